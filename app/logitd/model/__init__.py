@@ -1,0 +1,1 @@
+"""What a prediction needs: feature specs, the scorer and the stored format."""

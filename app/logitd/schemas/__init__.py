@@ -1,0 +1,1 @@
+"""Parameters, answers and problems, as pydantic models."""

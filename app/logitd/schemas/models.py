@@ -1,0 +1,96 @@
+"""Models, as callers see them."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from logitd.schemas.base import Notice
+from logitd.schemas.curves import AlphaPath, LossCurve
+from logitd.schemas.datasets import ColumnType
+from logitd.schemas.statistics import CurveSets, Diagnostics, FitStatistics, MetricSets
+
+
+class FeatureInfo(BaseModel):
+    name: str
+    type: ColumnType
+    typical: float | str | None = Field(None, description="The mean, or the commonest level.")
+    min: float | str | None = None
+    max: float | str | None = None
+    levels: list[str] | None = Field(None, description="The commonest levels, at most 100.")
+
+
+class Fit(BaseModel):
+    solver: str
+    converged: bool
+    stop_reason: str
+    iterations: int
+    objective: float | None
+    gradient_norm: float | None
+    log_likelihood: float | None
+    rows: int
+    seconds: float = Field(description="The final solve, on the encoded table.")
+    rows_left_out: dict[str, int] = Field({}, description="Counts by reason.")
+
+
+class ModelSummary(BaseModel):
+    classes: list[str]
+    positive_class: str | None
+    threshold: float | None = Field(description="Null with more than two classes.")
+    features: list[FeatureInfo]
+    params: dict[str, Any] = Field(description="Every parameter as resolved; null where unused.")
+    fit: Fit
+    metrics: MetricSets
+    statistics: FitStatistics
+    warnings: list[Notice]
+
+
+class Report(BaseModel):
+    """All that training found out, beside the model itself."""
+
+    summary: ModelSummary
+    loss: LossCurve
+    path: AlphaPath | None
+    curves: CurveSets
+    diagnostics: Diagnostics
+
+
+class ModelInfo(ModelSummary):
+    id: str
+    name: str | None
+    version: int | None
+    aliases: list[str]
+    job: str | None
+    dataset: str | None
+    created_at: datetime
+
+
+class Coefficient(BaseModel, populate_by_name=True, serialize_by_alias=True):
+    class_: str = Field(alias="class")
+    term: str
+    estimate: float
+    std_error: float | None
+    z: float | None
+    p_value: float | None
+    ci_low: float | None
+    ci_high: float | None
+    odds_ratio: float | None
+    reason: str | None = Field(description="Why this term has no inference.")
+
+
+class Coefficients(BaseModel):
+    items: list[Coefficient]
+    method: str | None = Field(description="How errors and intervals were computed.")
+    reason: str | None = Field(description="Why no term has inference.")
+
+
+class AliasTarget(BaseModel):
+    version: int
+    model: str
+    set_at: datetime
+
+
+class Alias(AliasTarget):
+    name: str
+    alias: str
+    history: list[AliasTarget] = Field(description="Earlier targets, the latest first.")

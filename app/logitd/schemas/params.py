@@ -1,0 +1,195 @@
+"""The parameters of training: one definition for JSON, forms, OpenAPI, the CLI and the docs."""
+
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from logitd.schemas.base import Request
+from logitd.schemas.datasets import ColumnType
+
+ExactSolver = Literal["auto", "newton", "lbfgs"]
+FirstOrderSolver = Literal["gd", "sgd", "momentum", "nesterov", "rmsprop", "adam"]
+FIRST_ORDER: tuple[str, ...] = get_args(FirstOrderSolver)
+MODEL_ID_PREFIX = "mdl_"
+
+# The solvers that read each control. Any other solver refuses it.
+SOLVER_CONTROLS: dict[str, tuple[str, ...]] = {
+    "learning_rate": FIRST_ORDER,
+    "schedule": FIRST_ORDER,
+    "stop_loss": FIRST_ORDER,
+    "patience": FIRST_ORDER,
+    "batch_size": tuple(solver for solver in FIRST_ORDER if solver != "gd"),
+    "momentum": ("momentum", "nesterov"),
+    "decay": ("rmsprop",),
+    "beta1": ("adam",),
+    "beta2": ("adam",),
+    "epsilon": ("rmsprop", "adam"),
+}
+
+
+def _as_text(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _not_reserved(name: str) -> str:
+    if name.startswith(MODEL_ID_PREFIX) or name == "import":
+        raise ValueError(f"a name cannot be 'import' or start with '{MODEL_ID_PREFIX}'")
+    return name
+
+
+Label = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100), AfterValidator(_not_reserved)]
+Positive = Annotated[float, Field(gt=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Decay = Annotated[float, Field(ge=0, lt=1)]
+
+
+class PrecisionRule(Request):
+    precision: Share
+
+
+class RecallRule(Request):
+    recall: Share
+
+
+class Costs(Request):
+    fp: Positive
+    fn: Positive
+
+
+class CostRule(Request):
+    cost: Costs
+
+
+ThresholdRule = Literal["f1"] | PrecisionRule | RecallRule | CostRule
+
+
+class TrainParams(Request):
+    """A null is the same as leaving the parameter out."""
+
+    target: str | None = Field(None, description="The column to predict. Required unless `y` is.")
+    name: Name | None = Field(None, description="Each success under a name is its next version.")
+
+    features: list[str] | None = Field(
+        None, min_length=1, description="The columns to use. Default: every usable one."
+    )
+    exclude: list[str] = Field([], description="Columns to leave out.")
+    types: dict[str, ColumnType] = Field({}, description="Types to use instead of inferred ones.")
+    missing: Literal["impute", "drop", "error"] = Field(
+        "impute", description="What to do with a row that has a missing feature."
+    )
+    degree: int = Field(1, ge=1, le=4, description="Degree of polynomial terms of numeric columns.")
+    positive_class: Label | None = Field(
+        None, description="Default: the label that reads as yes, else the rarer one."
+    )
+    reference_levels: dict[str, Label] = Field(
+        {}, description="Per column, the level that others are compared with. Default: the first."
+    )
+    reference_class: Label | None = Field(
+        None,
+        description="The class that others are compared with. Default: the first.",
+    )
+
+    penalty: Literal["none", "l1", "l2", "elasticnet", "firth"] = Field(
+        "l2", description="`none` and `firth` give standard errors and p-values."
+    )
+    alpha: Annotated[float, Field(ge=0, le=1e100)] | Literal["cv"] | None = Field(
+        None,
+        description="The penalty's strength, or `cv` to choose it by log loss. "
+        "Default: 1 / rows, or `cv` with a text column.",
+    )
+    l1_ratio: Share = Field(0.5, description="The share of L1 in `elasticnet`.")
+    standardize: bool = Field(True, description="Penalize numeric columns as if standardized.")
+    fit_intercept: bool = Field(True, description="Fit an intercept. It is never penalized.")
+
+    weights: str | None = Field(None, description="A column of row weights.")
+    weight_kind: Literal["frequency", "sampling"] | None = Field(
+        None, description="What the weights mean. Inference with weights needs it."
+    )
+    offset: str | None = Field(None, description="A column that is added to the log-odds.")
+    class_weight: Literal["balanced"] | dict[str, Positive] | None = Field(
+        None, description="Moves the fit and the labels; probabilities keep the true base rate."
+    )
+
+    solver: Literal[ExactSolver, FirstOrderSolver] = Field(
+        "auto", description="`auto`, `newton` and `lbfgs` are exact; the others are first-order."
+    )
+    max_iter: int | None = Field(
+        None, ge=1, le=10**9, description="The most updates. Default: per solver."
+    )
+    tol: float | None = Field(
+        None, ge=0, description="Bound on the full-data optimality measure. Default: per solver."
+    )
+    initial_weights: list[float] | list[list[float]] | str | None = Field(
+        None, description="Starting coefficients, intercept first, or a model reference."
+    )
+    learning_rate: Positive | Literal["auto"] = Field(
+        "auto", description="The step on the mean gradient. `auto` tries 0.001, 0.003, 0.01 ..."
+    )
+    schedule: Literal["constant", "cosine", "inverse_sqrt"] = Field(
+        "constant", description="How the learning rate falls."
+    )
+    batch_size: int = Field(128, ge=1, le=10**9, description="Rows in each update.")
+    momentum: Decay = Field(0.9, description="Memory of `momentum` and `nesterov`.")
+    decay: Decay = Field(0.9, description="Memory of `rmsprop`.")
+    beta1: Decay = Field(0.9, description="Memory of `adam`'s first moment.")
+    beta2: Decay = Field(0.999, description="Memory of `adam`'s second moment.")
+    epsilon: Positive = Field(1e-8, description="Added to the divisor of `rmsprop` and `adam`.")
+    stop_loss: Positive | None = Field(None, description="Stop once the batch loss is below this.")
+    patience: int | None = Field(
+        None, ge=1, description="Stop after this many checks with no better validation loss."
+    )
+
+    validation: Literal["kfold", "holdout", "none"] | None = Field(
+        None, description="Default: `kfold` under 5,000 rows, else `holdout` of 20%."
+    )
+    folds: int = Field(5, ge=2, le=100, description="Folds of `kfold` and of `alpha: cv`.")
+    group_by: str | None = Field(None, description="A column whose groups are never split.")
+    order_by: str | None = Field(None, description="A column by which the latest rows validate.")
+    threshold: Share | ThresholdRule = Field(
+        0.5, description="The probability from which the label is positive, or a rule to tune it."
+    )
+    seed: int = Field(0, ge=0, lt=2**63, description="Seeds the folds, samples and shuffles.")
+
+    @property
+    def penalized(self) -> bool:
+        return self.penalty not in ("none", "firth") and self.alpha != 0
+
+    def ignored(self) -> dict[str, str]:
+        """The parameters that the other choices leave unused, each with the reason."""
+        reasons = {
+            control: f"solver '{self.solver}' does not use it; it is for {', '.join(solvers)}"
+            for control, solvers in SOLVER_CONTROLS.items()
+            if self.solver not in solvers
+        }
+        if self.penalty != "elasticnet":
+            reasons["l1_ratio"] = "only penalty 'elasticnet' uses it"
+        if self.penalty in ("none", "firth"):
+            reasons["alpha"] = f"penalty '{self.penalty}' has no strength"
+        if self.weights is None:
+            reasons["weight_kind"] = "it needs `weights`"
+        return reasons
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+
+    @model_validator(mode="after")
+    def _check_combinations(self) -> Self:
+        for name, reason in self.ignored().items():
+            if name in self.model_fields_set:
+                raise ValueError(f"`{name}` would be ignored: {reason}. Leave it out.")
+        if self.penalty == "firth" and self.solver not in ("auto", "newton"):
+            raise ValueError("Penalty 'firth' needs solver 'auto' or 'newton'.")
+        if self.penalty in ("l1", "elasticnet") and self.solver == "lbfgs":
+            raise ValueError(f"Solver 'lbfgs' cannot fit '{self.penalty}'. Use 'auto' or 'newton'.")
+        if self.validation == "none" and not isinstance(self.threshold, float):
+            raise ValueError("A `threshold` rule is tuned on held-out rows. Turn `validation` on.")
+        if self.validation == "none" and self.patience is not None:
+            raise ValueError("`patience` watches the loss on held-out rows. Turn `validation` on.")
+        return self

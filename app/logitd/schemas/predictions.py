@@ -1,0 +1,47 @@
+"""Predictions: what to ask and what comes back."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from logitd.schemas.base import Notice, Request
+from logitd.schemas.params import Share
+
+
+class PredictOptions(Request):
+    threshold: Share | None = Field(None, description="Overrides the model's threshold.")
+    explain: bool = Field(False, description="Add each feature's share of the score.")
+    interval: bool = Field(False, description="Add a 95% interval for the probability.")
+
+
+class PredictRequest(PredictOptions):
+    model: str | None = Field(None, description="A model reference, unless the path has one.")
+    rows: list[dict[str, Any]] | None = None
+    X: list[list[Any]] | None = Field(None, description="Rows as arrays, in feature order.")
+
+
+class Explanation(BaseModel):
+    base: float
+    contributions: dict[str, float]
+
+
+class Prediction(BaseModel):
+    label: str
+    probabilities: dict[str, float]
+    warnings: list[Notice] = []
+    explanation: Explanation | None = None
+    interval: tuple[float, float] | None = None
+
+
+class ModelIdentity(BaseModel):
+    model: str = Field(description="The id of the model that answered.")
+    name: str | None
+    version: int | None
+
+
+class OnePrediction(Prediction, ModelIdentity):
+    pass
+
+
+class Predictions(ModelIdentity):
+    predictions: list[Prediction]

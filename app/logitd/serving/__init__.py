@@ -1,0 +1,1 @@
+"""The model cache and reference resolution."""

@@ -1,0 +1,1 @@
+"""Claims jobs, runs them in child processes and records the results."""
