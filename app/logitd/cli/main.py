@@ -1,0 +1,48 @@
+"""The `logitd` command: where each subcommand lives."""
+
+import sys
+from collections.abc import Iterable
+from pkgutil import resolve_name
+
+import typer
+
+# Help panel -> command -> "module:attribute", a function or a typer.Typer in this package.
+PANELS = {
+    "Run the service": {
+        "serve": "serve:serve",
+        "worker": "serve:worker",
+        "migrate": "operations:migrate",
+        "keys": "operations:keys",
+    },
+}
+COMMANDS = {
+    name: (panel, place) for panel, places in PANELS.items() for name, place in places.items()
+}
+
+
+def _root() -> None:
+    """Logistic regression as a web service."""
+
+
+def build_app(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+    )
+    for name in names:
+        panel, place = COMMANDS[name]
+        command = resolve_name(f"logitd.cli.{place}")
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
+    return app
+
+
+def main() -> None:
+    # Only the command that runs is imported: the client starts without the server, and vice versa.
+    chosen = [name for name in sys.argv[1:2] if name in COMMANDS]
+    build_app(chosen or COMMANDS)(prog_name="logitd")
