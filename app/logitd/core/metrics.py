@@ -1,0 +1,159 @@
+"""How well scores predict labels, by scikit-learn's definitions. What is undefined is None.
+
+Scores are log-odds, classes x rows. Two classes have one row of scores, that of label 1.
+"""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import entr
+
+from logitd.core.ranking import Floats, Ranking, precision
+from logitd.schemas.statistics import ClassCurves, ClassMetrics, Metrics
+
+Labels = NDArray[np.integer]
+
+# A curve has at most MOST_POINTS; many classes share POINTS_IN_ALL, down to FEWEST_POINTS each.
+MOST_POINTS = 100
+FEWEST_POINTS = 10
+POINTS_IN_ALL = 2_000
+CALIBRATION_BINS = 10
+_AVERAGED = ("precision", "recall", "f1", "roc_auc", "average_precision")
+
+
+def measure(
+    labels: Labels,
+    scores: Floats,
+    predicted: Labels,
+    weights: Floats | None,
+    classes: Sequence[str],
+) -> tuple[Metrics, dict[str, ClassCurves]]:
+    """The metrics, and the curves of each class: of the positive one alone when there are two."""
+    count = len(classes)
+    confusion = np.bincount(labels.astype(np.intp) * count + predicted, weights, count * count)
+    confusion = confusion.reshape(count, count).astype(float)
+    support, called = confusion.sum(axis=1), confusion.sum(axis=0)
+    total = float(support.sum())
+    scored = range(count - len(scores), count)
+    points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scores)))
+    normalizer = log_normalizer(scores)
+
+    per_class, curves, squared_error = {}, {}, 0.0
+    for label, probabilities in enumerate(_probabilities(scores, normalizer)):
+        ranking = Ranking.of(labels == label, probabilities, weights)
+        per_class[classes[label]] = _class_metrics(
+            ranking, confusion[label, label], support[label], called[label]
+        )
+        if label in scored:
+            curves[classes[label]] = _curves(ranking, points)
+            squared_error += _total((probabilities - (labels == label)) ** 2, weights)
+
+    headline = [per_class[classes[label]] for label in scored]
+    metrics = Metrics(
+        rows=len(labels),
+        log_loss=_ratio(_total(_losses(labels, scores, normalizer), weights), total),
+        base_log_loss=float(entr(support / total).sum()) if total else None,
+        accuracy=_ratio(confusion.trace(), total),
+        brier=_ratio(squared_error, total),
+        confusion_matrix=confusion.tolist(),
+        per_class=per_class,
+        **{name: _macro_average(headline, name) for name in _AVERAGED},
+    )
+    return metrics, curves
+
+
+def mean_log_loss(labels: Labels, scores: Floats, weights: Floats | None) -> float:
+    return float(np.average(_losses(labels, scores, log_normalizer(scores)), weights=weights))
+
+
+def log_normalizer(scores: Floats) -> Floats:
+    """Per row, what to subtract from a class's score to get the log of its probability."""
+    if len(scores) == 1:
+        return np.asarray(np.maximum(scores[0], 0) + np.log1p(np.exp(-np.abs(scores[0]))))
+    top = scores.max(axis=0)
+    # Class by class, so that a thousand classes need no second copy of the scores.
+    return np.asarray(top + np.log(sum(np.exp(row - top) for row in scores)))
+
+
+def _probabilities(scores: Floats, normalizer: Floats) -> Iterator[Floats]:
+    if len(scores) == 1:
+        yield np.exp(-normalizer)
+    for row in scores:
+        yield np.exp(row - normalizer)
+
+
+def _losses(labels: Labels, scores: Floats, normalizer: Floats) -> Floats:
+    own = scores[0] * labels if len(scores) == 1 else scores[labels, np.arange(len(labels))]
+    return np.asarray(normalizer - own)
+
+
+def _class_metrics(ranking: Ranking, hits: float, support: float, called: float) -> ClassMetrics:
+    roc_auc, average_precision = ranking.areas()
+    return ClassMetrics(
+        support=support,
+        precision=_ratio(hits, called),
+        recall=_ratio(hits, support),
+        f1=_ratio(2 * hits, support + called),
+        roc_auc=roc_auc,
+        average_precision=average_precision,
+    )
+
+
+def _macro_average(classes: Sequence[ClassMetrics], name: str) -> float | None:
+    """The mean over the classes for which the metric is defined."""
+    values = [value for each in classes if (value := getattr(each, name)) is not None]
+    return fmean(values) if values else None
+
+
+def _curves(ranking: Ranking, points: int) -> ClassCurves:
+    """Exact points of the full curves, evenly spaced along both axes of the ROC curve."""
+    positives, negatives = ranking.positives, ranking.negatives
+    thresholds = np.union1d(positives.spread(points // 2), negatives.spread(points // 2))[::-1]
+    true, false = ranking.counts(thresholds)
+    roc, precision_recall = [], []
+    if positives.total:
+        recall = true / positives.total
+        precision_recall = _points(
+            threshold=thresholds, precision=precision(true, false), recall=recall
+        )
+        if negatives.total:
+            roc = [{"threshold": None, "fpr": 0.0, "tpr": 0.0}]
+            roc += _points(threshold=thresholds, fpr=false / negatives.total, tpr=recall)
+    return ClassCurves.model_validate(
+        {"roc": roc, "precision_recall": precision_recall, "calibration": _calibration(ranking)}
+    )
+
+
+def _calibration(ranking: Ranking) -> list[dict[str, float | None]]:
+    """Bins of equal width, closed on the right; empty ones are left out."""
+    edges = np.arange(CALIBRATION_BINS + 1) / CALIBRATION_BINS
+    edges[0] = -1.0
+    held, expected = [], []
+    for tally in (ranking.positives, ranking.negatives):
+        cuts = tally.probabilities.searchsorted(edges, "right")
+        mass = np.concatenate([[0.0], (tally.probabilities * tally.weights).cumsum()])
+        held.append(np.diff(tally.before[cuts]))
+        expected.append(np.diff(mass[cuts]))
+    weight = held[0] + held[1]
+    used = weight > 0
+    return _points(
+        predicted=(expected[0] + expected[1])[used] / weight[used],
+        observed=held[0][used] / weight[used],
+        weight=weight[used],
+    )
+
+
+def _points(**columns: Floats) -> list[dict[str, float | None]]:
+    rows = np.column_stack(list(columns.values())).tolist()
+    first, second, third = columns
+    return [{first: a, second: b, third: c} for a, b, c in rows]
+
+
+def _total(values: Floats, weights: Floats | None) -> float:
+    return float(values.sum() if weights is None else np.einsum("i,i", values, weights))
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None

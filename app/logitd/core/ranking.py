@@ -1,0 +1,81 @@
+"""How one class's probabilities order the rows: the counts behind every curve and threshold."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Probabilities in rising order. `before[i]` is the weight of the first i of them."""
+
+    probabilities: Floats
+    weights: Floats
+    before: Floats
+
+    @classmethod
+    def of(cls, probabilities: Floats, weights: Floats | None, rows: NDArray[np.bool_]) -> Self:
+        if weights is None:
+            # Sorting values is several times faster than finding their order.
+            chosen = np.sort(probabilities.compress(rows))
+            return cls(chosen, np.ones(len(chosen)), np.arange(len(chosen) + 1.0))
+        counted = np.flatnonzero(rows & (weights > 0))
+        order = counted[np.argsort(probabilities[counted])]
+        ordered = weights[order]
+        return cls(probabilities[order], ordered, np.concatenate([[0.0], ordered.cumsum()]))
+
+    @property
+    def total(self) -> float:
+        return float(self.before[-1])
+
+    def at_least(self, thresholds: Floats) -> Floats:
+        return self.total - self.before[self.probabilities.searchsorted(thresholds)]
+
+    def above(self, thresholds: Floats) -> Floats:
+        return self.total - self.before[self.probabilities.searchsorted(thresholds, "right")]
+
+    def spread(self, count: int) -> Floats:
+        """At most `count` of the probabilities, evenly spaced by weight, with both ends."""
+        if len(self.probabilities) <= count:
+            return self.probabilities
+        inner = self.before[1:].searchsorted(np.arange(1, count - 1) * (self.total / (count - 1)))
+        return self.probabilities[np.concatenate([[0], inner, [-1]])]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A row counts as predicted positive when its probability is at least the threshold."""
+
+    positives: Tally
+    negatives: Tally
+
+    @classmethod
+    def of(cls, positive: NDArray[np.bool_], probabilities: Floats, weights: Floats | None) -> Self:
+        return cls(
+            Tally.of(probabilities, weights, positive), Tally.of(probabilities, weights, ~positive)
+        )
+
+    def counts(self, thresholds: Floats) -> tuple[Floats, Floats]:
+        """The weight of true positives and of false positives at each threshold."""
+        return self.positives.at_least(thresholds), self.negatives.at_least(thresholds)
+
+    def areas(self) -> tuple[float | None, float | None]:
+        """ROC AUC, in which a tie counts half, and average precision."""
+        positives, negatives = self.positives, self.negatives
+        if not positives.total:
+            return None, None
+        true, false = self.counts(positives.probabilities)
+        average_precision = float(np.average(precision(true, false), weights=positives.weights))
+        if not negatives.total:
+            return None, average_precision
+        outranking = (false + negatives.above(positives.probabilities)) / (2 * negatives.total)
+        return 1 - float(np.average(outranking, weights=positives.weights)), average_precision
+
+
+def precision(true: Floats, false: Floats) -> Floats:
+    # The floor matters only when a weight is lost to rounding beside far larger ones.
+    return true / np.maximum(true + false, np.finfo(float).tiny)
