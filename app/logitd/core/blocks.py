@@ -1,0 +1,134 @@
+"""Labelled rows in blocks. Solvers see the data only through `Blocks`, wherever it is kept."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from logitd.core.arrays import Floats, Integers, Rows
+from logitd.core.matrix import Matrix
+from logitd.core.threads import feed_threads, map_threads
+
+Result = TypeVar("Result")
+
+# A slice stays in cache between the product that scores it and the one that makes the gradient.
+SLICE_ENTRIES = 2**18
+SLICE_ROWS = range(512, 2**15)
+
+
+@dataclass(frozen=True)
+class Block:
+    matrix: Matrix
+    labels: Integers
+    """Class indices. Of two classes, 1 is the positive one."""
+    weights: Floats | None = None
+    offset: Floats | None = None
+    """Added to the log-odds. Two classes only."""
+
+    @staticmethod
+    def stack(blocks: Sequence["Block"]) -> "Block":
+        if len(blocks) == 1:
+            return blocks[0]
+        weights = [block.weights for block in blocks if block.weights is not None]
+        offsets = [block.offset for block in blocks if block.offset is not None]
+        return Block(
+            Matrix.stack([block.matrix for block in blocks]),
+            np.concatenate([block.labels for block in blocks]),
+            np.concatenate(weights) if weights else None,
+            np.concatenate(offsets) if offsets else None,
+        )
+
+    @property
+    def rows(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: Rows) -> "Block":
+        return Block(
+            self.matrix.take(rows),
+            self.labels[rows],
+            None if self.weights is None else self.weights[rows],
+            None if self.offset is None else self.offset[rows],
+        )
+
+    def moves(self, step: Floats) -> Floats:
+        """How a step of [k, 1 + p], intercept first, changes the scores: [k, n]."""
+        moves = self.matrix.times(step[:, 1:])
+        moves += step[:, :1]
+        return moves
+
+    def scores(self, theta: Floats) -> Floats:
+        scores = self.moves(theta)
+        if self.offset is not None:
+            scores += self.offset
+        return scores
+
+    def weighted(self, values: Floats) -> Floats:
+        """Values with one entry a row along their last axis, times the rows' weights."""
+        return values if self.weights is None else values * self.weights
+
+
+class Blocks(Protocol):
+    """Functions are called as `function(block, *args)`, on blocks of any size, in any process."""
+
+    @property
+    def rows(self) -> int: ...
+
+    def sum(self, function: Callable[..., Result], *args: Any) -> Result:
+        """The results added in row order. They are numbers, arrays, or plain tuples of those."""
+
+    def map(self, function: Callable[..., Result], *args: Any) -> list[Result]:
+        """The results in row order."""
+
+    def take(self, rows: Integers) -> Block:
+        """These rows, which are given in rising order, in this process's memory."""
+
+
+class LocalBlocks:
+    """Blocks in this process's memory, or mapped into it, worked on by its threads."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self._blocks = blocks
+        self._starts = np.cumsum([0, *(block.rows for block in blocks)])
+        self._slices = [piece for block in blocks if block.rows for piece in _slices(block)]
+
+    @property
+    def rows(self) -> int:
+        return int(self._starts[-1])
+
+    def sum(self, function: Callable[..., Result], *args: Any) -> Result:
+        total: list[Result] = []
+
+        def accumulate(result: Result) -> None:
+            total.append(add(total.pop(), result) if total else result)
+
+        feed_threads(lambda block: function(block, *args), self._slices, accumulate)
+        return total[0]
+
+    def map(self, function: Callable[..., Result], *args: Any) -> list[Result]:
+        return map_threads(lambda block: function(block, *args), self._slices)
+
+    def take(self, rows: Integers) -> Block:
+        shares = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))
+        located = zip(self._blocks, shares, self._starts, strict=False)
+        return Block.stack([block.take(share - start) for block, share, start in located])
+
+
+def add(left: Any, right: Any) -> Any:
+    """The sum of two results of a function on blocks."""
+    return tuple(map(add, left, right)) if isinstance(left, tuple) else left + right
+
+
+def _slices(block: Block) -> list[Block]:
+    matrix = block.matrix
+    row_entries = max(matrix.entries / block.rows, 1)
+    rows = min(max(SLICE_ENTRIES / row_entries, SLICE_ROWS.start), SLICE_ROWS.stop)
+    # Each slice returns a whole gradient, which must stay small beside the slice itself.
+    rows = max(rows, 8 * matrix.width / row_entries)
+    if block.rows <= rows:
+        return [block]
+    count = 2 * math.ceil(block.rows / rows / 2)
+    edges = [block.rows * index // count for index in range(count + 1)]
+    return [block.take(slice(start, stop)) for start, stop in pairwise(edges)]

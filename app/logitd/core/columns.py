@@ -1,0 +1,171 @@
+"""The three ways that columns are stored, each with the same products.
+
+With n rows, p columns and k stacked vectors: coefficients are [k, p] and row values [k, n].
+"""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from logitd.core.arrays import Floats, Integers
+
+Csr = Any  # scipy.sparse.csr_array, which has no type hints.
+
+
+class Columns(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    def times(self, coefficients: Floats) -> Floats:
+        """X b for each b."""
+
+    def transposed_times(self, values: Floats) -> Floats:
+        """X' v for each v."""
+
+    def squared(self) -> "Columns":
+        """Every entry squared."""
+
+    def gram(self, weights: Floats) -> Floats:
+        """X' diag(weights) X, for weights that are not negative."""
+
+    def cross(self, weights: Floats, later: "Columns") -> Floats:
+        """X' diag(weights) Y."""
+
+    def to_csr(self) -> Csr: ...
+
+
+@dataclass(frozen=True)
+class DenseColumns:
+    values: Floats
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    def times(self, coefficients: Floats) -> Floats:
+        return coefficients @ self.values.T
+
+    def transposed_times(self, values: Floats) -> Floats:
+        return values @ self.values
+
+    def squared(self) -> Columns:
+        return DenseColumns(np.square(self.values))
+
+    def gram(self, weights: Floats) -> Floats:
+        # BLAS does half the work when both factors are the same array.
+        scaled = self.values * np.sqrt(weights)[:, None]
+        return scaled.T @ scaled
+
+    def cross(self, weights: Floats, later: Columns) -> Floats:
+        return later.transposed_times(self.values.T * weights)
+
+    def to_csr(self) -> Csr:
+        return sparse.csr_array(self.values)
+
+
+@dataclass(frozen=True)
+class CodedColumns:
+    """Indicators: row i has a one in column `codes[f, i]` of feature f, or none if that is -1."""
+
+    codes: Integers
+    levels: tuple[int, ...]
+
+    @property
+    def width(self) -> int:
+        return sum(self.levels)
+
+    def times(self, coefficients: Floats) -> Floats:
+        result = np.zeros((len(coefficients), self.codes.shape[1]))
+        nothing = np.zeros((len(coefficients), 1))
+        start = 0
+        for codes, count in zip(self.codes, self.levels, strict=True):
+            table = np.concatenate([coefficients[:, start : start + count], nothing], axis=1)
+            result += table.take(codes, axis=1)
+            start += count
+        return result
+
+    def transposed_times(self, values: Floats) -> Floats:
+        totals = [
+            [np.bincount(bins, row, count + 1)[1:] for row in values]
+            for bins, count in zip(self._bins(), self.levels, strict=True)
+        ]
+        return np.concatenate(totals, axis=1)
+
+    def squared(self) -> Columns:
+        return self
+
+    def gram(self, weights: Floats) -> Floats:
+        return self.cross(weights, self)
+
+    def cross(self, weights: Floats, later: Columns) -> Floats:
+        if not isinstance(later, CodedColumns):
+            return SparseColumns(self.to_csr()).cross(weights, later)
+        result = np.empty((self.width, later.width))
+        theirs = list(zip(later._bins(), later._spans(), strict=True))
+        for f, (bins, rows) in enumerate(zip(self._bins(), self._spans(), strict=True)):
+            height = self.levels[f] + 1
+            for g in range(f if later is self else 0, len(theirs)):
+                their_bins, columns = theirs[g]
+                pairs = np.bincount(
+                    their_bins * height + bins, weights, height * (later.levels[g] + 1)
+                )
+                table = pairs.reshape(-1, height)[1:, 1:]
+                result[rows, columns] = table.T
+                if later is self:
+                    result[columns, rows] = table
+        return result
+
+    def to_csr(self) -> Csr:
+        present = self.codes.T >= 0
+        columns = (self.codes.T + [span.start for span in self._spans()])[present]
+        ends = np.concatenate([[0], present.sum(axis=1).cumsum()])
+        return sparse.csr_array((np.ones(len(columns)), columns, ends), (len(present), self.width))
+
+    def _bins(self) -> Integers:
+        """The codes as `bincount` takes them: bin 0 collects the rows with no column."""
+        bins: Integers = np.add(self.codes, 1, dtype=np.intp)
+        return bins
+
+    def _spans(self) -> list[slice]:
+        return spans(self.levels)
+
+
+@dataclass(frozen=True)
+class SparseColumns:
+    values: Csr
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    def times(self, coefficients: Floats) -> Floats:
+        return np.ascontiguousarray((self.values @ coefficients.T).T)
+
+    def transposed_times(self, values: Floats) -> Floats:
+        return np.ascontiguousarray((self.values.T @ values.T).T)
+
+    def squared(self) -> Columns:
+        old = self.values
+        return SparseColumns(sparse.csr_array((old.data**2, old.indices, old.indptr), old.shape))
+
+    def gram(self, weights: Floats) -> Floats:
+        return self.cross(weights, self)
+
+    def cross(self, weights: Floats, later: Columns) -> Floats:
+        weighted = sparse.diags_array(weights) @ self.values
+        result: Floats = (weighted.T @ later.to_csr()).toarray()
+        return result
+
+    def to_csr(self) -> Csr:
+        return self.values
+
+
+def spans(widths: tuple[int, ...], start: int = 0) -> list[slice]:
+    """Where each of several runs lies when they are laid end to end."""
+    result = []
+    for width in widths:
+        result.append(slice(start, start + width))
+        start += width
+    return result

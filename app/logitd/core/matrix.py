@@ -1,0 +1,138 @@
+"""The design matrix: dense, coded and sparse columns side by side, in that order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse as sp
+
+from logitd.core.arrays import Floats, Integers, Rows
+from logitd.core.columns import CodedColumns, Columns, Csr, DenseColumns, SparseColumns, spans
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """n rows and p columns of finite numbers. The intercept is not one of them."""
+
+    dense: Floats
+    """[n, d], in either memory order. d may be 0."""
+    codes: Integers
+    """[features, n]: which of a feature's indicator columns is one; -1 for none."""
+    levels: tuple[int, ...]
+    """How many indicator columns each coded feature has."""
+    sparse: Csr | None = None
+
+    @staticmethod
+    def of(dense: Floats, sparse: Csr | None = None) -> "Matrix":
+        """A matrix with no coded features."""
+        return Matrix(dense, np.empty((0, len(dense)), np.int32), (), sparse)
+
+    @staticmethod
+    def stack(matrices: Sequence["Matrix"]) -> "Matrix":
+        first = matrices[0]
+        return Matrix(
+            np.concatenate([matrix.dense for matrix in matrices]),
+            np.concatenate([matrix.codes for matrix in matrices], axis=1),
+            first.levels,
+            None if first.sparse is None else sp.vstack([m.sparse for m in matrices], "csr"),
+        )
+
+    @property
+    def rows(self) -> int:
+        return len(self.dense)
+
+    @property
+    def width(self) -> int:
+        return self._groups[-1][1].stop  # type: ignore[no-any-return]
+
+    @property
+    def entries(self) -> int:
+        """How many numbers are stored."""
+        return self.dense.size + self.codes.size + (0 if self.sparse is None else self.sparse.nnz)
+
+    def times(self, coefficients: Floats) -> Floats:
+        """X b for each row b of [k, p], as [k, n]."""
+        (first, span), *others = self._groups
+        result = first.times(coefficients[:, span])
+        for group, span in others:
+            result += group.times(coefficients[:, span])
+        return result
+
+    def transposed_times(self, values: Floats) -> Floats:
+        """[1 X]' v for each row v of [k, n], as [k, 1 + p]: the intercept comes first."""
+        return _transposed_times([group for group, _ in self._groups], values)
+
+    def squares_times(self, values: Floats) -> Floats:
+        """The same with every entry squared: the diagonal of `gram` for each row of values."""
+        return _transposed_times([group.squared() for group, _ in self._groups], values)
+
+    def gram(self, weights: Floats) -> Floats:
+        """[1 X]' diag(weights) [1 X], as [1 + p, 1 + p], for weights that are not negative."""
+        result = np.empty((1 + self.width, 1 + self.width))
+        result[0] = result[:, 0] = self.transposed_times(weights[None])[0]
+        inner = result[1:, 1:]
+        for index, (group, rows) in enumerate(self._groups):
+            inner[rows, rows] = group.gram(weights)
+            for later, columns in self._groups[index + 1 :]:
+                inner[rows, columns] = group.cross(weights, later)
+                inner[columns, rows] = inner[rows, columns].T
+        return result
+
+    def take(self, rows: Rows) -> "Matrix":
+        sparse = None if self.sparse is None else _sparse_rows(self.sparse, rows)
+        return Matrix(self.dense[rows], self.codes[:, rows], self.levels, sparse)
+
+    def select(self, columns: Integers) -> "Matrix":
+        """A copy with only these columns, which are given in rising order."""
+        d = self.dense.shape[1]
+        codes, levels = [], []
+        for feature, span in zip(self.codes, spans(self.levels, d), strict=True):
+            kept = columns[(columns >= span.start) & (columns < span.stop)] - span.start
+            if len(kept):
+                renumbered = np.full(span.stop - span.start + 1, -1, np.int32)
+                renumbered[kept] = np.arange(len(kept))
+                codes.append(renumbered[feature])
+                levels.append(len(kept))
+        last = columns[columns >= d + sum(self.levels)] - d - sum(self.levels)
+        return Matrix(
+            self.dense.take(columns[columns < d], axis=1),
+            np.array(codes, np.int32).reshape(len(codes), self.rows),
+            tuple(levels),
+            self.sparse[:, last] if self.sparse is not None and len(last) else None,
+        )
+
+    def to_dense(self) -> Floats:
+        """[n, p]. For narrow matrices only."""
+        rest = [group.to_csr().toarray() for group, span in self._groups if span.stop > self._d]
+        return np.concatenate([self.dense, *rest], axis=1)
+
+    @property
+    def _d(self) -> int:
+        return int(self.dense.shape[1])
+
+    @cached_property
+    def _groups(self) -> list[tuple[Columns, slice]]:
+        groups: list[Columns] = [DenseColumns(self.dense), CodedColumns(self.codes, self.levels)]
+        if self.sparse is not None:
+            groups.append(SparseColumns(self.sparse))
+        groups = [group for group in groups if group.width] or groups[:1]
+        return list(zip(groups, spans(tuple(group.width for group in groups)), strict=True))
+
+
+def _transposed_times(groups: list[Columns], values: Floats) -> Floats:
+    parts = [group.transposed_times(values) for group in groups]
+    return np.concatenate([values.sum(axis=1, keepdims=True), *parts], axis=1)
+
+
+def _sparse_rows(matrix: Csr, rows: Rows) -> Csr:
+    if not isinstance(rows, slice) or rows.step is not None:
+        return matrix[rows]
+    # SciPy would copy the entries, both when it slices and when it is given a small view.
+    start, stop, _ = rows.indices(matrix.shape[0])
+    ends = matrix.indptr[start : stop + 1]
+    view = sp.csr_array((stop - start, matrix.shape[1]))
+    view.data = matrix.data[ends[0] : ends[-1]]
+    view.indices = matrix.indices[ends[0] : ends[-1]]
+    view.indptr = ends - ends[0]
+    return view
