@@ -6,28 +6,39 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from logitd.schemas.base import Request
+from logitd.schemas.problems import Problem
 
 ColumnType = Literal["numeric", "categorical", "text", "date"]
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["dmy", "mdy"]
 
 
 class ReadOptions(Request):
     """Overrides for what the reader would otherwise work out."""
 
-    delimiter: str | None = Field(None, description="The character between cells.")
+    delimiter: str | None = Field(None, description="The character between cells, or `tab`.")
     encoding: str | None = Field(None, description="The text encoding, such as `cp1252`.")
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
-    date_order: Literal["dmy", "mdy"] | None = Field(None, description="How to read 03/04/2025.")
-    header_row: int | None = Field(None, description="The line with the column names, from 1.")
-    na_values: list[str] | None = Field(None, description="More cells that mean missing.")
+    decimal: DecimalMark | None = Field(None, description="The decimal mark.")
+    date_order: DateOrder | None = Field(None, description="How to read 03/04/2025.")
+    header_row: int | None = Field(
+        None, ge=0, le=10_000, description="The row with the column names, from 1; 0 for none."
+    )
+    na_values: list[str] | None = Field(
+        None, max_length=1_000, description="More cells that mean missing."
+    )
     sheet: str | None = Field(None, description="The sheet of an xlsx file.")
 
 
 class Spelling(BaseModel, frozen=True):
     """How a column writes its cells. Models keep it, so a cell means the same in a prediction."""
 
-    decimal: Literal[".", ","] = "."
-    date_order: Literal["dmy", "mdy"] | None = None
+    decimal: DecimalMark = "."
+    thousands: DecimalMark | None = Field(None, description="The mark in 1,234, if it groups.")
+    unit: str | None = Field(None, description="A word that follows the numbers, such as `kg`.")
+    date_order: DateOrder | None = None
     na_values: tuple[str, ...] = ()
+    numeric: bool = Field(False, description="The cells are numbers, whatever they are used as.")
+    boolean: bool = Field(False, description="The cells all mean yes or no.")
 
 
 class LevelCount(BaseModel):
@@ -46,6 +57,9 @@ class ColumnProfile(BaseModel):
     left_out: Literal["identifier", "constant"] | None = Field(
         None, description="Why training leaves the column out, unless `features` lists it."
     )
+    problem: Problem | None = Field(
+        None, description="Why training would refuse to use the column as this type."
+    )
     spelling: Spelling = Spelling()
 
 
@@ -57,7 +71,8 @@ class Source(BaseModel):
     delimiter: str | None = None
     header_row: int | None = None
     sheet: str | None = None
-    blank_rows: int = 0
+    blank_rows: int = Field(0, description="Rows with nothing in them, which were left out.")
+    total_rows: int = Field(0, description="A closing row of totals, which was left out.")
 
 
 class Profile(BaseModel):

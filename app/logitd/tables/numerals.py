@@ -1,0 +1,78 @@
+"""Numbers as people write them: $1,234.50, 1.234,5 €, (17), 12 %, 39.1 mm."""
+
+import re
+from dataclasses import dataclass
+
+from logitd.schemas.datasets import DecimalMark, Spelling
+
+_MAX_LENGTH = 400
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+_TO_ASCII = _FULL_WIDTH | str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
+
+_CURRENCY = r"(?:(?:US|R|A|C)?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)"
+_NUMERAL = re.compile(
+    rf"""(?P<open>\()? (?P<sign>[+-])?
+    (?:(?P<currency>{_CURRENCY})\ * (?P<inner_sign>-)?)?
+    (?P<digits>[.,]?[0-9](?:[0-9.,'\ ]*[0-9])?\.?) (?:[eE](?P<exponent>[+-]?[0-9]{{1,4}}))?
+    (?P<late_sign>-)?
+    (?:\ ?(?:(?P<percent>%)|{_CURRENCY}|(?P<unit>(?:°|[^\W\d_])(?:[^\W\d_]|/){{0,9}})))?
+    (?(open)\))""",
+    re.VERBOSE,
+)
+# The second way to group is India's: 12,34,567.
+_DIGITS: dict[DecimalMark, re.Pattern[str]] = {
+    ".": re.compile(
+        r"(?:[0-9]*|[1-9][0-9]{0,2}([,' ])[0-9]{3}(?:\1[0-9]{3})*"
+        r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?"
+    ),
+    ",": re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}([.' ])[0-9]{3}(?:\1[0-9]{3})*)(?:,[0-9]+)?"),
+}
+_UNGROUPED = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+
+
+class AmbiguousError(Exception):
+    """The cell has two readings, and the column's spelling does not choose between them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Numeral:
+    digits: str
+    # The decimal marks under which the digits are well formed: both for 1,234 and for 12.
+    marks: tuple[DecimalMark, ...]
+    negative: bool
+    exponent: int
+    unit: str | None
+
+    def value(self, spelling: Spelling) -> float:
+        digits = self.digits.translate(_UNGROUPED[self._decimal_mark(spelling)])
+        return float(f"{'-' * self.negative}{digits}e{self.exponent}")
+
+    def _decimal_mark(self, spelling: Spelling) -> DecimalMark:
+        if len(self.marks) == 1:
+            return self.marks[0]
+        if "." in self.digits:
+            # Programs write a decimal point whatever the training file did, so a point groups
+            # only in a column that was seen to group with points.
+            return "," if spelling.thousands == "." else "."
+        if "," in self.digits and spelling.decimal == "." and spelling.thousands is None:
+            raise AmbiguousError
+        return spelling.decimal
+
+
+def parse_numeral(text: str) -> Numeral | None:
+    if len(text) > _MAX_LENGTH:
+        return None
+    match = _NUMERAL.fullmatch(text if text.isascii() else text.translate(_TO_ASCII))
+    if match is None:
+        return None
+    signs = [sign for sign in match.group("open", "sign", "inner_sign", "late_sign") if sign]
+    digits = match["digits"]
+    marks = tuple(mark for mark, form in _DIGITS.items() if form.fullmatch(digits))
+    if len(signs) > 1 or not marks:
+        return None
+    if len(marks) == 2 and match["exponent"] and not digits.isdigit():
+        marks = (",",) if "," in digits else (".",)
+    elif len(marks) == 2 and "," in digits and match["currency"] in ("$", "£"):
+        marks = (".",)
+    exponent = int(match["exponent"] or 0) - (2 if match["percent"] else 0)
+    return Numeral(digits, marks, signs not in ([], ["+"]), exponent, match["unit"])
