@@ -1,0 +1,74 @@
+"""The server's settings, each read from the variable `LOGITD_<NAME>`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import psutil
+from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from logitd.schemas.limits import Limits
+
+CONTAINER_MEMORY_FILES = (
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
+
+
+def _half_the_memory() -> ByteSize:
+    sizes = [psutil.virtual_memory().total]
+    for path in CONTAINER_MEMORY_FILES:
+        with suppress(OSError, ValueError):  # Absent, or "max".
+            sizes.append(int(path.read_text()))
+    return ByteSize(min(sizes) // 2)
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(
+        env_prefix="LOGITD_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    data_dir: Path = Field(
+        Path("logitd-data"),
+        description="The folder for temporary files, and for the default database and store.",
+    )
+    database_url: str | None = Field(
+        None,
+        pattern=r"^(postgres|postgresql|postgresql\+psycopg|sqlite)://",
+        repr=False,
+        description="`postgresql://...` or `sqlite:///PATH`. Default: SQLite in the data folder.",
+    )
+    store_url: str | None = Field(
+        None,
+        pattern=r"^(s3://.+|file:///.*|[^:]+)$",
+        description="Where datasets are kept: a folder, or `s3://BUCKET/PREFIX`. "
+        "Default: `store` in the data folder.",
+    )
+    dask_address: str | None = Field(None, description="A Dask scheduler, for large fits.")
+    api_key: SecretStr | None = Field(None, description="A key with the `admin` scope.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="The least serious events that are logged."
+    )
+    helpers: PositiveInt = Field(
+        3, description="Processes that read and score files, for each API process."
+    )
+
+    max_queued_jobs: PositiveInt = Field(10_000, description="Jobs waiting for a worker.")
+    max_wait_seconds: PositiveFloat = Field(600, description="The longest `Prefer: wait`.")
+    max_job_seconds: PositiveFloat = Field(6 * 3600, description="One attempt at a job.")
+    max_job_memory: ByteSize = Field(
+        default_factory=_half_the_memory,
+        description="Memory of one job, mapped files aside. Default: half the machine's.",
+    )
+    max_request_seconds: PositiveFloat = Field(3600, description="Reading or scoring one file.")
+    max_request_memory: ByteSize = Field(
+        default_factory=_half_the_memory,
+        description="Memory for reading or scoring one file. Default: half the machine's.",
+    )
+    model_cache_size: ByteSize = Field(
+        ByteSize(512 * 2**20), description="Models that each API process keeps in memory."
+    )
+    dataset_cache_size: ByteSize = Field(
+        ByteSize(20 * 2**30), description="Local copies of datasets from an S3 store."
+    )
