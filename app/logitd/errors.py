@@ -1,5 +1,7 @@
 """The one exception that logitd raises on purpose."""
 
+from typing import Self, cast
+
 from logitd.schemas.problems import Code, Problem
 
 
@@ -25,3 +27,7 @@ class Refusal(Exception):
 
     def problem(self) -> Problem:
         return Problem.of(self.code, self.detail, row=self.row, column=self.column)
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        return cls(cast(Code, problem.code), problem.detail, problem.row, problem.column)

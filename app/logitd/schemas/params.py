@@ -11,6 +11,7 @@ ExactSolver = Literal["auto", "newton", "lbfgs"]
 FirstOrderSolver = Literal["gd", "sgd", "momentum", "nesterov", "rmsprop", "adam"]
 FIRST_ORDER: tuple[str, ...] = get_args(FirstOrderSolver)
 MODEL_ID_PREFIX = "mdl_"
+DEFAULT_THRESHOLD = 0.5
 
 # The solvers that read each control. Any other solver refuses it.
 SOLVER_CONTROLS: dict[str, tuple[str, ...]] = {
@@ -128,8 +129,10 @@ class TrainParams(Request):
     learning_rate: Positive | Literal["auto"] = Field(
         "auto", description="The step on the mean gradient. `auto` tries 0.001, 0.003, 0.01 ..."
     )
-    schedule: Literal["constant", "cosine", "inverse_sqrt"] = Field(
-        "constant", description="How the learning rate falls."
+    schedule: Literal["constant", "cosine", "inverse_sqrt"] | None = Field(
+        None,
+        description="How the rate falls. Default: `cosine` for an `auto` rate on mini-batches, "
+        "else `constant`.",
     )
     batch_size: int = Field(128, ge=1, le=10**9, description="Rows in each update.")
     momentum: Decay = Field(0.9, description="Memory of `momentum` and `nesterov`.")
@@ -149,7 +152,8 @@ class TrainParams(Request):
     group_by: str | None = Field(None, description="A column whose groups are never split.")
     order_by: str | None = Field(None, description="A column by which the latest rows validate.")
     threshold: Share | ThresholdRule = Field(
-        0.5, description="The probability from which the label is positive, or a rule to tune it."
+        DEFAULT_THRESHOLD,
+        description="The probability from which the label is positive, or a rule to tune it.",
     )
     seed: int = Field(0, ge=0, lt=2**63, description="Seeds the folds, samples and shuffles.")
 
