@@ -1,0 +1,1 @@
+"""The solvers: each takes an objective to its minimum."""

@@ -1,0 +1,1 @@
+"""Solvers that use gradients alone: one loop, and one small update rule each."""

@@ -1,0 +1,114 @@
+"""Mini-batches, reshuffled each epoch.
+
+An update is a few microseconds of arithmetic, so its cost is the number of NumPy calls. Rows are
+therefore fetched a pool at a time, and a narrow pool is written out once as a plain array.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from logitd.core.arrays import Floats, Integers
+from logitd.core.blocks import Block
+from logitd.core.matrix import Matrix
+from logitd.core.objective import Objective
+from logitd.core.solvers.first_order.coordinates import Coordinates
+
+POOL_ENTRIES = 2**22
+# Past this many columns for each stored number of a row, products with the zeros cost too much.
+PLAIN_COLUMNS_PER_ENTRY = 32
+
+
+class _Plain(NamedTuple):
+    columns: Floats
+
+    def take(self, rows: Integers) -> "_Plain":
+        return _Plain(self.columns.take(rows, axis=0))
+
+    def scores(self, weights: Floats) -> Floats:
+        return weights @ self.columns.T
+
+    def gradient(self, residuals: Floats) -> Floats:
+        return residuals @ self.columns
+
+
+class _Compact(NamedTuple):
+    matrix: Matrix
+    coordinates: Coordinates
+
+    def take(self, rows: Integers) -> "_Compact":
+        return _Compact(self.matrix.take(rows), self.coordinates)
+
+    def scores(self, weights: Floats) -> Floats:
+        theta = self.coordinates.theta(weights)
+        return self.matrix.times(theta[:, 1:]) + theta[:, :1]
+
+    def gradient(self, residuals: Floats) -> Floats:
+        return self.coordinates.gradient(self.matrix.transposed_times(residuals))
+
+
+class Batch(NamedTuple):
+    design: _Plain | _Compact
+    labels: Integers
+    shares: Floats
+    """Each row's part in the mean gradient. It does not depend on the row's neighbours, or a
+    batch of one would lose its weight."""
+    offset: Floats | None
+
+    def take(self, rows: Integers) -> "Batch":
+        offset = None if self.offset is None else self.offset[rows]
+        return Batch(self.design.take(rows), self.labels[rows], self.shares[rows], offset)
+
+    def scores(self, weights: Floats) -> Floats:
+        scores = self.design.scores(weights)
+        return scores if self.offset is None else scores + self.offset
+
+
+class Batches:
+    """The rows of an objective in batches of `size`, which is less than their number."""
+
+    def __init__(self, objective: Objective, coordinates: Coordinates, size: int) -> None:
+        self._blocks = objective.blocks
+        self._coordinates = coordinates
+        self._size = size
+        rows = self._blocks.rows
+        self._share = rows / objective.weight / size
+
+        sample = self._blocks.take(np.arange(0, rows, 1 + rows // 256)).matrix
+        stored = 1 + sample.entries / sample.rows
+        self._plain = sample.width < PLAIN_COLUMNS_PER_ENTRY * stored
+        row_entries = 1 + sample.width if self._plain else stored
+        self._pool_rows = size * max(1, int(POOL_ENTRIES / row_entries / size))
+        fits = rows <= self._pool_rows
+        self._whole = self._pool(self._blocks.take(np.arange(rows))) if fits else None
+
+    def shuffled(self, seed: int) -> Iterator[Batch]:
+        """Without end. The same seed gives the same batches."""
+        if self._whole is not None:
+            yield from map(self._whole.take, _epochs(self._blocks.rows, self._size, seed))
+        for drawn in _epochs(self._blocks.rows, self._pool_rows, seed):
+            rising, places = np.unique(drawn, return_inverse=True)
+            pool = self._pool(self._blocks.take(rising))
+            yield from map(pool.take, places.reshape(-1, self._size))
+
+    def _pool(self, block: Block) -> Batch:
+        matrix, coordinates = block.matrix, self._coordinates
+        return Batch(
+            _Plain(coordinates.columns(matrix)) if self._plain else _Compact(matrix, coordinates),
+            block.labels,
+            block.weighted(np.full(block.rows, self._share)),
+            block.offset,
+        )
+
+
+def _epochs(rows: int, size: int, seed: int) -> Iterator[Integers]:
+    """Row numbers, `size` at a time. An epoch's last few are made up from the next epoch, since a
+    short batch would be a noisy one."""
+    generator = np.random.default_rng(seed)
+    waiting = np.empty(0, np.intp)
+    while True:
+        waiting = np.concatenate([waiting, generator.permutation(rows)])
+        full = len(waiting) - len(waiting) % size
+        yield from waiting[:full].reshape(-1, size)
+        waiting = waiting[full:]

@@ -1,0 +1,60 @@
+"""The coordinates in which first-order solvers step.
+
+An exact solver takes the same path in any coordinates; a first-order one does not. Its `weights`
+are the coefficients of the columns (x - centre) / spread, with x a column of the objective.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitd.core.arrays import Floats
+from logitd.core.matrix import Matrix
+from logitd.core.objective import Objective
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    centre: Floats
+    """[1 + p]; 0 for the intercept."""
+    spread: Floats
+    """[1 + p]; 1 for the intercept."""
+
+    @staticmethod
+    def standardized(objective: Objective) -> "Coordinates":
+        """Every column is centred if there is an intercept. Indicators keep their unit step."""
+        problem, raw = objective.problem, Coordinates.raw(objective)
+        centre = np.append(0.0, objective.mean) if problem.fit_intercept else raw.centre
+        if problem.standardized is None:
+            return Coordinates(centre, raw.spread)
+        spread = np.where(problem.standardized, objective.deviation, raw.spread[1:])
+        return Coordinates(centre, np.append(1.0, spread))
+
+    @staticmethod
+    def raw(objective: Objective) -> "Coordinates":
+        """The user's own units."""
+        basis = objective.basis
+        return Coordinates(
+            np.append(0.0, -basis.shift / basis.scale), np.append(1.0, 1 / basis.scale)
+        )
+
+    def theta(self, weights: Floats) -> Floats:
+        theta = weights / self.spread
+        theta[:, 0] -= theta @ self.centre
+        return theta
+
+    def weights(self, theta: Floats) -> Floats:
+        weights = theta * self.spread
+        weights[:, 0] += theta @ self.centre
+        return weights
+
+    def gradient(self, by_theta: Floats) -> Floats:
+        """A gradient with respect to theta, as one with respect to the weights."""
+        return (by_theta - by_theta[:, :1] * self.centre) / self.spread
+
+    def columns(self, matrix: Matrix) -> Floats:
+        """[n, 1 + p]: the columns that the weights multiply, the intercept's first."""
+        columns = np.ones((matrix.rows, 1 + matrix.width))
+        np.subtract(matrix.to_dense(), self.centre[1:], out=columns[:, 1:])
+        columns /= self.spread
+        return columns

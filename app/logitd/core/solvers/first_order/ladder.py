@@ -1,0 +1,49 @@
+"""`learning_rate: auto`: a short run at each of 0.001, 0.003, 0.01 ... and the best of them."""
+
+from dataclasses import replace
+
+from logitd.core.curve import Curve
+from logitd.core.solvers.first_order.descent import Course, Pace
+from logitd.core.solvers.first_order.run import Goal, Outcome, run
+
+# Rung 0 is 0.001. The lower ones are for raw columns in large units, and for heavy penalties.
+RUNGS = range(-60, 13)
+# The climb ends after this many rungs in a row that are no better.
+SETBACKS = 2
+TRIAL_POINTS = 40
+BATCH_UPDATES, FULL_UPDATES = 1000, 100
+
+
+def best_rate(
+    course: Course, schedule: str, max_iter: int, tol: float, curve: Curve
+) -> float | None:
+    """None if every rate diverges. The trials are added to `curve`."""
+    updates = min(max_iter, BATCH_UPDATES if course.batches else FULL_UPDATES)
+    # Trials with batches are compared at their ends, where the noise has died down.
+    pace, goal = Pace(0.0, schedule, updates), Goal(None if course.batches else tol, tol / 10)
+    outcomes: dict[int, Outcome] = {}
+
+    def attempt(rung: int) -> int:
+        trial = Curve(TRIAL_POINTS)
+        outcomes[rung] = run(course, replace(pace, rate=_rate(rung)), goal, trial)
+        curve.add_trial(_rate(rung), outcomes[rung].reason == "diverged", trial)
+        return min(outcomes, key=lambda tried: _rank(outcomes[tried]))
+
+    for rung in range(RUNGS.stop):
+        best = attempt(rung)
+        if rung - best >= SETBACKS:
+            break
+    while (lowest := min(outcomes)) - 1 in RUNGS and (best == lowest or not outcomes[best].steady):
+        best = attempt(lowest - 1)
+    return None if outcomes[best].reason == "diverged" else _rate(best)
+
+
+def _rate(rung: int) -> float:
+    return float(f"{3 if rung % 2 else 1}e{rung // 2 - 3}")
+
+
+def _rank(outcome: Outcome) -> tuple[bool, bool, int, float]:
+    """Lower is better. Only a run that converges makes fewer updates than the rest."""
+    if outcome.reason == "diverged":
+        return True, True, 0, 0.0
+    return False, not outcome.steady, outcome.updates, outcome.point.value

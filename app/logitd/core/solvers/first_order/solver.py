@@ -1,0 +1,75 @@
+"""The first-order solvers as `solve` calls them: defaults, the choice of a rate, and the verdict."""
+
+import math
+
+import numpy as np
+
+from logitd.core.arrays import Floats
+from logitd.core.curve import Curve
+from logitd.core.objective import Objective
+from logitd.core.problem import Controls, Run
+from logitd.core.solvers.first_order.descent import Course, Pace
+from logitd.core.solvers.first_order.ladder import best_rate
+from logitd.core.solvers.first_order.optimality import is_optimal
+from logitd.core.solvers.first_order.run import Goal, run
+from logitd.errors import Refusal
+
+DEFAULT_TOL = 3e-3
+DEFAULT_UPDATES = 20_000
+# The default `tol` allows for the noise of batches. A run that can do better goes on to this.
+DEFAULT_AIM = 1e-4
+
+
+# An overflow shows in the objective, where it is reported as divergence.
+@np.errstate(over="ignore", invalid="ignore")
+def first_order(objective: Objective, controls: Controls, start: Floats, curve: Curve) -> Run:
+    course = Course.of(objective, controls, start)
+    max_iter = controls.max_iter or _default_updates(course)
+    tol = DEFAULT_TOL if controls.tol is None else controls.tol
+    rate = None if isinstance(controls.learning_rate, str) else controls.learning_rate
+    # A cosine spans `max_iter`, which a run with patience is not meant to reach.
+    anneal = rate is None and not course.is_monotone and controls.patience is None
+    schedule = controls.schedule or ("cosine" if anneal else "constant")
+    rate = rate or best_rate(course, schedule, max_iter, tol, curve)
+    if rate is None:
+        raise Refusal("diverged", f"Solver '{controls.solver}' diverged at every rate. {_REMEDY}")
+
+    stays_noisy = course.batches is not None and schedule != "cosine"
+    goal = Goal(
+        tol if controls.stop_loss is None else controls.tol,
+        DEFAULT_AIM if controls.tol is None and not stays_noisy else math.inf,
+        controls.stop_loss,
+        controls.patience,
+        controls.validation,
+    )
+    outcome = run(course, Pace(rate, schedule, max_iter), goal, curve)
+    if outcome.reason == "diverged":
+        working = best_rate(course, schedule, max_iter, tol, curve)
+        advice = f"A `learning_rate` of {working:g} works, or use 'auto'." if working else _REMEDY
+        raise Refusal(
+            "diverged",
+            f"Solver '{controls.solver}' diverged at a learning rate of {rate:g}: the objective "
+            f"went from {course.start.value:.3g} to {outcome.point.value:.3g} in "
+            f"{outcome.updates} updates. {advice}",
+        )
+    converged = outcome.reason == "converged" or is_optimal(objective, outcome.point, tol)
+    return Run(
+        controls.solver,
+        outcome.point.theta,
+        converged,
+        "converged" if converged and outcome.reason == "max_iter" else outcome.reason,
+        outcome.updates,
+        max_iter,
+        tol,
+        learning_rate=rate,
+        schedule=schedule,
+    )
+
+
+_REMEDY = "Leave `standardize` on, or use solver 'auto', which needs no learning rate."
+
+
+def _default_updates(course: Course) -> int:
+    """More for small batches, which are noisier, and enough to see a long table a few times."""
+    epoch = course.updates_per_epoch
+    return max(DEFAULT_UPDATES, min(30 * epoch, 5 * DEFAULT_UPDATES), 3 * epoch)
