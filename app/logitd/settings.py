@@ -31,11 +31,11 @@ class Settings(BaseSettings, Limits):
 
     data_dir: Path = Field(
         Path("logitd-data"),
-        description="The folder for temporary files, and for the default database and store.",
+        description="The folder for the default database and store, or for the cache of an S3 one.",
     )
     database_url: str | None = Field(
         None,
-        pattern=r"^(postgres|postgresql|postgresql\+psycopg|sqlite)://",
+        pattern=r"^((postgres|postgresql|postgresql\+psycopg)://|sqlite:///[^:])",
         repr=False,
         description="`postgresql://...` or `sqlite:///PATH`. Default: SQLite in the data folder.",
     )
@@ -52,6 +52,12 @@ class Settings(BaseSettings, Limits):
     )
     helpers: PositiveInt = Field(
         3, description="Processes that read and score files, for each API process."
+    )
+    niceness: int = Field(
+        10, ge=0, le=19, description="How far training and file work yield to predictions."
+    )
+    lease_seconds: PositiveFloat = Field(
+        10, description="How long a worker may be silent before its job is queued again."
     )
 
     max_queued_jobs: PositiveInt = Field(10_000, description="Jobs waiting for a worker.")

@@ -1,0 +1,191 @@
+"""Jobs as callers use them. What workers do with them is in `queue`."""
+
+from collections.abc import Collection
+from contextlib import nullcontext
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, get_args
+
+from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import delete as delete_from
+
+from logitd.errors import Refusal
+from logitd.schemas.base import Page
+from logitd.schemas.curves import LossCurve
+from logitd.schemas.jobs import Job, Progress, Status
+from logitd.schemas.params import TrainParams
+from logitd.schemas.problems import Problem
+from logitd.store.datasets import Draft, find, staged
+from logitd.store.paging import AnyRow, AnySelect, read_page
+from logitd.store.references import identify
+from logitd.store.schema import PENDING, datasets, jobs, new_id, now
+from logitd.store.store import Store
+from logitd.tables.cells import quoted
+
+ENDED = ("succeeded", "failed", "cancelled")
+
+_SHOWN = select(*jobs.c[tuple(Job.model_fields)])
+_SOME = _SHOWN.where(jobs.c.id.in_(bindparam("ids", expanding=True)))
+_QUEUED = select(func.count()).where(jobs.c.status == "queued")
+
+
+@dataclass(frozen=True)
+class Idempotency:
+    key: str
+    fingerprint: str
+    """A hash of the request."""
+
+    @property
+    def digest(self) -> str:
+        return sha256(self.key.encode(errors="surrogatepass")).hexdigest()
+
+
+@dataclass(frozen=True)
+class Census:
+    counts: dict[Status, int]
+    oldest_queued_seconds: float
+
+
+def submit(
+    store: Store, params: TrainParams, dataset: str | Draft, idempotency: Idempotency | None = None
+) -> Job:
+    """Queue a job. A draft is stored in the same commit, or not at all."""
+    row: dict[str, Any] = dict.fromkeys(Job.model_fields) | {
+        "id": new_id("job_"),
+        "status": "queued",
+        "attempt": 0,
+        "losses": 0,
+        "name": params.name,
+        "params": params.model_dump_json(exclude_unset=True, include=set(TrainParams.model_fields)),
+    }
+    staging = staged(store, dataset) if isinstance(dataset, Draft) else nullcontext()
+    with staging as new_dataset, store.db.write("jobs") as connection:
+        if not (first := idempotency and _replay(connection, idempotency)):
+            _check_room(store, connection)
+            if new_dataset:
+                connection.execute(insert(datasets), new_dataset)
+            row["dataset"] = new_dataset["id"] if new_dataset else find(connection, str(dataset)).id
+            if isinstance(params.initial_weights, str):
+                row["start_model"] = identify(connection, params.initial_weights).id
+            if idempotency:
+                row.update(idempotency_key=idempotency.digest, fingerprint=idempotency.fingerprint)
+            row["created_at"] = now()
+            connection.execute(insert(jobs), row)
+    if first and new_dataset:
+        store.files.remove(new_dataset["id"])
+    return _seen(store, [first])[0] if first else Job.model_validate(row)
+
+
+def replay(store: Store, idempotency: Idempotency) -> Job | None:
+    with store.db.read() as connection:
+        first = _replay(connection, idempotency)
+    return _seen(store, [first])[0] if first else None
+
+
+def check_room(store: Store) -> None:
+    with store.db.read() as connection:
+        _check_room(store, connection)
+
+
+def get(store: Store, job: str) -> Job:
+    if not (found := get_many(store, [job])):
+        raise _not_found(job)
+    return found[job]
+
+
+def get_many(store: Store, ids: Collection[str]) -> dict[str, Job]:
+    with store.db.read() as connection:
+        rows = list(connection.execute(_SOME, {"ids": list(ids)}))
+    return {job.id: job for job in _seen(store, rows)}
+
+
+def page(
+    store: Store,
+    limit: int,
+    cursor: str | None,
+    status: Status | None = None,
+    name: str | None = None,
+) -> Page[Job]:
+    filters = {"status": status, "name": name}
+    query = _SHOWN.filter_by(**{key: value for key, value in filters.items() if value is not None})
+    with store.db.read() as connection:
+        rows, following = read_page(connection, jobs, query, limit, cursor)
+    return Page(items=_seen(store, rows), next=following)
+
+
+def loss(store: Store, job: str) -> LossCurve:
+    with store.db.read() as connection:
+        curve = _find(connection, select(jobs.c.curve), job).curve
+    return LossCurve.model_validate_json(curve or "{}")
+
+
+def cancel(store: Store, job: str) -> Job:
+    problem = Problem.of("job_cancelled", "The job was cancelled before it finished.")
+    pending = update(jobs).where(jobs.c.id == job, jobs.c.status.in_(PENDING))
+    ending = {"status": "cancelled", "error": problem.model_dump_json(), "finished_at": now()}
+    with store.db.write("jobs", exclusive=False) as connection:
+        connection.execute(pending.values(ending))
+        row = _find(connection, _SHOWN, job)
+    if row.status != "cancelled":
+        raise Refusal("job_finished", f"The job has already {row.status}.")
+    return _job(row)
+
+
+def delete(store: Store, job: str) -> None:
+    with store.db.write("jobs") as connection:
+        if (status := _find(connection, _SHOWN, job).status) in PENDING:
+            raise Refusal("in_use", f"The job is {status}. Cancel it, or wait for it to end.")
+        connection.execute(delete_from(jobs).where(jobs.c.id == job))
+    store.db.erase_deleted()
+
+
+def census(store: Store) -> Census:
+    by_status = select(jobs.c.status, func.count().label("jobs")).group_by(jobs.c.status)
+    queued = select(jobs.c.created_at).where(jobs.c.status == "queued").order_by(jobs.c.position)
+    with store.db.read() as connection:
+        counts = {row.status: row.jobs for row in connection.execute(by_status)}
+        oldest = connection.scalar(queued.limit(1))
+    age = (now() - oldest).total_seconds() if oldest else 0.0
+    return Census(dict.fromkeys(get_args(Status), 0) | counts, max(age, 0.0))
+
+
+def _replay(connection: Connection, idempotency: Idempotency) -> AnyRow | None:
+    query = _SHOWN.add_columns(jobs.c.fingerprint)
+    row = connection.execute(query.where(jobs.c.idempotency_key == idempotency.digest)).first()
+    if row and row.fingerprint != idempotency.fingerprint:
+        detail = f"Job {row.id} was made with this key, from another request. Send a new key."
+        raise Refusal("idempotency_mismatch", detail)
+    return row
+
+
+def _check_room(store: Store, connection: Connection) -> None:
+    limit = store.settings.max_queued_jobs
+    if connection.execute(_QUEUED).scalar_one() >= limit:
+        detail = f"{limit:,} jobs are queued, the most that LOGITD_MAX_QUEUED_JOBS allows. Retry."
+        raise Refusal("queue_full", detail)
+
+
+def _find(connection: Connection, query: AnySelect, job: str) -> AnyRow:
+    if (row := connection.execute(query.where(jobs.c.id == job)).first()) is None:
+        raise _not_found(job)
+    return row
+
+
+def _not_found(job: str) -> Refusal:
+    return Refusal("not_found", f"There is no job {quoted(job)}.")
+
+
+def _seen(store: Store, rows: list[AnyRow]) -> list[Job]:
+    # Whoever has seen a job succeed must get its model from the next prediction by name.
+    if any(row.status == "succeeded" for row in rows):
+        store.changes.catch_up()
+    return [_job(row) for row in rows]
+
+
+def _job(row: AnyRow) -> Job:
+    fields = row._asdict()
+    if row.progress:
+        fields["progress"] = Progress.model_validate_json(row.progress)
+    if row.error:
+        fields["error"] = Problem.model_validate_json(row.error).model_copy(update={"job": row.id})
+    return Job.model_validate(fields)

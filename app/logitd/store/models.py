@@ -1,0 +1,143 @@
+"""Models. One never changes once stored, and its bytes commit with its row."""
+
+from collections.abc import Sequence
+
+import pydantic_core
+from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import delete as delete_from
+
+from logitd.errors import Refusal
+from logitd.schemas.base import Notice, Page
+from logitd.schemas.models import ModelInfo, ModelSummary, Report
+from logitd.schemas.params import MODEL_ID_PREFIX
+from logitd.store.packed import Packed
+from logitd.store.paging import AnyRow, AnySelect, read_page
+from logitd.store.references import LIVE, Identity, identify, is_bare_name
+from logitd.store.schema import PENDING, aliases, jobs, models, names, new_id, now
+from logitd.store.store import Store
+from logitd.tables.cells import quoted
+
+_SHOWN = select(*models.c["id", "name", "version", "job", "dataset", "created_at", "summary"])
+
+
+def add(store: Store, packed: Packed, name: str | None) -> ModelInfo:
+    model = new_model_id()
+    with store.db.write("models") as connection:
+        insert_model(connection, model, packed, name)
+        return _infos(connection, [_row(connection, _SHOWN, model)])[0]
+
+
+def new_model_id() -> str:
+    return new_id(MODEL_ID_PREFIX)
+
+
+def insert_model(
+    connection: Connection,
+    model: str,
+    packed: Packed,
+    name: str | None,
+    job: str | None = None,
+    dataset: str | None = None,
+) -> None:
+    """Needs an exclusive write on `models`."""
+    version, summary = None, packed.summary
+    if name is not None:
+        version = _next_version(connection, name)
+        live = select(aliases.c.model).where(aliases.c.name == name, aliases.c.alias == LIVE)
+        if version > 1 and not connection.scalar(live):
+            summary = _warn_unpinned(summary, name, version)
+    row = {"id": model, "name": name, "version": version, "job": job, "dataset": dataset}
+    parts = {"summary": summary, "findings": packed.findings, "content": packed.content}
+    connection.execute(insert(models), {**row, **parts, "created_at": now()})
+
+
+def resolve(store: Store, ref: str) -> Identity:
+    with store.db.read() as connection:
+        return identify(connection, ref)
+
+
+def content(store: Store, model: str) -> bytes:
+    with store.db.read() as connection:
+        return bytes(_row(connection, select(models.c.content), model).content)
+
+
+def get(store: Store, ref: str) -> ModelInfo:
+    with store.db.read() as connection:
+        return _infos(connection, [_row(connection, _SHOWN, ref)])[0]
+
+
+def report(store: Store, ref: str) -> Report:
+    with store.db.read() as connection:
+        row = _row(connection, select(models.c.summary, models.c.findings), ref)
+    summary = ModelSummary.model_validate_json(row.summary)
+    return Report(summary=summary, **pydantic_core.from_json(row.findings))
+
+
+def page(store: Store, limit: int, cursor: str | None, name: str | None = None) -> Page[ModelInfo]:
+    query = _SHOWN if name is None else _SHOWN.where(models.c.name == name)
+    with store.db.read() as connection:
+        rows, following = read_page(connection, models, query, limit, cursor)
+        return Page(items=_infos(connection, rows), next=following)
+
+
+def versions(store: Store, name: str) -> list[int]:
+    query = select(models.c.version).where(models.c.name == name).order_by(models.c.version)
+    with store.db.read() as connection:
+        return list(connection.scalars(query))
+
+
+def delete(store: Store, ref: str) -> None:
+    """A bare name deletes all its versions."""
+    with store.db.write("models") as connection:
+        model = identify(connection, ref)
+        chosen = models.c.name == ref if is_bare_name(ref) else models.c.id == model.id
+        _check_unused(connection, chosen)
+        connection.execute(delete_from(models).where(chosen))
+    store.db.erase_deleted()
+
+
+def _check_unused(connection: Connection, chosen: ColumnElement[bool]) -> None:
+    aliased = select(aliases.c.name, aliases.c.alias, models.c.version).join(models).where(chosen)
+    if row := connection.execute(aliased.limit(1)).first():
+        detail = f"{row.name}@{row.alias} names version {row.version}. Move or delete that alias."
+        raise Refusal("in_use", detail)
+    starting = select(jobs.c.id).join(models, jobs.c.start_model == models.c.id)
+    if job := connection.scalar(starting.where(chosen, jobs.c.status.in_(PENDING)).limit(1)):
+        detail = f"Job {job} starts from this model. Wait for the job to end, or cancel it."
+        raise Refusal("in_use", detail)
+
+
+def _next_version(connection: Connection, name: str) -> int:
+    raised = update(names).where(names.c.name == name).values(last_version=names.c.last_version + 1)
+    if version := connection.scalar(raised.returning(names.c.last_version)):
+        return int(version)
+    connection.execute(insert(names), {"name": name, "last_version": 1})
+    return 1
+
+
+def _warn_unpinned(summary: str, name: str, version: int) -> str:
+    detail = (
+        f"Callers of '{name}' now get version {version}, because the name has no `live` alias. "
+        f"To choose their version yourself, PUT /models/{name}/aliases/live."
+    )
+    parsed = ModelSummary.model_validate_json(summary)
+    parsed.warnings.append(Notice(code="unpinned", detail=detail))
+    return parsed.model_dump_json()
+
+
+def _row(connection: Connection, query: AnySelect, ref: str) -> AnyRow:
+    model = ref if ref.startswith(MODEL_ID_PREFIX) else identify(connection, ref).id
+    if (row := connection.execute(query.where(models.c.id == model)).first()) is None:
+        raise Refusal("not_found", f"There is no model {quoted(ref)}.")
+    return row
+
+
+def _infos(connection: Connection, rows: Sequence[AnyRow]) -> list[ModelInfo]:
+    found: dict[str, list[str]] = {row.id: [] for row in rows}
+    query = select(aliases.c.model, aliases.c.alias).where(aliases.c.model.in_(list(found)))
+    for model, alias in connection.execute(query.order_by(aliases.c.alias)):
+        found[model].append(alias)
+    return [
+        ModelInfo(**row._asdict(), **pydantic_core.from_json(row.summary), aliases=found[row.id])
+        for row in rows
+    ]

@@ -1,0 +1,28 @@
+"""What child processes make for the database to keep. They load no database driver."""
+
+from dataclasses import dataclass
+
+from logitd.model.model import Model
+from logitd.model.storage import dump_model
+from logitd.schemas.models import Report
+
+
+@dataclass(frozen=True)
+class Packed:
+    content: bytes
+    summary: str
+    findings: str
+    """The rest of the report, which lists leave unread."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A job's `Progress` and `LossCurve`, as JSON."""
+
+    progress: str
+    curve: str
+
+
+def pack(model: Model, report: Report) -> Packed:
+    findings = report.model_dump_json(exclude={"summary"})
+    return Packed(dump_model(model), report.summary.model_dump_json(), findings)

@@ -1,0 +1,127 @@
+"""Jobs as workers use them.
+
+A claim raises the job's `attempt` and takes a lease. Every later write requires that attempt and
+the status `running`, so a worker whose job was cancelled or given to another cannot write.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, select, update
+
+from logitd.schemas.problems import Problem
+from logitd.store.models import insert_model, new_model_id
+from logitd.store.packed import Packed, Snapshot
+from logitd.store.schema import jobs, now
+from logitd.store.store import Store
+
+MAX_ATTEMPTS = 3
+
+_OLDEST = (
+    select(jobs.c.position).where(jobs.c.status == "queued").order_by(jobs.c.position).limit(1)
+)
+_CLAIM = (
+    update(jobs)
+    .where(jobs.c.position == _OLDEST.with_for_update(skip_locked=True).scalar_subquery())
+    .values(status="running", attempt=jobs.c.attempt + 1, progress=None, curve=None)
+    .returning(*jobs.c["id", "attempt", "losses", "name", "dataset", "start_model", "params"])
+)
+_MINE = update(jobs).where(
+    jobs.c.id == bindparam("job"), jobs.c.attempt == bindparam("mine"), jobs.c.status == "running"
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    attempt: int
+    losses: int
+    name: str | None
+    dataset: str
+    start_model: str | None
+    params: str
+
+
+def claim(store: Store) -> Claim | None:
+    with store.db.read() as connection:  # Idle workers look often, and need no lock for that.
+        if connection.scalar(_OLDEST) is None:
+            return None
+    leased = _CLAIM.values(lease_until=store.db.clock + store.settings.lease_seconds)
+    with store.db.write("jobs", exclusive=False) as connection:
+        row = connection.execute(leased, {"started_at": now()}).first()
+    return Claim(*row) if row else None
+
+
+def renew(store: Store, claim: Claim, snapshot: Snapshot | None = None) -> bool:
+    """Extend the lease. False, here and below, if the job is no longer this claim's."""
+    leased = _MINE.values(lease_until=store.db.clock + store.settings.lease_seconds)
+    values = {"job": claim.id, "mine": claim.attempt} | _shown(snapshot)
+    writing = store.db.write("jobs", exclusive=False) if snapshot else store.db.transaction()
+    with writing as connection:
+        return bool(connection.execute(leased, values).rowcount)
+
+
+def succeed(store: Store, claim: Claim, packed: Packed, snapshot: Snapshot) -> bool:
+    model = new_model_id()
+    ending = {"status": "succeeded", "model": model, "finished_at": now()}
+    with store.db.write("models") as connection:
+        if mine := _write(connection, claim, ending | _shown(snapshot)):
+            insert_model(connection, model, packed, claim.name, claim.id, claim.dataset)
+    return mine
+
+
+def fail(store: Store, claim: Claim, problem: Problem, snapshot: Snapshot | None = None) -> bool:
+    with store.db.write("jobs", exclusive=False) as connection:
+        return _write(connection, claim, _failure(problem) | _shown(snapshot))
+
+
+def hand_back(store: Store, claim: Claim) -> bool:
+    """Queue the job again, at no cost to its attempts."""
+    with store.db.write("jobs", exclusive=False) as connection:
+        return _write(connection, claim, {"status": "queued"})
+
+
+def lose(store: Store, claim: Claim) -> bool:
+    """The process that ran the job has died."""
+    with store.db.write("jobs", exclusive=False) as connection:
+        return _write(connection, claim, _after_loss(claim))
+
+
+def requeue_expired(store: Store) -> list[Claim]:
+    expired = select(*jobs.c[tuple(Claim.__annotations__)]).where(
+        jobs.c.status == "running", jobs.c.lease_until < store.db.clock
+    )
+    with store.db.read() as connection:
+        if connection.execute(expired.limit(1)).first() is None:
+            return []
+    with store.db.write("jobs", exclusive=False) as connection:
+        rows = connection.execute(expired.with_for_update(skip_locked=True)).all()
+        claims = [Claim(*row) for row in rows]
+        for lost in claims:
+            _write(connection, lost, _after_loss(lost))
+    return claims
+
+
+def _write(connection: Connection, claim: Claim, values: dict[str, Any]) -> bool:
+    return bool(
+        connection.execute(_MINE, {"job": claim.id, "mine": claim.attempt} | values).rowcount
+    )
+
+
+def _shown(snapshot: Snapshot | None) -> dict[str, Any]:
+    return vars(snapshot) if snapshot else {}
+
+
+def _failure(problem: Problem) -> dict[str, Any]:
+    return {"status": "failed", "error": problem.model_dump_json(), "finished_at": now()}
+
+
+def _after_loss(claim: Claim) -> dict[str, Any]:
+    losses = {"losses": claim.losses + 1}
+    if claim.losses + 1 < MAX_ATTEMPTS:
+        return losses | {"status": "queued"}
+    detail = (
+        f"The job lost its worker {MAX_ATTEMPTS} times. If the system kills workers for lack of "
+        "memory, lower LOGITD_MAX_JOB_MEMORY or run fewer of them."
+    )
+    return losses | _failure(Problem.of("worker_lost", detail))

@@ -1,0 +1,36 @@
+"""Everything durable: the database, the files, and word of changes to them."""
+
+from functools import cache, cached_property
+
+from sqlalchemy import URL, select
+
+from logitd.settings import Settings
+from logitd.store.changes import Changes
+from logitd.store.database import Database
+from logitd.store.files import Files
+from logitd.store.schema import installation
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        default = URL.create("sqlite", database=str(settings.data_dir / "logitd.db"))
+        self.settings = settings
+        self.db = Database(settings.database_url or default)
+        self.changes = Changes(self.db)
+        self.files = Files(settings, lambda: self._installation)
+
+    def close(self) -> None:
+        self.changes.close()
+        self.db.engine.dispose()
+
+    @cached_property
+    def _installation(self) -> str:
+        with self.db.read() as connection:
+            return str(connection.scalar(select(installation.c.id)))
+
+
+@cache
+def process_store() -> Store:
+    """The one that the environment names, shared by the API and the dispatcher."""
+    return Store(Settings())

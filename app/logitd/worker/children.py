@@ -1,0 +1,181 @@
+"""Warm child processes that run one call at a time, within a time and a memory limit.
+
+They are forks of a server that has imported the numerical code, so they start in milliseconds and
+share its memory. Each has its own pipe, so killing one disturbs no other.
+"""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+import psutil
+from pydantic import ByteSize
+
+from logitd.errors import Refusal
+from logitd.logs import configure_logs
+from logitd.settings import Settings
+from logitd.store.folders import refusing_full_disk
+from logitd.worker.forking import CONTEXT, follow_parent
+
+Result = TypeVar("Result")
+
+CHECK_SECONDS = 0.05
+# Allocators keep what a large call freed. A new child gives it back.
+RETAINED_BYTES = 256 * 2**20
+
+_log = logging.getLogger(__name__)
+# multiprocessing reads every child's exit status whenever it starts one.
+_bookkeeping = threading.Lock()
+
+
+class ChildLost(Exception):
+    """The child died, or would not start."""
+
+
+class Abandoned(Exception):
+    """The caller no longer wanted the result."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    seconds: float
+    memory: ByteSize
+    subject: str
+    """As in the settings `max_<subject>_seconds` and `max_<subject>_memory`."""
+
+    def check(self, seconds: float, memory: int) -> None:
+        if seconds > self.seconds:
+            raise Refusal("out_of_time", self._passed(f"{self.seconds:g} seconds", "seconds"))
+        if memory > self.memory:
+            raise Refusal("out_of_memory", self._passed(self.memory.human_readable(), "memory"))
+
+    def _passed(self, amount: str, kind: str) -> str:
+        setting = f"LOGITD_MAX_{self.subject}_{kind}".upper()
+        return (
+            f"The {self.subject} needed more than {amount}, the most that {setting} allows. "
+            "Use fewer rows or columns, or raise that setting."
+        )
+
+
+class Child:
+    """For one thread at a time. A process that has died is replaced on the next call."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._running: _Running | None = None
+
+    def warm(self) -> "_Running":
+        if self._running and self._running.pipe.poll():  # An idle child's only word is its end.
+            self.close()
+        if self._running is None:
+            with self._ending_on_error():
+                self._running = _Running(self._settings)
+                self._running.pipe.recv()
+        return self._running
+
+    def call(
+        self,
+        function: Callable[..., Result],
+        args: tuple[Any, ...],
+        allowance: Allowance,
+        abandoned: Callable[[], bool],
+        on_note: Callable[[Any], None] | None = None,
+    ) -> Result:
+        """With `on_note`, the function gets one more argument, to call with notes meanwhile."""
+        child = self.warm()
+        with self._ending_on_error():
+            started, before = time.monotonic(), child.memory()
+            child.pipe.send((function, args, on_note is not None))
+            while True:
+                if child.pipe.poll(CHECK_SECONDS):
+                    finished, value = child.pipe.recv()
+                    if finished:
+                        break
+                    if on_note:
+                        on_note(value)
+                if abandoned():
+                    raise Abandoned
+                allowance.check(time.monotonic() - started, child.memory())
+            child.retained += child.memory() - before
+        if child.retained > RETAINED_BYTES:
+            self.close()
+        if isinstance(value, Refusal):
+            raise value
+        result: Result = value
+        return result
+
+    def close(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            running.kill()
+
+    @contextmanager
+    def _ending_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, OSError, psutil.Error) as error:
+            self.close()
+            raise ChildLost from error
+        except BaseException:
+            self.close()
+            raise
+
+
+class _Running:
+    def __init__(self, settings: Settings) -> None:
+        self.pipe, theirs = CONTEXT.Pipe()
+        arguments = (theirs, settings.log_level, settings.niceness)
+        self._process = CONTEXT.Process(target=_serve, args=arguments, daemon=True)
+        with theirs, _bookkeeping:
+            self._process.start()
+        self._status = psutil.Process(self._process.pid)
+        self.retained = 0
+
+    def memory(self) -> int:
+        """Resident bytes, less those of mapped files, which the system can take back."""
+        usage = self._status.memory_info()
+        return int(usage.rss - getattr(usage, "shared", 0))
+
+    def kill(self) -> None:
+        with suppress(psutil.NoSuchProcess):
+            self._status.kill()
+        self.pipe.close()
+        with _bookkeeping:
+            self._process.join()
+            self._process.close()
+
+
+def _serve(pipe: Connection, log_level: str, niceness: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches all; the parent decides.
+    follow_parent(lambda: os._exit(1))
+    os.nice(niceness)
+    configure_logs(log_level)
+    with suppress(EOFError, ConnectionError):
+        pipe.send(None)
+        while True:
+            _answer(pipe, *pipe.recv())
+
+
+def _answer(pipe: Connection, function: Callable[..., Any], args: Any, takes_notes: bool) -> None:
+    extra = [lambda note: pipe.send((False, note))] if takes_notes else []
+    pipe.send((True, _outcome(function, *args, *extra)))
+
+
+def _outcome(function: Callable[..., Any], *args: Any) -> Any:
+    try:
+        with refusing_full_disk():
+            return function(*args)
+    except Refusal as refusal:
+        return refusal
+    except MemoryError:
+        return Refusal("out_of_memory", "The machine ran out of memory. Use fewer rows or columns.")
+    except Exception:
+        _log.exception("work in a child process failed")
+        return Refusal("internal_error", "This is a fault in logitd. The server's log has more.")

@@ -1,0 +1,113 @@
+"""A claimed job, from its inputs to the record of how it ended."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import TypeVar
+
+from logitd.errors import Refusal
+from logitd.schemas.limits import Limits
+from logitd.schemas.problems import Problem
+from logitd.store import datasets, models, queue
+from logitd.store.packed import Snapshot
+from logitd.store.queue import Claim
+from logitd.store.store import Store
+from logitd.worker.attempt import Task, attempt
+from logitd.worker.children import Abandoned, Allowance, Child, ChildLost
+
+Result = TypeVar("Result")
+
+RETRY_SECONDS = 0.25
+
+_log = logging.getLogger(__name__)
+
+
+class Run:
+    def __init__(self, store: Store, claim: Claim) -> None:
+        self._store = store
+        self._claim = claim
+        self._latest: Snapshot | None = None
+        self._stored: Snapshot | None = None
+        self._started = self._renewed = time.monotonic()
+        self._taken_away = False
+
+    def execute(self, child: Child) -> None:
+        with ExitStack() as folders:  # Cleared last: the result should not wait for that.
+            try:
+                outcome = self._conclude(child, folders)
+            except Abandoned:
+                outcome = "handed back" if self._hand_back() else None
+        facts = {"job": self._claim.id, "attempt": self._claim.attempt}
+        seconds = round(time.monotonic() - self._started, 3)
+        _log.info(f"job {outcome or 'abandoned'}", extra={**facts, "seconds": seconds})
+
+    def keep_alive(self) -> None:
+        """Store progress and renew the lease. That is also how a cancellation is noticed."""
+        latest, started = self._latest, time.monotonic()
+        news = latest if latest != self._stored else None
+        if news or started - self._renewed > min(self._store.settings.lease_seconds / 5, 1):
+            self._taken_away = not queue.renew(self._store, self._claim, news)
+            self._stored, self._renewed = latest, started
+
+    def _conclude(self, child: Child, folders: ExitStack) -> str | None:
+        """How the job ended, or None if it was no longer this run's to end."""
+        store, claim, settings = self._store, self._claim, self._store.settings
+        allowance = Allowance(settings.max_job_seconds, settings.max_job_memory, "job")
+        try:
+            task = self._patiently(self._prepare, folders)
+            packed = child.call(attempt, (task,), allowance, self._abandoned, self._note)
+            mine = self._patiently(queue.succeed, store, claim, packed, self._latest)
+            return "succeeded" if mine else None
+        except ChildLost:
+            # A supervisor may signal all our processes at once, and the child is the first to go.
+            if store.changes.closing.wait(RETRY_SECONDS):
+                raise Abandoned from None
+            return "lost its process" if self._patiently(queue.lose, store, claim) else None
+        except Refusal as refusal:
+            problem = refusal.problem()
+        except Abandoned:
+            raise
+        except Exception:
+            _log.exception("a job could not be run", extra={"job": claim.id})
+            problem = Problem.of("internal_error", "This is a fault in logitd. Its log has more.")
+        mine = self._patiently(queue.fail, store, claim, problem, self._latest, full_disk=True)
+        return f"failed: {problem.code}" if mine else None
+
+    def _prepare(self, folders: ExitStack) -> Task:
+        store, claim = self._store, self._claim
+        return Task(
+            start_model=models.content(store, claim.start_model) if claim.start_model else None,
+            table=folders.enter_context(datasets.table_folder(store, claim.dataset)),
+            params=claim.params,
+            limits=Limits(**{name: getattr(store.settings, name) for name in Limits.model_fields}),
+            memory=store.settings.max_job_memory,
+            scratch=folders.enter_context(store.files.scratch()),
+        )
+
+    def _patiently(
+        self, function: Callable[..., Result], *args: object, full_disk: bool = False
+    ) -> Result:
+        """Outlast an outage, which is no fault of the job's."""
+        while True:
+            try:
+                return function(*args)
+            except Refusal as refusal:
+                if refusal.code != "unavailable" and not (
+                    full_disk and refusal.code == "storage_full"
+                ):
+                    raise
+            if self._abandoned():
+                raise Abandoned
+            time.sleep(RETRY_SECONDS)
+
+    def _hand_back(self) -> bool:
+        with suppress(Refusal):  # With the database away, the lease runs out instead.
+            return queue.hand_back(self._store, self._claim)
+        return False
+
+    def _abandoned(self) -> bool:
+        return self._taken_away or self._store.changes.closing.is_set()
+
+    def _note(self, snapshot: Snapshot) -> None:
+        self._latest = snapshot

@@ -1,0 +1,102 @@
+"""Fixtures for every test: real servers, and both databases."""
+
+import itertools
+import os
+from contextlib import ExitStack, closing
+
+import pytest
+
+# The rest is imported inside the fixtures: most test files need none of it.
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _skip_fails_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _skip_fails_in_ci((yield))
+
+
+def _skip_fails_in_ci(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped when CI is set. {report.longrepr[2]}"
+    return report
+
+
+def pytest_configure():
+    # A developer's own settings must not point the tests at a real database or bucket.
+    for name in [name for name in os.environ if name.startswith(("LOGITD_", "AWS_"))]:
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import find_binaries, running_postgres
+
+    if not (binaries := find_binaries()):
+        pytest.skip("PostgreSQL was not tested: install it (`apt install postgresql`)")
+    with running_postgres(binaries) as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    return postgres.create_database()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/test.db"
+    return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def open_store(tmp_path):
+    """Opens migrated stores on one data folder. Two of them are as two processes."""
+    from logitd.settings import Settings
+    from logitd.store.migrating import migrate
+    from logitd.store.store import Store
+
+    with ExitStack() as stack:
+
+        def open_one(**settings):
+            store = Store(Settings(**{"data_dir": tmp_path / "data", "niceness": 0, **settings}))
+            migrate(stack.enter_context(closing(store)).db)
+            return store
+
+        yield open_one
+
+
+@pytest.fixture
+def store(open_store, database_url):
+    return open_store(database_url=database_url)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """Shared by all tests, so give each model a name of its own."""
+    from tests.support.servers import running_server
+
+    with running_server(tmp_path_factory.mktemp("server"), "--workers", "2") as shared:
+        yield shared
+
+
+@pytest.fixture
+def http(server):
+    return server.http
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Starts private servers: `start_server("--workers", "0", max_columns=5)`."""
+    from tests.support.servers import running_server
+
+    folders = (tmp_path / f"server-{number}" for number in itertools.count())
+    with ExitStack() as stack:
+        yield lambda *arguments, **settings: stack.enter_context(
+            running_server(next(folders), *arguments, **settings)
+        )

@@ -1,0 +1,104 @@
+"""A private PostgreSQL server on loopback."""
+
+import itertools
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+
+from tests.support.waiting import free_port, until
+
+
+def find_binaries():
+    """The folder with `initdb`: Debian's newest, or the one on the PATH."""
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    initdb = debian[-1] if debian else shutil.which("initdb")
+    return Path(initdb).resolve().parent if initdb else None
+
+
+class Postgres:
+    def __init__(self, binaries, folder):
+        self.binaries = binaries
+        self.port = free_port()
+        self._folder = folder
+        self._password = secrets.token_hex(8)
+        self._numbers = itertools.count()
+        self._process = None
+        # PostgreSQL refuses to run as root.
+        self._user = "nobody" if os.geteuid() == 0 else None
+        (folder / "password").write_text(self._password)
+        if self._user:
+            for path in (folder, folder / "password"):
+                shutil.chown(path, self._user)
+        options = ["--username=logitd", "--pwfile=password", "--auth=scram-sha-256", "--no-sync"]
+        options += ["--encoding=UTF8", "--locale=C", "data"]
+        self._launch("initdb", *options).wait()
+
+    def url(self, database):
+        return f"postgresql://logitd:{self._password}@127.0.0.1:{self.port}/{database}"
+
+    def create_database(self):
+        name = f"test_{next(self._numbers)}"
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE template0")
+        return self.url(name)
+
+    def start(self):
+        settings = {
+            "listen_addresses": "127.0.0.1",
+            "port": self.port,
+            "unix_socket_directories": "",
+            "fsync": "off",
+            "shared_buffers": "16MB",
+            # Not UTC, so that a time that loses its zone shows.
+            "timezone": "<+0530>-5:30",
+        }
+        options = [f"--{name}={value}" for name, value in settings.items()]
+        self._process = self._launch("postgres", "-D", "data", *options)
+        until(self._accepts)
+
+    def stop(self):
+        if self._process.poll() is None:
+            self._process.send_signal(signal.SIGINT)
+        self._process.wait()
+
+    @contextmanager
+    def away(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    def _accepts(self):
+        assert self._process.poll() is None, (self._folder / "log").read_text()
+        try:
+            psycopg.connect(self.url("postgres")).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    def _launch(self, program, *arguments):
+        with (self._folder / "log").open("ab") as log:
+            command = [self.binaries / program, *arguments]
+            return subprocess.Popen(
+                command, cwd=self._folder, user=self._user, stdout=log, stderr=log
+            )
+
+
+@contextmanager
+def running_postgres(binaries):
+    # Not under pytest's folder, which only its owner may enter.
+    with tempfile.TemporaryDirectory(prefix="logitd-postgres-") as folder:
+        postgres = Postgres(binaries, Path(folder))
+        postgres.start()
+        try:
+            yield postgres
+        finally:
+            postgres.stop()
