@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
@@ -27,6 +27,8 @@ class Block:
     weights: Floats | None = None
     offset: Floats | None = None
     """Added to the log-odds. Two classes only."""
+    memo: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    """Where one pass may leave values for the next, which must be able to do without them."""
 
     @staticmethod
     def stack(blocks: Sequence["Block"]) -> "Block":
@@ -77,7 +79,7 @@ class Blocks(Protocol):
     def rows(self) -> int: ...
 
     def sum(self, function: Callable[..., Result], *args: Any) -> Result:
-        """The results added in row order. They are numbers, arrays, or plain tuples of those."""
+        """The results added in row order. Each supports `+`, or is a plain tuple of such."""
 
     def map(self, function: Callable[..., Result], *args: Any) -> list[Result]:
         """The results in row order."""
@@ -114,6 +116,16 @@ class LocalBlocks:
         shares = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))
         located = zip(self._blocks, shares, self._starts, strict=False)
         return Block.stack([block.take(share - start) for block, share, start in located])
+
+
+@dataclass(frozen=True)
+class Largest:
+    """A result whose sum over blocks is its maximum, entry by entry."""
+
+    value: Any
+
+    def __add__(self, other: "Largest") -> "Largest":
+        return Largest(np.maximum(self.value, other.value))
 
 
 def add(left: Any, right: Any) -> Any:

@@ -24,9 +24,6 @@ class Columns(Protocol):
     def transposed_times(self, values: Floats) -> Floats:
         """X' v for each v."""
 
-    def squared(self) -> "Columns":
-        """Every entry squared."""
-
     def gram(self, weights: Floats) -> Floats:
         """X' diag(weights) X, for weights that are not negative."""
 
@@ -49,9 +46,6 @@ class DenseColumns:
 
     def transposed_times(self, values: Floats) -> Floats:
         return values @ self.values
-
-    def squared(self) -> Columns:
-        return DenseColumns(np.square(self.values))
 
     def gram(self, weights: Floats) -> Floats:
         # BLAS does half the work when both factors are the same array.
@@ -92,9 +86,6 @@ class CodedColumns:
             for bins, count in zip(self._bins(), self.levels, strict=True)
         ]
         return np.concatenate(totals, axis=1)
-
-    def squared(self) -> Columns:
-        return self
 
     def gram(self, weights: Floats) -> Floats:
         return self.cross(weights, self)
@@ -145,10 +136,6 @@ class SparseColumns:
 
     def transposed_times(self, values: Floats) -> Floats:
         return np.ascontiguousarray((self.values.T @ values.T).T)
-
-    def squared(self) -> Columns:
-        old = self.values
-        return SparseColumns(sparse.csr_array((old.data**2, old.indices, old.indptr), old.shape))
 
     def gram(self, weights: Floats) -> Floats:
         return self.cross(weights, self)

@@ -4,8 +4,6 @@ Scores are [k, n]. With two classes k is 1, and the score is the log-odds of cla
 k is the number of classes.
 """
 
-from collections.abc import Iterator
-from itertools import combinations
 from typing import Protocol
 
 import numpy as np
@@ -26,7 +24,10 @@ class Loss(Protocol):
     def variances(self, scores: Floats) -> Floats:
         """[k, n]: the diagonal of each row's second derivative."""
 
-    def curvature_times(self, scores: Floats, moves: Floats) -> Floats:
+    def curvature(self, scores: Floats) -> Floats:
+        """[k, n]: what `curvature_times` needs to know of the scores."""
+
+    def curvature_times(self, curvature: Floats, moves: Floats) -> Floats:
         """[k, n]: each row's second derivative times a change of its scores."""
 
     def margins(self, scores: Floats, labels: Integers) -> Floats:
@@ -52,8 +53,11 @@ class Logistic:
         odds = _exp(-np.abs(scores))
         return odds / np.square(1 + odds)
 
-    def curvature_times(self, scores: Floats, moves: Floats) -> Floats:
-        return self.variances(scores) * moves
+    def curvature(self, scores: Floats) -> Floats:
+        return self.variances(scores)
+
+    def curvature_times(self, curvature: Floats, moves: Floats) -> Floats:
+        return curvature * moves
 
     def margins(self, scores: Floats, labels: Integers) -> Floats:
         return np.concatenate([scores * labels, scores * (labels - 1.0)])
@@ -81,9 +85,12 @@ class Softmax:
         probabilities = self.probabilities(scores)
         return probabilities * (1 - probabilities)
 
-    def curvature_times(self, scores: Floats, moves: Floats) -> Floats:
-        probabilities = self.probabilities(scores)
-        result: Floats = probabilities * (moves - (probabilities * moves).sum(axis=0))
+    def curvature(self, scores: Floats) -> Floats:
+        return self.probabilities(scores)
+
+    def curvature_times(self, curvature: Floats, moves: Floats) -> Floats:
+        result = curvature * moves
+        result -= curvature * result.sum(axis=0)
         return result
 
     def margins(self, scores: Floats, labels: Integers) -> Floats:
@@ -94,10 +101,6 @@ def loss_for(classes: int) -> Loss:
     return Logistic() if classes == 2 else Softmax()
 
 
-def class_pairs(classes: int) -> Iterator[tuple[int, int]]:
-    return combinations(range(classes), 2)
-
-
 def _own_entries(labels: Integers) -> Integers:
     """Where each row's own class lies in a flattened [classes, n]."""
     return labels.astype(np.intp) * len(labels) + np.arange(len(labels))
@@ -105,4 +108,5 @@ def _own_entries(labels: Integers) -> Integers:
 
 def _exp(values: Floats) -> Floats:
     bounded = values.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT)
-    return np.exp(bounded, out=bounded)
+    np.exp(bounded, out=bounded)
+    return bounded

@@ -61,11 +61,22 @@ class Matrix:
 
     def transposed_times(self, values: Floats) -> Floats:
         """[1 X]' v for each row v of [k, n], as [k, 1 + p]: the intercept comes first."""
-        return _transposed_times([group for group, _ in self._groups], values)
+        parts = [group.transposed_times(values) for group, _ in self._groups]
+        return np.concatenate([values.sum(axis=1, keepdims=True), *parts], axis=1)
 
-    def squares_times(self, values: Floats) -> Floats:
-        """The same with every entry squared: the diagonal of `gram` for each row of values."""
-        return _transposed_times([group.squared() for group, _ in self._groups], values)
+    def squared(self) -> "Matrix":
+        """Every entry squared."""
+        sparse = self.sparse
+        if sparse is not None:
+            sparse = sp.csr_array((sparse.data**2, sparse.indices, sparse.indptr), sparse.shape)
+        return Matrix(np.square(self.dense), self.codes, self.levels, sparse)
+
+    def squares_times(self, values: Floats, plain: Floats) -> Floats:
+        """`transposed_times` of the squared entries, given that of the plain ones."""
+        d, result = self._d, plain.copy()  # An indicator is its own square.
+        uncoded = Matrix.of(self.dense, self.sparse).squared().transposed_times(values)
+        result[:, : 1 + d], result[:, 1 + d + sum(self.levels) :] = np.split(uncoded, [1 + d], 1)
+        return result
 
     def gram(self, weights: Floats) -> Floats:
         """[1 X]' diag(weights) [1 X], as [1 + p, 1 + p], for weights that are not negative."""
@@ -118,11 +129,6 @@ class Matrix:
             groups.append(SparseColumns(self.sparse))
         groups = [group for group in groups if group.width] or groups[:1]
         return list(zip(groups, spans(tuple(group.width for group in groups)), strict=True))
-
-
-def _transposed_times(groups: list[Columns], values: Floats) -> Floats:
-    parts = [group.transposed_times(values) for group in groups]
-    return np.concatenate([values.sum(axis=1, keepdims=True), *parts], axis=1)
 
 
 def _sparse_rows(matrix: Csr, rows: Rows) -> Csr:

@@ -35,8 +35,9 @@ class Controls:
     tol: float | None = None
     seed: int = 0
 
+    standardize: bool = True
     learning_rate: float | str = "auto"
-    schedule: str = "constant"
+    schedule: str | None = None
     batch_size: int = 128
     momentum: float = 0.9
     decay: float = 0.9
@@ -66,8 +67,11 @@ class Run:
     converged: bool
     stop_reason: str
     iterations: int
+    max_iter: int
+    tol: float
     separation: Separation | None = None
     learning_rate: float | None = None
+    schedule: str | None = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,10 @@ class Solution:
     """The largest entry of the objective's smallest subgradient, on standardized columns."""
     log_likelihood: float
     """Summed over rows, with their weights as given."""
+    max_iter: int
+    tol: float
     learning_rate: float | None = None
+    schedule: str | None = None
     collinear: tuple[tuple[int, ...], ...] = ()
     """Unpenalized fits: groups of columns that depend on each other, or on the intercept."""
     dropped: tuple[int, ...] = ()

@@ -1,0 +1,133 @@
+"""The Hessian of the objective as a matrix, for problems narrow enough to hold one.
+
+Its rows and columns follow a flattened theta: class by class, each with its intercept first.
+"""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.linalg import lapack
+
+from logitd.core.arrays import Flags, Floats
+from logitd.core.blocks import Block
+from logitd.core.losses import Loss
+from logitd.core.matrix import Matrix
+from logitd.core.objective import Objective
+
+LARGEST_HESSIAN = 3000
+STACKED_ENTRIES = 2**18
+# Products of smaller probabilities are subnormal numbers, which are slow.
+LEAST_PROBABILITY = 1e-100
+
+
+def hessian(objective: Objective, theta: Floats) -> Floats:
+    """Of the mean loss and the L2 penalty, for every entry of theta, free or not."""
+    matrix = objective.blocks.sum(block_hessian, objective.loss, theta)
+    matrix /= objective.weight
+    np.einsum("ii->i", matrix)[:] += np.tile(objective.l2, len(theta))
+    return matrix
+
+
+def block_hessian(block: Block, loss: Loss, theta: Floats) -> Floats:
+    """Of the summed loss."""
+    curvature = loss.curvature(block.scores(theta))
+    if len(theta) == 1:
+        return block.matrix.gram(block.weighted(curvature[0]))
+    return pair_gram(block, np.maximum(curvature, LEAST_PROBABILITY))
+
+
+def pair_gram(block: Block, shares: Floats) -> Floats:
+    """The sum over rows and pairs of classes of share_a share_b (e_a - e_b)(e_a - e_b)' ⊗ x x'.
+
+    With probabilities as shares this is the softmax Hessian, in a form that never takes 1 - p.
+    """
+    matrix, k, size = block.matrix, len(shares), 1 + block.matrix.width
+    if block.weights is not None:
+        shares = shares * np.sqrt(block.weights)
+    if is_stackable(matrix.width, matrix.entries / block.rows):
+        result = _stacked_gram(matrix, shares).reshape(k, size, k, size)
+    else:
+        result = np.empty((k, size, k, size))
+        for a, b in combinations(range(k), 2):
+            result[a, :, b] = result[b, :, a] = matrix.gram(shares[a] * shares[b])
+    own = np.arange(k)
+    result[own, :, own] = 0.0
+    totals = result.sum(axis=2)
+    np.negative(result, out=result)
+    result[own, :, own] = totals
+    return result.reshape(k * size, k * size)
+
+
+def is_stackable(width: int, row_entries: float) -> bool:
+    """Whether one product of written-out columns beats a product for each pair of classes."""
+    return width <= max(64, 8 * row_entries)
+
+
+def _stacked_gram(matrix: Matrix, shares: Floats) -> Floats:
+    size = len(shares) * (1 + matrix.width)
+    rows = max(STACKED_ENTRIES // size, size)
+    result = np.zeros((size, size))
+    for start in range(0, matrix.rows, rows):
+        part = matrix.take(slice(start, start + rows))
+        columns = np.ones((1 + part.width, part.rows))
+        columns[1:] = part.to_dense().T
+        stacked = (shares[:, None, start : start + rows] * columns).reshape(size, -1)
+        result += stacked @ stacked.T
+    return result
+
+
+class Factor:
+    """A Cholesky factor of the free part of a matrix.
+
+    Where rounding leaves the matrix short of positive definite, its diagonal is raised by the
+    least share that mends it.
+    """
+
+    def __init__(self, matrix: Floats, free: Flags, damping: float = 0.0) -> None:
+        self._kept = np.flatnonzero(free)
+        if len(self._kept) < len(matrix):
+            matrix = matrix.take(self._kept, axis=0).take(self._kept, axis=1)
+        diagonal = np.maximum(matrix.diagonal(), 1e-300)
+        while True:
+            damped = matrix.copy()
+            np.einsum("ii->i", damped)[:] = diagonal * (1 + damping)
+            self._factor, failed = lapack.dpotrf(damped.T, lower=1, clean=0, overwrite_a=1)
+            if not failed or damping > len(matrix):
+                break
+            damping = max(100 * damping, 1e-14)
+
+    def solve(self, vector: Floats) -> Floats:
+        """In the shape of theta, and 0 where that is not free."""
+        result = np.zeros(vector.shape)
+        if len(self._kept):
+            result.put(self._kept, lapack.dpotrs(self._factor, vector.take(self._kept), lower=1)[0])
+        return result
+
+
+class Explicit:
+    """The curvature of the objective, held as a matrix."""
+
+    def __init__(self, objective: Objective, matrix: Floats) -> None:
+        self._matrix = matrix
+        if len(objective.free) > 1 and objective.penalized:
+            # Raising every intercept alike changes nothing. Curvature there keeps steps out of it.
+            intercepts = np.flatnonzero(objective.free[:, 0]) * objective.free.shape[1]
+            if len(intercepts):
+                matrix[np.ix_(intercepts, intercepts)] += matrix.diagonal()[intercepts].min()
+
+    def times(self, vector: Floats) -> Floats:
+        return (self._matrix @ vector.ravel()).reshape(vector.shape)
+
+    def factor(self, free: Flags, damping: float = 0.0) -> Factor:
+        return Factor(self._matrix, free, damping)
+
+    def solve(self, vector: Floats, free: Flags, damping: float = 0.0) -> Floats:
+        return self.factor(free, damping).solve(vector)
+
+    def learn(self, step: Floats, change: Floats) -> None:
+        """The BFGS update, after which this step gives this change of the gradient."""
+        expected = self.times(step)
+        seen, assumed = np.vdot(step, change), np.vdot(step, expected)
+        if seen > 1e-8 * assumed > 0:
+            both = np.stack([change.ravel() / seen**0.5, expected.ravel() / assumed**0.5])
+            self._matrix += (both.T * [1, -1]) @ both

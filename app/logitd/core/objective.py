@@ -1,0 +1,205 @@
+"""The one objective that every solver minimizes.
+
+    value(theta) = weighted mean log loss + sum(l1 * |theta|) + sum(l2 * theta^2) / 2
+
+theta is [k, 1 + p], intercept first, with k = 1 for two classes and the number of classes
+otherwise. It multiplies the columns of `blocks`, which are the user's in a safe basis.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from logitd.core.arrays import Flags, Floats, Integers
+from logitd.core.blocks import Block, Blocks, Largest, LocalBlocks
+from logitd.core.losses import Loss, loss_for
+from logitd.core.problem import Problem
+from logitd.core.survey import Basis, Survey, survey
+from logitd.core.views import Changed, Chunked, select_columns
+
+CHUNK_SCORES = 2**18
+MANY_CLASSES = 16
+# The intercept of a class with no rows. Its true optimum is minus infinity.
+ABSENT_SCORE = -50.0
+# Beyond this margin a probability is 0 or 1, and only a relative change of the margin matters.
+SATURATED_MARGIN = 50.0
+GATHERED_ENTRIES = 2**24
+
+
+@dataclass(frozen=True)
+class Point:
+    theta: Floats
+    value: float
+    loss: float
+    """The weighted mean log loss alone."""
+    gradient: Floats
+    """Of the loss and the L2 penalty; 0 where theta is not free."""
+    move: float = np.inf
+    """The most that the step which led here changed any row's log-odds, if that was asked."""
+
+
+@dataclass(frozen=True)
+class Objective:
+    problem: Problem
+    blocks: Blocks
+    survey: Survey
+    free: Flags
+    """[k, 1 + p]: the entries that a solver may change."""
+    unit: Floats
+    """[1 + p]: what the penalty multiplies each entry by; 0 for the intercept."""
+    _latest: list[Point] = field(default_factory=list, init=False, repr=False)
+
+    @staticmethod
+    def of(problem: Problem) -> "Objective":
+        found = survey(problem.blocks, problem.classes, problem.fit_intercept)
+        blocks = found.basis.apply(problem.blocks)
+        if problem.classes > MANY_CLASSES:
+            blocks = Chunked(blocks, max(CHUNK_SCORES // problem.classes, len(found.mean) // 4))
+        unit = 1 / found.basis.scale.clip(min=1e-100)
+        if problem.standardized is not None:
+            unit = np.where(problem.standardized & (found.variance > 0), found.variance**0.5, unit)
+        return Objective(problem, blocks, found, _free(problem, found), np.append(0.0, unit))
+
+    @cached_property
+    def loss(self) -> Loss:
+        return loss_for(self.problem.classes)
+
+    @cached_property
+    def l1(self) -> Floats:
+        return self.problem.alpha * self.problem.l1_ratio * self.unit
+
+    @cached_property
+    def l2(self) -> Floats:
+        return self.problem.alpha * (1 - self.problem.l1_ratio) * np.square(self.unit)
+
+    @cached_property
+    def weight(self) -> float:
+        return float(self.survey.class_weights.sum())
+
+    @property
+    def basis(self) -> Basis:
+        return self.survey.basis
+
+    @property
+    def mean(self) -> Floats:
+        """[p]."""
+        return self.survey.mean
+
+    @cached_property
+    def deviation(self) -> Floats:
+        """[p]; 1 for a constant column."""
+        return np.where(self.survey.variance > 0, np.sqrt(self.survey.variance), 1.0)
+
+    @property
+    def penalized(self) -> bool:
+        return self.problem.alpha > 0
+
+    @property
+    def has_l1(self) -> bool:
+        return self.problem.alpha * self.problem.l1_ratio > 0
+
+    def zeros(self) -> Floats:
+        """The default start. Only a class with no rows has an entry other than zero."""
+        theta = np.zeros(self.free.shape)
+        if self.problem.fit_intercept:
+            scores = np.where(self.survey.class_weights > 0, 0.0, ABSENT_SCORE)
+            theta[:, 0] = scores if len(theta) > 1 else scores[1] - scores[0]
+        return theta
+
+    def base_rates(self) -> Floats:
+        """No coefficients, and the intercepts that give each class its share."""
+        theta, weights = self.zeros(), self.survey.class_weights
+        fitted = self.free[:, 0]
+        if fitted.any():
+            logs = np.log(weights, out=np.zeros(len(weights)), where=weights > 0)
+            held = logs[~fitted & (weights > 0)] if len(theta) > 1 else logs[:1]
+            theta[fitted, 0] = (logs[-len(theta) :] - (held if len(held) else logs).mean())[fitted]
+        return theta
+
+    def penalty(self, theta: Floats) -> float:
+        value = np.vdot(theta, theta * self.l2) / 2
+        return float(value + (np.abs(theta) @ self.l1).sum() if self.has_l1 else value)
+
+    def evaluate(self, theta: Floats, step: Floats | None = None) -> Point:
+        """One pass, or none if this is the point that was evaluated last."""
+        if step is None and self._latest and np.array_equal(self._latest[0].theta, theta):
+            return self._latest[0]
+        total, gradient, move = self.blocks.sum(_loss_and_gradient, self.loss, theta, step)
+        gradient /= self.weight
+        return self.point(theta.copy(), float(total) / self.weight, gradient, float(move.value))
+
+    def point(self, theta: Floats, loss: float, gradient: Floats, move: float = np.inf) -> Point:
+        """The point at which the mean loss and its gradient are these."""
+        gradient = (gradient + self.l2 * theta) * self.free
+        self._latest[:] = [Point(theta, loss + self.penalty(theta), loss, gradient, move)]
+        return self._latest[0]
+
+    def gradient_norm(self, point: Point) -> float:
+        """The largest entry of the smallest subgradient, on standardized columns."""
+        gradient = point.gradient.copy()
+        gradient[:, 1:] -= gradient[:, :1] * self.mean
+        if self.has_l1:
+            gradient = smallest_subgradient(gradient, point.theta, self.l1)
+        gradient[:, 1:] /= self.deviation
+        return float(np.abs(gradient * self.free).max())
+
+    def with_alpha(self, alpha: float) -> "Objective":
+        """Another strength of a penalized objective, at no pass over the data."""
+        other = replace(self, problem=replace(self.problem, alpha=alpha))
+        for point in self._latest:
+            other.point(point.theta, point.loss, point.gradient - self.l2 * point.theta)
+        return other
+
+    def without(self, columns: Integers) -> "Objective":
+        """With these columns' coefficients held."""
+        free = self.free.copy()
+        free[:, 1 + columns] = False
+        return replace(self, free=free)
+
+    def restricted(self, columns: Integers) -> "Objective":
+        """On these columns alone, which are copied into memory if they are small."""
+        change = partial(select_columns, columns=columns)
+        dense = int((columns < self.survey.dense_width).sum())
+        entries = dense + self.survey.row_entries - self.survey.dense_width
+        blocks: Blocks = Changed(self.blocks, change)
+        if entries * self.blocks.rows <= GATHERED_ENTRIES and 3 * dense <= self.survey.row_entries:
+            pieces = self.blocks.map(change)
+            entries = sum(piece.matrix.entries for piece in pieces) / self.blocks.rows
+            blocks = LocalBlocks(pieces)
+        kept = np.append(0, 1 + columns)
+        found = self.survey.select(columns, entries)
+        return Objective(self.problem, blocks, found, self.free[:, kept], self.unit[kept])
+
+
+def smallest_subgradient(gradient: Floats, theta: Floats, l1: Floats) -> Floats:
+    """Given the gradient of the smooth part. It is zero exactly at the optimum."""
+    return gradient + np.where(theta == 0, -gradient.clip(-l1, l1), l1 * np.sign(theta))
+
+
+def _free(problem: Problem, found: Survey) -> Flags:
+    classes, present = problem.classes, found.class_weights > 0
+    free = np.ones((1 if classes == 2 else classes, 1 + len(found.mean)), bool)
+    free[:, 0] = problem.fit_intercept
+    # Beside an intercept a constant column adds nothing, and its best coefficient is zero.
+    free[:, 1:] = (found.variance > 0) | ((found.mean != 0) & (not problem.fit_intercept))
+    if problem.fit_intercept:
+        free[~present if classes > 2 else ~present.all()] = False
+    if classes > 2 and problem.alpha == 0:
+        reference = problem.reference_class
+        free[reference if present[reference] else present.argmax()] = False
+    return free
+
+
+def _loss_and_gradient(
+    block: Block, loss: Loss, theta: Floats, step: Floats | None
+) -> tuple[float, Floats, Largest]:
+    scores = block.scores(theta)
+    losses, residuals = loss.losses_and_residuals(scores, block.labels)
+    gradient = block.matrix.transposed_times(block.weighted(residuals))
+    move = np.inf
+    if step is not None:
+        moves = np.abs(loss.margins(block.moves(step), block.labels))
+        moves /= np.maximum(np.abs(loss.margins(scores, block.labels)) / SATURATED_MARGIN, 1)
+        move = (moves if block.weights is None else moves * (block.weights > 0)).max()
+    return block.weighted(losses).sum(), gradient, Largest(move)

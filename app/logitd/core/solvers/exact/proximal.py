@@ -1,0 +1,76 @@
+"""The step to the minimum of the quadratic model of the loss, plus the penalty.
+
+With L1 the model is smooth on each face: a choice of which entries are zero, and of the others'
+signs. Newton steps on a face, cut off where entries reach zero, lead from face to face.
+"""
+
+from typing import Protocol
+
+import numpy as np
+
+from logitd.core.arrays import Flags, Floats
+from logitd.core.objective import Objective, Point, smallest_subgradient
+
+LEAST_DAMPING = 1e-11
+FIRST_DAMPING = 1e-4
+
+
+class Curvature(Protocol):
+    def times(self, vector: Floats) -> Floats: ...
+
+    def solve(self, vector: Floats, free: Flags, damping: float = 0.0) -> Floats:
+        """On the free entries, with the diagonal raised by the share `damping`."""
+
+
+def model_step(
+    objective: Objective, curvature: Curvature, point: Point, most_faces: int
+) -> tuple[Floats, bool]:
+    """The step, and whether it reached the model's minimum."""
+    if not objective.has_l1:
+        return curvature.solve(-point.gradient, objective.free), True
+    l1, kinked = objective.l1, objective.l1 > 0
+    theta, gradient = point.theta, point.gradient
+    gained, damping = 0.0, LEAST_DAMPING
+    for _ in range(most_faces):
+        slope = smallest_subgradient(gradient, theta, l1) * objective.free
+        signs = np.sign(np.where(theta == 0, -slope, theta)) * kinked
+        face = objective.free & ((signs != 0) | ~kinked)
+        step = curvature.solve(-slope, face, damping)
+        step[(theta == 0) & (step * signs < 0)] = 0.0
+        if damping == LEAST_DAMPING and -np.vdot(slope, step) <= 1e-3 * gained:
+            return theta - point.theta, True
+
+        moved, change, gain, whole = _along(curvature, theta, step, slope, signs)
+        theta, gradient, gained = moved, gradient + change, gained + gain
+        if whole and damping == LEAST_DAMPING:
+            outside = objective.free & (theta == 0) & (np.abs(gradient) > l1) & kinked
+            if not outside.any():
+                return theta - point.theta, True
+        # Dependent columns make a face flat along some direction, and an undamped step useless.
+        damping = (
+            max(damping / 1e3, LEAST_DAMPING)
+            if whole
+            else min(max(damping * 10, FIRST_DAMPING), 1.0)
+        )
+    return theta - point.theta, False
+
+
+def _along(
+    curvature: Curvature, theta: Floats, step: Floats, slope: Floats, signs: Floats
+) -> tuple[Floats, Floats, float, bool]:
+    """The new theta, the change of the gradient, the gain, and whether the step was whole."""
+    crossing = (theta + step) * signs < 0
+    zero_at = np.full(theta.shape, np.inf)
+    zero_at[crossing] = -theta[crossing] / step[crossing]
+    stops, length = np.sort(zero_at[crossing]), 1.0
+    while True:
+        moved = np.where(zero_at <= length, 0.0, theta + length * step)
+        change = curvature.times(moved - theta)
+        fall, bend = -np.vdot(slope, moved - theta), np.vdot(moved - theta, change)
+        if fall - bend / 2 >= 0.1 * fall > 0:
+            return moved, change, float(fall - bend / 2), length == 1
+        if len(stops):
+            length, stops = stops[len(stops) // 2], stops[: len(stops) // 2]
+        else:  # No entry reaches zero before here, so the model is one parabola.
+            share = min(max(fall / bend, 0.0), 1.0) if bend > 0 else 0.0
+            return theta + share * (moved - theta), share * change, float(share * fall / 2), False
