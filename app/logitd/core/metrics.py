@@ -7,13 +7,11 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import entr
 
-from logitd.core.ranking import Floats, Ranking, precision
+from logitd.core.arrays import Floats, Integers
+from logitd.core.ranking import Ranking, precision
 from logitd.schemas.statistics import ClassCurves, ClassMetrics, Metrics
-
-Labels = NDArray[np.integer]
 
 # A curve has at most MOST_POINTS; many classes share POINTS_IN_ALL, down to FEWEST_POINTS each.
 MOST_POINTS = 100
@@ -24,9 +22,9 @@ _AVERAGED = ("precision", "recall", "f1", "roc_auc", "average_precision")
 
 
 def measure(
-    labels: Labels,
+    labels: Integers,
     scores: Floats,
-    predicted: Labels,
+    predicted: Integers,
     weights: Floats | None,
     classes: Sequence[str],
 ) -> tuple[Metrics, dict[str, ClassCurves]]:
@@ -64,7 +62,7 @@ def measure(
     return metrics, curves
 
 
-def mean_log_loss(labels: Labels, scores: Floats, weights: Floats | None) -> float:
+def mean_log_loss(labels: Integers, scores: Floats, weights: Floats | None) -> float:
     return float(np.average(_losses(labels, scores, log_normalizer(scores)), weights=weights))
 
 
@@ -84,7 +82,7 @@ def _probabilities(scores: Floats, normalizer: Floats) -> Iterator[Floats]:
         yield np.exp(row - normalizer)
 
 
-def _losses(labels: Labels, scores: Floats, normalizer: Floats) -> Floats:
+def _losses(labels: Integers, scores: Floats, normalizer: Floats) -> Floats:
     own = scores[0] * labels if len(scores) == 1 else scores[labels, np.arange(len(labels))]
     return np.asarray(normalizer - own)
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from logitd.core.arrays import Flags, Floats
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class Tally:
     before: Floats
 
     @classmethod
-    def of(cls, probabilities: Floats, weights: Floats | None, rows: NDArray[np.bool_]) -> Self:
+    def of(cls, probabilities: Floats, weights: Floats | None, rows: Flags) -> Self:
         if weights is None:
             # Sorting values is several times faster than finding their order.
             chosen = np.sort(probabilities.compress(rows))
@@ -43,7 +42,7 @@ class Tally:
         if len(self.probabilities) <= count:
             return self.probabilities
         inner = self.before[1:].searchsorted(np.arange(1, count - 1) * (self.total / (count - 1)))
-        return self.probabilities[np.concatenate([[0], inner, [-1]])]
+        return self.probabilities.take([0, *inner, -1])
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class Ranking:
     negatives: Tally
 
     @classmethod
-    def of(cls, positive: NDArray[np.bool_], probabilities: Floats, weights: Floats | None) -> Self:
+    def of(cls, positive: Flags, probabilities: Floats, weights: Floats | None) -> Self:
         return cls(
             Tally.of(probabilities, weights, positive), Tally.of(probabilities, weights, ~positive)
         )

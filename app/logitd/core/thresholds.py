@@ -1,19 +1,24 @@
 """Choose the probability from which a row is labelled positive."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from logitd.core.ranking import Floats, Ranking, precision
+from logitd.core.arrays import Floats, Integers
+from logitd.core.ranking import Ranking, precision
 from logitd.schemas.base import Notice
-from logitd.schemas.params import CostRule, PrecisionRule, RecallRule, ThresholdRule
+from logitd.schemas.params import (
+    DEFAULT_THRESHOLD,
+    CostRule,
+    PrecisionRule,
+    RecallRule,
+    ThresholdRule,
+)
 
-DEFAULT_THRESHOLD = 0.5
 # Sums of weights round, and 9 of 10 must still meet a goal of 0.9.
 _SLACK = 1e-12
 
 
 def tune_threshold(
-    rule: ThresholdRule, labels: NDArray[np.integer], probabilities: Floats, weights: Floats | None
+    rule: ThresholdRule, labels: Integers, probabilities: Floats, weights: Floats | None
 ) -> tuple[float, Notice | None]:
     """The best threshold by `rule` on held-out rows, with a warning if the rule cannot be met."""
     ranking = Ranking.of(labels == 1, probabilities, weights)

@@ -1,0 +1,33 @@
+"""A check for each assumption of the model. One that fails is also a warning."""
+
+from logitd.schemas.base import Notice
+from logitd.schemas.statistics import Check, Diagnostics
+from logitd.training.diagnostics.independence import independence
+from logitd.training.diagnostics.leakage import leakage
+from logitd.training.diagnostics.linearity import linearity
+from logitd.training.diagnostics.multicollinearity import multicollinearity
+from logitd.training.diagnostics.sample import Sample
+from logitd.training.diagnostics.sample_size import sample_size
+from logitd.training.diagnostics.separation import separation
+from logitd.training.fitted import Fitted
+
+# Each check, with the code of its warning.
+CHECKS = (
+    (separation, "separation"),
+    (multicollinearity, "collinear"),
+    (linearity, "nonlinear"),
+    (sample_size, "few_events"),
+    (independence, "dependent_rows"),
+    (leakage, "leakage"),
+)
+
+
+def diagnose(fitted: Fitted) -> tuple[Diagnostics, list[Notice]]:
+    sample = Sample.of(fitted)
+    checks, warnings = [], []
+    for run, code in CHECKS:
+        finding = run(fitted, sample)
+        checks.append(Check(name=run.__name__, **finding._asdict()))
+        if finding.status == "failed":
+            warnings.append(Notice(code=code, columns=finding.columns, detail=finding.detail))
+    return Diagnostics(items=checks), warnings

@@ -1,0 +1,206 @@
+"""Are the log-odds a straight line in each numeric feature?
+
+Each feature gets a score test for bends at its quantiles, given the other terms. It fails only
+when the bend is beyond chance and would also lower the log loss by a share worth having, so
+that a large table is not faulted for a trifle.
+
+Among the rows of any two classes, a softmax model is a logistic one. So more classes are tested
+in pairs, each with the commonest.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import chdtrc, entr, expit
+
+from logitd.core.arrays import Floats, Integers
+from logitd.core.blocks import Block, LocalBlocks
+from logitd.core.matrix import Matrix
+from logitd.core.problem import Problem
+from logitd.core.solve import solve
+from logitd.training.diagnostics.finding import Finding, failed, listed, passed, skipped
+from logitd.training.diagnostics.sample import Sample, standardized
+from logitd.training.fitted import Fitted
+
+# The chance of a false alarm, over all features together.
+LEVEL = 0.005
+# As a share of the base rate's log loss.
+LEAST_GAIN = 0.005
+KNOTS = np.array([0.05, 0.35, 0.65, 0.95])
+FEWEST_EVENTS = 20
+MOST_PAIRS = 3
+MOST_TERMS = 200
+MOST_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class _Pair:
+    """A logistic model of the rows of two classes."""
+
+    terms: Floats
+    """[t, n]: ones, the dense columns, and the score of all other columns."""
+    positive: Floats
+    scores: Floats
+    offset: Floats | None
+    weights: Floats
+    repeats: Floats
+    """How many independent rows each row is."""
+    groups: Integers | None
+
+
+def linearity(fitted: Fitted, sample: Sample) -> Finding:
+    dense = fitted.terms[: len(sample.numbers)]
+    columns = np.flatnonzero([term.kind == "number" for term in dense])
+    if not 0 < len(columns) <= len(dense) <= MOST_TERMS:
+        return skipped(f"The test is for models with 1 to {MOST_TERMS} numeric terms.")
+    pairs = list(_pairs(fitted, sample))
+    if not pairs:
+        return skipped("There are too few rows in the classes to see a curve.")
+
+    level = LEVEL / len(columns) / len(pairs)
+    results = [_test_in_turn(_near_optimum(pair), 1 + columns, level) for pair in pairs]
+    p_values, gains = np.array(results).transpose(1, 0, 2)
+    curved = ((p_values < level) & (gains > LEAST_GAIN)).any(axis=0)
+    names = [dense[column].name for column in columns]
+    p_value = (p_values.min(axis=0) * len(pairs)).clip(max=1)
+    figures = {
+        "p_value": dict(zip(names, p_value.tolist(), strict=True)),
+        "gain": dict(zip(names, gains.max(axis=0).tolist(), strict=True)),
+    }
+    if not curved.any():
+        return passed("No numeric feature shows a curve that matters.", **figures)
+    worst = [index for index in np.argsort(-gains.max(axis=0)) if curved[index]]
+    degree = fitted.params.degree
+    higher = f"Try `degree: {degree + 1}`, or transform" if degree < 4 else "Transform"
+    return failed(
+        f"The log-odds bend in {listed([names[index] for index in worst])} in a way that the "
+        f"model misses. {higher} the values: take logs, or cut them into bands.",
+        [dense[columns[index]].columns[0] for index in worst],
+        **figures,
+    )
+
+
+def _pairs(fitted: Fitted, sample: Sample) -> Iterator[_Pair]:
+    counts = np.bincount(sample.labels, minlength=len(sample.rates))
+    commonest, *others = np.argsort(-counts / sample.rates, kind="stable")[: MOST_PAIRS + 1]
+    coefficients = fitted.solution.coefficients.copy()
+    coefficients[:, : len(sample.numbers)] = 0
+    for other in others:
+        if counts[other] < max(FEWEST_EVENTS, len(sample.numbers)):
+            break
+        low, high = sorted([commonest, other])
+        kept = np.flatnonzero((sample.labels == low) | (sample.labels == high))
+        rows, contrast = sample.rows[kept], np.zeros(len(counts))
+        contrast[[low, high]] = -1, 1
+        contrast = contrast[-len(coefficients) :]
+        rest = standardized(sample.matrix.times((contrast @ coefficients)[None])[:, kept])
+        # Sampling the classes at different rates moves the intercept and nothing else.
+        shift = np.log(sample.rates[high] / sample.rates[low])
+        repeats = np.ones(len(rows))
+        if fitted.weights is not None and fitted.params.weight_kind == "frequency":
+            repeats = fitted.weights[rows]
+        yield _Pair(
+            np.concatenate([np.ones((1, len(rows))), sample.numbers.take(kept, axis=1), rest]),
+            (sample.labels[kept] == high).astype(float),
+            contrast @ fitted.scores[:, rows] + shift,
+            None if fitted.offset is None else fitted.offset[rows],
+            sample.weights[kept],
+            repeats,
+            None if fitted.groups is None else fitted.groups[rows],
+        )
+
+
+def _near_optimum(pair: _Pair) -> _Pair:
+    """Refitted if a penalty or an early stop left a misfit that would pass for a curve."""
+    probabilities = expit(pair.scores)
+    gradient = pair.terms @ (pair.weights * (pair.positive - probabilities))
+    information = _information(pair.terms, pair.weights * probabilities * (1 - probabilities))
+    if gradient @ np.linalg.solve(information, gradient) < 2 * len(gradient) + 10:
+        return pair
+    block = Block(Matrix.of(pair.terms[1:].T), pair.positive.astype(int), pair.weights, pair.offset)
+    solution = solve(Problem(LocalBlocks([block]), 2, alpha=0.1 / block.rows))
+    return replace(pair, scores=block.scores(solution.theta)[0])
+
+
+def _test_in_turn(pair: _Pair, columns: Integers, level: float) -> tuple[Floats, Floats]:
+    """The worst feature's bends join the model before the others that failed are tested again,
+    or a feature would be blamed for the curve of one that it is correlated with."""
+    bends = _bends(pair.terms[columns])
+    p_values, gains = _test(pair, bends)
+    suspects = np.arange(len(columns))
+    for _ in range(MOST_ROUNDS):
+        suspects = suspects[(p_values[suspects] < level) & (gains[suspects] > LEAST_GAIN)]
+        if len(suspects) < 2:
+            break
+        worst = suspects[gains[suspects].argmax()]
+        suspects = suspects[suspects != worst]
+        pair = replace(pair, terms=np.concatenate([pair.terms, bends[worst]]))
+        p_values[suspects], gains[suspects] = _test(pair, bends[suspects])
+    return p_values, gains
+
+
+def _bends(features: Floats) -> Floats:
+    """[features, 3, n]: ramps from 0 to 1 between knots. Being bounded, no outlier rules them."""
+    bends = np.empty((len(features), len(KNOTS) - 1, features.shape[1]))
+    for values, ordered, ramps in zip(features, np.sort(features), bends, strict=True):
+        # Quantiles of the distinct values, which stay apart in a column that is mostly zero.
+        distinct = ordered[np.append(True, ordered[1:] > ordered[:-1])]
+        knots = distinct[(KNOTS * len(distinct)).astype(int), None]
+        np.subtract(values, knots[:-1], out=ramps)
+        ramps /= np.where(knots[1:] > knots[:-1], knots[1:] - knots[:-1], np.inf)
+        ramps.clip(0, 1, out=ramps)
+    return bends
+
+
+def _test(pair: _Pair, bends: Floats) -> tuple[Floats, Floats]:
+    """Each feature's p-value, and the share of the base log loss that its bends would save."""
+    probabilities = expit(pair.scores)
+    residuals = pair.weights * (pair.positive - probabilities)
+    variances = pair.weights * probabilities * (1 - probabilities)
+    flat = bends.reshape(-1, len(residuals))
+    fit = np.linalg.solve(_information(pair.terms, variances), (pair.terms * variances) @ flat.T)
+    news = fit.T @ pair.terms
+    news = np.subtract(flat, news, out=news).reshape(bends.shape)
+    gradient = news @ residuals
+    floor = 1e-7 * variances.sum() + 1e-9
+
+    curvature = _products(news * np.sqrt(variances))
+    saved, degrees = _quadratic(gradient, curvature, floor)
+    expected = saved
+    if (pair.weights != pair.repeats).any():
+        spread = _products(news * np.sqrt(variances * pair.weights / pair.repeats))
+        expected, _ = _quadratic(gradient, spread, floor / pair.repeats.mean())
+    # One surprising row inflates the test on the expected variance, and a stretch with no event
+    # the test on the observed one. Only a real curve passes both.
+    observed, _ = _quadratic(gradient, _observed_spread(pair, news, residuals), 1e-12 * floor)
+    statistic = np.minimum(expected, observed)
+    p_values = np.where(degrees > 0, chdtrc(degrees.clip(min=1), statistic), 1.0)
+    share = np.average(pair.positive, weights=pair.weights)
+    return p_values, saved / 2 / pair.weights.sum() / (entr(share) + entr(1 - share))
+
+
+def _observed_spread(pair: _Pair, news: Floats, residuals: Floats) -> Floats:
+    if pair.groups is None:
+        return _products(news * (residuals / np.sqrt(pair.repeats)))
+    groups = np.unique(pair.groups, return_inverse=True)[1]
+    by_group = sparse.csr_array((residuals, (np.arange(len(groups)), groups)))
+    return _products((news.reshape(-1, len(groups)) @ by_group).reshape(*news.shape[:2], -1))
+
+
+def _information(terms: Floats, variances: Floats) -> Floats:
+    scaled = terms * np.sqrt(variances)
+    return np.asarray(scaled @ scaled.T + (1e-9 * variances.sum() + 1e-12) * np.eye(len(terms)))
+
+
+def _products(values: Floats) -> Floats:
+    return np.asarray(np.einsum("fin,fjn->fij", values, values))
+
+
+def _quadratic(vectors: Floats, matrices: Floats, floor: float) -> tuple[Floats, Integers]:
+    """v' M^-1 v for each, over the directions in which M is above the floor; and their count."""
+    sizes, directions = np.linalg.eigh(matrices)
+    along = np.einsum("fi,fij->fj", vectors, directions)
+    used = sizes > floor
+    return (np.square(along) / np.where(used, sizes, np.inf)).sum(axis=1), used.sum(axis=1)

@@ -1,0 +1,73 @@
+"""The rows that the checks look at: all of a small table, and a bounded sample of a large one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from logitd.core.arrays import Floats, Integers
+from logitd.core.columns import spans
+from logitd.core.matrix import Matrix
+from logitd.training.fitted import Fitted
+
+MOST_ROWS = 10_000
+FEWEST_ROWS = 500
+MOST_ENTRIES = 2_000_000
+FEWEST_OF_A_CLASS = 10
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Classes are sampled at their own rates, so that a rare one keeps all its rows."""
+
+    rows: Integers
+    matrix: Matrix
+    numbers: Floats
+    """[d, n]: the dense columns, standardized; zero for a constant one."""
+    labels: Integers
+    weights: Floats
+    """The rows' own weights, with a mean of 1."""
+    rates: Floats
+    """[classes]: the chance that a row of the class was taken."""
+
+    @classmethod
+    def of(cls, fitted: Fitted) -> Self:
+        width = fitted.problem.blocks.take(np.arange(1)).matrix.dense.shape[1]
+        size = min(max(MOST_ENTRIES // max(width, 1), FEWEST_ROWS), MOST_ROWS)
+        taken = np.ones(len(fitted.labels), bool) if fitted.weights is None else fitted.weights > 0
+        counts = np.bincount(fitted.labels[taken], minlength=len(fitted.classes))
+        rates = np.ones(len(counts))
+        if counts.sum() > size:
+            each = max(size // len(counts), FEWEST_OF_A_CLASS)
+            rates = each / counts.clip(min=each)
+            random = np.random.default_rng(fitted.params.seed)
+            taken &= random.random(len(taken)) < rates[fitted.labels]
+        rows = np.flatnonzero(taken)
+        matrix = fitted.problem.blocks.take(rows).matrix
+        weights = np.ones(len(rows)) if fitted.weights is None else fitted.weights[rows]
+        numbers = standardized(matrix.dense.T)
+        return cls(rows, matrix, numbers, fitted.labels[rows], weights / weights.mean(), rates)
+
+    @property
+    def shares(self) -> Floats:
+        """[n]: how much of the whole table each row stands for. They sum to 1."""
+        shares = self.weights / self.rates[self.labels]
+        return np.asarray(shares / shares.sum())
+
+    def coded(self) -> Iterator[tuple[Integers, slice]]:
+        """Each coded feature's codes, with the matrix columns of its levels."""
+        places = spans(self.matrix.levels, len(self.numbers))
+        features = zip(self.matrix.codes, places, strict=True)
+        return ((codes, span) for codes, span in features if span.stop > span.start)
+
+
+def standardized(columns: Floats) -> Floats:
+    """A copy of [d, n] in which each column has mean 0 and deviation 1, or is all zero."""
+    result = np.array(columns, order="C")
+    # Scaled first, so that no square overflows or vanishes.
+    result /= np.maximum(result.max(axis=1), -result.min(axis=1)).clip(min=1e-300)[:, None]
+    result -= result.mean(axis=1, keepdims=True)
+    deviations = np.sqrt(np.einsum("ij,ij->i", result, result) / result.shape[1])
+    result /= np.where(deviations > 1e-15, deviations, np.inf)[:, None]
+    return result
