@@ -1,0 +1,80 @@
+"""What every kind of feature provides.
+
+A feature's coefficients `b` are [k, its terms], where k is 1 for two classes. It can score a column
+with NumPy and one cell in plain Python. Both do the same operations in the same order, so that a
+row gets the same bits alone as in a batch. That rules out BLAS, and sums in an unstated order.
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from logitd.core.arrays import Flags, Floats
+from logitd.model.frame import Plan
+from logitd.schemas.models import FeatureInfo
+
+Caution = Literal["unseen_level", "out_of_range", "imputed"]
+Cautions = dict[Caution, Flags]
+"""The rows of a column that each warning is for."""
+
+Score = Any
+"""One row's score: a float for two classes, which is far quicker than an array, else [k]."""
+CellScorer = Callable[[object, list[tuple[Caution, str]]], Score]
+"""Scores a cell, and adds any warning to the list, with the feature's name."""
+
+Storage = Literal["number", "flag", "codes", "sparse"]
+"""How a run of terms is held. Numbers and flags are dense; only numbers are standardized."""
+
+
+class Term(NamedTuple):
+    name: str
+    columns: tuple[str, ...]
+    kind: Literal["number", "missing", "level", "word", "trend", "calendar", "product"]
+
+
+class Stored(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True):
+    """A part of a stored model. `__post_init__` checks what an imported one may get wrong."""
+
+
+class Spec(Stored, frozen=True, tag_field="kind"):
+    plan: Plan
+
+    def layout(self) -> list[tuple[Storage, int]]:
+        """The storage and the width of each run of terms."""
+        raise NotImplementedError
+
+    def terms(self) -> list[Term]:
+        raise NotImplementedError
+
+    def encode(self, values: Any) -> list[Any]:
+        """The columns of each run in the layout."""
+        raise NotImplementedError
+
+    def scores(self, values: Any, b: Floats) -> tuple[Floats, Cautions]:
+        """What the column adds to the scores, as [k, n]."""
+        raise NotImplementedError
+
+    def scorer(self, b: Floats) -> CellScorer:
+        raise NotImplementedError
+
+    def baseline(self, b: Floats) -> Floats:
+        """[k]: the score that explanations are measured from."""
+        raise NotImplementedError
+
+    def contrasts(self, b: Floats) -> Floats:
+        """The logarithms of the terms' odds ratios."""
+        return b
+
+    def info(self) -> FeatureInfo:
+        return FeatureInfo(name=self.plan.name, type=self.plan.type)
+
+
+def as_scores(table: Floats) -> list[Score]:
+    """Each column of [k, m] as a `Score`."""
+    return table[0].tolist() if len(table) == 1 else list(table.T.copy())
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)

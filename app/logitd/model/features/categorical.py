@@ -1,0 +1,116 @@
+"""A category: one term a level. A level that training never saw scores as the training average."""
+
+from functools import cached_property
+from heapq import nlargest
+from typing import Any
+
+from logitd.core.arrays import Floats, Integers
+from logitd.model.features.base import (
+    Caution,
+    Cautions,
+    CellScorer,
+    Score,
+    Spec,
+    Storage,
+    Term,
+    as_scores,
+    require,
+)
+from logitd.model.features.indicators import Indicators
+from logitd.model.levels import Levels, level_index
+from logitd.schemas.models import FeatureInfo
+from logitd.tables.cells import level_key
+
+LEVELS_LISTED = 100
+# Cells are remembered as they were sent, up to this many for a feature and this long each.
+CELLS_REMEMBERED = 1_000
+LONGEST_REMEMBERED = 100
+
+
+class Categorical(Spec, frozen=True, tag="categorical"):
+    levels: tuple[str, ...]
+    indicators: Indicators
+    """For the levels, and after them for missing if training saw that."""
+
+    def __post_init__(self) -> None:
+        extra = len(self.indicators.shares) - len(self.levels)
+        require(extra in (0, 1), "the shares do not match the levels")
+        require(len(self.index) == len(self.levels), "a level is given twice")
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return level_index(self.levels, self.plan.spelling)
+
+    @property
+    def flagged(self) -> bool:
+        return len(self.indicators.shares) > len(self.levels)
+
+    @property
+    def missing_position(self) -> int:
+        """That of the missing level if there is one, and else that of the average."""
+        return len(self.levels)
+
+    def positions(self, values: Levels) -> Integers:
+        return values.recode(self.index, self.missing_position, self.indicators.average)
+
+    def layout(self) -> list[tuple[Storage, int]]:
+        return [("codes", self.indicators.width)]
+
+    def terms(self) -> list[Term]:
+        name = self.plan.name
+        terms = [Term(f"{name}={level}", (name,), "level") for level in self.levels]
+        if self.flagged:
+            terms.append(Term(f"{name}=(missing)", (name,), "missing"))
+        return self.indicators.with_terms(terms)
+
+    def encode(self, values: Levels) -> list[Any]:
+        return [self.indicators.codes(self.positions(values))]
+
+    def scores(self, values: Levels, b: Floats) -> tuple[Floats, Cautions]:
+        average = self.indicators.average
+        # Scoring the distinct levels first leaves one pass over the rows.
+        positions = [self.index.get(key, average) for key in values.keys]
+        table = self.indicators.table(b).take([*positions, self.missing_position], axis=1)
+        cautions: Cautions = {}
+        if average in positions:
+            cautions["unseen_level"] = values.recode(self.index, missing=0) < 0
+        if not self.flagged:
+            cautions["imputed"] = values.missing
+        return table.take(values.codes, axis=1), cautions
+
+    def scorer(self, b: Floats) -> CellScorer:
+        name, spelling, flagged = self.plan.name, self.plan.spelling, self.flagged
+        scores, index = as_scores(self.indicators.table(b)), self.index
+        remembered: dict[str, Score] = {}
+
+        def score(cell: object, cautions: list[tuple[Caution, str]]) -> Score:
+            if type(cell) is str and cell in remembered:
+                return remembered[cell]
+            key = level_key(cell, spelling, name)
+            if key is None:
+                if not flagged:
+                    cautions.append(("imputed", name))
+                return scores[len(index)]
+            if key not in index:
+                cautions.append(("unseen_level", name))
+                return scores[-1]
+            short = type(cell) is str and len(cell) <= LONGEST_REMEMBERED
+            if short and len(remembered) < CELLS_REMEMBERED:
+                remembered[str(cell)] = scores[index[key]]
+            return scores[index[key]]
+
+        return score
+
+    def baseline(self, b: Floats) -> Floats:
+        return self.indicators.table(b)[:, -1]
+
+    def contrasts(self, b: Floats) -> Floats:
+        return self.indicators.contrasts(b)
+
+    def info(self) -> FeatureInfo:
+        shares = self.indicators.shares
+        commonest = nlargest(LEVELS_LISTED, range(len(self.levels)), shares.__getitem__)
+        levels = [self.levels[position] for position in commonest]
+        return FeatureInfo(
+            name=self.plan.name, type="categorical", typical=next(iter(levels), None), levels=levels
+        )

@@ -1,0 +1,112 @@
+"""Text as TF-IDF: each term's count times its rarity, with every row scaled to length one.
+
+Terms outside the vocabulary are passed over, so a text with none in it adds nothing to the score.
+"""
+
+import math
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from logitd.core.arrays import Floats, Integers
+from logitd.core.columns import Csr
+from logitd.model.features.base import (
+    Caution,
+    Cautions,
+    CellScorer,
+    Score,
+    Spec,
+    Storage,
+    Term,
+    as_scores,
+    require,
+)
+from logitd.model.words import Words, terms_of
+from logitd.tables.cells import cell_text
+
+# Past the logarithm of any ratio of two floats.
+LARGEST_IDF = 2_000
+
+
+class Text(Spec, frozen=True, tag="text"):
+    vocabulary: tuple[str, ...]
+    idf: tuple[float, ...]
+    saw_missing: bool
+
+    def __post_init__(self) -> None:
+        require(len(self.idf) == len(self.vocabulary), "idf does not match the vocabulary")
+        require(len(set(self.vocabulary)) == len(self.vocabulary), "a term is given twice")
+        require(np.all((self._idf >= 1) & (self._idf <= LARGEST_IDF)), "an idf is out of range")
+
+    def layout(self) -> list[tuple[Storage, int]]:
+        return [("sparse", len(self.vocabulary))]
+
+    def terms(self) -> list[Term]:
+        name, columns = self.plan.name, (self.plan.name,)
+        return [Term(f"{name}:{term}", columns, "word") for term in self.vocabulary]
+
+    def encode(self, values: Words) -> list[Any]:
+        return [self._tf_idf(values)]
+
+    def scores(self, values: Words, b: Floats) -> tuple[Floats, Cautions]:
+        matrix = self._tf_idf(values)
+        rows, count = _row_of_each_entry(matrix), matrix.shape[0]
+        sums = [np.bincount(rows, matrix.data * row.take(matrix.indices), count) for row in b]
+        return np.array(sums, float), {} if self.saw_missing else {"imputed": values.missing}
+
+    def scorer(self, b: Floats) -> CellScorer:
+        name, spelling, idf = self.plan.name, self.plan.spelling, self.idf
+        index = {term: position for position, term in enumerate(self.vocabulary)}
+        weights = as_scores(b)
+
+        def score(cell: object, cautions: list[tuple[Caution, str]]) -> Score:
+            text = cell_text(cell, spelling, name)
+            if text is None and not self.saw_missing:
+                cautions.append(("imputed", name))
+            counts = Counter(index[term] for term in terms_of(text or "") if term in index)
+            entries = [(at, counts[at] * idf[at]) for at in sorted(counts)]
+            squares, total = 0.0, 0.0
+            for _, value in entries:
+                squares += value * value
+            length = math.sqrt(squares)
+            for at, value in entries:
+                total = total + value / length * weights[at]
+            return total
+
+        return score
+
+    def baseline(self, b: Floats) -> Floats:
+        return np.zeros(len(b))
+
+    def _tf_idf(self, values: Words) -> Csr:
+        counts = values.counts
+        known = pc.index_in(values.terms, self._vocabulary).fill_null(-1).to_numpy()
+        columns = known.take(counts.indices)
+        kept = np.flatnonzero(columns >= 0)
+        columns = columns[kept]
+        ends = np.searchsorted(kept, counts.indptr).astype(counts.indptr.dtype)
+        matrix = sparse.csr_array(
+            (counts.data[kept] * self._idf[columns], columns, ends), (len(ends) - 1, len(self.idf))
+        )
+        # Sums then run in the vocabulary's order, whatever else the batch holds.
+        matrix.sort_indices()
+        rows = _row_of_each_entry(matrix)
+        matrix.data /= np.sqrt(np.bincount(rows, matrix.data * matrix.data))[rows]
+        return matrix
+
+    @cached_property
+    def _vocabulary(self) -> pa.Array:
+        return pa.array(self.vocabulary, pa.large_string())
+
+    @cached_property
+    def _idf(self) -> Floats:
+        return np.array(self.idf, float)
+
+
+def _row_of_each_entry(matrix: Csr) -> Integers:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))

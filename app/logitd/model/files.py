@@ -1,0 +1,164 @@
+"""Scoring a file of any size: a few batches are in memory at a time, and rows keep their order."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logitd.core.threads import thread_count
+from logitd.errors import Refusal
+from logitd.model.answers import Answers, answer
+from logitd.model.frame import Frame, Plan, read_frame
+from logitd.model.model import Model
+from logitd.model.notices import require_features
+from logitd.model.writers import WRITERS, Format
+from logitd.schemas.base import suggestion
+from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.limits import Limits
+from logitd.schemas.predictions import PredictOptions
+from logitd.tables.cells import quoted, scalar_text, with_overrides
+from logitd.tables.columns import distinct
+from logitd.tables.reading import stream_batches
+
+# More threads would hold more batches in memory.
+MAX_THREADS = 4
+# With many classes, the answers to a batch are far larger than the batch.
+PIECE_NUMBERS = 2**20
+
+
+def score_file(
+    model: Model,
+    source: Path,
+    target: Path,
+    *,
+    format: Format,
+    read: ReadOptions,
+    options: PredictOptions,
+    keep: Sequence[str],
+    limits: Limits,
+) -> int:
+    """Write one row to `target` for each row of `source`, and return how many there were."""
+    writer, keep = WRITERS[format], list(dict.fromkeys(keep))
+    most_rows = max(PIECE_NUMBERS // (len(model.classes) + options.explain * len(model.plans)), 1)
+    rows = 0
+
+    def pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int, bool]]:
+        nonlocal rows
+        for index, batch in enumerate(batches):
+            if index == 0:
+                _check_kept(keep, batch.schema.names)
+            for start in range(0, max(batch.num_rows, 1), most_rows):
+                yield batch.slice(start, most_rows), rows + start, index == start == 0
+            rows += batch.num_rows
+
+    def score(batch: pa.RecordBatch, first_row: int, first: bool) -> Any:
+        answers = answer(model, _frame(batch, model.plans, read, first_row), options, first_row)
+        columns = _answer_columns(model, answers)
+        kept = {_free_name(name, columns, keep): _as_text(batch.column(name)) for name in keep}
+        return writer.prepare(pa.record_batch(kept | columns), first)
+
+    with (
+        closing(stream_batches(source, read, limits)) as batches,
+        ThreadPoolExecutor(threads := min(thread_count(), MAX_THREADS)) as pool,
+        pa.OSFile(str(target), "wb") as file,
+    ):
+        writer.write(_in_order(pool, score, pieces(batches), threads), file)
+    return rows
+
+
+def stream_frames(
+    source: Path,
+    read: ReadOptions,
+    limits: Limits,
+    required: Sequence[Plan],
+    optional: Sequence[Plan] = (),
+) -> Iterator[tuple[Frame, int]]:
+    """Each batch of a file as a frame, with the number of rows before it."""
+    rows = 0
+    for batch in stream_batches(source, read, limits):
+        present = [plan for plan in optional if plan.name in batch.schema.names]
+        yield _frame(batch, [*required, *present], read, rows), rows
+        rows += batch.num_rows
+
+
+def _frame(
+    batch: pa.RecordBatch, plans: Sequence[Plan], read: ReadOptions, first_row: int
+) -> Frame:
+    require_features(plans, dict.fromkeys(batch.schema.names))
+    respelt = [replace(plan, spelling=with_overrides(plan.spelling, read)) for plan in plans]
+    return read_frame(batch, respelt, first_row)
+
+
+def _in_order(
+    pool: ThreadPoolExecutor, function: Callable[..., Any], calls: Iterable[Any], ahead: int
+) -> Iterator[Any]:
+    """As `pool.map`, which would read all of `calls` at once."""
+    running: deque[Future[Any]] = deque()
+    for arguments in calls:
+        running.append(pool.submit(function, *arguments))
+        if len(running) > ahead:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
+
+
+def _answer_columns(model: Model, answers: Answers) -> dict[str, pa.Array]:
+    columns = {"label": pa.array(model.classes, pa.string()).take(answers.labels)}
+    for label, values in zip(model.classes, answers.probabilities, strict=True):
+        columns[f"probability_{label}"] = pa.array(values)
+    if answers.intervals is not None:
+        for name, values in zip(("interval_low", "interval_high"), answers.intervals, strict=True):
+            columns[name] = pa.array(values, from_pandas=True)
+    if answers.explanations:
+        columns["base"] = pa.array(answers.explanations.base)
+        for name, values in answers.explanations.contributions.items():
+            columns[f"contribution_{name}"] = pa.array(values)
+    return columns | {"warnings": _warnings(answers)}
+
+
+def _warnings(answers: Answers) -> pa.Array:
+    """For each row, such as `unseen_level: city; imputed: age`; null for a row with none."""
+    found = {f"{code}: {name}": rows for (code, name), rows in answers.cautions.items()}
+    if answers.intervals is not None:
+        found["no_interval"] = np.isnan(answers.intervals[0])
+    count = len(answers.labels)
+    if not found:
+        return pa.nulls(count, pa.string())
+    rows, which = np.nonzero(np.column_stack(list(found.values())))
+    ends = np.searchsorted(rows, np.arange(count + 1)).astype(np.int32)
+    clean = pa.array(np.diff(ends) == 0)
+    lists = pa.ListArray.from_arrays(ends, pa.array(list(found)).take(which), mask=clean)
+    return pc.binary_join(lists, "; ")
+
+
+def _as_text(cells: pa.Array) -> pa.Array:
+    """Text in every batch, since a typed file's column may be numbers in only some."""
+    if not pa.types.is_floating(cells.type):
+        return cells.cast(pa.string())
+    try:
+        return cells.cast(pa.int64()).cast(pa.string())
+    except pa.ArrowInvalid:  # Arrow would write a long id among these as 1.2e+15.
+        codes, values = distinct(cells)
+        texts = [None if value is None else scalar_text(value) for value in values]
+        return pa.array(texts, pa.string()).take(codes)
+
+
+def _free_name(name: str, answers: dict[str, Any], keep: Sequence[str]) -> str:
+    free = name
+    while free in answers or (free != name and free in keep):
+        free = f"input_{free}"
+    return free
+
+
+def _check_kept(keep: Sequence[str], names: Sequence[str]) -> None:
+    for name in keep:
+        if name not in names:
+            detail = f"`keep` names {quoted(name)}, which the file lacks.{suggestion(name, names)}"
+            raise Refusal("unknown_column", detail, column=name)

@@ -1,0 +1,119 @@
+"""A model: all that a prediction needs. It never changes once made."""
+
+from functools import cached_property
+
+import numpy as np
+
+from logitd.core.arrays import Flags, Floats
+from logitd.errors import Refusal
+from logitd.model.encoder import Encoder
+from logitd.model.features.base import Caution, Stored, require
+from logitd.model.frame import Frame, Plan
+from logitd.model.inference import Inference
+from logitd.tables.cells import quoted
+
+# Sums and differences of scores up to here stay finite.
+LARGEST_SCORE = 1e300
+
+
+class Model(Stored, frozen=True):
+    """k is the number of classes, or 1 for two: their score is the log-odds of the second."""
+
+    encoder: Encoder
+    classes: tuple[str, ...]
+    positive_class: str | None
+    reference_class: str | None
+    """The class whose coefficients were held at zero, if any were."""
+    coefficients: Floats
+    """[k, p], in the order of the encoder's terms and in the user's units."""
+    intercept: Floats
+    """[k]."""
+    fit_intercept: bool
+    threshold: float | None
+    target: Plan
+    weights: Plan | None
+    offset: Plan | None
+    decision_shift: Floats | None
+    """[k]: added to the scores for labelling only. This is how class weights move the labels."""
+    inference: Inference
+
+    def __post_init__(self) -> None:
+        count, binary = len(self.classes), len(self.classes) == 2
+        require(2 <= count == len(set(self.classes)), "it needs two or more different classes")
+        positive = self.classes[1] if binary else None
+        require(self.positive_class == positive, "positive_class is not the second of two classes")
+        require(self.reference_class in (None, *self.classes), "reference_class is not a class")
+        require(self.threshold is None or 0 <= self.threshold <= 1, "threshold is not from 0 to 1")
+        k = 1 if binary else count
+        _require_finite(self.coefficients, (k, self.encoder.width), "coefficients")
+        _require_finite(self.intercept, (k,), "intercept")
+        if self.decision_shift is not None:
+            _require_finite(self.decision_shift, (k,), "decision_shift")
+        require(self.target.type == "categorical", "the target is not categorical")
+        for plan in filter(None, (self.weights, self.offset)):
+            require(plan.type == "numeric", "weights and offset must be numeric")
+        if self.offset:
+            require(binary, "an offset needs two classes")
+            shared = {plan.type for plan in self.encoder.plans if plan.name == self.offset.name}
+            require(shared <= {"numeric"}, "the offset is also a feature of another type")
+        self._check_inference(k)
+
+    def _check_inference(self, k: int) -> None:
+        inference, shape = self.inference, (k, 1 + self.encoder.width)
+        for array in (
+            inference.std_errors,
+            inference.p_values,
+            inference.ci_low,
+            inference.ci_high,
+        ):
+            require(array is None or array.shape == shape, "inference does not match the terms")
+        for indices in inference.term_reasons.values():
+            require(all(0 <= at < k * shape[1] for at in indices), "a reason is for no term")
+        if (factor := inference.factor) is not None:
+            require(
+                factor.ndim == 2 and (1, len(factor)) == shape, "factor does not match the terms"
+            )
+
+    @cached_property
+    def plans(self) -> tuple[Plan, ...]:
+        """The columns that a prediction needs: the features, then any offset."""
+        plans = self.encoder.plans
+        if self.offset and all(plan.name != self.offset.name for plan in plans):
+            return (*plans, self.offset)
+        return plans
+
+    def scores(self, frame: Frame, first_row: int = 0) -> Floats:
+        """[k, n], with the offset. `first_row` is the number of rows before the frame."""
+        return self.scores_with_cautions(frame, first_row)[0]
+
+    def scores_with_cautions(
+        self, frame: Frame, first_row: int = 0
+    ) -> tuple[Floats, dict[tuple[Caution, str], Flags]]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores, cautions = self.encoder.scores_with_cautions(
+                frame, self.coefficients, self.intercept
+            )
+            if self.offset:
+                scores += _offsets(frame, self.offset.name, first_row)
+        check_scores(scores, first_row)
+        return scores, cautions
+
+
+def check_scores(scores: Floats, first_row: int) -> None:
+    usable = (np.abs(scores) < LARGEST_SCORE).all(axis=0)
+    if not usable.all():
+        detail = "A number in this row is so large that its score overflows. Check the row's units."
+        raise Refusal("invalid_cell", detail, first_row + 1 + int(np.argmin(usable)))
+
+
+def _offsets(frame: Frame, name: str, first_row: int) -> Floats:
+    offsets: Floats = frame.columns[name]
+    if (missing := np.isnan(offsets)).any():
+        detail = f"The offset {quoted(name)} is empty. Send a number; 0 adds nothing to the score."
+        raise Refusal("missing_value", detail, first_row + 1 + int(missing.argmax()), name)
+    return offsets
+
+
+def _require_finite(array: Floats, shape: tuple[int, ...], name: str) -> None:
+    require(array.shape == shape, f"{name} has the shape {array.shape} and not {shape}")
+    require(np.all(np.abs(array) < LARGEST_SCORE), f"{name} holds a number that is not finite")

@@ -1,0 +1,215 @@
+"""Answers for rows of Python values. One row goes cell by cell, and many go column by column."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from logitd.core.arrays import Floats
+from logitd.errors import Refusal
+from logitd.model.answers import Answers, answer, decision_rule, why_no_interval
+from logitd.model.features.base import Caution, CellScorer, Score, as_scores
+from logitd.model.frame import frame_of_cells
+from logitd.model.links import decide_one
+from logitd.model.model import LARGEST_SCORE, Model
+from logitd.model.notices import caution_notice, require_features
+from logitd.schemas.predictions import PredictOptions
+from logitd.tables.cells import read_number
+
+Prediction = dict[str, Any]
+"""Shaped as `schemas.predictions.Prediction`."""
+
+# Up to here, going row by row costs less than setting up the columns.
+FEW_ROWS = 32
+# Every number of an answer is a Python object, of some 70 bytes with its place in a dictionary.
+MAX_ANSWER_NUMBERS = 10_000_000
+
+_NO_OPTIONS = PredictOptions()
+_ESCAPED_IN_JSON = re.compile(r'["\\\x00-\x1f]')
+
+
+class Predictor:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._names = [plan.name for plan in model.plans]
+        self._features = {feature.plan.name: feature for feature in model.encoder.features}
+        self._notices: dict[tuple[Caution, str], dict[str, Any]] = {}
+        [self._intercept] = as_scores(model.intercept[:, None])
+
+    @cached_property
+    def row_type(self) -> Any:
+        """A type for msgspec to decode a row into, which is quicker than a dictionary."""
+        if any(map(_ESCAPED_IN_JSON.search, self._names)):  # msgspec takes no such field name.
+            return dict[str, Any]
+        fields = {f"f{index}": name for index, name in enumerate(self._names)}
+        return msgspec.defstruct("Row", list(fields), rename=fields, gc=False)
+
+    def one(self, row: Mapping[str, Any], options: PredictOptions = _NO_OPTIONS) -> Prediction:
+        try:
+            cells = [row[name] for name in self._names]
+        except KeyError:
+            require_features(self._model.plans, row)
+            raise
+        [prediction] = self._predict([cells], options)
+        prediction.setdefault("warnings", [])
+        return prediction
+
+    def many(self, rows: Sequence[Any], options: PredictOptions = _NO_OPTIONS) -> list[Prediction]:
+        """For dictionaries, or for rows of `row_type`."""
+        if rows and isinstance(rows[0], msgspec.Struct):
+            return self._predict(list(map(msgspec.structs.astuple, rows)), options)
+        # Given one name, itemgetter would return the cell and not a tuple.
+        pick = itemgetter(*self._names, self._names[0])
+        try:
+            arrays = list(map(pick, rows))
+        except KeyError:
+            for number, row in enumerate(rows, 1):
+                require_features(self._model.plans, row, number)
+            raise
+        return self._predict(arrays, options)
+
+    def many_arrays(
+        self, rows: Sequence[Sequence[Any]], options: PredictOptions = _NO_OPTIONS
+    ) -> list[Prediction]:
+        """For rows that hold the features in order, and then any offset."""
+        for number, row in enumerate(rows, 1):
+            if len(row) != len(self._names):
+                names = ", ".join(self._names[:10]) + (", ..." if len(self._names) > 10 else "")
+                detail = (
+                    f"Row {number} of `X` has {len(row)} values, and the model takes "
+                    f"{len(self._names)}: {names}."
+                )
+                short = len(row) < len(self._names)
+                raise Refusal("missing_feature" if short else "invalid_parameter", detail, number)
+        return self._predict(rows, options)
+
+    def by_column(self, columns: Mapping[str, Sequence[Any]]) -> tuple[list[str], Floats]:
+        """The labels, and the probabilities as [n, classes]."""
+        require_features(self._model.plans, columns)
+        answers = self._answer(columns, _NO_OPTIONS)
+        return self._labels(answers), answers.probabilities.T
+
+    def _predict(self, rows: Sequence[Sequence[Any]], options: PredictOptions) -> list[Prediction]:
+        """Each row starts with a cell for each of the model's plans."""
+        if len(rows) <= FEW_ROWS and not (options.explain or options.interval):
+            rule = decision_rule(self._model, options)
+            try:
+                return [self._predict_row(row, *rule) for row in rows]
+            except (Refusal, OverflowError):
+                pass  # The columns meet the same fault, and word it with its place.
+        if not rows:
+            return []
+        columns = dict(zip(self._names, zip(*rows, strict=True), strict=False))
+        return self._predictions(self._answer(columns, options))
+
+    def _predict_row(
+        self, cells: Sequence[Any], threshold: float | None, shift: Floats | None
+    ) -> Prediction:
+        cautions: list[tuple[Caution, str]] = []
+        if self._uses_arrays:
+            with np.errstate(over="ignore", invalid="ignore"):
+                score = self._score(cells, cautions)
+            size = np.abs(score).max()
+        else:
+            size = abs(score := self._score(cells, cautions))
+        if not size < LARGEST_SCORE:
+            raise OverflowError
+        label, shares = decide_one(score, threshold, shift)
+        classes = self._model.classes
+        prediction: Prediction = {
+            "label": classes[label],
+            "probabilities": dict(zip(classes, shares, strict=True)),
+        }
+        if cautions:
+            prediction["warnings"] = list(map(self._notice, cautions))
+        return prediction
+
+    def _score(self, cells: Sequence[Any], cautions: list[tuple[Caution, str]]) -> Score:
+        """Adds up in the order that `Model.scores` does."""
+        model, score = self._model, self._intercept
+        for scorer, cell in zip(self._scorers, cells, strict=False):
+            score = score + scorer(cell, cautions)
+        if polynomial := model.encoder.polynomial:
+            numbers = [
+                [self._number(cells, at, factor.mean)]
+                for at, factor in zip(polynomial.inputs, model.encoder.factors, strict=True)
+            ]
+            b = model.coefficients[:, model.encoder.polynomial_span]
+            score = score + as_scores(polynomial.scores(np.array(numbers), b))[0]
+        if model.offset:
+            score = score + self._number(cells, self._names.index(model.offset.name), math.nan)
+        return score
+
+    def _number(self, cells: Sequence[Any], at: int, if_missing: float) -> float:
+        number = read_number(cells[at], self._model.plans[at].spelling)
+        return if_missing if number is None else number
+
+    @cached_property
+    def _scorers(self) -> list[CellScorer]:
+        encoder, coefficients = self._model.encoder, self._model.coefficients
+        located = zip(encoder.features, encoder.spans, strict=True)
+        return [feature.scorer(coefficients[:, span]) for feature, span in located]
+
+    @cached_property
+    def _uses_arrays(self) -> bool:
+        return len(self._model.classes) > 2 or self._model.encoder.polynomial is not None
+
+    def _answer(self, columns: Mapping[str, Sequence[Any]], options: PredictOptions) -> Answers:
+        rows = len(columns[self._names[0]])
+        numbers = rows * (len(self._model.classes) + options.explain * len(self._names))
+        if numbers > MAX_ANSWER_NUMBERS:
+            detail = (
+                f"The answer would hold {numbers:,} numbers, and JSON is kept to "
+                f"{MAX_ANSWER_NUMBERS:,}. Split the request, or send the rows as a file."
+            )
+            raise Refusal("too_large", detail)
+        return answer(self._model, frame_of_cells(columns, self._model.plans), options)
+
+    def _predictions(self, answers: Answers) -> list[Prediction]:
+        predictions: list[Prediction] = [
+            {"label": label, "probabilities": shares}
+            for label, shares in zip(
+                self._labels(answers),
+                _dicts(self._model.classes, answers.probabilities),
+                strict=True,
+            )
+        ]
+        for caution, rows in answers.cautions.items():
+            _warn(predictions, rows, self._notice(caution))
+        if explained := answers.explanations:
+            parts = _dicts(self._names, np.array(list(explained.contributions.values())))
+            for row, base, part in zip(predictions, explained.base.tolist(), parts, strict=True):
+                row["explanation"] = {"base": base, "contributions": part}
+        if answers.intervals is not None:
+            for row, interval in zip(predictions, answers.intervals.T.tolist(), strict=True):
+                row["interval"] = None if math.isnan(interval[0]) else interval
+            notice = {"code": "no_interval", "columns": [], "detail": why_no_interval(self._model)}
+            _warn(predictions, np.isnan(answers.intervals[0]), notice)
+        return predictions
+
+    def _labels(self, answers: Answers) -> list[str]:
+        labels: list[str] = np.array(self._model.classes, object)[answers.labels].tolist()
+        return labels
+
+    def _notice(self, caution: tuple[Caution, str]) -> dict[str, Any]:
+        if caution not in self._notices:
+            self._notices[caution] = caution_notice(caution[0], self._features[caution[1]])
+        return self._notices[caution]
+
+
+def _dicts(names: Sequence[str], values: Floats) -> list[dict[str, float]]:
+    """One dictionary for each column of [names, n]."""
+    if len(names) == 2:  # A literal is three times as quick, and this is the usual case.
+        first, second = names
+        return [{first: a, second: b} for a, b in zip(*values.tolist(), strict=True)]
+    return [dict(zip(names, column, strict=True)) for column in values.T.tolist()]
+
+
+def _warn(predictions: list[Prediction], rows: Any, notice: dict[str, Any]) -> None:
+    for row in np.flatnonzero(rows).tolist():
+        predictions[row].setdefault("warnings", []).append(notice)

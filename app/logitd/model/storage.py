@@ -1,0 +1,71 @@
+"""A model as versioned JSON. Numbers come back bit for bit, and nothing in it is ever run."""
+
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from logitd.errors import Refusal
+from logitd.model.model import Model
+from logitd.schemas.datasets import Spelling
+
+FORMAT = "logitd-model"
+FORMAT_VERSION = 1
+
+Shape = TypeVar("Shape")
+
+
+class _Header(msgspec.Struct):
+    format: str
+    format_version: int
+
+
+class _Stored(msgspec.Struct):
+    model: Model
+
+
+def dump_model(model: Model, **beside: Any) -> bytes:
+    """`beside` is stored next to the model, and `load_model` passes over it."""
+    document = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": model, **beside}
+    return msgspec.json.encode(document, enc_hook=_plain)
+
+
+def load_model(data: bytes) -> Model:
+    header = decode(data, _Header)
+    if header.format != FORMAT or header.format_version < 1:
+        raise invalid_model(f"`format` must be '{FORMAT}', with a `format_version` from 1")
+    if header.format_version > FORMAT_VERSION:
+        detail = (
+            f"A newer logitd stored this model, in format version {header.format_version}; this "
+            f"one reads up to version {FORMAT_VERSION}. Upgrade logitd to use it."
+        )
+        raise Refusal("newer_version", detail)
+    return decode(data, _Stored).model
+
+
+def decode(data: bytes, shape: type[Shape]) -> Shape:
+    try:
+        return msgspec.json.decode(data, type=shape, dec_hook=_typed)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise invalid_model(str(error)) from None
+
+
+def invalid_model(fault: str) -> Refusal:
+    detail = f"This is not a logitd model: {fault[:300]}. Send a model's JSON export, unchanged."
+    return Refusal("invalid_model", detail)
+
+
+def _plain(value: Any) -> Any:
+    # NaN, which marks an estimate with no inference, is written as null.
+    return value.model_dump() if isinstance(value, Spelling) else value.tolist()
+
+
+def _typed(shape: type, value: Any) -> Any:
+    if shape is Spelling:
+        return Spelling.model_validate(value)
+    nested = isinstance(value, list) and bool(value) and isinstance(value[0], list)
+    rows = list[list[float | None]] if nested else list[float | None]
+    try:
+        return np.array(msgspec.convert(value, rows), np.float64)
+    except (msgspec.ValidationError, OverflowError):
+        raise ValueError("expected an array of numbers") from None

@@ -1,0 +1,121 @@
+"""From the summaries of all parts to an encoder."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from logitd.core.arrays import Floats
+from logitd.errors import Refusal
+from logitd.model.encoder import Encoder
+from logitd.model.features import Feature
+from logitd.model.features.categorical import Categorical
+from logitd.model.features.numeric import Numeric
+from logitd.model.frame import Frame, Plan
+from logitd.schemas.base import suggestion
+from logitd.schemas.datasets import ColumnType
+from logitd.schemas.limits import Limits
+from logitd.schemas.params import TrainParams
+from logitd.tables.cells import quoted
+from logitd.training.encoding import categorical, date, numeric, polynomial, text
+from logitd.training.encoding.coding import Coding
+
+# Solvers add up the squares of a column, which must stay finite.
+LARGEST_TERM = 1e140
+
+
+class Kind(NamedTuple):
+    summarize: Callable[[Any, Floats | None], Any]
+    fit: Callable[[Plan, Sequence[Any], Coding], Feature]
+
+
+KINDS: dict[ColumnType, Kind] = {
+    "numeric": Kind(numeric.summarize, numeric.fit),
+    "categorical": Kind(categorical.count_levels, categorical.fit),
+    "text": Kind(text.summarize, text.fit),
+    "date": Kind(date.summarize, date.fit),
+}
+
+
+@dataclass(frozen=True)
+class Summaries:
+    """Of one part."""
+
+    plans: Sequence[Plan]
+    columns: list[Any]
+    rows: int
+    weight: float
+
+
+def summarize(frame: Frame, plans: Sequence[Plan], weights: Floats | None) -> Summaries:
+    if weights is not None and not weights.all():
+        rows = np.flatnonzero(weights)
+        frame, weights = frame.take(rows), weights[rows]
+    columns = [KINDS[plan.type].summarize(frame.columns[plan.name], weights) for plan in plans]
+    weight = frame.rows if weights is None else weights.sum()
+    return Summaries(plans, columns, frame.rows, float(weight))
+
+
+def fit_encoder(parts: Sequence[Summaries], params: TrainParams, limits: Limits) -> Encoder:
+    plans, rows = parts[0].plans, sum(part.rows for part in parts)
+    row_weight = min(1.0, sum(part.weight for part in parts) / rows) if rows else 1.0
+    # With no intercept, the first category's levels stand in for it, as they do in R.
+    first_category = next((plan for plan in plans if plan.type == "categorical"), None)
+    whole = None if params.fit_intercept else first_category
+
+    features, binary = [], {}
+    for index, plan in enumerate(plans):
+        summaries = [part.columns[index] for part in parts]
+        drops_reference = not params.penalized and plan is not whole
+        coding = Coding(drops_reference, params.reference_levels.get(plan.name), row_weight)
+        features.append(feature := KINDS[plan.type].fit(plan, summaries, coding))
+        if isinstance(feature, Numeric):
+            _check_size(feature, params.degree)
+            binary[index] = all(summary.binary for summary in summaries)
+
+    polynomial.check_degree(len(binary), params.degree, limits)
+    encoder = Encoder(tuple(features), polynomial.fit(binary, params.degree))
+    _check_width(encoder, limits)
+    return encoder
+
+
+def check_reference_levels(encoder: Encoder, params: TrainParams) -> None:
+    """For the encoder of all rows: a fold may well lack a level."""
+    features = {feature.plan.name: feature for feature in encoder.features}
+    for name, level in params.reference_levels.items():
+        feature = features.get(name)
+        if not isinstance(feature, Categorical):
+            detail = (
+                f"`reference_levels` names {quoted(name)}, which is not a categorical feature. "
+                "Leave it out, or make the column categorical in `types`."
+            )
+            raise Refusal("invalid_parameter", detail, column=name)
+        if categorical.find_level(level, feature.plan, feature.index, feature.flagged) is None:
+            levels = feature.info().levels or []
+            hint = suggestion(level, levels) or f" It has {', '.join(map(quoted, levels[:10]))}."
+            detail = f"`reference_levels`: {quoted(name)} has no level {quoted(level)}.{hint}"
+            raise Refusal("invalid_parameter", detail, column=name)
+
+
+def _check_size(feature: Numeric, degree: int) -> None:
+    size, limit = max(-feature.low, feature.high), LARGEST_TERM ** (1 / degree)
+    if size > limit:
+        name = feature.plan.name
+        detail = (
+            f"Column {quoted(name)} holds a number of size {size:.3g}, and degree {degree} "
+            f"takes up to {limit:.0e}. Rescale it, or list it in `na_values` if it means missing."
+        )
+        raise Refusal("invalid_cell", detail, column=name)
+
+
+def _check_width(encoder: Encoder, limits: Limits) -> None:
+    if encoder.width > limits.max_terms:
+        widths = [span.stop - span.start for span in encoder.spans]
+        name = encoder.plans[int(np.argmax(widths))].name
+        detail = (
+            f"The model would have {encoder.width:,} terms, and the limit is {limits.max_terms:,} "
+            f"(LOGITD_MAX_TERMS). {quoted(name)} alone makes {max(widths):,}: `exclude` it, or "
+            "group its values first."
+        )
+        raise Refusal("limit_exceeded", detail, column=name)

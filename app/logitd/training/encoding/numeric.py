@@ -1,0 +1,65 @@
+"""Fitting a numeric feature."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitd.core.arrays import Floats
+from logitd.model.features.numeric import Numeric
+from logitd.model.frame import Plan
+from logitd.training.encoding.coding import Coding
+
+# Looking at a few values first spares most columns a pass.
+_GLANCE = 32
+
+
+@dataclass(frozen=True)
+class Spread:
+    total: float
+    weight: float
+    """Of the rows that have a value."""
+    missing: float
+    low: float
+    high: float
+    binary: bool
+    """Every value is 0 or 1."""
+
+
+def summarize(values: Floats, weights: Floats | None) -> Spread:
+    missing = 0.0
+    low = values.min(initial=np.inf)
+    if np.isnan(low):
+        present = ~np.isnan(values)
+        missing = float(np.sum(~present if weights is None else weights[~present]))
+        values, weights = values[present], None if weights is None else weights[present]
+        low = values.min(initial=np.inf)
+    with np.errstate(over="ignore", invalid="ignore"):  # Such sizes are refused once merged.
+        total = np.sum(values if weights is None else values * weights)
+    return Spread(
+        total=float(total),
+        weight=float(len(values) if weights is None else weights.sum()),
+        missing=missing,
+        low=float(low),
+        high=float(values.max(initial=-np.inf)),
+        binary=bool(low >= 0) and _is_binary(values[:_GLANCE]) and _is_binary(values),
+    )
+
+
+def merge(parts: Sequence[Spread]) -> tuple[float, float, float, float]:
+    """The mean, the least and the greatest value, and the share that is missing."""
+    weight, missing = sum(part.weight for part in parts), sum(part.missing for part in parts)
+    if not weight:
+        return 0.0, 0.0, 0.0, float(missing > 0)
+    low, high = min(part.low for part in parts), max(part.high for part in parts)
+    mean = sum(part.total for part in parts) / weight
+    # Rounding must not make a constant column vary once the mean fills its gaps.
+    return max(low, min(high, mean)), low, high, missing / (weight + missing)
+
+
+def fit(plan: Plan, parts: Sequence[Spread], coding: Coding) -> Numeric:
+    return Numeric(plan, *merge(parts))
+
+
+def _is_binary(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1)).all())

@@ -1,0 +1,52 @@
+import math
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from logitd.model.describe import coefficient_table, feature_infos
+from logitd.schemas.models import Coefficients
+from tests.model.building import encoder_of, mixed_model, model_of, plan
+
+
+def by_term(model):
+    table = coefficient_table(model)
+    assert Coefficients.model_validate(table).model_dump() == table
+    return {item["term"]: item for item in table["items"]}
+
+
+def test_a_penalized_levels_odds_ratio_is_against_the_reference_level():
+    items = by_term(mixed_model(reference_levels={"city": "Oslo"}))
+    for term, reference in [("city=Lima", "city=Oslo"), ("joined:month=May", "joined:month=Jan")]:
+        assert items[reference]["odds_ratio"] == 1
+        difference = items[term]["estimate"] - items[reference]["estimate"]
+        assert items[term]["odds_ratio"] == pytest.approx(math.exp(difference))
+    age = items["age"]
+    assert age["odds_ratio"] == pytest.approx(math.exp(age["estimate"]))
+    assert (age["class"], age["std_error"], age["reason"]) == ("yes", None, "The fit is penalized.")
+
+
+def test_inference_is_null_only_for_the_terms_that_lack_it():
+    items = by_term(mixed_model(penalty="none"))
+    assert list(items)[:3] == ["(Intercept)", "age", "age (missing)"]
+    age, flag = items["age"], items["age (missing)"]
+    assert (age["z"], age["reason"]) == (age["estimate"] / age["std_error"], None)
+    assert (flag["z"], flag["p_value"], flag["reason"]) == (None, None, "It is collinear.")
+
+
+def test_no_row_for_the_reference_class_or_an_intercept_that_was_not_fitted():
+    encoder = encoder_of({"x": [1, 2]}, [plan("x", "numeric")])
+    model = model_of(encoder, 3, coefficients=np.array([[900.0], [0], [2]]))
+    assert len(coefficient_table(model)["items"]) == 6
+    items = coefficient_table(replace(model, reference_class="c1", fit_intercept=False))["items"]
+    assert [(item["class"], item["term"]) for item in items] == [("c0", "x"), ("c2", "x")]
+    assert items[0]["odds_ratio"] is None
+
+
+def test_features_are_described_by_their_training_values():
+    columns = {"x": [1, 2, 6], "c": ["a", "b", "b"], "d": ["2025-01-01", None, "2025-01-02"]}
+    plans = [plan("x", "numeric"), plan("c", "categorical"), plan("d", "date")]
+    number, category, date = feature_infos(encoder_of(columns, plans))
+    assert (number.min, number.typical, number.max) == (1, 3, 6)
+    assert (category.typical, category.levels) == ("b", ["b", "a"])
+    assert (date.min, date.typical) == ("2025-01-01", "2025-01-01T12:00:00Z")
