@@ -46,6 +46,9 @@ class Settings(BaseSettings, Limits):
         "Default: `store` in the data folder.",
     )
     dask_address: str | None = Field(None, description="A Dask scheduler, for large fits.")
+    dask_min_size: ByteSize = Field(
+        ByteSize(256 * 2**20), description="Smaller uploads train locally, even with Dask."
+    )
     api_key: SecretStr | None = Field(None, description="A key with the `admin` scope.")
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="The least serious events that are logged."

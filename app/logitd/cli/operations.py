@@ -70,7 +70,7 @@ def read_settings() -> "Settings":
         return Settings()
     except ValidationError as error:
         fault = error.errors()[0]
-        _fail(f"LOGITD_{str(fault['loc'][0]).upper()} is refused: {fault['msg']}.")
+        fail(f"LOGITD_{str(fault['loc'][0]).upper()} is refused: {fault['msg']}.")
 
 
 @contextmanager
@@ -82,9 +82,9 @@ def reporting_failures() -> Iterator[None]:
     except Refusal as refusal:
         # Only an operator sees this, and needs the driver's reason. It holds no password.
         reason = getattr(refusal.__cause__, "orig", None)
-        _fail(f"{refusal.detail} ({reason})" if reason else refusal.detail)
+        fail(f"{refusal.detail} ({reason})" if reason else refusal.detail)
     except OSError as error:
-        _fail(str(error))
+        fail(str(error))
 
 
 @contextmanager
@@ -101,6 +101,6 @@ def _migrated_store() -> Iterator["Store"]:
             store.close()
 
 
-def _fail(message: str) -> NoReturn:
+def fail(message: str) -> NoReturn:
     typer.echo(f"Error: {message}", err=True)
     raise typer.Exit(1)

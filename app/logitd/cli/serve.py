@@ -1,11 +1,12 @@
 """Commands that keep running: `serve` and `worker`."""
 
 import os
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from logitd.cli.operations import read_settings, reporting_failures
+from logitd.cli.operations import fail, read_settings, reporting_failures
 
 API_TASKS = "logitd.api.tasks"
 
@@ -22,7 +23,7 @@ def serve(
     with reporting_failures():
         if workers or processes == 1:
             start_children(API_TASKS)
-        read_settings()
+        _check_settings(workers)
         from logitd.cli.hosting import run_server
 
         run_server(host, port, processes, workers)
@@ -34,10 +35,17 @@ def worker(
     """Run training workers alone, on the same database and store as the API."""
     with reporting_failures():
         start_children()
-        read_settings()
+        _check_settings(workers)
         from logitd.cli.hosting import run_worker
 
         run_worker(workers)
+
+
+def _check_settings(workers: int) -> None:
+    if read_settings().dask_address and workers and not find_spec("distributed"):
+        fail(
+            "LOGITD_DASK_ADDRESS is set, but Dask is absent. Install logitd with its `dask` extra."
+        )
 
 
 def start_children(*modules: str) -> None:

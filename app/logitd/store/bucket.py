@@ -19,6 +19,7 @@ _log = logging.getLogger(__name__)
 
 class Bucket:
     def __init__(self, url: str) -> None:
+        self.url = url
         with _reaching():
             self._store = S3Store.from_url(
                 url,

@@ -107,6 +107,8 @@ def _refusal(error: exc.DBAPIError | exc.TimeoutError) -> Refusal | None:
         return storage_full()
     if getattr(error.orig, "sqlstate", None) == _DISK_FULL:
         return storage_full()
+    if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:
+        return None  # A fault in the SQL, which the driver reports as it does an outage.
     if isinstance(error, exc.OperationalError) or error.connection_invalidated:
         return _unavailable()
     return None

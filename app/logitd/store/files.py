@@ -82,6 +82,10 @@ class Files:
             raise files_gone(dataset)
         return path
 
+    def url(self, dataset: str) -> str:
+        """Where other machines find the dataset's files."""
+        return f"{self._bucket.url}/{dataset}" if self._bucket else str(self._local / dataset)
+
     def remove(self, dataset: str) -> None:
         shutil.rmtree(self._local / dataset, ignore_errors=True)
         if self._bucket:

@@ -5,21 +5,32 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from logitd.model.model import Model
 from logitd.model.storage import load_model
 from logitd.schemas.curves import LossCurve
 from logitd.schemas.jobs import Progress
 from logitd.schemas.limits import Limits
+from logitd.schemas.models import Report
 from logitd.schemas.params import TrainParams
 from logitd.store.packed import Packed, Snapshot, pack
 from logitd.tables.table import open_table
+from logitd.training.monitor import Monitor
 
 PROGRESS_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
+class Cluster:
+    address: str
+    folder_url: str
+
+
+@dataclass(frozen=True)
 class Task:
     table: Path
-    params: str
+    """With a cluster, only the table's index need be there."""
+    cluster: Cluster | None
+    params: TrainParams
     start_model: bytes | None
     limits: Limits
     memory: int
@@ -28,10 +39,6 @@ class Task:
 
 def attempt(task: Task, show: Callable[[Snapshot], None]) -> Packed:
     """The last snapshot shown holds the whole curve, whether the attempt succeeds or not."""
-    # The dispatcher imports this module only to name the function, and need not load the solvers.
-    from logitd.training.monitor import Monitor
-    from logitd.training.pipeline import train
-
     monitor, done = Monitor(), threading.Event()
 
     def show_progress() -> None:
@@ -42,17 +49,31 @@ def attempt(task: Task, show: Callable[[Snapshot], None]) -> Packed:
     reporter.start()
     last = None
     try:
-        params = TrainParams.model_validate_json(task.params)
-        start = load_model(task.start_model) if task.start_model else None
-        table = open_table(task.table)
-        trained = train(table, params, task.limits, monitor, task.scratch, start, task.memory)
+        model, report = _train(task, monitor)
         progress = monitor.snapshot()[0].model_copy(update={"stage": "done", "fraction": 1.0})
-        last = progress, trained.report.loss
-        return pack(trained.model, trained.report)
+        last = progress, report.loss
+        return pack(model, report)
     finally:
         done.set()
         reporter.join()
         show(_snapshot(*(last or monitor.snapshot())))
+
+
+def _train(task: Task, monitor: Monitor) -> tuple[Model, Report]:
+    # The dispatcher imports this module only to name `attempt`, and need not load the solvers.
+    from logitd.training.pipeline import train, train_on
+
+    table, params, limits = open_table(task.table), task.params, task.limits
+    start = load_model(task.start_model) if task.start_model else None
+    if task.cluster is None:
+        trained = train(table, params, limits, monitor, task.scratch, start, task.memory)
+    else:
+        from logitd.worker.cluster import on_cluster
+
+        with on_cluster(task.cluster.address, task.cluster.folder_url, table.parts) as shards:
+            trained = train_on(shards, table.profile, params, limits, monitor, start)
+        trained.report.summary.fit.cluster = shards.use
+    return trained.model, trained.report
 
 
 def _snapshot(progress: Progress, curve: LossCurve) -> Snapshot:

@@ -8,12 +8,14 @@ from typing import TypeVar
 
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
+from logitd.schemas.params import FIRST_ORDER, TrainParams
 from logitd.schemas.problems import Problem
 from logitd.store import datasets, models, queue
 from logitd.store.packed import Snapshot
 from logitd.store.queue import Claim
 from logitd.store.store import Store
-from logitd.worker.attempt import Task, attempt
+from logitd.tables.table import INDEX_FILE
+from logitd.worker.attempt import Cluster, Task, attempt
 from logitd.worker.children import Abandoned, Allowance, Child, ChildLost
 
 Result = TypeVar("Result")
@@ -76,14 +78,32 @@ class Run:
 
     def _prepare(self, folders: ExitStack) -> Task:
         store, claim = self._store, self._claim
+        params = TrainParams.model_validate_json(claim.params)
+        scratch = folders.enter_context(store.files.scratch())
+        if cluster := self._cluster(params):
+            table = store.files.file(claim.dataset, INDEX_FILE, scratch).parent
+        else:
+            table = folders.enter_context(datasets.table_folder(store, claim.dataset))
         return Task(
+            table=table,
+            cluster=cluster,
+            params=params,
             start_model=models.content(store, claim.start_model) if claim.start_model else None,
-            table=folders.enter_context(datasets.table_folder(store, claim.dataset)),
-            params=claim.params,
             limits=Limits(**{name: getattr(store.settings, name) for name in Limits.model_fields}),
             memory=store.settings.max_job_memory,
-            scratch=folders.enter_context(store.files.scratch()),
+            scratch=scratch,
         )
+
+    def _cluster(self, params: TrainParams) -> Cluster | None:
+        store, dataset, address = (
+            self._store,
+            self._claim.dataset,
+            self._store.settings.dask_address,
+        )
+        if address is None or params.solver in FIRST_ORDER:
+            return None
+        large = datasets.get(store, dataset).size >= store.settings.dask_min_size
+        return Cluster(address, store.files.url(dataset)) if large else None
 
     def _patiently(
         self, function: Callable[..., Result], *args: object, full_disk: bool = False
