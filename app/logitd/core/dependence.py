@@ -27,11 +27,11 @@ class Collinearity:
 
 def find_collinear(objective: Objective) -> Collinearity:
     """Of more columns than a matrix can be held for, only the constant ones are found."""
-    free = objective.free.any(axis=0)
+    free = np.logical_or.reduce(objective.free)
     if not free.any():
         return Collinearity()
-    constant = np.flatnonzero(~free[1:]).tolist()
-    groups, dropped = [(column,) for column in constant], constant
+    dropped = np.flatnonzero(~free[1:]).tolist()
+    groups: list[tuple[int, ...]] = [(column,) for column in dropped]
     if len(free) <= LARGEST_HESSIAN:
         involved = null_vectors(objective.blocks.sum(_gram), free)[:, 1:] != 0
         if len(involved):

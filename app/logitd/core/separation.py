@@ -19,6 +19,7 @@ from logitd.core.problem import Separation
 # than the second.
 WIDE_MARGIN = 7.0
 MOVING = 0.01
+LOST_MARGIN = 15.0
 
 
 def find_separation(objective: Objective, theta: Floats, step: Floats) -> Separation | None:
@@ -34,8 +35,21 @@ def find_separation(objective: Objective, theta: Floats, step: Floats) -> Separa
     for candidate in (step, theta):
         direction = (candidate.take(last) / vectors[np.arange(len(last)), last]) @ vectors
         if _lowers_no_margin(objective, direction.reshape(theta.shape), 1e-7):
-            return _separation(objective, vectors.any(axis=0).reshape(theta.shape))
+            return _separation(objective, np.abs(vectors).sum(axis=0).reshape(theta.shape) > 0)
     return None
+
+
+def may_hide_separation(objective: Objective, theta: Floats) -> bool:
+    """Whether some estimate rests only on probabilities that are 0 or 1 within rounding.
+
+    Steps say nothing there, so a fit that was started or thrown that far can seem to converge.
+    """
+    if theta.size > LARGEST_HESSIAN:
+        return False
+    if objective.blocks.sum(_widest_margin, objective.loss, theta).value < LOST_MARGIN:
+        return False
+    gram = objective.blocks.sum(_resting_gram, objective.loss, theta, None)
+    return len(null_vectors(gram, objective.free)) > 0
 
 
 def wide_margins(objective: Objective, theta: Floats, step: Floats) -> int:
@@ -74,17 +88,23 @@ def _extreme_moves(block: Block, loss: Loss, direction: Floats) -> Largest:
     return Largest(np.array([-moves.min(), moves.max()]))
 
 
-def _parting(block: Block, loss: Loss, theta: Floats, step: Floats) -> Flags:
-    """[classes, n]."""
-    wide = loss.margins(block.scores(theta), block.labels) > WIDE_MARGIN
-    return wide & (np.abs(_margin_moves(block, loss, step)) > MOVING)
+def _widest_margin(block: Block, loss: Loss, theta: Floats) -> Largest:
+    return Largest(loss.margins(block.scores(theta), block.labels).max())
+
+
+def _parting(block: Block, loss: Loss, theta: Floats, step: Floats | None) -> Flags:
+    """[classes, n]. With no step to go by, the margins that are lost in rounding."""
+    margins = loss.margins(block.scores(theta), block.labels)
+    if step is None:
+        return margins > LOST_MARGIN
+    return (margins > WIDE_MARGIN) & (np.abs(_margin_moves(block, loss, step)) > MOVING)
 
 
 def _count_parting(block: Block, loss: Loss, theta: Floats, step: Floats) -> int:
     return int(_parting(block, loss, theta, step).sum())
 
 
-def _resting_gram(block: Block, loss: Loss, theta: Floats, step: Floats) -> Floats:
+def _resting_gram(block: Block, loss: Loss, theta: Floats, step: Floats | None) -> Floats:
     resting = ~_parting(block, loss, theta, step)
     if block.weights is not None:
         resting &= block.weights > 0

@@ -11,6 +11,7 @@ from logitd.core.curve import Curve
 from logitd.core.dependence import Collinearity, find_collinear
 from logitd.core.objective import Objective
 from logitd.core.problem import Controls, Problem, Run, Solution
+from logitd.core.separation import may_hide_separation
 from logitd.core.solvers.exact.solver import auto, lbfgs, newton
 from logitd.core.solvers.first_order.rules import RULES
 from logitd.core.solvers.first_order.solver import first_order
@@ -47,13 +48,8 @@ def minimize(
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         run = SOLVERS[controls.solver](objective, controls, _start(objective, start), curve)
         point = objective.evaluate(run.theta)
-        # A first-order solver never gets far enough to tell separation from slow progress.
-        unproved = controls.solver in RULES and not objective.penalized
-        proof = auto(objective, Controls(), run.theta, Curve()) if unproved else run
-        if proof.separation is not None:
-            separation = narrow(objective, proof.theta, proof.separation)
-            reason = "separation" if run.converged else run.stop_reason
-            run = replace(run, converged=False, stop_reason=reason, separation=separation)
+        if not objective.penalized and controls.solver != "firth":
+            run = _with_separation(objective, run)
     return Solution(
         theta=_centred(objective, objective.basis.to_user(run.theta)),
         solver=run.solver,
@@ -71,6 +67,19 @@ def minimize(
         dropped=collinear.dropped,
         separation=run.separation,
     )
+
+
+def _with_separation(objective: Objective, run: Run) -> Run:
+    proof = run
+    if run.solver in RULES:  # These never get far enough to tell separation from slow progress.
+        proof = auto(objective, Controls(), objective.zeros(), Curve())
+    if proof.separation is None and may_hide_separation(objective, proof.theta):
+        proof = newton(objective, Controls("newton"), objective.zeros(), Curve())
+    if proof.separation is None:
+        return run
+    reason = "separation" if run.stop_reason in ("converged", "stalled") else run.stop_reason
+    separation = narrow(objective, proof.theta, proof.separation)
+    return replace(run, converged=False, stop_reason=reason, separation=separation)
 
 
 def _start(objective: Objective, given: Floats | None) -> Floats:

@@ -6,7 +6,6 @@ import numpy as np
 
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.blocks import Block, Blocks, Largest
-from logitd.core.columns import SparseColumns
 from logitd.core.matrix import Matrix
 from logitd.core.views import Changed
 
@@ -156,9 +155,8 @@ def _moments(block: Block, classes: int) -> tuple[Floats, Floats, Floats, Larges
         squares = sums.copy()  # An indicator is its own square.
         squares[:d] = weights @ dense_squares
         if matrix.sparse is not None:
-            squares[d + sum(matrix.levels) :] = (
-                SparseColumns(matrix.sparse).squared().transposed_times(weights[None])[0]
-            )
+            words = Matrix.of(matrix.dense[:, :0], matrix.sparse).squared()
+            squares[d + sum(matrix.levels) :] = words.transposed_times(weights[None])[0, 1:]
         # Cauchy-Schwarz, with each column measured against its own total.
         totals = squares[:d] + 1e-300
         reach = totals * (dense_squares @ (1 / totals)).max()

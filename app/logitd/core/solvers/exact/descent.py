@@ -26,6 +26,7 @@ FINEST_TOL = 1e-7
 INFERENCE_STEP = 1e-9
 # Separation is looked for once a step promises less than this much of the summed loss.
 SPENT_LOSS = 1e-5
+MOST_SPENT_STEPS = 80
 SUFFICIENT_DECREASE = 1e-4
 MOST_CUTS = 40
 
@@ -68,7 +69,7 @@ def descend(
 
     fine = max(tol, FINEST_TOL)
     spent = 0.0 if objective.penalized else SPENT_LOSS / objective.blocks.rows
-    still, stuck, previous_size = False, False, math.inf
+    still, stuck, previous_size, spent_steps = False, False, math.inf, 0
     while True:
         small = fine**2 * point.value
         step = stepper.step(point, math.inf if stuck else max(small, spent))
@@ -87,6 +88,9 @@ def descend(
             separation = find_separation(objective, point.theta, step)
             if separation is not None:
                 return finish("separation", separation)
+        spent_steps += gap < spent
+        if spent_steps > MOST_SPENT_STEPS:
+            return finish("stalled")
         if progress.iterations >= progress.max_iter:
             return finish("max_iter")
 

@@ -13,6 +13,7 @@ from logitd.core.objective import Objective, Point, smallest_subgradient
 
 LEAST_DAMPING = 1e-11
 FIRST_DAMPING = 1e-4
+ROUNDING = 1e-28
 
 
 class Curvature(Protocol):
@@ -37,7 +38,8 @@ def model_step(
         face = objective.free & ((signs != 0) | ~kinked)
         step = curvature.solve(-slope, face, damping)
         step[(theta == 0) & (step * signs < 0)] = 0.0
-        if damping == LEAST_DAMPING and -np.vdot(slope, step) <= 1e-3 * gained:
+        left = -np.vdot(slope, step)
+        if left <= ROUNDING * point.value or (damping == LEAST_DAMPING and left <= 1e-3 * gained):
             return theta - point.theta, True
 
         moved, change, gain, whole = _along(curvature, theta, step, slope, signs)
@@ -66,11 +68,11 @@ def _along(
     while True:
         moved = np.where(zero_at <= length, 0.0, theta + length * step)
         change = curvature.times(moved - theta)
-        fall, bend = -np.vdot(slope, moved - theta), np.vdot(moved - theta, change)
+        fall, bend = -float(np.vdot(slope, moved - theta)), float(np.vdot(moved - theta, change))
         if fall - bend / 2 >= 0.1 * fall > 0:
-            return moved, change, float(fall - bend / 2), length == 1
+            return moved, change, fall - bend / 2, length == 1
         if len(stops):
             length, stops = stops[len(stops) // 2], stops[: len(stops) // 2]
         else:  # No entry reaches zero before here, so the model is one parabola.
             share = min(max(fall / bend, 0.0), 1.0) if bend > 0 else 0.0
-            return theta + share * (moved - theta), share * change, float(share * fall / 2), False
+            return theta + share * (moved - theta), share * change, share * fall / 2, False
