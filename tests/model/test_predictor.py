@@ -82,6 +82,26 @@ def test_probabilities_are_those_of_the_design_matrix(shape):
     assert labels == [model.classes[index] for index in expected.argmax(axis=1)]
 
 
+@pytest.mark.parametrize(("classes", "degree"), [(2, 1), (10, 1), (2, 2)])
+def test_a_wide_row_of_numbers_gets_the_bits_of_its_batch(classes, degree):
+    values = np.random.default_rng(0).normal(size=(70, 200))
+    columns = {f"x{index}": column.tolist() for index, column in enumerate(values)}
+    columns["x3"][0], columns["x4"][101], columns["x5"][102], columns["x6"][103] = (
+        None,
+        None,
+        "1",
+        2,
+    )
+    seen = {name: cells[:100] for name, cells in columns.items()}
+    encoder = encoder_of(seen, [plan(name, "numeric") for name in columns], degree=degree)
+    predictor, rows = Predictor(model_of(encoder, classes)), rows_of(columns)
+    assert [predictor.many([row])[0] for row in rows] == predictor.many(rows)
+    for cell in (math.nan, math.inf, 10**400, True):
+        with pytest.raises(Refusal) as caught:
+            predictor.one(rows[1] | {"x9": cell})
+        assert caught.value.column == "x9"
+
+
 def test_training_rows_get_no_warnings():
     predictions = Predictor(mixed_model()).many(rows_of(mixed_columns(300)))
     assert not any("warnings" in prediction for prediction in predictions)

@@ -63,8 +63,8 @@ def test_levels_merge_by_case_and_take_the_commonest_spelling():
 
 
 def test_natural_order():
-    ordered = ["-10", "-2.5", "1", "2", "10", "1e+20", "2nd", "9" * 5000 + "x", "a2", "A10", "b"]
-    assert sorted(reversed(ordered), key=natural_key) == ordered
+    ordered = ["-10", "-2.5", "1", "2", "10", "1e+20", "2nd", "9" * 5000 + "x", "a02", "A10", "b"]
+    assert sorted(set(ordered), key=natural_key) == ordered
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from logitd.tables.columns import distinct
 
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-][0-9]+)?")
 _PLAIN = Spelling(), Spelling(boolean=True)
-_DIGITS = re.compile(r"([0-9]+)")
+_DIGITS = re.compile(r"0*([0-9]{1,100})")
 
 
 @dataclass(frozen=True)
@@ -87,14 +87,16 @@ def level_index(levels: Iterable[str], spelling: Spelling) -> dict[str, int]:
     return {shown_key(level, spelling): position for position, level in enumerate(levels)}
 
 
-def natural_key(text: str) -> tuple[object, ...]:
+def natural_key(text: str) -> tuple[int, float | str, str]:
     """Sorts numbers by value, then words without regard to case, with `a2` before `a10`."""
     if _NUMBER.fullmatch(text):
         return 0, float(text), text
-    pieces: list[object] = list(_DIGITS.split(text.casefold()))
-    # Length, then digits, orders whole numbers of any size.
-    pieces[1::2] = [(len(run := str(digits).lstrip("0")), run) for digits in pieces[1::2]]
-    return 1, pieces, text
+    return 1, _DIGITS.sub(_by_length, text.casefold()), text
+
+
+def _by_length(digits: re.Match[str]) -> str:
+    """Length, then digits, orders whole numbers."""
+    return f"\0{chr(len(digits[1]))}{digits[1]}"
 
 
 def _distinct_cells(cells: Sequence[object]) -> tuple[Integers, list[object]]:

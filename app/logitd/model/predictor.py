@@ -10,22 +10,22 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from logitd.core.arrays import Floats
+from logitd.core.arrays import Flags, Floats
 from logitd.errors import Refusal
 from logitd.model.answers import Answers, answer, decision_rule, why_no_interval
-from logitd.model.features.base import Caution, CellScorer, Score, as_scores
+from logitd.model.features.base import Caution
 from logitd.model.frame import frame_of_cells
 from logitd.model.links import decide_one
-from logitd.model.model import LARGEST_SCORE, Model
+from logitd.model.model import Model
 from logitd.model.notices import caution_notice, require_features
+from logitd.model.row import Cautioned, RowScorer
 from logitd.schemas.predictions import PredictOptions
-from logitd.tables.cells import read_number
 
 Prediction = dict[str, Any]
 """Shaped as `schemas.predictions.Prediction`."""
 
 # Up to here, going row by row costs less than setting up the columns.
-FEW_ROWS = 32
+FEW_ROWS = 48
 # Every number of an answer is a Python object, of some 70 bytes with its place in a dictionary.
 MAX_ANSWER_NUMBERS = 10_000_000
 
@@ -39,7 +39,8 @@ class Predictor:
         self._names = [plan.name for plan in model.plans]
         self._features = {feature.plan.name: feature for feature in model.encoder.features}
         self._notices: dict[tuple[Caution, str], dict[str, Any]] = {}
-        [self._intercept] = as_scores(model.intercept[:, None])
+        self._score = RowScorer(model)
+        self._few_rows = FEW_ROWS // 4 if self._score.uses_arrays else FEW_ROWS
 
     @cached_property
     def row_type(self) -> Any:
@@ -96,7 +97,7 @@ class Predictor:
 
     def _predict(self, rows: Sequence[Sequence[Any]], options: PredictOptions) -> list[Prediction]:
         """Each row starts with a cell for each of the model's plans."""
-        if len(rows) <= FEW_ROWS and not (options.explain or options.interval):
+        if len(rows) <= self._few_rows and not (options.explain or options.interval):
             rule = decision_rule(self._model, options)
             try:
                 return [self._predict_row(row, *rule) for row in rows]
@@ -110,16 +111,8 @@ class Predictor:
     def _predict_row(
         self, cells: Sequence[Any], threshold: float | None, shift: Floats | None
     ) -> Prediction:
-        cautions: list[tuple[Caution, str]] = []
-        if self._uses_arrays:
-            with np.errstate(over="ignore", invalid="ignore"):
-                score = self._score(cells, cautions)
-            size = np.abs(score).max()
-        else:
-            size = abs(score := self._score(cells, cautions))
-        if not size < LARGEST_SCORE:
-            raise OverflowError
-        label, shares = decide_one(score, threshold, shift)
+        cautions: Cautioned = []
+        label, shares = decide_one(self._score(cells, cautions), threshold, shift)
         classes = self._model.classes
         prediction: Prediction = {
             "label": classes[label],
@@ -128,36 +121,6 @@ class Predictor:
         if cautions:
             prediction["warnings"] = list(map(self._notice, cautions))
         return prediction
-
-    def _score(self, cells: Sequence[Any], cautions: list[tuple[Caution, str]]) -> Score:
-        """Adds up in the order that `Model.scores` does."""
-        model, score = self._model, self._intercept
-        for scorer, cell in zip(self._scorers, cells, strict=False):
-            score = score + scorer(cell, cautions)
-        if polynomial := model.encoder.polynomial:
-            numbers = [
-                [self._number(cells, at, factor.mean)]
-                for at, factor in zip(polynomial.inputs, model.encoder.factors, strict=True)
-            ]
-            b = model.coefficients[:, model.encoder.polynomial_span]
-            score = score + as_scores(polynomial.scores(np.array(numbers), b))[0]
-        if model.offset:
-            score = score + self._number(cells, self._names.index(model.offset.name), math.nan)
-        return score
-
-    def _number(self, cells: Sequence[Any], at: int, if_missing: float) -> float:
-        number = read_number(cells[at], self._model.plans[at].spelling)
-        return if_missing if number is None else number
-
-    @cached_property
-    def _scorers(self) -> list[CellScorer]:
-        encoder, coefficients = self._model.encoder, self._model.coefficients
-        located = zip(encoder.features, encoder.spans, strict=True)
-        return [feature.scorer(coefficients[:, span]) for feature, span in located]
-
-    @cached_property
-    def _uses_arrays(self) -> bool:
-        return len(self._model.classes) > 2 or self._model.encoder.polynomial is not None
 
     def _answer(self, columns: Mapping[str, Sequence[Any]], options: PredictOptions) -> Answers:
         rows = len(columns[self._names[0]])
@@ -210,6 +173,6 @@ def _dicts(names: Sequence[str], values: Floats) -> list[dict[str, float]]:
     return [dict(zip(names, column, strict=True)) for column in values.T.tolist()]
 
 
-def _warn(predictions: list[Prediction], rows: Any, notice: dict[str, Any]) -> None:
+def _warn(predictions: list[Prediction], rows: Flags, notice: dict[str, Any]) -> None:
     for row in np.flatnonzero(rows).tolist():
         predictions[row].setdefault("warnings", []).append(notice)

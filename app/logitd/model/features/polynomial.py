@@ -11,7 +11,7 @@ from logitd.model.features.base import Stored, Term, require
 
 MAX_DEGREE = 4
 # Rows are worked on in runs whose products fit in the cache.
-RUN_ENTRIES = 2**16
+RUN_ENTRIES = 2**18
 
 
 class Polynomial(Stored, frozen=True):
