@@ -1,0 +1,89 @@
+"""Where PostgreSQL and SQLite differ. In the patterns, {0} stands for an expression."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from logitd.exports.translation import folded
+from logitd.model.features.date import Unit
+
+Dialect = Literal["postgresql", "sqlite"]
+
+
+@dataclass(frozen=True)
+class Syntax:
+    title: str
+    stored_name: Callable[[str], str]
+    """Two names are the same to the database if this makes them equal."""
+    escape_prefix: str | None
+    """Marks a string whose backslashes are doubled, where a setting could make them escapes."""
+    double: str
+    trimmed: str
+    absent: str
+    """Whether a cell, {0}, which reads as the number or the seconds {1}, is empty."""
+    number: str
+    seconds: str
+    """Of a date since 1970. Like `number`, it is null or an error if the cell is something else."""
+    calendar: dict[Unit, str]
+    """From seconds: the month from 1, the weekday from Sunday as 0, and the hour."""
+    greatest: str
+    fence: str
+    """Keeps a step from being merged into the next, which would work it out again for each use."""
+
+
+_UTC = "to_timestamp({0}) AT TIME ZONE 'UTC'"
+
+SYNTAX: dict[Dialect, Syntax] = {
+    "postgresql": Syntax(
+        title="PostgreSQL",
+        stored_name=lambda name: name.encode()[:63].decode(errors="ignore"),
+        escape_prefix="E",
+        double="CAST({0} AS double precision)",
+        trimmed="btrim(CAST({0} AS text), E' \\t\\n\\r') COLLATE \"C\"",
+        absent="{1} IS NULL",
+        number="NULLIF(CAST({0} AS double precision), 'NaN')",
+        seconds="CAST(EXTRACT(EPOCH FROM {0}) AS double precision)",
+        calendar={
+            "month": f"EXTRACT(MONTH FROM {_UTC})",
+            "weekday": f"EXTRACT(DOW FROM {_UTC})",
+            "hour": f"EXTRACT(HOUR FROM {_UTC})",
+        },
+        greatest="greatest",
+        fence="OFFSET 0",
+    ),
+    "sqlite": Syntax(
+        title="SQLite",
+        stored_name=folded,
+        escape_prefix=None,
+        double="{0}",
+        trimmed="trim(CAST({0} AS text), char(32, 9, 10, 13))",
+        absent="coalesce(trim({0}), '') = ''",
+        # A bare CAST would read any text as some number, and julianday() any number as some date.
+        number="CASE WHEN CAST({0} AS real) = {0} THEN CAST({0} AS real) END",
+        seconds="CASE WHEN {0} GLOB '????-*' "
+        "THEN round((julianday({0}) - 2440587.5) * 86400, 3) END",
+        calendar={
+            "month": "strftime('%m', {0}, 'unixepoch')",
+            "weekday": "strftime('%w', {0}, 'unixepoch')",
+            "hour": "strftime('%H', {0}, 'unixepoch')",
+        },
+        greatest="max",
+        fence="LIMIT -1 OFFSET 0",
+    ),
+}
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def text_literal(text: str, syntax: Syntax) -> str:
+    literal = "'" + text.replace("'", "''") + "'"
+    if syntax.escape_prefix and "\\" in text:
+        return syntax.escape_prefix + literal.replace("\\", "\\\\")
+    return literal
+
+
+def number_literal(value: float) -> str:
+    """The shortest digits that read back as the same double."""
+    return repr(float(value))

@@ -1,0 +1,157 @@
+"""A model as one SELECT, in steps: read the cells, add up the scores, make them probabilities."""
+
+from collections.abc import Callable, Sequence
+
+from logitd.core.losses import LARGEST_EXPONENT
+from logitd.errors import Refusal
+from logitd.exports.dialects import (
+    SYNTAX,
+    Dialect,
+    Syntax,
+    identifier,
+    number_literal,
+    text_literal,
+)
+from logitd.exports.sql_scores import SOURCE, ScoreWriter, column
+from logitd.exports.translation import not_exportable, translate
+from logitd.model.links import DEFAULT_THRESHOLD
+from logitd.model.model import Model
+from logitd.tables.cells import quoted
+
+__all__ = ["Dialect", "export_sql"]
+
+MAX_COLUMNS = 1600
+MAX_COEFFICIENTS = 1_000_000
+# Databases limit how deep an expression nests and how many arguments a function takes.
+LONGEST_RUN = 100
+
+Step = dict[str, str]
+"""The columns of one step, by name."""
+
+
+def export_sql(
+    model: Model, dialect: Dialect = "postgresql", table: str = "input", keep: Sequence[str] = ()
+) -> str:
+    """For each row of `table`: the columns in `keep`, the label, and each class's probability."""
+    syntax = SYNTAX[dialect]
+    answers = ["label", *(f"probability_{name}" for name in model.classes)]
+    _check_request(table, keep, answers, syntax)
+    _check_model(model, answers, syntax)
+
+    writer = ScoreWriter(syntax, model.intercept)
+    translate(model, writer)
+    sums = {f"score{at}": _sum(parts) for at, parts in enumerate(writer.parts)}
+    link = _logistic if len(sums) == 1 else _softmax
+    later, results = link(model, list(sums), syntax)
+    steps = {"cells": writer.cells, "scores": sums, **later}
+    if len(keep) + max(len(results), *map(len, steps.values())) > MAX_COLUMNS:
+        reason = f"The query would need over {MAX_COLUMNS:,} columns. Train with fewer features"
+        raise not_exportable(reason)
+
+    source = ".".join(map(identifier, table.split("."))) + f" AS {SOURCE}"
+    kept = {f"kept{at}": column(name) for at, name in enumerate(keep)}
+    queries = []
+    for name, step in steps.items():
+        queries.append(f"logitd_{name} AS (\n{_select(kept | step, source)} {syntax.fence}\n)")
+        source, kept = f"logitd_{name}", _unchanged(list(kept))
+    final = dict(zip(map(identifier, [*keep, *answers]), [*kept, *results], strict=True))
+    steps_text = ", ".join(queries)
+    return f"-- A logitd model, for {syntax.title}.\nWITH {steps_text}\n{_select(final, source)};\n"
+
+
+def _logistic(model: Model, scores: list[str], syntax: Syntax) -> tuple[dict[str, Step], list[str]]:
+    """The further steps, then the label and the probabilities."""
+    negative, positive = (text_literal(name, syntax) for name in model.classes)
+    threshold = DEFAULT_THRESHOLD if model.threshold is None else model.threshold
+    decided = f"{_sigmoid(_shifted(model, scores)[0])} >= {number_literal(threshold)}"
+    label = f"CASE {decided} WHEN true THEN {positive} WHEN false THEN {negative} END"
+    return {}, [label, _sigmoid(f"-{scores[0]}"), _sigmoid(scores[0])]
+
+
+def _softmax(model: Model, scores: list[str], syntax: Syntax) -> tuple[dict[str, Step], list[str]]:
+    def greatest(values: list[str]) -> str:
+        return _in_runs(values, lambda run: f"{syntax.greatest}({', '.join(run)})")
+
+    shifted = _shifted(model, scores)
+    choices = "".join(
+        f"\n      WHEN {score} THEN {text_literal(name, syntax)}"
+        for score, name in zip(shifted, model.classes, strict=True)
+    )
+    best = {"top": greatest(scores), "label": f"CASE {greatest(shifted)}{choices} END"}
+    odds = {f"odds{at}": _exp(f"{score} - top") for at, score in enumerate(scores)}
+    steps = {
+        "best": _unchanged(scores) | best,
+        "odds": _unchanged(["label"]) | odds,
+        "total": _unchanged(["label", *odds]) | {"total": _sum(list(odds))},
+    }
+    return steps, ["label", *(f"{name} / total" for name in odds)]
+
+
+def _shifted(model: Model, scores: list[str]) -> list[str]:
+    if model.decision_shift is None:
+        return scores
+    pairs = zip(scores, model.decision_shift, strict=True)
+    return [f"{score} + {number_literal(shift)}" for score, shift in pairs]
+
+
+def _sigmoid(score: str) -> str:
+    return (
+        f"CASE WHEN {score} < {-LARGEST_EXPONENT:g} THEN 0 ELSE 1 / (1 + {_exp(f'-({score})')}) END"
+    )
+
+
+def _exp(value: str) -> str:
+    # To PostgreSQL an underflow is an error.
+    return f"CASE WHEN {value} < {-LARGEST_EXPONENT:g} THEN 0.0 ELSE exp({value}) END"
+
+
+def _sum(parts: list[str]) -> str:
+    return _in_runs(parts, lambda run: "(" + "\n      + ".join(run) + ")")
+
+
+def _in_runs(values: list[str], combine: Callable[[list[str]], str]) -> str:
+    while len(values) > 1:
+        runs = [values[at : at + LONGEST_RUN] for at in range(0, len(values), LONGEST_RUN)]
+        values = [combine(run) if len(run) > 1 else run[0] for run in runs]
+    return values[0]
+
+
+def _unchanged(names: list[str]) -> Step:
+    return {name: name for name in names}
+
+
+def _select(step: Step, source: str) -> str:
+    columns = (name if value == name else f"{value} AS {name}" for name, value in step.items())
+    return "  SELECT\n    " + ",\n    ".join(columns) + f"\n  FROM {source}"
+
+
+def _check_request(table: str, keep: Sequence[str], answers: list[str], syntax: Syntax) -> None:
+    if any(not name or "\0" in name for name in (*table.split("."), *keep)):
+        detail = (
+            "A name in `table` or `keep` is empty or holds a NUL. Send names such as 'shop.orders'."
+        )
+        raise Refusal("invalid_parameter", detail)
+    taken = set(map(syntax.stored_name, answers))
+    for name in keep:
+        if syntax.stored_name(name) in taken:
+            detail = f"The answer already has a column {quoted(name)}. Leave it out of `keep`."
+            raise Refusal("invalid_parameter", detail, column=name)
+        taken.add(syntax.stored_name(name))
+
+
+def _check_model(model: Model, answers: list[str], syntax: Syntax) -> None:
+    if model.coefficients.size > MAX_COEFFICIENTS:
+        raise not_exportable(
+            f"The model has {model.coefficients.size:,} coefficients, and a query holds up to "
+            f"{MAX_COEFFICIENTS:,}. Use ONNX"
+        )
+    for names in ([plan.name for plan in model.plans], answers):
+        seen: dict[str, str] = {}
+        for name in names:
+            if "\0" in name:
+                raise not_exportable(
+                    f"No SQL name holds a NUL, as {quoted(name)} does. Rename it", name
+                )
+            if (twin := seen.setdefault(syntax.stored_name(name), name)) != name:
+                reason = f"To {syntax.title}, {quoted(twin)} and {quoted(name)} are one name"
+                raise not_exportable(f"{reason}. Rename one and train again", name)

@@ -1,0 +1,98 @@
+"""The part of the SQL that reads a row's cells and adds up its scores."""
+
+from collections.abc import Sequence
+
+from logitd.core.arrays import Floats
+from logitd.exports.dialects import Syntax, identifier, number_literal, text_literal
+from logitd.model.features.date import Unit
+from logitd.model.frame import Plan
+from logitd.tables.cells import missing_numbers
+
+SOURCE = "given"
+# A CASE tries its branches in turn, so a longer list of levels is first halved by comparisons.
+LONGEST_CASE = 32
+_FROM_ZERO: dict[Unit, str] = {"month": "{0} - 1", "weekday": "({0} + 6) % 7", "hour": "{0}"}
+
+
+class ScoreWriter:
+    """Collects `cells`, the named expressions of the first step, and each score's `parts`."""
+
+    def __init__(self, syntax: Syntax, intercept: Floats) -> None:
+        self._syntax = syntax
+        self.cells: dict[str, str] = {}
+        self.parts = [[syntax.double.format(number_literal(value))] for value in intercept]
+
+    def number(self, plan: Plan, fill: float | None) -> str:
+        value, absent = self._read(plan)
+        filled = "NULL" if fill is None else number_literal(fill)
+        return self._cell(f"CASE WHEN {absent} THEN {filled} ELSE {value} END")
+
+    def missing(self, plan: Plan) -> str:
+        return self._cell(f"CASE WHEN {self._read(plan)[1]} THEN 1 ELSE 0 END")
+
+    def minus(self, value: str, origin: float) -> str:
+        return f"({value} - ({number_literal(origin)}))"
+
+    def product(self, values: Sequence[str]) -> str:
+        return f"({' * '.join(values)})"
+
+    def add_term(self, value: str, weights: Floats) -> None:
+        for parts, weight in zip(self.parts, weights, strict=True):
+            parts.append(f"{number_literal(weight)} * {value}")
+
+    def add_levels(self, plan: Plan, positions: dict[str, int], table: Floats) -> None:
+        text = self._syntax.trimmed.format(column(plan.name))
+        key = f"coalesce(lower({text}), '')"
+        if markers := self._markers(plan):
+            key = f"CASE WHEN {text} IN ({markers}) THEN '' ELSE {key} END"
+        # No database holds a NUL in its text. Code points sort as their UTF-8 bytes do.
+        known = sorted(item for item in positions.items() if "\0" not in item[0])
+        keys = [(text_literal(level, self._syntax), position) for level, position in known]
+        self._add_lookup(self._cell(key), keys, table)
+
+    def add_calendar(self, plan: Plan, unit: Unit, table: Floats) -> None:
+        value, absent = self._read(plan)
+        counted = f"CAST({self._syntax.calendar[unit].format(value)} AS integer)"
+        index = self._cell(f"CASE WHEN NOT ({absent}) THEN {_FROM_ZERO[unit].format(counted)} END")
+        self._add_lookup(index, [(str(at), at) for at in range(table.shape[1] - 1)], table)
+
+    def _add_lookup(self, cell: str, keys: list[tuple[str, int]], table: Floats) -> None:
+        for parts, scores in zip(self.parts, table, strict=True):
+            branches = [(key, number_literal(scores[position])) for key, position in keys]
+            otherwise = self._syntax.double.format(number_literal(scores[-1]))
+            parts.append(_case(cell, branches, otherwise))
+
+    def _read(self, plan: Plan) -> tuple[str, str]:
+        """A number or a date, and whether it is missing."""
+        syntax, cell = self._syntax, column(plan.name)
+        value = (syntax.seconds if plan.type == "date" else syntax.number).format(cell)
+        absent = [syntax.absent.format(cell, value)]
+        if markers := self._markers(plan):
+            absent.append(f"{syntax.trimmed.format(cell)} IN ({markers})")
+        if plan.type == "numeric" and (numbers := missing_numbers(plan.spelling.na_values)):
+            absent.append(f"{value} IN ({', '.join(map(number_literal, sorted(numbers)))})")
+        return value, " OR ".join(absent)
+
+    def _markers(self, plan: Plan) -> str:
+        markers = (marker for marker in plan.spelling.na_values if "\0" not in marker)
+        return ", ".join(text_literal(marker, self._syntax) for marker in markers)
+
+    def _cell(self, expression: str) -> str:
+        name = f"x{len(self.cells)}"
+        self.cells[name] = expression
+        return name
+
+
+def column(name: str) -> str:
+    # SQLite would take a bare quoted name that matches no column for a string.
+    return f"{SOURCE}.{identifier(name)}"
+
+
+def _case(cell: str, branches: list[tuple[str, str]], otherwise: str) -> str:
+    """`branches` are in rising order."""
+    if len(branches) <= LONGEST_CASE:
+        whens = " ".join(f"WHEN {key} THEN {value}" for key, value in branches)
+        return f"CASE {cell} {whens} ELSE {otherwise} END"
+    middle = len(branches) // 2
+    low, high = (_case(cell, half, otherwise) for half in (branches[:middle], branches[middle:]))
+    return f"CASE WHEN {cell} < {branches[middle][0]} THEN {low}\n      ELSE {high} END"

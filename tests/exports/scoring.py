@@ -1,0 +1,129 @@
+"""Models with awkward features, and ways to run their exports for real."""
+
+import json
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+
+import numpy as np
+import onnxruntime
+import psycopg
+from psycopg import sql
+
+from logitd.exports.onnx import export_onnx
+from logitd.exports.sql import export_sql
+from logitd.model.predictor import Predictor
+from logitd.schemas.predictions import PredictOptions
+from tests.model.building import encoder_of, model_of, plan, rows_of
+
+QUOTED = 'it\'s "odd"; -- \\ %s {0}'
+PLANS = (
+    plan("age", "numeric", na_values=("-999", "?")),
+    plan(QUOTED, "categorical", na_values=("NA",)),
+    plan("größe", "numeric"),
+    plan("member", "categorical", boolean=True),
+    plan("joined", "date"),
+    plan("rank", "categorical", numeric=True),
+    plan("shop", "categorical"),
+)
+LEVELS = ["Oslo", "São Paulo", "ÉVORA", "Na", "'); DROP TABLE input; --", "back\\", "東京"]
+
+
+def awkward_columns(rows, seed, gaps):
+    rng = np.random.default_rng(seed)
+    moments = np.datetime64("1968-01-01T00:00:00") + rng.integers(0, 2 * 10**8, rows)
+    columns = {
+        "age": rng.normal(40, 10, rows).tolist(),
+        QUOTED: rng.choice(LEVELS, rows).tolist(),
+        "größe": rng.integers(-5, 90, rows).tolist(),
+        "member": (rng.uniform(size=rows) < 0.5).tolist(),
+        "joined": [f"{moment}Z" for moment in moments],
+        "rank": rng.choice([1.0, 2.5, 30.0], rows).tolist(),
+        "shop": [f"{'Shé'[at % 3]}{at}" for at in rng.integers(0, 100, rows)],
+    }
+    for name in gaps:
+        for row in rng.choice(rows, rows // 8, replace=False):
+            columns[name][row] = None
+    return columns
+
+
+def awkward_model(classes=2, params=None, **fields):
+    columns = awkward_columns(400, 0, gaps=("age", QUOTED, "joined"))
+    return model_of(encoder_of(columns, PLANS, **params or {}), classes, **fields)
+
+
+def awkward_rows():
+    """Gaps in every column, unseen levels, other spellings, and the edges of the calendar."""
+    columns = awkward_columns(200, 1, gaps=[plan.name for plan in PLANS])
+    columns[QUOTED][:9] = "Atlantis", " OSLO ", "oslo\t", "évora", "SÃO PAULO", "NA", "na", "", " "
+    columns["age"][:3] = -999.0, 1e9, -1e9
+    columns["rank"][3] = 7.0
+    columns["joined"][4:9] = (
+        "1950-06-30T23:59:59.5Z",
+        "2022-03-31T23:30:00-05:00",
+        "2000-02-29T00:00:00Z",
+        "1969-12-31T23:59:59Z",
+        "1900-03-01T00:00:00Z",
+    )
+    return columns
+
+
+def predicted(model, columns):
+    answers = Predictor(model).many(rows_of(columns), PredictOptions())
+    probabilities = [
+        [answer["probabilities"][name] for name in model.classes] for answer in answers
+    ]
+    return [answer["label"] for answer in answers], np.array(probabilities)
+
+
+def run_sqlite(model, columns, _url=None, **options):
+    """The names of the answer's columns, and its rows."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        names = ", ".join(sql.Identifier(name).as_string() for name in columns)
+        database.execute(f"CREATE TABLE input ({names})")
+        marks = ", ".join("?" * len(columns))
+        database.executemany(
+            f"INSERT INTO input VALUES ({marks})", zip(*columns.values(), strict=True)
+        )
+        return _answer(database.execute(export_sql(model, "sqlite", **options)))
+
+
+def run_postgresql(model, columns, url, types=None, **options):
+    dates = {plan.name: "timestamptz" for plan in model.plans if plan.type == "date"}
+    by_value = {float: "float8", int: "integer", bool: "boolean", str: "text"}
+    declared = []
+    for name, cells in columns.items():
+        usual = by_value[type(next(cell for cell in cells if cell is not None))]
+        kind = (dates | (types or {})).get(name, usual)
+        declared.append(f"{sql.Identifier(name).as_string()} {kind}")
+    with psycopg.connect(url) as database:
+        # The answers must not depend on these.
+        database.execute("SET timezone = 'Asia/Kolkata'; SET standard_conforming_strings = off")
+        database.execute(f"CREATE TEMPORARY TABLE input ({', '.join(declared)})")
+        with database.cursor().copy("COPY input FROM STDIN") as copy:
+            for row in zip(*columns.values(), strict=True):
+                copy.write_row(row)
+        return _answer(database.execute(export_sql(model, "postgresql", **options)))
+
+
+def run_onnx(model, columns, optimized=True):
+    options = onnxruntime.SessionOptions()
+    if not optimized:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(export_onnx(model), options)
+    assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == list(model.classes)
+    inputs = {plan.name: _tensor(plan, columns[plan.name]) for plan in model.plans}
+    labels, probabilities = session.run(None, inputs)
+    return labels.tolist(), probabilities
+
+
+def _answer(cursor):
+    return [column[0] for column in cursor.description], cursor.fetchall()
+
+
+def _tensor(plan, cells):
+    if plan.type == "categorical":
+        return np.array(["" if cell is None else str(cell) for cell in cells], object)
+    if plan.type == "date":
+        cells = [cell and datetime.fromisoformat(cell).timestamp() for cell in cells]
+    return np.array(cells, float)

@@ -1,0 +1,57 @@
+"""The ONNX export, run in ONNX Runtime and held to the predictor's answers."""
+
+import numpy as np
+import onnx
+import pytest
+
+from logitd.errors import Refusal
+from logitd.exports.onnx import export_onnx
+from tests.exports.scoring import awkward_model, awkward_rows, predicted, run_onnx
+from tests.model.building import encoder_of, mixed_model, model_of, plan
+
+
+def assert_agrees(model, columns):
+    onnx.checker.check_model(export_onnx(model), full_check=True)
+    expected_labels, expected = predicted(model, columns)
+    for optimized in (True, False):
+        labels, probabilities = run_onnx(model, columns, optimized)
+        assert labels == expected_labels
+        np.testing.assert_allclose(probabilities, expected, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("params", [{}, {"penalty": "none", "degree": 3}])
+def test_it_agrees_with_the_predictor(classes, params):
+    assert_agrees(awkward_model(classes, params), awkward_rows())
+
+
+def test_labels_follow_the_threshold_and_the_class_weights():
+    assert_agrees(awkward_model(threshold=0.3, decision_shift=np.array([0.7])), awkward_rows())
+    assert_agrees(awkward_model(3, decision_shift=np.array([0.0, 2.0, -1.0])), awkward_rows())
+
+
+def test_one_row_with_nothing_in_it_and_no_row_at_all():
+    model = awkward_model()
+    assert_agrees(model, {plan.name: [None] for plan in model.plans})
+    labels, probabilities = run_onnx(model, {plan.name: [] for plan in model.plans})
+    assert (labels, probabilities.shape) == ([], (0, 2))
+
+
+@pytest.mark.parametrize(("kind", "cells"), [("numeric", [1.0, 4.0]), ("categorical", ["a", "b"])])
+def test_features_of_one_kind_named_like_the_graphs_own_values(kind, cells):
+    columns = dict.fromkeys(["label", "probabilities", "v0", "v3"], cells)
+    assert_agrees(model_of(encoder_of(columns, [plan(name, kind) for name in columns])), columns)
+
+
+def test_an_offset_is_added_and_a_row_without_one_has_no_prediction():
+    model = awkward_model(offset=plan("exposure", "numeric"))
+    assert_agrees(model, awkward_rows() | {"exposure": np.linspace(-3, 3, 200).tolist()})
+    labels, probabilities = run_onnx(model, awkward_rows() | {"exposure": [None] * 200})
+    assert set(labels) == {""}
+    assert np.isnan(probabilities).all()
+
+
+def test_a_text_feature_is_refused_by_name():
+    with pytest.raises(Refusal, match="'note' is a text feature") as refused:
+        export_onnx(mixed_model())
+    assert (refused.value.code, refused.value.column) == ("not_exportable", "note")

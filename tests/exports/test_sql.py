@@ -1,0 +1,137 @@
+"""The SQL export, run in real databases and held to the predictor's answers."""
+
+import sqlite3
+from functools import partial
+
+import msgspec
+import numpy as np
+import psycopg
+import pytest
+
+from logitd.errors import Refusal
+from logitd.exports import sql
+from logitd.exports.sql import export_sql
+from tests.exports.scoring import (
+    QUOTED,
+    awkward_model,
+    awkward_rows,
+    predicted,
+    run_postgresql,
+    run_sqlite,
+)
+from tests.model.building import encoder_of, mixed_model, model_of, plan
+
+
+@pytest.fixture(scope="module")
+def url(postgres):
+    return postgres.create_database()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def run(request):
+    if request.param == "sqlite":
+        return run_sqlite
+    return partial(run_postgresql, url=request.getfixturevalue("url"))
+
+
+def assert_agrees(run, model, columns):
+    names, rows = run(model, columns)
+    labels, probabilities = predicted(model, columns)
+    assert names == ["label", *(f"probability_{name}" for name in model.classes)]
+    assert [row[0] for row in rows] == labels
+    np.testing.assert_allclose([row[1:] for row in rows], probabilities, rtol=0, atol=1e-12)
+
+
+def numeric_model(names, classes=2, **fields):
+    columns = dict(
+        zip(names, np.random.default_rng(0).normal(size=(len(names), 5)).tolist(), strict=True)
+    )
+    plans = [plan(name, "numeric") for name in names]
+    return model_of(encoder_of(columns, plans), classes, **fields), columns
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("params", [{}, {"penalty": "none", "degree": 3}])
+def test_it_agrees_with_the_predictor(run, classes, params):
+    assert_agrees(run, awkward_model(classes, params), awkward_rows())
+
+
+@pytest.mark.parametrize("shift", [[0.7], [0.0, 2.0, -1.0]])
+def test_labels_follow_the_threshold_and_the_class_weights(run, shift):
+    plain = awkward_model(max(len(shift), 2))
+    classes = ("no", QUOTED, "c")[: len(plain.classes)]
+    changes = {"classes": classes, "decision_shift": np.array(shift)}
+    if len(shift) == 1:
+        changes |= {"threshold": 0.3, "positive_class": QUOTED}
+    assert_agrees(run, msgspec.structs.replace(plain, **changes), awkward_rows())
+
+
+def test_an_offset_is_added_and_a_row_without_one_has_no_prediction(run):
+    model, columns = numeric_model(["x"], offset=plan("exposure", "numeric"))
+    assert_agrees(run, model, columns | {"exposure": [0.5, -3.0, 800.0, -800.0, 0.0]})
+    assert run(model, {"x": [1.0, 1.0], "exposure": [None, 1.0]})[1][0] == (None, None, None)
+
+
+def test_many_features_and_classes_stay_within_the_databases_limits(run):
+    model, columns = numeric_model([f"x{at}" for at in range(1200)])
+    # As doubles, they would not fit in a row of PostgreSQL.
+    assert_agrees(run, model, {name: list(map(round, cells)) for name, cells in columns.items()})
+    assert_agrees(run, *numeric_model(["x"], classes=201))
+
+
+def test_kept_columns_come_first_whatever_they_are_called(run):
+    model, columns = numeric_model(["x0"])
+    names, rows = run(model, columns | {"score0": list("abcde")}, keep=["score0", "x0"])
+    assert names[:3] == ["score0", "x0", "label"]
+    assert [row[:2] for row in rows] == list(zip("abcde", columns["x0"], strict=True))
+
+
+def test_an_absent_column_is_an_error(run):
+    model, columns = numeric_model(["age"])
+    with pytest.raises((sqlite3.OperationalError, psycopg.errors.UndefinedColumn)):
+        run(model, {"aeg": columns["age"]})
+
+
+def test_postgresql_reads_other_column_types_and_a_schema(url):
+    types = {"rank": "numeric(6, 2)", "age": "numeric", "shop": "char(12)"}
+    run = partial(run_postgresql, url=url, types=types, table="pg_temp.input")
+    assert_agrees(run, awkward_model(), awkward_rows())
+
+
+def test_sqlite_reads_numbers_held_as_text_and_never_guesses_at_other_text():
+    model = awkward_model()
+    columns = {name: cells[20:24] for name, cells in awkward_rows().items()}
+    assert_agrees(run_sqlite, model, columns | {"age": ["41.5", "", " ", "?"]})
+    unreadable = {"age": ["$41", "4 1", 1.0, 1.0], "joined": [None, None, "03/04/2025", 20250304]}
+    assert run_sqlite(model, columns | unreadable)[1] == [(None, None, None)] * 4
+
+
+@pytest.mark.parametrize(
+    ("dialect", "names"),
+    [("sqlite", ["Age", "age"]), ("postgresql", ["é" * 32, "é" * 33]), ("sqlite", ["a\0b"])],
+)
+def test_names_that_a_database_cannot_hold_are_refused(dialect, names):
+    with pytest.raises(Refusal) as refused:
+        export_sql(numeric_model(names)[0], dialect)
+    assert (refused.value.code, refused.value.column) == ("not_exportable", names[-1])
+
+
+def test_a_text_feature_is_refused_by_name():
+    with pytest.raises(Refusal, match="'note' is a text feature") as refused:
+        export_sql(mixed_model())
+    assert (refused.value.code, refused.value.column) == ("not_exportable", "note")
+
+
+@pytest.mark.parametrize("limit", ["MAX_COLUMNS", "MAX_COEFFICIENTS"])
+def test_a_model_too_large_for_a_query_is_refused(limit, monkeypatch):
+    monkeypatch.setattr(sql, limit, 5)
+    with pytest.raises(Refusal) as refused:
+        export_sql(awkward_model())
+    assert refused.value.code == "not_exportable"
+
+
+@pytest.mark.parametrize("options", [{"table": "a."}, {"keep": ["label"]}, {"keep": ["a", "a"]}])
+def test_a_bad_table_or_keep_is_refused(options):
+    with pytest.raises(Refusal) as refused:
+        export_sql(awkward_model(), **options)
+    assert refused.value.code == "invalid_parameter"
