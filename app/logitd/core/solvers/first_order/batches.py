@@ -5,17 +5,22 @@ therefore fetched a pool at a time, and a narrow pool is written out once as a p
 """
 
 from collections.abc import Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.blocks import Block
+from logitd.core.losses import Loss
 from logitd.core.matrix import Matrix
 from logitd.core.objective import Objective
 from logitd.core.solvers.first_order.coordinates import Coordinates
 
 POOL_ENTRIES = 2**22
+# Batches are gathered from a pool several at a time, but no more than stay in the cache.
+CACHED_ENTRIES = 2**16
 # Past this many columns for each stored number of a row, products with the zeros cost too much.
 PLAIN_COLUMNS_PER_ENTRY = 32
 
@@ -23,22 +28,22 @@ PLAIN_COLUMNS_PER_ENTRY = 32
 class _Plain(NamedTuple):
     columns: Floats
 
-    def take(self, rows: Integers) -> "_Plain":
-        return _Plain(self.columns.take(rows, axis=0))
+    def split(self, rows: Integers) -> Iterator["_Plain"]:
+        return map(_Plain, self.columns.take(rows, axis=0))
 
     def scores(self, weights: Floats) -> Floats:
-        return weights @ self.columns.T
+        return weights.dot(self.columns.T)  # type: ignore[no-any-return]
 
     def gradient(self, residuals: Floats) -> Floats:
-        return residuals @ self.columns
+        return residuals.dot(self.columns)  # type: ignore[no-any-return]
 
 
 class _Compact(NamedTuple):
     matrix: Matrix
     coordinates: Coordinates
 
-    def take(self, rows: Integers) -> "_Compact":
-        return _Compact(self.matrix.take(rows), self.coordinates)
+    def split(self, rows: Integers) -> Iterator["_Compact"]:
+        return (_Compact(self.matrix.take(batch), self.coordinates) for batch in rows)
 
     def scores(self, weights: Floats) -> Floats:
         theta = self.coordinates.theta(weights)
@@ -56,13 +61,21 @@ class Batch(NamedTuple):
     batch of one would lose its weight."""
     offset: Floats | None
 
-    def take(self, rows: Integers) -> "Batch":
-        offset = None if self.offset is None else self.offset[rows]
-        return Batch(self.design.take(rows), self.labels[rows], self.shares[rows], offset)
+    def split(self, rows: Integers) -> Iterator["Batch"]:
+        """A batch for each row of `rows`, [batches, size]."""
+        offsets = repeat(None) if self.offset is None else self.offset[rows]
+        return map(Batch, self.design.split(rows), self.labels[rows], self.shares[rows], offsets)
 
     def scores(self, weights: Floats) -> Floats:
         scores = self.design.scores(weights)
         return scores if self.offset is None else scores + self.offset
+
+    def residuals(self, scores: Floats, loss: Loss) -> Floats:
+        """Of two classes, in a fifth of the calls that the loss needs to be exact in the tails."""
+        if len(scores) > 1:
+            return loss.losses_and_residuals(scores, self.labels)[1]
+        residuals: Floats = expit(scores) - self.labels
+        return residuals
 
 
 class Batches:
@@ -80,17 +93,23 @@ class Batches:
         self._plain = sample.width < PLAIN_COLUMNS_PER_ENTRY * stored
         row_entries = 1 + sample.width if self._plain else stored
         self._pool_rows = size * max(1, int(POOL_ENTRIES / row_entries / size))
+        self._gathered = max(1, int(min(CACHED_ENTRIES / row_entries, rows) / size))
         fits = rows <= self._pool_rows
         self._whole = self._pool(self._blocks.take(np.arange(rows))) if fits else None
 
     def shuffled(self, seed: int) -> Iterator[Batch]:
         """Without end. The same seed gives the same batches."""
         if self._whole is not None:
-            yield from map(self._whole.take, _epochs(self._blocks.rows, self._size, seed))
+            for drawn in _epochs(self._blocks.rows, self._size * self._gathered, seed):
+                yield from self._split(self._whole, drawn)
         for drawn in _epochs(self._blocks.rows, self._pool_rows, seed):
             rising, places = np.unique(drawn, return_inverse=True)
-            pool = self._pool(self._blocks.take(rising))
-            yield from map(pool.take, places.reshape(-1, self._size))
+            yield from self._split(self._pool(self._blocks.take(rising)), places)
+
+    def _split(self, pool: Batch, rows: Integers) -> Iterator[Batch]:
+        batches = rows.reshape(-1, self._size)
+        for start in range(0, len(batches), self._gathered):
+            yield from pool.split(batches[start : start + self._gathered])
 
     def _pool(self, block: Block) -> Batch:
         matrix, coordinates = block.matrix, self._coordinates

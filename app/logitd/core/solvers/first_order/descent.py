@@ -99,7 +99,7 @@ class Descent:
         self._pace = pace
         self._rule = RULES[course.controls.solver]
         self._schedule = SCHEDULES[pace.schedule]
-        self._batches = course.batches and course.batches.shuffled(course.controls.seed)
+        self._batches = course.batches.shuffled(course.controls.seed) if course.batches else None
         free = course.objective.free
         self._free = None if free.all() else free.astype(float)
         self._weights = course.coordinates.weights(course.start.theta)
@@ -115,30 +115,27 @@ class Descent:
         """Make `count` updates from `point`, which is the present one, or stop at a batch whose
         loss is under `stop_loss`. Without batches the count is always one."""
         objective, penalty = self._course.objective, self._course.penalty
-        full_gradient = self._course.coordinates.gradient(point.gradient)
+        coordinates, loss = self._course.coordinates, objective.loss
+        full_gradient = coordinates.gradient(point.gradient)
         if self._batches is None:
             self._update(full_gradient - penalty.excess_gradient(self._weights), None)
             return
         # A batch's noise would push weights off zero, so all rows decide which ones rest there.
         resting = penalty.best_at_zero(self._weights, full_gradient)
         anchor = self._weights if self._pace.is_landing(self.updates) else None
-        loss_gradient = self._course.coordinates.gradient(
-            point.gradient - objective.l2 * point.theta
-        )
+        loss_gradient = coordinates.gradient(point.gradient - objective.l2 * point.theta)
         last = self.updates + count - 1
         for batch in islice(self._batches, count):
             scores = batch.scores(self._weights)
-            losses, residuals = objective.loss.losses_and_residuals(scores, batch.labels)
             if stop_loss is not None or self.updates == last:
+                losses, _ = loss.losses_and_residuals(scores, batch.labels)
                 mean_loss = losses @ batch.shares / batch.shares.sum()
                 self.batch_loss = float(mean_loss) + penalty.value(self._weights)
                 if stop_loss is not None and self.batch_loss < stop_loss:
                     return
-            gradient = penalty.gradient(self._weights)
+            residuals, gradient = batch.residuals(scores, loss), penalty.gradient(self._weights)
             if anchor is not None:
-                residuals -= objective.loss.losses_and_residuals(
-                    batch.scores(anchor), batch.labels
-                )[1]
+                residuals -= batch.residuals(batch.scores(anchor), loss)
                 gradient += loss_gradient
             gradient += batch.design.gradient(residuals * batch.shares)
             self._update(gradient, resting)

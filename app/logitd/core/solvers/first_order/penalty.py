@@ -18,7 +18,7 @@ class Penalty:
         spread = coordinates.spread
         self._l1 = objective.l1 / spread
         self._l2 = objective.l2 / spread / spread
-        self._explicit = np.minimum(self._l2, EXPLICIT_L2)
+        self._explicit = np.minimum(self._l2, EXPLICIT_L2)[None]
         self._excess = self._l2 - self._explicit
         self.is_proximal = bool(self._l1.any() or self._excess.any())
 
@@ -27,7 +27,7 @@ class Penalty:
         self._curvature = LARGEST_VARIANCE * mean_square + self._l2
 
     def value(self, weights: Floats) -> float:
-        return float(np.sum(np.abs(weights) @ self._l1 + (weights * weights) @ self._l2 / 2))
+        return float(np.vdot(weights, weights * self._l2 / 2 + np.sign(weights) * self._l1))
 
     def gradient(self, weights: Floats) -> Floats:
         return self._explicit * weights
@@ -44,4 +44,5 @@ class Penalty:
 
     def best_at_zero(self, weights: Floats, gradient: Floats) -> Flags:
         """Where, given the gradient on all rows, a safe step on that weight alone ends at zero."""
-        return np.abs(self._curvature * weights - gradient) < self._l1
+        resting: Flags = np.abs(self._curvature * weights - gradient) < self._l1
+        return resting

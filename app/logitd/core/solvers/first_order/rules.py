@@ -46,7 +46,7 @@ def nesterov(gradient: Floats, memory: Memory, step: int, controls: Controls) ->
 def rmsprop(gradient: Floats, memory: Memory, step: int, controls: Controls) -> Move:
     mean_square = _blend(memory.mean_square, gradient * gradient, controls.decay)
     gain = 1 / (np.sqrt(mean_square) + controls.epsilon)
-    return Move(gain * gradient, gain, Memory(mean_square=mean_square))
+    return Move(gain * gradient, gain, Memory(0.0, mean_square))
 
 
 def adam(gradient: Floats, memory: Memory, step: int, controls: Controls) -> Move:

@@ -1,4 +1,4 @@
-"""The first-order solvers as `solve` calls them: defaults, the choice of a rate, and the verdict."""
+"""The first-order solvers as `solve` calls them: defaults, the rate, and the verdict."""
 
 import math
 
