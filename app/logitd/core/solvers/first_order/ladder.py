@@ -1,7 +1,5 @@
 """`learning_rate: auto`: a short run at each of 0.001, 0.003, 0.01 ... and the best of them."""
 
-from dataclasses import replace
-
 from logitd.core.curve import Curve
 from logitd.core.solvers.first_order.descent import Course, Pace
 from logitd.core.solvers.first_order.run import Goal, Outcome, run
@@ -14,22 +12,21 @@ TRIAL_POINTS = 40
 BATCH_UPDATES, FULL_UPDATES = 1000, 100
 
 
-def best_rate(
-    course: Course, schedule: str, max_iter: int, tol: float, curve: Curve
-) -> float | None:
-    """None if every rate diverges. The trials are added to `curve`."""
-    updates = min(max_iter, BATCH_UPDATES if course.batches else FULL_UPDATES)
+def best_rate(course: Course, limits: Pace, tol: float, curve: Curve) -> float | None:
+    """Of the rates under that of `limits`; None if all diverge. The trials are added to `curve`."""
+    updates = min(limits.updates, BATCH_UPDATES if course.batches else FULL_UPDATES)
     # Trials with batches are compared at their ends, where the noise has died down.
-    pace, goal = Pace(0.0, schedule, updates), Goal(None if course.batches else tol, tol / 10)
+    goal = Goal(None if course.batches else tol, tol / 10)
     outcomes: dict[int, Outcome] = {}
 
     def attempt(rung: int) -> int:
         trial = Curve(TRIAL_POINTS)
-        outcomes[rung] = run(course, replace(pace, rate=_rate(rung)), goal, trial)
+        outcomes[rung] = run(course, Pace(_rate(rung), limits.schedule, updates), goal, trial)
         curve.add_trial(_rate(rung), outcomes[rung].reason == "diverged", trial)
         return min(outcomes, key=lambda tried: _rank(outcomes[tried]))
 
-    for rung in range(RUNGS.stop):
+    top = max((rung for rung in RUNGS if _rate(rung) < limits.rate), default=RUNGS.start)
+    for rung in range(min(top, 0), top + 1):
         best = attempt(rung)
         if rung - best >= SETBACKS:
             break

@@ -18,6 +18,7 @@ DEFAULT_TOL = 3e-3
 DEFAULT_UPDATES = 20_000
 # The default `tol` allows for the noise of batches. A run that can do better goes on to this.
 DEFAULT_AIM = 1e-4
+_REMEDY = "Leave `standardize` on, or use solver 'auto', which needs no learning rate."
 
 
 # An overflow shows in the objective, where it is reported as divergence.
@@ -30,7 +31,7 @@ def first_order(objective: Objective, controls: Controls, start: Floats, curve: 
     # A cosine spans `max_iter`, which a run with patience is not meant to reach.
     anneal = rate is None and not course.is_monotone and controls.patience is None
     schedule = controls.schedule or ("cosine" if anneal else "constant")
-    rate = rate or best_rate(course, schedule, max_iter, tol, curve)
+    rate = rate or best_rate(course, Pace(math.inf, schedule, max_iter), tol, curve)
     if rate is None:
         raise Refusal("diverged", f"Solver '{controls.solver}' diverged at every rate. {_REMEDY}")
 
@@ -42,10 +43,11 @@ def first_order(objective: Objective, controls: Controls, start: Floats, curve: 
         controls.patience,
         controls.validation,
     )
-    outcome = run(course, Pace(rate, schedule, max_iter), goal, curve)
+    pace = Pace(rate, schedule, max_iter)
+    outcome = run(course, pace, goal, curve)
     if outcome.reason == "diverged":
-        working = best_rate(course, schedule, max_iter, tol, curve)
-        advice = f"A `learning_rate` of {working:g} works, or use 'auto'." if working else _REMEDY
+        working = best_rate(course, pace, tol, curve)
+        advice = f"A `learning_rate` of {working:g} works in a trial run." if working else _REMEDY
         raise Refusal(
             "diverged",
             f"Solver '{controls.solver}' diverged at a learning rate of {rate:g}: the objective "
@@ -64,9 +66,6 @@ def first_order(objective: Objective, controls: Controls, start: Floats, curve: 
         learning_rate=rate,
         schedule=schedule,
     )
-
-
-_REMEDY = "Leave `standardize` on, or use solver 'auto', which needs no learning rate."
 
 
 def _default_updates(course: Course) -> int:
