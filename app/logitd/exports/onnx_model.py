@@ -13,8 +13,8 @@ from logitd.exports.onnx_graph import Graph, strings
 from logitd.exports.translation import translate
 from logitd.model.features.date import Unit
 from logitd.model.frame import Plan
-from logitd.model.links import DEFAULT_THRESHOLD
 from logitd.model.model import Model
+from logitd.schemas.params import DEFAULT_THRESHOLD
 from logitd.tables.cells import missing_numbers
 
 # The calendar repeats every 400 years, which are this many days. Day 0 was a Thursday.

@@ -14,8 +14,8 @@ from logitd.exports.dialects import (
 )
 from logitd.exports.sql_scores import SOURCE, ScoreWriter, column
 from logitd.exports.translation import not_exportable, translate
-from logitd.model.links import DEFAULT_THRESHOLD
 from logitd.model.model import Model
+from logitd.schemas.params import DEFAULT_THRESHOLD
 from logitd.tables.cells import quoted
 
 __all__ = ["Dialect", "export_sql"]
