@@ -27,10 +27,11 @@ MISSING_NUMBERS = (MISSING_LEVELS - {"nan"}) | {
 # Past this, a float64 no longer holds every whole number.
 EXACT_INTEGERS = 2.0**53
 
-_PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 # As a level, 007, 12E3 or a card number is a code, and reading it as a number would spoil it.
-_CODE = re.compile(r"0[0-9]+|[0-9]+E[0-9]+|-?[0-9]{16,}")
-_PADDING = "\x00\ufeff\u200b"
+CODE = r"0[0-9]+|[0-9]+E[0-9]+|-?[0-9]{16,}"
+_CODE = re.compile(CODE)
+PADDING = "\x00\ufeff\u200b" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 def read_number(
@@ -76,7 +77,7 @@ def level_text(
     text = cell_text(cell, spelling, column, row)
     if text is None or not isinstance(cell, str) or _CODE.fullmatch(text):
         return text
-    if not spelling.numeric and not _PLAIN_NUMBER.fullmatch(text):
+    if not spelling.numeric and not PLAIN_NUMBER.fullmatch(text):
         return text
     try:
         number = _parse_number(text, spelling)
@@ -88,11 +89,15 @@ def level_text(
 def level_key(
     cell: object, spelling: Spelling, column: str | None = None, row: int | None = None
 ) -> str | None:
-    """What levels are matched on: the same for spellings that differ by case or spacing."""
     text = level_text(cell, spelling, column, row)
-    if text is None:
-        return None
+    return None if text is None else shown_key(text, spelling)
+
+
+def shown_key(text: str, spelling: Spelling) -> str:
+    """What levels are matched on: the same whatever the case, the spacing or a word's full stop."""
     key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if key.endswith(".") and key[-3:-1].isalpha() and len(key) > 2:
+        key = key[:-1]
     if spelling.boolean and key in TRUE_WORDS:
         return "true"
     if spelling.boolean and key in FALSE_WORDS:
@@ -113,7 +118,7 @@ def with_overrides(spelling: Spelling, options: ReadOptions) -> Spelling:
 
 
 def trimmed(text: str) -> str:
-    return text.strip().strip(_PADDING).strip()
+    return text.strip(PADDING)
 
 
 def scalar_text(value: float) -> str:
@@ -128,7 +133,7 @@ def scalar_text(value: float) -> str:
 @lru_cache(maxsize=1024)
 def missing_numbers(na_values: tuple[str, ...]) -> frozenset[float]:
     """The markers that are numbers: -999 also stands for -999.0."""
-    return frozenset(float(text) for text in na_values if _PLAIN_NUMBER.fullmatch(text))
+    return frozenset(float(text) for text in na_values if PLAIN_NUMBER.fullmatch(text))
 
 
 def quoted(cell: object) -> str:
@@ -163,7 +168,7 @@ def ambiguous_number(cell: object, column: str | None, row: int | None) -> Refus
 
 def _parse_number(text: str, spelling: Spelling) -> float:
     """The number, or NaN if the text is none."""
-    if spelling.thousands != "." and _PLAIN_NUMBER.fullmatch(text):
+    if spelling.thousands != "." and PLAIN_NUMBER.fullmatch(text):
         return float(text)
     if numeral := parse_numeral(text):
         return numeral.value(spelling) if numeral.unit in (None, spelling.unit) else math.nan

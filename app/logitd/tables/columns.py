@@ -5,7 +5,8 @@ one-cell function, which also words any refusal. `first_row` is the number of ro
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from logitd.schemas.datasets import Spelling
-from logitd.tables.cells import missing_numbers, read_number
+from logitd.schemas.datasets import DecimalMark, Spelling
+from logitd.tables.cells import MISSING_LEVELS, PLAIN_NUMBER, missing_numbers, read_number
 from logitd.tables.dates import read_moment
 
 Floats = NDArray[np.float64]
@@ -26,6 +27,16 @@ _ISO_FORMS = (
     (rf"^{_ISO_DAY}({_ISO_TIME})?$", pa.timestamp("us")),
     (rf"^{_ISO_DAY}{_ISO_TIME}(Z|[+-]\d\d:\d\d)$", pa.timestamp("us", "UTC")),
 )
+_DIGITS_IN_ORDER = r"^(\d\d?)/(\d\d?)/([12]\d{3})( \d\d?:\d\d(?::\d\d)?)?$"
+_NO_TEXT = pa.nulls(1, pa.string())[0]
+
+
+@dataclass(frozen=True)
+class Cast:
+    values: Floats
+    # The cells that were cast, trimmed, and the missing markers that were taken out of them.
+    cells: pa.Array
+    markers: frozenset[str]
 
 
 def numbers(array: pa.Array, spelling: Spelling, column: str, first_row: int) -> Floats:
@@ -36,23 +47,50 @@ def numbers(array: pa.Array, spelling: Spelling, column: str, first_row: int) ->
             index = int(np.isinf(values).argmax())
             read_number(float(values[index]), spelling, column, first_row + index + 1)
     else:
-        cells = texts(array)
-        values = _usual_numbers(cells, spelling)
-        _read_the_rest(values, cells, read_number, spelling, column, first_row)
-    if markers := missing_numbers(spelling.na_values):
-        return np.where(np.isin(values, list(markers)), np.nan, values)
-    return values
+        values = _by_distinct_cell(array, lambda cells: _usual_numbers(cells, spelling))
+        values = _read_the_rest(values, array, read_number, spelling, column, first_row)
+    return without_markers(values, spelling.na_values)
 
 
 def moments(array: pa.Array, spelling: Spelling, column: str, first_row: int) -> Floats:
     """The cells as seconds since 1970 in UTC, with NaN for missing."""
-    values = np.full(len(array), np.nan)
     if is_text(array):
-        array = texts(array)
-        for pattern, timestamp in _ISO_FORMS:
-            _read_iso(values, _matching(array, pattern, spelling), timestamp)
-    _read_the_rest(values, array, read_moment, spelling, column, first_row)
-    return values
+        values = _by_distinct_cell(array, lambda cells: _usual_moments(cells, spelling))
+    else:
+        array = pa.array(floats(array.cast(pa.float64(), safe=False)), from_pandas=True)
+        values = np.full(len(array), np.nan)
+    return _read_the_rest(values, array, read_moment, spelling, column, first_row)
+
+
+def cast_numbers(
+    cells: pa.Array, mark: DecimalMark, na_values: tuple[str, ...], probe: list[str]
+) -> Cast | None:
+    """By Arrow's cast, if every cell is a plain number or a usual marker.
+
+    A cast that fails is slow, so `probe` gives a few of the cells to look at first.
+    """
+    odd = [cell for cell in probe if not PLAIN_NUMBER.fullmatch(cell.replace(mark, "."))]
+    if not odd and (values := _cast(cells, mark)) is not None:
+        return Cast(values, cells, frozenset())
+    for cell in map(str.strip, odd):
+        marker = not cell or cell in na_values or cell.lower() in MISSING_LEVELS
+        if not marker and not PLAIN_NUMBER.fullmatch(cell.replace(mark, ".")):
+            return None
+    cells = pc.ascii_trim_whitespace(cells)
+    missing = one_of(pc.ascii_lower(cells), MISSING_LEVELS)
+    markers = frozenset(pc.unique(cells.filter(missing)).to_pylist())
+    missing = pc.or_(missing, one_of(cells, ("", *na_values)))
+    cells = pc.if_else(missing, _NO_TEXT, cells)
+    return None if (values := _cast(cells, mark)) is None else Cast(values, cells, markers)
+
+
+def first_cells(cells: pa.Array) -> list[str]:
+    return [cell for cell in cells.slice(0, 12).to_pylist() if cell is not None]
+
+
+def without_markers(values: Floats, na_values: tuple[str, ...]) -> Floats:
+    markers = missing_numbers(na_values)
+    return np.where(np.isin(values, list(markers)), np.nan, values) if markers else values
 
 
 def distinct(array: pa.Array) -> tuple[NDArray[np.int32], list[Any]]:
@@ -83,30 +121,82 @@ def flags(array: pa.Array) -> NDArray[np.bool_]:
     return values
 
 
+def one_of(cells: pa.Array, words: Collection[str]) -> pa.Array:
+    return pc.is_in(cells, pa.array(list(words), pa.string()))
+
+
+def bytes_of(cells: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+    """Where each string starts, from 0, and the bytes of them all."""
+    _, places, data = cells.buffers()
+    offsets = np.frombuffer(places, np.int32, len(cells) + 1, 4 * cells.offset)
+    return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def _cast(cells: pa.Array, mark: DecimalMark) -> Floats | None:
+    if mark == ",":
+        if (bytes_of(cells)[1] == ord(".")).any():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    try:
+        values = floats(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    finite = np.count_nonzero(np.isfinite(values))
+    return values if finite + cells.null_count == len(cells) else None
+
+
+def _by_distinct_cell(array: pa.Array, read: Callable[[pa.Array], Floats]) -> Floats:
+    if not pa.types.is_dictionary(array.type):
+        return read(texts(array))
+    values: Floats = np.append(read(texts(array.dictionary)), np.nan)
+    codes: NDArray[np.int32] = array.indices.fill_null(len(array.dictionary)).to_numpy()
+    return values.take(codes)
+
+
 def _usual_numbers(cells: pa.Array, spelling: Spelling) -> Floats:
     """The numbers that need no judgement, with NaN for every other cell."""
+    if not spelling.thousands and (
+        cast := cast_numbers(cells, spelling.decimal, spelling.na_values, first_cells(cells))
+    ):
+        return cast.values
     whole = r"\d{1,99}"
-    if spelling.thousands:
-        whole += rf"|[1-9]\d{{0,2}}({re.escape(spelling.thousands)}\d{{3}}){{1,9}}"
+    group = re.escape(spelling.thousands or " ")
+    whole += rf"|[1-9]\d{{0,2}}({group}\d{{3}}){{1,9}}"
     marks = "".join({spelling.decimal, "."} - {spelling.thousands})
     exponent = "" if spelling.thousands else r"([eE][+-]?\d\d?)?"
     currency = "[$€£]?" if spelling.decimal == "." else "€?"
-    pattern = rf"^ *{currency}-?({whole})([{marks}]\d{{1,99}})?{exponent} *$"
+    number = rf"-?({whole})([{marks}]\d{{1,99}})?"
+    pattern = rf"^ *{currency}{number}({exponent}| ?%| ?€) *$"
     usual = pc.utf8_trim(_matching(cells, pattern, spelling), " $€£")
-    if spelling.thousands:
-        usual = pc.replace_substring(usual, spelling.thousands, "")
-    if spelling.decimal == ",":
-        usual = pc.replace_substring(usual, ",", ".")
-    return np.array(floats(usual.cast(pa.float64())))
+    for old, new in ((spelling.thousands, ""), (",", "."), (" ", ""), ("%", "e-2")):
+        if old and ord(old) in bytes_of(usual)[1]:
+            usual = pc.replace_substring(usual, old, new)
+    return floats(usual.cast(pa.float64()))
+
+
+def _usual_moments(cells: pa.Array, spelling: Spelling) -> Floats:
+    """The dates in ISO form, or in digits in the column's order; NaN for every other cell."""
+    values = np.full(len(cells), np.nan)
+    if spelling.date_order:
+        day, month = (1, 2) if spelling.date_order == "dmy" else (2, 1)
+        iso = rf"\3-\{month}-\{day}\4"
+        turned = _matching(cells, _DIGITS_IN_ORDER, spelling)
+        turned = pc.replace_substring_regex(turned, _DIGITS_IN_ORDER, iso)
+        for _ in range(2):  # Neighbouring matches overlap.
+            turned = pc.replace_substring_regex(turned, r"([- ])(\d)([- :]|$)", r"\10\2\3")
+        cells = pc.coalesce(turned, cells)
+    for pattern, timestamp in _ISO_FORMS:
+        if np.isnan(values).any():
+            _read_iso(values, _matching(cells, pattern, spelling), timestamp)
+    return values
 
 
 def _matching(cells: pa.Array, pattern: str, spelling: Spelling) -> pa.Array:
     """The cells that match and are no missing marker; null for the others."""
     keep = pc.match_substring_regex(cells, pattern)
     if spelling.na_values:
-        markers = pa.array(spelling.na_values, pa.string())
-        keep = pc.and_not(keep, pc.is_in(pc.ascii_trim_whitespace(cells), markers))
-    return pc.if_else(keep, cells, pa.scalar(None, pa.string()))
+        keep = pc.and_not(keep, one_of(pc.ascii_trim_whitespace(cells), spelling.na_values))
+    return pc.if_else(keep, cells, _NO_TEXT)
 
 
 def _read_iso(values: Floats, cells: pa.Array, timestamp: pa.DataType) -> None:
@@ -125,15 +215,19 @@ def _read_the_rest(
     spelling: Spelling,
     column: str,
     first_row: int,
-) -> None:
-    """Fill in the values that are still NaN, reading each distinct cell once."""
-    rows = np.flatnonzero(np.isnan(values))
-    if rows.size == 0:
-        return
-    codes, rest = distinct(cells.take(rows))
+) -> Floats:
+    """With the values that are still NaN filled in, by reading each distinct cell once."""
+    unread = np.isnan(values)
+    if np.count_nonzero(unread) == cells.null_count:
+        return values
+    rows = np.flatnonzero(unread)
+    rest = cells.take(rows)
+    codes, unusual = distinct(texts(rest) if pa.types.is_dictionary(rest.type) else rest)
     first_seen = first_row + 1 + rows[np.unique(codes, return_index=True)[1]]
     results = [
         read(cell, spelling, column, row)
-        for cell, row in zip(rest, first_seen.tolist(), strict=True)
+        for cell, row in zip(unusual, first_seen.tolist(), strict=True)
     ]
+    values = values.copy()
     values[rows] = np.array(results, dtype=np.float64)[codes]
+    return values

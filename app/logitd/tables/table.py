@@ -1,5 +1,6 @@
 """A stored table: a folder with Arrow parts, a preview, and an index that holds the profile."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ from pydantic import BaseModel
 from logitd.errors import Refusal
 from logitd.schemas.base import suggestion
 from logitd.schemas.datasets import ColumnProfile, Profile
-from logitd.tables.cells import quoted
+from logitd.tables.cells import EXACT_INTEGERS, quoted
 
 INDEX_FILE = "table.json"
 PREVIEW_FILE = "preview.arrow"
@@ -77,8 +78,16 @@ def number_parts(folder: Path, part_rows: dict[str, int]) -> tuple[Part, ...]:
 
 def preview_rows(path: Path, limit: int) -> list[dict[str, Any]]:
     """The first rows, with their cells as the file had them."""
-    rows: list[dict[str, Any]] = _map_batch(path).slice(0, limit).to_pylist()
-    return rows
+    rows = _map_batch(path).slice(0, limit).to_pylist()
+    return [{name: _as_json(cell) for name, cell in row.items()} for row in rows]
+
+
+def _as_json(cell: object) -> object:
+    if not isinstance(cell, float):
+        return cell
+    if not math.isfinite(cell):
+        return None if math.isnan(cell) else str(cell)
+    return int(cell) if cell.is_integer() and abs(cell) < EXACT_INTEGERS else cell
 
 
 def write_batch(path: Path, batch: pa.RecordBatch) -> None:

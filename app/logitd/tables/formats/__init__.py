@@ -1,0 +1,1 @@
+"""File formats. Each has a `read(file) -> Contents`."""

@@ -1,0 +1,212 @@
+"""CSV, TSV and their relatives. Arrow splits the cells, and leaves all of them as text."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+
+import clevercsv
+import pyarrow as pa
+import pyarrow.csv
+
+from logitd.errors import Refusal
+from logitd.schemas.datasets import Source
+from logitd.tables.cells import quoted
+from logitd.tables.formats.decoding import text_blocks
+from logitd.tables.formats.file import PIECE_BYTES, Contents, File, Piece, unreadable
+from logitd.tables.formats.header import SAMPLE_ROWS, column_names, find_header
+from logitd.tables.formats.quoting import count_lines, cut_rows, split_rows
+
+DELIMITERS = ",;\t|"
+MAX_ROW_BYTES = 64 * 2**20
+
+_SEP_LINE = re.compile(rb'"?sep=([^\w"\r\n])"?[\r\n]', re.IGNORECASE)
+_SAMPLE_LINES = 24
+_CACHED_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class _Text:
+    file: File
+    delimiter: bytes
+    block_size: int
+
+    def line_at(self, offset: int) -> int:
+        """Lines are counted only for a message, by reading the file again."""
+        line = 1
+        for block in text_blocks(self.file, self.block_size, Source(format="csv")):
+            line += count_lines(block[:offset])
+            if (offset := offset - len(block)) <= 0:
+                break
+        return line
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Whole rows, which begin `offset` bytes and then `skipped` lines into the text."""
+
+    data: bytes
+    offset: int
+    skipped: int = 0
+
+
+def read(file: File) -> Contents:
+    source = Source(format="csv")
+    # Each column of a piece has a fixed cost, so long lines get larger pieces.
+    first_line = len(re.split(rb"[\r\n]", file.head, maxsplit=1)[0])
+    block_size = min(max(PIECE_BYTES, 512 * first_line), 8 * PIECE_BYTES)
+    blocks = text_blocks(file, block_size, source)
+    start = next(blocks)
+    source.delimiter = _delimiter(start, file.options.delimiter)
+    text = _Text(file, source.delimiter.encode(), block_size)
+    runs = _runs(text, chain([start], blocks))
+    first = next(runs)
+
+    sample = _sample(text, first.data)
+    rows = [cells for cells, _ in sample]
+    if _SEP_LINE.match(start):
+        rows[0] = []
+    number = source.header_row = find_header(rows, file.options.header_row)
+    below = [row for row in rows[number:] if any(map(str.strip, row))]
+    header = _fitted_header(rows[number - 1], below) if number else None
+    names = column_names(header, len(below[0]) if below else 1)
+    skipped = number or int(not rows[0])
+    end = sample[skipped - 1][1] if skipped else 0
+    body = _Run(first.data[end:], 0, count_lines(first.data[:end]))
+    return Contents(source, names, _pieces(text, names, chain([body], runs)))
+
+
+def _delimiter(start: bytes, given: str | None) -> str:
+    if given is not None:
+        given = "\t" if given in ("tab", "\\t") else given
+        if not re.fullmatch(r'(?!["0-9A-Za-z])[\t\x01\x1f -~]', given):
+            detail = f"`delimiter` is {quoted(given)}. Give one punctuation mark, or `tab`."
+            raise Refusal("invalid_parameter", detail)
+        return given
+    if stated := _SEP_LINE.match(start):
+        return stated[1].decode()
+    lines = [line for line in start[: 2**18].splitlines()[:_SAMPLE_LINES] if line.strip()]
+    # The detector's time grows with the sample, and a few lines of a wide table are enough.
+    while len(lines) > 3 and sum(map(len, lines)) > 2**12:
+        lines.pop()
+    sample = b"\n".join(lines).decode(errors="ignore").replace("\0", "")
+    # The detector reads `, "x"` as unquoted, and is slow to try each of the other marks as a quote.
+    sample = re.sub(r"""[\\'~]|(?<=[,;|]) +(?=")""", "", sample)
+    present = sorted(filter(sample.__contains__, DELIMITERS), key=sample.count, reverse=True)
+    if len(present) > 1:
+        with suppress(clevercsv.Error):
+            dialect = clevercsv.Detector().detect(sample, delimiters=present)
+            if dialect and dialect.delimiter in present:
+                return str(dialect.delimiter)
+    return present[0] if present else ","
+
+
+def _runs(text: _Text, blocks: Iterator[bytes]) -> Iterator[_Run]:
+    rest, offset = b"", 0
+    max_cell = text.file.limits.max_cell_size
+    block = next(blocks, None)
+    while block is not None:
+        data, block = rest + block, next(filter(None, blocks), None)
+        cut = cut_rows(data, text.delimiter, final=block is None)
+        if cut.rows or not cut.rest:
+            yield _Run(cut.rows, offset)
+        rest, offset = cut.rest, offset + len(data) - len(cut.rest)
+        opened = cut.open_quote
+        if opened is not None and (block is None or cut.broken or len(rest) - opened > max_cell):
+            within = "" if block is None or cut.broken else f" within {max_cell:,} bytes"
+            raise unreadable(
+                f"Line {text.line_at(offset + opened)} opens a quote that does not close{within}: "
+                f"{quoted(rest[opened : opened + 80].decode(errors='ignore'))}. Close it, and "
+                'write a quote inside a quoted cell as "".',
+                row=1,
+            )
+        if len(rest) > max(MAX_ROW_BYTES, 2 * max_cell):
+            text.file.check_columns(rest.count(text.delimiter))
+            detail = f"Line {text.line_at(offset)} is over {len(rest):,} bytes long. Shorten it."
+            raise Refusal("limit_exceeded", detail, row=1)
+
+
+def _sample(text: _Text, data: bytes) -> list[tuple[list[str], int]]:
+    sample, seen = [], 0
+    header_row, most = text.file.options.header_row or 0, text.file.limits.max_columns
+    for cells, end in islice(split_rows(data, text.delimiter, most), header_row + SAMPLE_ROWS):
+        text.file.check_columns(len(cells))
+        sample.append((cells, end))
+        if (seen := seen + len(cells)) > 1_000 and len(sample) > header_row + 15:
+            break
+    return sample or [([""], 0)]
+
+
+def _fitted_header(header: list[str], below: list[list[str]]) -> list[str]:
+    """The header, where it and the rows differ by a closing delimiter or by R's row numbers."""
+    widths = {len(row) for row in below}
+    if widths == {len(header) - 1} and not header[-1].strip():
+        return header[:-1]
+    if widths == {len(header) + 1} and not any(row[-1].strip() for row in below):
+        return [*header, ""]
+    numbered = all(row[0] == str(number) for number, row in enumerate(below, 1))
+    return ["", *header] if widths == {len(header) + 1} and numbered and below[1:] else header
+
+
+def _pieces(text: _Text, names: list[str], runs: Iterator[_Run]) -> Iterator[Piece]:
+    return (partial(_parse, text, names, run) for run in runs)
+
+
+def _parse(text: _Text, names: list[str], run: _Run) -> pa.RecordBatch:
+    schema = pa.schema([(name, pa.string()) for name in names])
+    # With one column an empty line is an empty cell, except at the end.
+    data = run.data if len(names) > 1 else run.data.rstrip(b"\r\n")
+    if not data.removeprefix(b"\xef\xbb\xbf"):
+        return pa.RecordBatch.from_pylist([], schema)
+    ragged: list[pyarrow.csv.InvalidRow] = []
+
+    def skip_only_blank(row: pyarrow.csv.InvalidRow) -> str:
+        if not row.text.strip(" \t\0\x1a" + text.delimiter.decode()):
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=_block_size(data), column_names=names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=text.delimiter.decode(),
+                ignore_empty_lines=len(names) > 1,
+                invalid_row_handler=skip_only_blank,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=schema, null_values=[""], strings_can_be_null=True, check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise unreadable("The text cannot be split into rows. Save it as CSV again.") from None
+        raise _ragged_row(text, run, ragged[0]) from None
+    columns = [column.combine_chunks() for column in table.columns]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def _block_size(data: bytes) -> int:
+    """Arrow is a fifth faster on blocks that stay in cache, but it cuts them at any line end."""
+    step = _CACHED_BYTES // 2
+    short_lines = all(
+        data.find(b"\n", at, at + step) >= 0 for at in range(0, len(data) - step, step)
+    )
+    return _CACHED_BYTES if short_lines and b'"' not in data else len(data) + 1
+
+
+def _ragged_row(text: _Text, run: _Run, row: pyarrow.csv.InvalidRow) -> Refusal:
+    found = re.search(rb"(?<![^\r\n])%b(?![^\r\n])" % re.escape(row.text.encode()), run.data)
+    within = count_lines(run.data[: found.start()]) if found else 0
+    return unreadable(
+        f"Line {text.line_at(run.offset) + run.skipped + within} has {row.actual_columns:,} cells "
+        f"where the table has {row.expected_columns:,} columns: {quoted(row.text)}. Correct the "
+        f"line, and quote any cell that holds {quoted(text.delimiter.decode())}; or set "
+        "`delimiter` or `header_row`.",
+        row=row.number,
+    )

@@ -1,0 +1,108 @@
+"""Parquet, a batch of rows at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from logitd.schemas.datasets import Source
+from logitd.tables.cells import EXACT_INTEGERS
+from logitd.tables.formats.file import (
+    PIECE_BYTES,
+    Contents,
+    File,
+    Piece,
+    rows_in_a_piece,
+    unreadable,
+)
+from logitd.tables.formats.header import unique_names
+from logitd.tables.formats.values import value_column
+
+
+def read(file: File) -> Contents:
+    with _refusing():
+        metadata = pq.read_metadata(file.path)
+        file.check_columns(metadata.num_columns)
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        size = sum(group.total_byte_size for group in groups)
+        file.check_unpacked(max(size, 8 * metadata.num_rows * metadata.num_columns))
+        names = unique_names(metadata.schema.to_arrow_schema().names)
+    rows = min(rows_in_a_piece(len(names)), 4 * PIECE_BYTES * metadata.num_rows // max(size, 1))
+    return Contents(Source(format="parquet"), names, _pieces(file, metadata, names, max(rows, 1)))
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, OverflowError):
+        raise unreadable(
+            "The Parquet file is damaged, cut short, or holds a type that is no number, text, "
+            "boolean or time. Write it again."
+        ) from None
+
+
+def _pieces(file: File, metadata: pq.FileMetaData, names: list[str], rows: int) -> Iterator[Piece]:
+    # Text stays coded until it has been measured: one long value may stand for every row.
+    coded = range(metadata.num_columns)
+    unpacked = 0
+    with (
+        _refusing(),
+        pq.ParquetFile(
+            file.path, metadata=metadata, read_dictionary=coded, buffer_size=2**16, pre_buffer=False
+        ) as parquet,
+    ):
+        for batch in parquet.iter_batches(rows, use_threads=False):
+            size = sum(map(_unpacked_size, batch.columns))
+            file.check_unpacked(unpacked := unpacked + size)
+            step = max(batch.num_rows // (1 + size // (4 * PIECE_BYTES)), 1)
+            for at in range(0, batch.num_rows, step):
+                yield partial(_convert, names, batch.slice(at, step))
+
+
+def _unpacked_size(array: pa.Array) -> int:
+    if not pa.types.is_dictionary(array.type):
+        return int(array.nbytes)
+    return int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
+
+
+def _convert(names: list[str], batch: pa.RecordBatch) -> pa.RecordBatch:
+    fields, arrays = [], []
+    with _refusing():
+        for name, array in zip(names, batch.columns, strict=True):
+            if pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType):
+                field, array = value_column(name, array.to_pylist())
+            else:
+                array = _plain(array)
+                field = pa.field(name, array.type)
+            fields.append(field)
+            arrays.append(array)
+    return pa.RecordBatch.from_arrays(arrays, schema=pa.schema(fields))
+
+
+def _plain(array: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    kind = array.type
+    if pa.types.is_integer(kind) or pa.types.is_duration(kind):
+        array = array.cast(pa.int64()) if pa.types.is_duration(kind) else array
+        exact = all(abs(end or 0) < EXACT_INTEGERS for end in pc.min_max(array).as_py().values())
+        return array.cast(pa.float64() if exact else pa.string())
+    if pa.types.is_floating(kind) or pa.types.is_null(kind):
+        return array.cast(pa.float64())
+    if pa.types.is_decimal(kind):
+        # By way of text, which rounds as a CSV cell does.
+        texts = array.cast(pa.string())
+        return texts if kind.scale <= 0 else texts.cast(pa.float64())
+    if pa.types.is_timestamp(kind):
+        # Arrow holds zoned times in UTC, which is also what a time without a zone is taken for.
+        unit = "us" if kind.unit == "ns" else kind.unit
+        array = array.cast(pa.timestamp(unit), safe=False)
+    texts = array.cast(pa.string())
+    texts.validate(full=True)
+    return texts

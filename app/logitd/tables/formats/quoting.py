@@ -1,0 +1,106 @@
+"""Where the rows of delimited text end, and its quotes put in the form that Arrow reads.
+
+Arrow alone would keep the quotes of `, "x"`, and after a quote that never closes it would swallow
+rows without a word. A quote opens a cell only at the cell's start, so an inch mark is text.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+_INSIDE = rb'((?:[^"]++|"")*+)'
+
+
+@dataclass(frozen=True)
+class Cut:
+    rows: bytes
+    # What follows the last whole row.
+    rest: bytes
+    # Where, in `rest`, a quote opens that is still open.
+    open_quote: int | None
+    # More text cannot close that quote: it runs into the opening of a later cell.
+    broken: bool
+
+
+def cut_rows(data: bytes, delimiter: bytes, final: bool) -> Cut:
+    if b'"' not in data:
+        end = len(data) if final else _line_start(data, len(data))
+        return Cut(data[:end], data[end:], None, False)
+    quotes = _regular_quotes(data, delimiter)
+    regular, broken = quotes is not None, False
+    if quotes is None:
+        quotes, broken = _irregular_quotes(data, delimiter)
+    end = len(data)
+    if len(quotes) % 2 or not final:
+        end = _line_start(data, end)
+        while (before := int(np.searchsorted(quotes, end))) % 2:
+            end = _line_start(data, int(quotes[before - 1]))
+    rows = data[:end] if regular else _quoted_cell(delimiter).sub(_regular_cell, data[:end])
+    return Cut(rows, data[end:], int(quotes[-1]) - end if len(quotes) % 2 else None, broken)
+
+
+def split_rows(rows: bytes, delimiter: bytes, most: int) -> Iterator[tuple[list[str], int]]:
+    """Each row's cells, and where it ends. It stops at a row with more than `most` cells."""
+    mark, cells = re.escape(delimiter), list[str]()
+    pattern = rb'(?:"%b"|([^%b\r\n]*+))(?:(%b)|\r\n?|\n|\Z)' % (_INSIDE, mark, mark)
+    for match in re.finditer(pattern, rows):
+        inside, plain, more = match.groups()
+        if match.start() == len(rows) and not cells:
+            return
+        cells.append((plain if inside is None else inside.replace(b'""', b'"')).decode())
+        if not more or len(cells) > most:
+            yield cells, match.end()
+            cells = []
+
+
+def count_lines(data: bytes) -> int:
+    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+
+
+def _line_start(data: bytes, end: int) -> int:
+    newline = data.rfind(b"\n", 0, end)
+    # A last \r may be half of a \r\n.
+    return max(newline, data.rfind(b"\r", newline + 1, min(end, len(data) - 1))) + 1
+
+
+def _regular_quotes(data: bytes, delimiter: bytes) -> NDArray[np.intp] | None:
+    """The places of the quotes, if they take turns to open at a cell's start and close at its end.
+
+    A doubled quote counts as closing and opening again.
+    """
+    text = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(text == ord('"'))
+    outside = quotes + 1
+    outside[::2] -= 2
+    allowed = np.zeros(256, bool)
+    allowed[list(b'"\r\n' + delimiter)] = True
+    return quotes if allowed.take(text.take(outside, mode="clip")).all() else None
+
+
+def _irregular_quotes(data: bytes, delimiter: bytes) -> tuple[NDArray[np.intp], bool]:
+    """Where quoted cells begin and end, up to one that is broken, and whether there is such."""
+    places: list[int] = []
+    for match in _quoted_cell(delimiter).finditer(data):
+        places.append(match.start())
+        inside, closed, tail = match.groups()
+        if not closed or (tail.strip() and re.search(rb"[\r\n]", inside)):
+            return np.array(places), bool(closed)
+        places.append(match.end() - 1)
+    return np.array(places, np.intp), False
+
+
+@cache
+def _quoted_cell(delimiter: bytes) -> re.Pattern[bytes]:
+    edge = re.escape(delimiter) + rb"\r\n"
+    padding = b"" if delimiter == b" " else b" *+"
+    return re.compile(rb'(?<![^%b])%b"%b("?)([^%b]*+)' % (edge, padding, _INSIDE, edge))
+
+
+def _regular_cell(match: re.Match[bytes]) -> bytes:
+    # With text after the closing quote, as in `"Big" Joe`, the quotes are part of the cell.
+    inside = match[0].lstrip().replace(b'"', b'""') if match[3].strip() else match[1]
+    return b'"%b"' % inside

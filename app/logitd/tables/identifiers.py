@@ -1,0 +1,75 @@
+"""Columns that name rows and do not describe them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from logitd.tables.columns import floats
+from logitd.tables.formats.header import UNNAMED
+from logitd.tables.spans import Span
+
+_THINGS = (
+    "account|applicant|case|client|code|customer|cust|employee|invoice|item|loan|member|order"
+    "|passenger|patient|person|phone|policy|product|record|row|sample|serial|session|student"
+    "|subject|ticket|transaction|user"
+)
+_ID_NAME = re.compile(
+    rf"(.* )?(id|uid|uuid|guid|identifier)( \d+)?|id .*|index|idx|key|pk|no|nr|obs|rows?"
+    rf"|row ?names?|(.* )?({_THINGS}) ?(id|no|nr|num|number|key|index)"
+)
+_INDEX_NAME = re.compile(rf"({UNNAMED}|index level) \d+")
+_MAX_SAMPLE = 1_000_000
+
+
+def is_named_identifier(name: str, place: int, distinct: int, present: int) -> bool:
+    named = _is_index(name, place) or _ID_NAME.fullmatch(_words(name))
+    return bool(named) and distinct >= max(0.8 * present, 3)
+
+
+def levels_seldom_repeat(distinct: int, present: int) -> bool:
+    return distinct >= max(present * 2 / 3, 20) or distinct == present >= 10
+
+
+def may_be_identifier(name: str, place: int, span: Span) -> bool:
+    """Whether stored numbers are worth reading again to find out."""
+    if span.wholes < span.present or span.present < 3:
+        return False
+    return _is_consecutive(span) or _is_index(name, place) or bool(_ID_NAME.fullmatch(_words(name)))
+
+
+def is_identifier_number(
+    name: str, place: int, width: int, span: Span, arrays: Sequence[pa.Array]
+) -> bool:
+    """Distinct whole numbers may be amounts, so it takes a name, or numbers that count the rows."""
+    if not may_be_identifier(name, place, span):
+        return False
+    if _is_index(name, place):
+        return True
+    if _ID_NAME.fullmatch(_words(name)):
+        return _distinct_share(arrays) >= 0.8
+    counts_rows = span.low in (0, 1) and span.present >= (30 if place == 0 else 200)
+    serial = place == 0 and span.present >= 200 and 0 <= span.low < 1e8
+    # Beside only a target, even 1, 2, 3 must be the feature.
+    return width > 2 and (counts_rows or serial) and _distinct_share(arrays) == 1
+
+
+def _is_consecutive(span: Span) -> bool:
+    return span.high - span.low + 1 == span.present
+
+
+def _is_index(name: str, place: int) -> bool:
+    words = _words(name)
+    return bool(_INDEX_NAME.fullmatch(words)) and (place == 0 or words.startswith("index"))
+
+
+def _words(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def _distinct_share(arrays: Sequence[pa.Array]) -> float:
+    values = floats(pa.chunked_array(arrays).slice(0, _MAX_SAMPLE).combine_chunks())
+    values = np.sort(values[~np.isnan(values)])
+    return (1 + int(np.count_nonzero(np.diff(values)))) / max(len(values), 1)

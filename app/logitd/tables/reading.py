@@ -1,0 +1,119 @@
+"""A file as a stored, profiled table, or as a stream of batches."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from logitd.schemas.datasets import Profile, ReadOptions
+from logitd.schemas.limits import Limits
+from logitd.tables.census import take_census
+from logitd.tables.formats.detect import open_contents
+from logitd.tables.formats.file import File
+from logitd.tables.identifiers import may_be_identifier
+from logitd.tables.kinds import Kind, classify
+from logitd.tables.pieces import map_pieces
+from logitd.tables.profile import Column, Context, agreed, profile_column
+from logitd.tables.storing import Stored, Tally, most_distinct, store_parts
+from logitd.tables.table import Table, write_index
+
+
+def read_table(
+    source: Path, folder: Path, options: ReadOptions, limits: Limits, filename: str | None = None
+) -> Table:
+    """Store the file's rows in `folder`, and profile them.
+
+    Each part's plain numbers are stored as floats on sight. Where the rest of the file shows that
+    to be rash, as for 501 before 00501, the file is read again with those columns kept as text.
+    """
+    file = File(source, options, limits, filename)
+    folder.mkdir(parents=True, exist_ok=True)
+    as_text: frozenset[str] = frozenset()
+    while True:
+        stored = store_parts(file, folder, as_text)
+        if not (rash := {name for name, tally in stored.tallies.items() if _is_mixed(tally)}):
+            columns = _columns(stored)
+            context = _context(file, stored, columns)
+            rash = {name for name, tally in stored.tallies.items() if _may_group(tally, context)}
+        if not rash:
+            break
+        as_text |= rash
+    profiles = [profile_column(column, context) for column in columns]
+    profile = Profile(rows=context.rows, columns=profiles, source=stored.source)
+    table = Table(folder, profile, stored.parts)
+    write_index(table)
+    return table
+
+
+def stream_batches(
+    source: Path,
+    options: ReadOptions,
+    limits: Limits,
+    filename: str | None = None,
+    names: Collection[str] | None = None,
+) -> Iterator[pa.RecordBatch]:
+    """At least one batch, with those of `names` that the file has, as string or float64.
+
+    Rows of empty cells are kept, so that answers line up with the file.
+    """
+    contents = open_contents(File(source, options, limits, filename))
+    wanted = contents.names if names is None else [name for name in contents.names if name in names]
+
+    def select(batch: pa.RecordBatch, number: int, last: bool) -> tuple[pa.RecordBatch, int]:
+        return batch.select(wanted), batch.num_rows
+
+    empty = True
+    for batch in map_pieces(select, contents.pieces, limits):
+        if batch.num_rows:
+            empty = False
+            yield batch
+    if empty:
+        yield pa.RecordBatch.from_pylist([], pa.schema([(name, pa.string()) for name in wanted]))
+
+
+def _is_mixed(tally: Tally) -> bool:
+    if (numbers := tally.numbers) is None:
+        return False
+    lost_text = numbers.span.present > 0 or bool(numbers.markers)
+    return (tally.has_text and lost_text) or len(numbers.marks) > 1
+
+
+def _may_group(tally: Tally, context: Context) -> bool:
+    """Whether points that were read as decimal might separate thousands."""
+    if tally.numbers is None or tally.numbers.settled or "." not in tally.numbers.marks:
+        return False
+    decimal = context.options.decimal or context.decimal
+    return decimal == "," or (decimal is None and context.semicolons)
+
+
+def _columns(stored: Stored) -> list[Column]:
+    needed = [
+        name
+        for place, (name, tally) in enumerate(stored.tallies.items())
+        if tally.has_text or (tally.numbers and may_be_identifier(name, place, tally.numbers.span))
+    ]
+    batches = [part.read(needed) for part in stored.parts] if needed else []
+    arrays = {name: [batch.column(at) for batch in batches] for at, name in enumerate(needed)}
+    columns = []
+    for place, (name, tally) in enumerate(stored.tallies.items()):
+        cells, numbers = arrays.get(name, []), tally.numbers
+        if tally.has_text or numbers is None:
+            census = take_census([array for array in cells if pa.types.is_dictionary(array.type)])
+            columns.append(Column(name, place, classify(census), cells, census, tally.nested_row))
+        else:
+            decimals = numbers.marks if numbers.settled else frozenset()
+            kind = Kind("numeric", numbers.markers, numeric=True, decimals=decimals)
+            columns.append(Column(name, place, kind, cells, numbers.span, None))
+    return columns
+
+
+def _context(file: File, stored: Stored, columns: list[Column]) -> Context:
+    return Context(
+        options=file.options,
+        rows=sum(part.rows for part in stored.parts),
+        width=len(columns),
+        most_distinct=most_distinct(file),
+        decimal=agreed(mark for column in columns for mark in column.kind.decimals),
+        date_order=agreed(order for column in columns for order in column.kind.orders),
+        semicolons=stored.source.delimiter == ";",
+    )
