@@ -1,0 +1,90 @@
+"""Request bodies: a small one in memory, a large one block by block, and neither past its limit."""
+
+from asyncio import to_thread
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from starlette.requests import Request
+
+from logitd.errors import Refusal
+from logitd.schemas.limits import Limits
+
+FORM_TYPE = "application/x-www-form-urlencoded"
+SMALL_BODY = 2**20  # Decoding this much holds the event loop for a few milliseconds.
+
+
+@dataclass(frozen=True)
+class SizeLimit:
+    size: int
+    advice: str
+
+    def check(self, size: int, allowance: int = 0) -> None:
+        if size > self.size + allowance:
+            raise Refusal("too_large", f"The limit is {self.size:,} bytes. {self.advice}")
+
+
+def upload_limit(limits: Limits) -> SizeLimit:
+    advice = "Compress the file with gzip, send Parquet, or raise LOGITD_MAX_UPLOAD_SIZE."
+    return SizeLimit(limits.max_upload_size, advice)
+
+
+def json_limit(limits: Limits) -> SizeLimit:
+    if limits.max_upload_size < limits.max_json_size:
+        return upload_limit(limits)
+    advice = "Send the rows as a CSV, Parquet or JSON Lines file, or raise LOGITD_MAX_JSON_SIZE."
+    return SizeLimit(limits.max_json_size, advice)
+
+
+def media_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def json_body(request: Request, limits: Limits) -> "Body":
+    if request.headers.get("content-encoding", "identity") != "identity":
+        detail = "A JSON body cannot be compressed. Send it plain, or send a gzip file as `file`."
+        raise Refusal("unsupported_media_type", detail)
+    return Body(request, json_limit(limits))
+
+
+class Body:
+    """`allowance` is for what wraps the limited content, such as a form's boundaries."""
+
+    def __init__(self, request: Request, limit: SizeLimit, allowance: int = 0) -> None:
+        self._receive = request.receive
+        self._limit = limit
+        self._allowance = allowance
+        self._chunks: list[bytes] = []
+        self._size = 0
+        self._more = True
+        limit.check(int(request.headers.get("content-length", 0)), allowance)
+
+    async def small(self) -> bytes | None:
+        """The whole body, if it is small. Either way, `drain` still gives all of it."""
+        await self._fill(SMALL_BODY)
+        return b"".join(self._chunks) if self._size <= SMALL_BODY else None
+
+    def start(self) -> bytes:
+        """What `small` has read."""
+        return b"".join(self._chunks)
+
+    async def drain(self, consume: Callable[[bytes], object]) -> None:
+        """Hands over each chunk, in a thread, since a busy disk may make `consume` wait."""
+        while self._more or self._chunks:
+            await self._fill(self._size + 4 * SMALL_BODY)
+            chunks, self._chunks = self._chunks, []
+            await to_thread(list, map(consume, chunks))
+
+    async def save(self, path: Path) -> None:
+        with path.open("wb") as file:
+            await self.drain(file.write)
+
+    async def _fill(self, size: int) -> None:
+        while self._more and self._size <= size:
+            message = await self._receive()
+            if message["type"] == "http.disconnect":
+                raise Refusal("malformed_request", "The connection closed before the body ended.")
+            self._more = message.get("more_body", False)
+            self._chunks.append(message["body"])
+            self._size += len(message["body"])
+            self._limit.check(self._size, self._allowance)

@@ -1,0 +1,44 @@
+"""Form and query fields, which are all text, as the values that a JSON body would hold."""
+
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import parse_qsl
+
+import msgspec
+from pydantic import BaseModel
+from starlette.requests import Request
+
+from logitd.errors import Refusal
+from logitd.serving.checks import json_faults, json_schema
+from logitd.serving.wording import shown
+
+
+def query_pairs(request: Request) -> list[tuple[str, str]]:
+    query = request.scope["query_string"]
+    return parse_qsl(query.decode(errors="replace"), keep_blank_values=True) if query else []
+
+
+def form_values(schema: type[BaseModel], pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    """Lists and objects come as JSON text. An empty field counts as left out, as in a browser."""
+    texts: dict[str, list[str]] = {}
+    for name, text in pairs:
+        if text:
+            texts.setdefault(name, []).append(text)
+    return {name: _value(name, given, _types(schema, name)) for name, given in texts.items()}
+
+
+def _types(schema: type[BaseModel], name: str) -> set[str]:
+    field = json_schema(schema)["properties"].get(name, {"type": "string"})
+    return {member.get("type", "object") for member in field.get("anyOf", [field])} - {"null"}
+
+
+def _value(name: str, texts: list[str], types: set[str]) -> Any:
+    text = texts[0]
+    if len(texts) == 1 and types & {"array", "object"} and text.lstrip()[:1] in ("[", "{", '"'):
+        with json_faults(text.encode(), name):
+            return msgspec.json.decode(text)
+    if types == {"array"}:
+        return texts
+    if len(texts) > 1:
+        raise Refusal("invalid_parameter", f"{shown(name)} is given more than once. Send it once.")
+    return text

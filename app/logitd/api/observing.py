@@ -1,0 +1,100 @@
+"""What operators see of requests: Prometheus metrics and a log line. Neither holds a query."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from random import getrandbits
+from typing import get_args
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    disable_created_metrics,
+    generate_latest,
+    multiprocess,
+)
+from prometheus_client.core import GaugeMetricFamily
+
+from logitd.errors import Refusal
+from logitd.schemas.jobs import Status
+from logitd.store import jobs
+from logitd.store.store import Store
+
+_log = logging.getLogger("logitd.access")
+_REQUEST_ID = re.compile(rb"[\w.:-]{1,100}")
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+_REQUESTS = Counter("logitd_requests", "Requests answered.", ["method", "route", "status"])
+_SECONDS = Histogram(
+    "logitd_request_duration_seconds",
+    "From a request's first byte to its answer's last.",
+    ["method", "route"],
+    buckets=[0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60, 300],
+)
+
+
+def request_id(given: bytes | None) -> bytes:
+    """The caller's own, if it is plain enough to repeat in a header and a log."""
+    return given if given and _REQUEST_ID.fullmatch(given) else b"%016x" % getrandbits(64)
+
+
+@cache
+def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
+    return _REQUESTS.labels(method, route, status), _SECONDS.labels(method, route)
+
+
+def record(identifier: bytes, method: str, route: str, status: int, seconds: float) -> None:
+    """`route` is the path's template, so neither labels nor logs hold what a caller typed."""
+    requests, durations = _series(method, route, status)
+    requests.inc()
+    durations.observe(seconds)
+    fields = {
+        "request_id": identifier.decode(),
+        "method": method,
+        "route": route,
+        "status": status,
+        "ms": round(seconds * 1000, 2),
+    }
+    _log.info("request", extra=fields)
+
+
+def exposition(store: Store) -> bytes:
+    """The requests of every API process of this server, and the jobs of the whole service."""
+    registry = CollectorRegistry()
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    else:
+        registry.register(_REQUESTS)
+        registry.register(_SECONDS)
+    registry.register(_JobCollector(store))
+    return generate_latest(registry)
+
+
+@dataclass(eq=False)
+class _JobCollector:
+    store: Store
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        try:
+            census = jobs.census(self.store)
+        except Refusal:
+            census = None
+        yield GaugeMetricFamily("logitd_database_up", "1 if it answers.", census is not None)
+        if census is None:
+            return
+        by_status = GaugeMetricFamily("logitd_jobs", "Stored jobs.", labels=["status"])
+        for status in get_args(Status):
+            by_status.add_metric([status], census.counts.get(status, 0))
+        yield by_status
+        yield GaugeMetricFamily(
+            "logitd_queue_depth", "Jobs waiting for a worker.", census.counts.get("queued", 0)
+        )
+        yield GaugeMetricFamily(
+            "logitd_queue_age_seconds",
+            "Age of the oldest queued job.",
+            census.oldest_queued_seconds,
+        )

@@ -1,0 +1,92 @@
+"""The parts of the OpenAPI document that FastAPI cannot see.
+
+Routes read large bodies themselves, and the gateway checks keys and words the errors.
+"""
+
+from typing import Any
+
+from pydantic import BaseModel, Field, create_model
+
+from logitd.api.access import required_scope
+from logitd.api.problems import PROBLEM_TYPE
+from logitd.schemas.bodies import InlineTable
+from logitd.schemas.problems import Problem
+
+Json = dict[str, Any]
+
+_COMPONENT = "#/components/schemas/{model}"
+_BYTES = {"type": "string", "format": "binary"}
+
+
+def _schema(model: type[BaseModel]) -> Json:
+    return model.model_json_schema(ref_template=_COMPONENT)
+
+
+def json_content(model: type[BaseModel], example: Json) -> Json:
+    return {"application/json": {"schema": _schema(model), "example": example}}
+
+
+def form_content(fields: type[BaseModel], name: str) -> Json:
+    file = Field(None, description="The file.", json_schema_extra={"format": "binary"})
+    form = create_model(f"{name}Form", __base__=fields, file=(str, file))
+    return {"multipart/form-data": {"schema": _schema(form)}}
+
+
+def table_content(fields: type[BaseModel], name: str, example: Json) -> Json:
+    """The three ways to send a table with `fields`."""
+    body = create_model(f"{name}Body", __base__=(InlineTable, fields))
+    return json_content(body, example) | form_content(fields, name) | RAW_CONTENT
+
+
+RAW_CONTENT = {"application/octet-stream": {"schema": _BYTES}}
+
+
+def takes(content: Json, parameters: list[Json] | None = None) -> Json:
+    """For `openapi_extra`."""
+    return {"requestBody": {"required": True, "content": content}, "parameters": parameters or []}
+
+
+def gives(*media_types: str) -> dict[int | str, Json]:
+    """For `responses`."""
+    return {200: {"content": {kind: {"schema": {"type": "string"}} for kind in media_types}}}
+
+
+def parameter(place: str, name: str, description: str, example: Any, **schema: Any) -> Json:
+    return {
+        "in": place,
+        "name": name,
+        "description": description,
+        "required": place == "path",
+        "schema": {"type": "string", "examples": [example], **schema},
+    }
+
+
+def complete(document: Json) -> Json:
+    schemas = document["components"]["schemas"]
+    for name in ("HTTPValidationError", "ValidationError"):
+        schemas.pop(name, None)
+    schemas["Problem"] = _schema(Problem)
+    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            scope = required_scope(method.upper(), path)
+            operation["security"] = [{"key": [scope]}] if scope else []
+            _name_bodies(operation, schemas)
+            _add_problems(operation["responses"])
+    return document
+
+
+def _name_bodies(operation: Json, schemas: Json) -> None:
+    for content in operation.get("requestBody", {}).get("content", {}).values():
+        schema = dict(content["schema"])
+        if "title" in schema:
+            schemas.update(schema.pop("$defs", {}))
+            schemas[schema["title"]] = schema
+            content["schema"] = {"$ref": _COMPONENT.format(model=schema["title"])}
+
+
+def _add_problems(responses: Json) -> None:
+    responses.pop("422", None)
+    content = {PROBLEM_TYPE: {"schema": {"$ref": _COMPONENT.format(model="Problem")}}}
+    responses["4XX"] = {"description": "The request is refused.", "content": content}
+    responses["5XX"] = {"description": "The server cannot answer now.", "content": content}

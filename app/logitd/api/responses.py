@@ -1,0 +1,50 @@
+"""Answers that are not pydantic models: ready JSON, files, pictures."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from starlette.responses import Response, StreamingResponse
+
+from logitd.api import tasks
+from logitd.api.service import Service
+from logitd.schemas.curves import LossCurve
+
+JSON_TYPE = "application/json"
+SVG_TYPE = "image/svg+xml"
+
+_BLOCK = 2**20
+
+
+def json_response(content: bytes) -> Response:
+    return Response(content, media_type=JSON_TYPE)
+
+
+def file_response(path: Path, media_type: str, headers: Mapping[str, str] = {}) -> Response:
+    """The file is opened at once, so its folder may be removed before it is sent."""
+    file = path.open("rb")
+    length = {"Content-Length": str(os.fstat(file.fileno()).st_size)}
+    return StreamingResponse(_blocks(file), headers={**headers, **length}, media_type=media_type)
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        yield from iter(partial(file.read, _BLOCK), b"")
+
+
+async def helped_response(
+    service: Service, answer: Callable[[bytes], bytes], body: Path
+) -> Response:
+    """The JSON that a helper process makes of a saved body. Neither passes through memory here."""
+    target = body.with_name("answer")
+    await service.helpers.run(tasks.answer_into, target, answer, body)
+    return file_response(target, JSON_TYPE)
+
+
+def loss_picture(curves: Mapping[str, LossCurve]) -> Response:
+    from logitd.plots.loss import loss_svg  # Few processes ever draw.
+
+    policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
+    return Response(loss_svg(curves), headers=policy, media_type=SVG_TYPE)

@@ -1,0 +1,54 @@
+"""Aliases: names for versions, which move atomically."""
+
+from asyncio import to_thread
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+from starlette.requests import Request
+
+from logitd.api import openapi
+from logitd.api.bodies import SMALL_BODY, Body, SizeLimit
+from logitd.api.routes.parameters import EXAMPLE_NAME
+from logitd.api.service import Serving
+from logitd.schemas.base import Page
+from logitd.schemas.bodies import AliasMove
+from logitd.schemas.models import Alias
+from logitd.schemas.params import Name
+from logitd.serving.checks import split_json, validate
+from logitd.store import aliases
+
+router = APIRouter(prefix="/models/{name}/aliases", tags=["Aliases"])
+
+_LIMIT = SizeLimit(SMALL_BODY, 'Send {"version": N} alone.')
+_MOVE = openapi.json_content(AliasMove, {"version": 1})
+
+ModelName = Annotated[str, Path(description="A model name.", examples=[EXAMPLE_NAME])]
+AliasName = Annotated[Name, Path(description="`live` serves the bare name.", examples=["live"])]
+
+
+@router.get("")
+def list_aliases(service: Serving, name: ModelName) -> Page[Alias]:
+    """Every alias of a name."""
+    return Page(items=aliases.of_name(service.store, name))
+
+
+@router.put("/{alias}", openapi_extra=openapi.takes(_MOVE))
+async def move_alias(
+    request: Request, service: Serving, name: ModelName, alias: AliasName
+) -> Alias:
+    """Point the alias at a version."""
+    fields, _ = split_json(await Body(request, _LIMIT).small() or b"")
+    version = validate(AliasMove, fields).version
+    return await to_thread(aliases.move, service.store, name, alias, version)
+
+
+@router.get("/{alias}")
+def get_alias(service: Serving, name: ModelName, alias: AliasName) -> Alias:
+    """The alias's version, and the earlier ones to roll back to."""
+    return aliases.get(service.store, name, alias)
+
+
+@router.delete("/{alias}", status_code=204)
+def delete_alias(service: Serving, name: ModelName, alias: AliasName) -> None:
+    """Remove the alias. Its model stays."""
+    aliases.delete(service.store, name, alias)

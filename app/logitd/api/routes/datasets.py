@@ -1,0 +1,63 @@
+"""Stored tables."""
+
+from asyncio import to_thread
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+from starlette.requests import Request
+from starlette.responses import Response
+
+from logitd.api import openapi, tasks
+from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, PageSize
+from logitd.api.service import Serving
+from logitd.api.uploads import received, source_of
+from logitd.schemas.base import Page
+from logitd.schemas.bodies import FileFields, Rows
+from logitd.schemas.datasets import Dataset
+from logitd.store import datasets
+from logitd.tables.table import MAX_PREVIEW_ROWS
+
+router = APIRouter(prefix="/datasets", tags=["Datasets"])
+
+Id = Annotated[str, Path(description="A dataset's id.")]
+RowCount = Annotated[int, Query(ge=1, le=MAX_PREVIEW_ROWS, description="How many rows.")]
+
+_CONTENT = openapi.table_content(FileFields, "Dataset", {"rows": EXAMPLE_ROWS})
+
+
+@router.post("", status_code=201, openapi_extra=openapi.takes(_CONTENT))
+async def add_dataset(request: Request, response: Response, service: Serving) -> Dataset:
+    """Store a table, and answer its profile."""
+    async with received(request, FileFields) as upload:
+        source, folder = await source_of(service, upload), upload.folder / "table"
+        profile = await service.helpers.run(tasks.read, source, folder, service.limits)
+        draft = datasets.Draft(source.path, folder, profile, source.filename, source.options)
+        dataset = await to_thread(datasets.add, service.store, draft)
+    response.headers["Location"] = f"/datasets/{dataset.id}"
+    return dataset
+
+
+@router.get("")
+def list_datasets(
+    service: Serving, limit: PageSize = PAGE_SIZE, cursor: Cursor = None
+) -> Page[Dataset]:
+    """Datasets, the newest first."""
+    return datasets.page(service.store, limit, cursor)
+
+
+@router.get("/{id}")
+def get_dataset(service: Serving, id: Id) -> Dataset:
+    """The profile: how the file was read, and what each column holds."""
+    return datasets.get(service.store, id)
+
+
+@router.get("/{id}/rows")
+def get_rows(service: Serving, id: Id, limit: RowCount = 20) -> Rows:
+    """The first rows, as they were read."""
+    return Rows(items=datasets.preview(service.store, id, limit))
+
+
+@router.delete("/{id}", status_code=204)
+def delete_dataset(service: Serving, id: Id) -> None:
+    """Remove the dataset and its bytes, unless a job still needs it."""
+    datasets.delete(service.store, id)

@@ -1,0 +1,57 @@
+"""Models out of the service, and back in."""
+
+from asyncio import to_thread
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from starlette.requests import Request
+from starlette.responses import Response
+
+from logitd.api import openapi, tasks
+from logitd.api.bodies import json_limit
+from logitd.api.responses import JSON_TYPE
+from logitd.api.routes.parameters import Ref
+from logitd.api.service import Serving
+from logitd.api.uploads import received
+from logitd.errors import Refusal
+from logitd.schemas.bodies import ExportOptions, ImportFields
+from logitd.schemas.models import ModelInfo
+from logitd.store import models
+
+router = APIRouter(prefix="/models", tags=["Exports"])
+
+_TYPES = {"json": JSON_TYPE, "sql": "text/plain", "onnx": "application/octet-stream"}
+_DOCUMENT = {JSON_TYPE: {"schema": {"type": "object", "description": "A JSON export."}}}
+_NAME = openapi.parameter("query", "name", "The name to store it under.", "copy")
+
+
+@router.get("/{ref}/export", responses=openapi.gives(_TYPES["sql"], _TYPES["onnx"]))
+async def export_model(
+    service: Serving, ref: Ref, options: Annotated[ExportOptions, Query()]
+) -> Response:
+    """The model with its preprocessing, as JSON, SQL or ONNX."""
+    served = await service.models.get(ref)
+    report = await to_thread(models.report, service.store, served.id)
+    content = await service.helpers.run(tasks.export, served.model, report, options)
+    headers = {
+        "Logitd-Model": served.id,
+        "Content-Disposition": f'attachment; filename="{served.id}.{options.format}"',
+    }
+    return Response(content, headers=headers, media_type=_TYPES[options.format])
+
+
+@router.post(
+    "/import",
+    status_code=201,
+    openapi_extra=openapi.takes(_DOCUMENT | openapi.form_content(ImportFields, "Import"), [_NAME]),
+)
+async def import_model(request: Request, response: Response, service: Serving) -> ModelInfo:
+    """Store a JSON export as a new model."""
+    async with received(request, ImportFields, whole=True) as upload:
+        if not upload.has_file:
+            raise Refusal("invalid_model", "Send a JSON export as the body, or as the part `file`.")
+        json_limit(service.limits).check(upload.path.stat().st_size)
+        packed = await service.helpers.run(tasks.unpack_export, upload.path, service.limits)
+    model = await to_thread(models.add, service.store, packed, upload.fields.name)
+    response.headers["Location"] = f"/models/{model.id}"
+    return model

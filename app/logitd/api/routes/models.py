@@ -1,0 +1,109 @@
+"""Stored models, and all that training found out about them."""
+
+from asyncio import to_thread
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from starlette.requests import Request
+from starlette.responses import Response
+
+from logitd.api import openapi, tasks
+from logitd.api.responses import SVG_TYPE, json_response, loss_picture
+from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, NameFilter, PageSize, Ref
+from logitd.api.service import Serving
+from logitd.api.uploads import received, source_of
+from logitd.errors import Refusal
+from logitd.schemas.base import Page
+from logitd.schemas.bodies import TableFields
+from logitd.schemas.curves import AlphaPath, LossCurve
+from logitd.schemas.models import Coefficients, ModelInfo
+from logitd.schemas.statistics import CurveSets, Diagnostics, Evaluation
+from logitd.store import models
+
+router = APIRouter(prefix="/models", tags=["Models"])
+
+_FEW_COEFFICIENTS = 5_000
+_LABELLED = openapi.table_content(TableFields, "Evaluate", {"rows": EXAMPLE_ROWS})
+
+Largest = Annotated[
+    int | None,
+    Query(ge=1, description="Of each class, only the intercept and this many of the largest."),
+]
+Others = Annotated[
+    list[str], Query(default_factory=list, max_length=20, description="More models to draw.")
+]
+
+
+@router.get("")
+def list_models(
+    service: Serving, limit: PageSize = PAGE_SIZE, cursor: Cursor = None, name: NameFilter = None
+) -> Page[ModelInfo]:
+    """Models, the newest first."""
+    return models.page(service.store, limit, cursor, name)
+
+
+@router.get("/{ref}")
+def get_model(service: Serving, ref: Ref) -> ModelInfo:
+    """Classes, features, parameters, fit, metrics and warnings."""
+    return models.get(service.store, ref)
+
+
+@router.delete("/{ref}", status_code=204)
+def delete_model(service: Serving, ref: Ref) -> None:
+    """Remove the one model that the reference names, unless an alias names it too."""
+    models.delete(service.store, ref)
+
+
+@router.get("/{ref}/coefficients", response_model=Coefficients)
+async def get_coefficients(service: Serving, ref: Ref, limit: Largest = None) -> Response:
+    """Estimates and odds ratios, with inference where it is valid."""
+    model = (await service.models.get(ref)).model
+    run = to_thread if model.coefficients.size <= _FEW_COEFFICIENTS else service.helpers.run
+    return json_response(await run(tasks.coefficients, model, limit))
+
+
+@router.get("/{ref}/loss")
+def get_loss(service: Serving, ref: Ref) -> LossCurve:
+    """The objective from the starting point to the final fit, and any learning-rate trials."""
+    return models.report(service.store, ref).loss
+
+
+@router.get("/{ref}/loss.svg", response_class=Response, responses=openapi.gives(SVG_TYPE))
+def draw_loss(service: Serving, ref: Ref, compare: Others) -> Response:
+    """The loss curve as a picture, alone or with other models'."""
+    curves = {}
+    for each in (ref, *compare):
+        found = models.resolve(service.store, each)
+        report = models.report(service.store, found.id)
+        name = f"{found.name}:{found.version}" if found.name else found.id
+        curves[f"{report.summary.params.get('solver', '')} {name}"] = report.loss
+    return loss_picture(curves)
+
+
+@router.get("/{ref}/path")
+def get_path(service: Serving, ref: Ref) -> AlphaPath:
+    """Held-out log loss at each strength that `alpha: cv` tried."""
+    if (path := models.report(service.store, ref).path) is None:
+        raise Refusal("not_found", "This model has no path. Train with `alpha: cv` to get one.")
+    return path
+
+
+@router.get("/{ref}/curves")
+def get_curves(service: Serving, ref: Ref) -> CurveSets:
+    """ROC, precision-recall and calibration curves."""
+    return models.report(service.store, ref).curves
+
+
+@router.get("/{ref}/diagnostics")
+def get_diagnostics(service: Serving, ref: Ref) -> Diagnostics:
+    """A check of each assumption of the model."""
+    return models.report(service.store, ref).diagnostics
+
+
+@router.post("/{ref}/evaluate", openapi_extra=openapi.takes(_LABELLED))
+async def evaluate(request: Request, service: Serving, ref: Ref) -> Evaluation:
+    """Metrics and curves on labelled rows."""
+    model = (await service.models.get(ref)).model
+    async with received(request, TableFields) as upload:
+        source = await source_of(service, upload)
+        return await service.helpers.run(tasks.evaluate, model, source, service.limits)

@@ -1,0 +1,30 @@
+"""Probes and metrics."""
+
+from fastapi import APIRouter
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.responses import Response
+
+from logitd.api import observing, openapi
+from logitd.api.service import Serving
+from logitd.schemas.bodies import Health
+
+router = APIRouter(tags=["Operations"])
+
+
+@router.get("/health/live")
+async def live() -> Health:
+    """The process answers."""
+    return Health()
+
+
+@router.get("/health/ready")
+def ready(service: Serving) -> Health:
+    """The database answers too."""
+    service.store.db.ping()
+    return Health()
+
+
+@router.get("/metrics", response_class=Response, responses=openapi.gives("text/plain"))
+def metrics(service: Serving) -> Response:
+    """Requests and jobs, for Prometheus."""
+    return Response(observing.exposition(service.store), media_type=CONTENT_TYPE_PLAIN_0_0_4)

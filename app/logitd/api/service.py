@@ -1,0 +1,73 @@
+"""What one API process holds from its start to its end."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends
+from starlette.requests import Request
+
+from logitd.api.access import Access
+from logitd.api.following import JobFeed
+from logitd.schemas.limits import Limits
+from logitd.serving.cache import ModelCache
+from logitd.serving.checks import select
+from logitd.store.store import Store
+from logitd.worker.helpers import Helpers
+
+_THREADS = 32  # They wait for the database and the disk; few ever run at once.
+
+
+@dataclass(frozen=True)
+class Service:
+    limits: Limits
+    """Apart from the other settings, so that no secret travels with a task."""
+    store: Store
+    helpers: Helpers
+    access: Access
+    models: ModelCache
+    jobs: JobFeed
+
+    @asynccontextmanager
+    async def scratch(self) -> AsyncIterator[Path]:
+        stack = ExitStack()
+        try:
+            yield stack.enter_context(self.store.files.scratch())
+        finally:
+            await asyncio.to_thread(stack.close)  # Removing gigabytes takes a while.
+
+
+@asynccontextmanager
+async def running(store: Store) -> AsyncIterator[Service]:
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+    with ExitStack() as stack:
+        helpers = Helpers(store.settings)
+        stack.callback(helpers.close)
+        access, models, jobs = Access(store), ModelCache(store), JobFeed(store)
+        soon = loop.call_soon_threadsafe
+        stack.callback(store.changes.subscribe("models", models.resolver.invalidate))
+        stack.callback(store.changes.subscribe("keys", partial(soon, access.changed.set)))
+        stack.callback(store.changes.subscribe("jobs", partial(soon, jobs.changed.set)))
+        access.changed.set()  # A key may have been made before the subscription.
+        for watch in (access.keep_current, jobs.keep_current):
+            stack.callback(asyncio.create_task(watch()).cancel)
+        yield Service(select(store.settings, Limits), store, helpers, access, models, jobs)
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.scope["state"]["service"]
+    return service
+
+
+async def _service(request: Request) -> Service:
+    # FastAPI would run a plain function in a thread.
+    return service_of(request)
+
+
+Serving = Annotated[Service, Depends(_service)]

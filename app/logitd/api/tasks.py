@@ -1,0 +1,115 @@
+"""The work of heavy requests. It runs in helper processes, so it imports nothing of the web."""
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from logitd.exports.document import export_document, import_document
+from logitd.model.describe import coefficient_table
+from logitd.model.files import score_file
+from logitd.model.model import Model
+from logitd.schemas.bodies import ExportOptions, FileFormat, ScoreFields
+from logitd.schemas.datasets import Profile, ReadOptions
+from logitd.schemas.limits import Limits
+from logitd.schemas.models import Report
+from logitd.schemas.params import TrainParams
+from logitd.schemas.predictions import PredictOptions
+from logitd.schemas.statistics import Evaluation
+from logitd.serving.checks import Schema, select, split_json, validate
+from logitd.store.packed import Packed, pack
+
+# What only helpers need is imported where it is used, which keeps the API process small.
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table's bytes, and how to read them."""
+
+    path: Path
+    filename: str | None
+    options: ReadOptions
+
+
+def json_fields(path: Path, schema: type[Schema], query: dict[str, Any]) -> tuple[Schema, set[str]]:
+    """The fields of a JSON body, and which of `rows`, `X` and `y` it has."""
+    fields, table = split_json(path.read_bytes())
+    return validate(schema, query | fields), set(table)
+
+
+def answer_into(target: Path, answer: Callable[[bytes], bytes], body: Path) -> None:
+    target.write_bytes(answer(body.read_bytes()))
+
+
+def read(source: Source, folder: Path, limits: Limits) -> Profile:
+    from logitd.tables.reading import read_table
+
+    return read_table(source.path, folder, source.options, limits, source.filename).profile
+
+
+def read_for_training(source: Source, folder: Path, params: TrainParams, limits: Limits) -> Profile:
+    profile = read(source, folder, limits)
+    check_training(profile, params, limits)
+    return profile
+
+
+def check_training(profile: Profile, params: TrainParams, limits: Limits) -> None:
+    from logitd.training.request import check_request
+
+    check_request(profile, params, limits)
+
+
+def evaluate(model: Model, source: Source, limits: Limits) -> Evaluation:
+    from logitd.training import evaluation
+
+    return evaluation.evaluate(model, source.path, source.options, limits)
+
+
+def score(
+    model: Model, source: Path, target: Path, kind: FileFormat, fields: ScoreFields, limits: Limits
+) -> None:
+    read, options = select(fields, ReadOptions), select(fields, PredictOptions)
+    score_file(
+        model,
+        source,
+        target,
+        format=kind,
+        read=read,
+        options=options,
+        keep=fields.keep,
+        limits=limits,
+    )
+
+
+def coefficients(model: Model, limit: int | None) -> bytes:
+    table = coefficient_table(model)
+    if limit is not None:
+        classes = groupby(table["items"], key=lambda item: item["class"])
+        kept = (_largest(list(items), model.fit_intercept, limit) for _, items in classes)
+        table["items"] = [item for items in kept for item in items]
+    return msgspec.json.encode(table)
+
+
+def _largest(items: list[dict[str, Any]], first: int, limit: int) -> list[dict[str, Any]]:
+    """Those before `first` are kept whatever their size."""
+    return items[:first] + heapq.nlargest(limit, items[first:], key=lambda i: abs(i["estimate"]))
+
+
+def export(model: Model, report: Report, options: ExportOptions) -> bytes:
+    if options.format == "sql":
+        from logitd.exports.sql import export_sql
+
+        return export_sql(model, options.dialect, options.table, options.keep).encode()
+    if options.format == "onnx":
+        from logitd.exports.onnx import export_onnx
+
+        return export_onnx(model)
+    return export_document(model, report)
+
+
+def unpack_export(path: Path, limits: Limits) -> Packed:
+    return pack(*import_document(path.read_bytes(), limits))

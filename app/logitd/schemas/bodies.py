@@ -1,0 +1,68 @@
+"""The fields that come with a table in a request, and the smallest requests and answers."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from logitd.schemas.base import Request
+from logitd.schemas.curves import LossPoint
+from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.params import Name, TrainParams
+from logitd.schemas.predictions import PredictOptions
+
+FileFormat = Literal["csv", "parquet"]
+
+
+class InlineTable(Request):
+    """A table inside a JSON body."""
+
+    rows: list[dict[str, Any]] | None = Field(None, description="The table, as objects.")
+    X: list[list[Any]] | None = Field(None, description="The table, as arrays: x0, x1, ...")
+    y: list[Any] | None = Field(None, description="The target of each row of `X`.")
+
+
+class FileFields(ReadOptions):
+    filename: str | None = Field(None, description="The name to list the dataset under.")
+
+
+class TableFields(FileFields):
+    dataset: str | None = Field(None, description="A stored dataset's id, in place of a table.")
+
+
+class TrainFields(TableFields, TrainParams):
+    pass
+
+
+class ScoreFields(ReadOptions, PredictOptions):
+    model: str | None = Field(None, description="A model reference, unless the path has one.")
+    keep: list[str] = Field([], description="Columns of a file to copy into the answer.")
+
+
+class ImportFields(Request):
+    name: Name | None = Field(None, description="The model becomes this name's next version.")
+
+
+class ExportOptions(Request):
+    format: Literal["json", "sql", "onnx"] = Field("json", description="What to export to.")
+    dialect: Literal["postgresql", "sqlite"] = Field("postgresql", description="For `sql`.")
+    table: str = Field(
+        "input", min_length=1, max_length=200, description="For `sql`: the table to select from."
+    )
+    keep: list[str] = Field([], description="For `sql`: columns to pass through, such as an id.")
+
+
+class AliasMove(Request):
+    version: int = Field(ge=1, lt=2**31, description="The version that the alias is to name.")
+
+
+class NewPoints(BaseModel):
+    items: list[LossPoint]
+    reset: bool = Field(description="The fit started again: drop the earlier points.")
+
+
+class Rows(BaseModel):
+    items: list[dict[str, Any]]
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"

@@ -1,0 +1,112 @@
+"""Requests into checked values. Every fault becomes one sentence that says what to send."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+from pydantic import BaseModel, ValidationError
+
+from logitd.errors import Refusal
+from logitd.schemas.base import suggestion
+from logitd.schemas.bodies import InlineTable
+from logitd.schemas.limits import Limits
+from logitd.schemas.problems import Code
+from logitd.serving.wording import accepted, shown
+from logitd.tables.formats.json import check_depth
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+MAX_FIELDS_SIZE = 16 * 2**20  # Holds a type for each of the most columns, many times over.
+
+_COUNTED_SIZE = 2**14
+_NULL = msgspec.Raw(b"null")
+_TABLE_KEYS = frozenset(InlineTable.model_fields)
+_MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_NOT_FINITE = re.compile(rb"[:,\[]\s*(NaN|-?Infinity)\s*[,\]}]")
+
+
+@contextmanager
+def json_faults(text: bytes | msgspec.Raw, name: str | None = None) -> Iterator[None]:
+    """Turns whatever decoding `text` raises into a refusal. `name` is the field that holds it."""
+    subject = f"`{name}`" if name else "The body"
+    try:
+        yield
+    except RecursionError:
+        detail = f"{subject} nests far deeper than LOGITD_MAX_JSON_DEPTH allows. Send flat rows."
+        raise Refusal("limit_exceeded", detail) from None
+    except msgspec.ValidationError as error:
+        raise Refusal("invalid_parameter", f"{subject} is not accepted. {error}.") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        if _NOT_FINITE.search(text):
+            detail = "JSON has no NaN or Infinity. Send a finite number, or null for missing."
+            raise Refusal("invalid_parameter", detail) from None
+        code: Code = "invalid_parameter" if name else "malformed_request"
+        raise Refusal(code, f"{subject} must be valid JSON in UTF-8. {error}.") from None
+
+
+def check_nesting(body: bytes, limits: Limits) -> None:
+    # Counting is quicker, and settles it for a few rows.
+    if len(body) > _COUNTED_SIZE or body.count(b"{") + body.count(b"[") > limits.max_json_depth:
+        check_depth(body, limits)
+
+
+def split_json(body: bytes) -> tuple[dict[str, Any], dict[str, msgspec.Raw]]:
+    """A JSON object's fields, and apart from them its table, which is skipped, not decoded."""
+    fields, table = {}, {}
+    with json_faults(body):
+        for key, member in _MEMBERS.decode(body.removeprefix(BOM_UTF8)).items():
+            if key in _TABLE_KEYS:
+                if member != _NULL:
+                    table[key] = member
+            elif len(member) > MAX_FIELDS_SIZE:
+                detail = f"{shown(key)} is over {MAX_FIELDS_SIZE:,} bytes. A table goes in `rows`."
+                raise Refusal("too_large", detail)
+            else:
+                fields[key] = msgspec.json.decode(member)
+    return fields, table
+
+
+def refuse_unknown(names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            hint = suggestion(name, known) or f" Known here: {', '.join(known) or 'none'}."
+            raise Refusal("unknown_parameter", f"There is no parameter {shown(name)}.{hint}")
+
+
+@cache
+def json_schema(schema: type[BaseModel]) -> dict[str, Any]:
+    return schema.model_json_schema()
+
+
+def validate(schema: type[Schema], given: Mapping[str, Any]) -> Schema:
+    try:
+        return schema.model_validate(given)
+    except ValidationError as error:
+        if schema.model_config.get("extra") == "forbid":
+            refuse_unknown(given, schema.model_fields)
+        raise Refusal("invalid_parameter", _first_fault(schema, given, error)) from None
+
+
+def _first_fault(schema: type[BaseModel], given: Mapping[str, Any], error: ValidationError) -> str:
+    fault = error.errors(include_url=False)[0]
+    if not fault["loc"]:
+        return str(fault["ctx"]["error"])
+    name = str(fault["loc"][0])
+    if fault["type"] == "value_error":
+        return f"`{name}` cannot be {shown(given[name])}: {fault['ctx']['error']}."
+    # Pydantic reports a union once for each member; the schema says what would do in one go.
+    document = json_schema(schema)
+    wanted = accepted(document["properties"][name], document.get("$defs", {}))
+    if name not in given:
+        return f"`{name}` is required: {wanted}."
+    return f"`{name}` must be {wanted}, not {shown(given[name])}."
+
+
+def select(fields: BaseModel, schema: type[Schema]) -> Schema:
+    """The part of `fields` that belongs to `schema`, still knowing which were set."""
+    names = fields.model_fields_set & schema.model_fields.keys()
+    return schema.model_validate({name: getattr(fields, name) for name in names})

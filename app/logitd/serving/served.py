@@ -1,0 +1,47 @@
+"""A stored model, ready to answer."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from logitd.model.model import Model
+from logitd.model.predictor import Predictor
+
+
+@dataclass(frozen=True, eq=False)
+class Served:
+    id: str
+    name: str | None
+    version: int | None
+    model: Model
+    size: int
+    """Roughly the bytes that it holds in memory."""
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self.model)
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """What every answer starts with."""
+        return {"model": self.id, "name": self.name, "version": self.version}
+
+    @cached_property
+    def inputs(self) -> frozenset[str]:
+        """The names that a row must carry."""
+        return frozenset(plan.name for plan in self.model.plans)
+
+    @cached_property
+    def parses_text(self) -> bool:
+        """Prose and dates cost far more for each byte than numbers and levels do."""
+        return any(plan.type in ("text", "date") for plan in self.model.plans)
+
+    @cached_property
+    def row_decoder(self) -> msgspec.json.Decoder[list[Any]]:
+        return msgspec.json.Decoder(list[self.predictor.row_type])  # type: ignore[name-defined]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A helper process gets the fields alone; what is derived holds types made at run time.
+        return Served, (self.id, self.name, self.version, self.model, self.size)

@@ -1,0 +1,139 @@
+"""The Open Inference Protocol: one tensor a feature in, labels and probabilities out."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+import msgspec
+import numpy as np
+
+from logitd.errors import Refusal
+from logitd.schemas.limits import Limits
+from logitd.schemas.tensors import InferenceRequest, InputTensor, ModelMetadata, TensorMetadata
+from logitd.serving.answers import check_row_count
+from logitd.serving.checks import check_nesting, json_faults, validate
+from logitd.serving.served import Served
+from logitd.serving.wording import shown
+
+
+def model_metadata(served: Served, versions: list[int]) -> ModelMetadata:
+    inputs = [
+        TensorMetadata(
+            name=plan.name, datatype="FP64" if plan.type == "numeric" else "BYTES", shape=[-1, 1]
+        )
+        for plan in served.model.plans
+    ]
+    outputs = [
+        TensorMetadata(name="predict", datatype="BYTES", shape=[-1, 1]),
+        TensorMetadata(
+            name="predict_proba", datatype="FP64", shape=[-1, len(served.model.classes)]
+        ),
+    ]
+    return ModelMetadata(
+        name=served.name or served.id,
+        versions=[str(version) for version in versions],
+        inputs=inputs,
+        outputs=outputs,
+    )
+
+
+@dataclass(frozen=True)
+class Batch:
+    request: InferenceRequest
+    columns: dict[str, list[Any]]
+
+    @property
+    def rows(self) -> int:
+        return max(map(len, self.columns.values()), default=0)
+
+
+def answer_body(served: Served, json_size: int | None, limits: Limits, body: bytes) -> bytes:
+    return answer_tensors(served, read_tensors(body, json_size, limits))
+
+
+def read_tensors(body: bytes, json_size: int | None, limits: Limits) -> Batch:
+    """`json_size` is where the JSON ends when binary tensors follow, as Triton's clients send."""
+    text = body[:json_size]
+    check_nesting(text, limits)
+    with json_faults(text):
+        request = validate(InferenceRequest, msgspec.json.decode(text, type=dict[str, Any]))
+    return Batch(request, _columns(request.inputs, memoryview(body)[len(text) :], limits))
+
+
+def answer_tensors(served: Served, batch: Batch) -> bytes:
+    request = batch.request
+    labels, probabilities = served.predictor.by_column(batch.columns)
+    outputs = {
+        "predict": {"datatype": "BYTES", "shape": [len(labels), 1], "data": labels},
+        "predict_proba": {
+            "datatype": "FP64",
+            "shape": probabilities.shape,
+            "data": probabilities.ravel().tolist(),
+        },
+    }
+    wanted = dict.fromkeys(output.name for output in request.outputs or ()) or outputs
+    answer = {
+        "id": uuid4().hex if request.id is None else request.id,
+        "model_name": served.name or served.id,
+        "parameters": {"model": served.id},
+        "outputs": [{"name": name} | outputs[name] for name in wanted],
+    }
+    if served.version is not None:
+        answer["model_version"] = str(served.version)
+    return msgspec.json.encode(answer)
+
+
+def _columns(inputs: list[InputTensor], binary: memoryview, limits: Limits) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {}
+    for tensor in inputs:
+        if tensor.name in columns:
+            raise _bad(tensor, "is given more than once")
+        if not tensor.shape or tensor.shape[1:] not in ([], [1]):
+            raise _bad(tensor, "must be shaped [n] or [n, 1]: send one tensor for each feature")
+        if tensor.shape[0] != inputs[0].shape[0]:
+            raise _bad(tensor, f"must have as many rows as {shown(inputs[0].name)}")
+        check_row_count(tensor.shape[0], limits)
+        if tensor.data is None:
+            cells, binary = _binary_cells(tensor, binary)
+        else:
+            cells = [_unnested(cell) for cell in tensor.data]
+        if len(cells) != tensor.shape[0]:
+            raise _bad(tensor, f"has {len(cells):,} values, which does not match its shape")
+        columns[tensor.name] = cells
+    return columns
+
+
+def _unnested(cell: Any) -> Any:
+    return cell[0] if isinstance(cell, list) and len(cell) == 1 else cell
+
+
+def _binary_cells(tensor: InputTensor, binary: memoryview) -> tuple[list[Any], memoryview]:
+    size = (tensor.parameters or {}).get("binary_data_size")
+    if not isinstance(size, int) or not 0 <= size <= len(binary):
+        raise _bad(tensor, "needs `data`, or a `binary_data_size` that the body holds")
+    try:
+        if tensor.datatype == "BYTES":
+            return _strings(binary[:size]), binary[size:]
+        dtype = np.dtype(tensor.datatype.lower().replace("fp", "float")).newbyteorder("<")
+        numbers = np.frombuffer(binary[:size], dtype).tolist()
+    except ValueError:
+        raise _bad(tensor, f"does not hold binary {tensor.datatype} values") from None
+    # Binary numbers have no null, so NaN is how they say missing.
+    return [None if math.isnan(number) else number for number in numbers], binary[size:]
+
+
+def _strings(binary: memoryview) -> list[str]:
+    """Each is its length in four bytes, then that much UTF-8."""
+    strings = []
+    while binary:
+        end = 4 + int.from_bytes(binary[:4], "little")
+        if end > len(binary):
+            raise ValueError("a string runs past its tensor")
+        strings.append(str(binary[4:end], "utf-8"))
+        binary = binary[end:]
+    return strings
+
+
+def _bad(tensor: InputTensor, fault: str) -> Refusal:
+    return Refusal("invalid_parameter", f"Input {shown(tensor.name)} {fault}.", column=tensor.name)
