@@ -8,6 +8,22 @@ import typer
 
 # Help panel -> command -> "module:attribute", a function or a typer.Typer in this package.
 PANELS = {
+    "Train and predict": {
+        "train": "train:train",
+        "predict": "predict:predict",
+        "evaluate": "predict:evaluate",
+    },
+    "Release": {
+        "promote": "releases:promote",
+        "rollback": "releases:rollback",
+        "export": "releases:export",
+        "import": "releases:import_model",
+    },
+    "Look and tidy up": {
+        "models": "models:models",
+        "jobs": "jobs:jobs",
+        "datasets": "datasets:datasets",
+    },
     "Run the service": {
         "serve": "serve:serve",
         "worker": "serve:worker",

@@ -1,0 +1,59 @@
+// Calls to the API. Paths are relative, so the console also works under a proxy's prefix.
+
+import { askForKey, currentKey } from "./key.js";
+
+export class Problem extends Error {
+  constructor({ title, detail, code }) {
+    super(detail);
+    Object.assign(this, { title, code });
+  }
+}
+
+// XMLHttpRequest, because fetch cannot report the progress of an upload.
+function exchange(method, url, { json, form, headers, onProgress, signal }, key) {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const request = new XMLHttpRequest();
+    const abort = () => request.abort();
+    request.open(method, url);
+    request.responseType = "blob";
+    for (const header of Object.entries(headers ?? {})) request.setRequestHeader(...header);
+    if (key) request.setRequestHeader("Authorization", `Bearer ${key}`);
+    if (json) request.setRequestHeader("Content-Type", "application/json");
+    if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    request.onload = () => resolve(request);
+    request.onabort = () => reject(signal?.reason);
+    request.onerror = () => reject(unreachable("The server did not answer."));
+    request.onloadend = () => signal?.removeEventListener("abort", abort);
+    signal?.addEventListener("abort", abort);
+    request.send(json ? JSON.stringify(json) : form);
+  });
+}
+
+const unreachable = (detail) => new Problem({ title: "No answer", code: "unavailable", detail });
+
+/** The answer's body. Asks for a key when the server wants one; throws any other Problem. */
+export async function blob(method, url, options = {}) {
+  const key = currentKey();
+  const answer = await exchange(method, url, options, key);
+  if (answer.status < 400) return answer.response;
+  if (answer.status === 401) {
+    const reason = key ? "The server did not accept that key." : "This server needs a key.";
+    if (key !== currentKey() || (await askForKey(reason))) return blob(method, url, options);
+  }
+  if (!answer.response.type.includes("problem+json")) throw unreachable(`Status ${answer.status}.`);
+  throw new Problem(JSON.parse(await answer.response.text()));
+}
+
+export async function call(method, url, options) {
+  const text = await (await blob(method, url, options))?.text();
+  return text ? JSON.parse(text) : null;
+}
+
+export const get = (url, options) => call("GET", url, options);
+
+export function formOf(entries) {
+  const form = new FormData();
+  for (const [name, value] of entries) form.append(name, value);
+  return form;
+}

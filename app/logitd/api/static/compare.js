@@ -1,0 +1,57 @@
+// Several models side by side.
+
+import { get } from "./api.js";
+import { colourOf } from "./chart.js";
+import { fill, h } from "./dom.js";
+import { count, number, path, refOf } from "./format.js";
+import { MODEL_COLUMNS } from "./lists.js";
+import { lossChart, lossLine } from "./loss.js";
+import { curveCard } from "./quality.js";
+import { card, empty, heading, select, table } from "./widgets.js";
+
+async function load(ref, index) {
+  const parts = ["", "/loss", "/curves"].map((part) => get(path`models/${ref}` + part));
+  const [model, loss, curves] = await Promise.all(parts);
+  return { ...model, label: refOf(model), colour: colourOf(index), loss, curves: curves.validation ?? curves.train };
+}
+
+export async function comparePage({ query }) {
+  const models = await Promise.all(query.getAll("model").map(load));
+  if (!models.length) return empty("Tick some ", h("a", { href: "#/models" }, "models"), " to compare.");
+  const columns = [
+    ["", ({ colour }) => h("i.swatch", { style: { "--colour": colour } })],
+    ...MODEL_COLUMNS,
+    ["Objective", ({ fit }) => number(fit.objective, 6), "number"],
+    ["Iterations", ({ fit }) => count(fit.iterations), "number"],
+    ["Seconds", ({ fit }) => number(fit.seconds, 2), "number"],
+  ];
+  return [
+    heading("Compare models", "Metrics and curves are on held-out rows, for models that had any."),
+    h("div.card", table(columns, models)),
+    lossCard(models),
+    classCurves(models),
+  ];
+}
+
+function lossCard(models) {
+  const draw = (across) => {
+    const lines = models.map(({ label, colour, loss }) => lossLine(label, colour, loss.items, { across }));
+    return lossChart(lines, { across, height: 340 });
+  };
+  const place = h("div.stack", draw("iteration"));
+  const onchange = ({ target }) => fill(place, draw(target.value));
+  const axes = [["iteration", "By iteration"], ["seconds", "By time"]];
+  return card("Loss", select(axes, { "aria-label": "Across", onchange }), place);
+}
+
+function classCurves(models) {
+  const classes = [...new Set(models.flatMap((model) => Object.keys(model.curves)))];
+  const draw = (name) => {
+    const having = models.filter((model) => Object.hasOwn(model.curves, name));
+    const series = having.map((model) => ({ ...model, curves: model.curves[name] }));
+    return ["roc", "precision_recall", "calibration"].map((kind) => curveCard(kind, series, name));
+  };
+  const place = h("div.columns.thirds", draw(classes[0]));
+  const onchange = ({ target }) => fill(place, draw(target.value));
+  return [classes.length > 1 && h("label.row", "Curves for the class", select(classes, { onchange })), place];
+}

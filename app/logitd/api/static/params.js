@@ -1,0 +1,32 @@
+// Form controls made from a parameter's schema. The server reads and checks their text.
+
+import { h } from "./dom.js";
+import { choices, variants } from "./openapi.js";
+import { field, prose, select, suggesting } from "./widgets.js";
+
+const EXAMPLES = { array: '["a", "b"]', object: '{"name": "value"}' };
+
+export function parameterField([name, schema], columns = []) {
+  const kinds = variants(schema);
+  const options = kinds.flatMap((kind) => (kind.type === "boolean" ? ["true", "false"] : choices(kind)));
+  const standard = typeof schema.default === "object" ? undefined : schema.default?.toString();
+  const help = prose(schema.description ?? "");
+  if (kinds.every((kind) => kind.type === "boolean" || choices(kind).length)) {
+    // The default is sent as nothing: the server refuses a parameter that it would ignore.
+    const others = options.filter((option) => option !== standard);
+    return field(name, select([["", standard ?? "default"], ...others], { name }), help);
+  }
+  const suggestions = schema.description?.startsWith("A column") ? columns : options;
+  const placeholder = standard ?? EXAMPLES[kinds[0].type];
+  const [input, list] = suggesting(suggestions, { name, placeholder });
+  const labelled = field(name, input, help);
+  labelled.append(list);
+  return labelled;
+}
+
+export function moreParameters(title, fields, columns) {
+  const controls = fields.map((entry) => parameterField(entry, columns));
+  return h("details.card", h("summary", title), h("div.fields.wide", controls));
+}
+
+export const filledIn = (form) => [...new FormData(form)].filter(([, value]) => value !== "");

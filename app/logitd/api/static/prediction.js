@@ -1,0 +1,74 @@
+// A form to try a prediction, with the same request as a curl command.
+
+import { call } from "./api.js";
+import { classColour } from "./chart.js";
+import { curl } from "./curl.js";
+import { fill, h } from "./dom.js";
+import { number, path, percent, refOf } from "./format.js";
+import { currentKey } from "./key.js";
+import { card, field, meter, slot, snippet, suggesting, warning } from "./widgets.js";
+
+const MOST_FIELDS = 120;
+const MOST_SHARES = 6;
+
+/** A value for everything that a prediction needs. */
+export function typicalRow({ features, params }) {
+  const tidy = (value) => (typeof value === "number" ? Number(number(value, 4)) : value);
+  const row = features.map(({ name, typical }) => [name, tidy(typical)]);
+  return Object.fromEntries(params.offset ? [...row, [params.offset, 0]] : row);
+}
+
+export function predictionCard(model) {
+  const row = typicalRow(model);
+  const features = new Map(model.features.map((feature) => [feature.name, feature]));
+  const names = [...new Set([...features.keys(), ...Object.keys(row)])];
+  const [answer, command] = [slot(), h("div")];
+  answer.setAttribute("aria-live", "polite");
+
+  const predict = () => {
+    const url = path`models/${refOf(model)}/predict`;
+    fill(command, snippet(curl("POST", url, { json: { rows: [row] }, withKey: Boolean(currentKey()) })));
+    answer.show(async () => {
+      const json = { rows: [row], explain: true, interval: model.positive_class !== null };
+      const { predictions } = await call("POST", path`models/${model.id}/predict`, { json });
+      return verdict(model, predictions[0]);
+    });
+  };
+  const control = (name) => {
+    const { type = "numeric", levels } = features.get(name) ?? {};
+    const oninput = ({ target: { value } }) => {
+      // As a JSON number, 1.5 means the same to a model that was trained on decimal commas.
+      const isNumber = type === "numeric" && value.trim() !== "" && Number.isFinite(Number(value));
+      row[name] = isNumber ? Number(value) : value || null;
+      predict();
+    };
+    const [input, list] = suggesting(levels ?? [], { value: row[name], placeholder: "missing", oninput });
+    const labelled = field(name, input);
+    labelled.append(list);
+    return labelled;
+  };
+  predict();
+  const rest = names.length > MOST_FIELDS && h("small", "The other features keep typical values.");
+  const form = h("div.stack", h("div.fields", names.slice(0, MOST_FIELDS).map(control)), rest, command);
+  return card("Try a prediction", h("small", "The answer follows as you type"), h("div.with-side", form, answer));
+}
+
+function verdict(model, { label, probabilities, interval, explanation, warnings = [] }) {
+  const largest = (values) =>
+    Object.entries(values).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, MOST_SHARES);
+  const share = ([name, value]) => [h("bdi", name), meter(value, classColour(model, name)), h("span.number", percent(value))];
+  const reasons = largest(explanation.contributions);
+  const reason = ([name, value]) => [
+    h("small", h("bdi", name)),
+    meter(Math.abs(value / reasons[0][1]) || 0, value < 0 ? "var(--edge)" : classColour(model, model.positive_class ?? label)),
+    h("small.number", `${value > 0 ? "+" : ""}${value.toFixed(2)}`),
+  ];
+  return [
+    h("strong.verdict", label),
+    h("div.shares", largest(probabilities).map(share)),
+    interval && h("small", `95% interval for ${model.positive_class}: ${interval.map(percent).join(" to ")}`),
+    warnings.filter(({ code }) => code !== "no_interval").map(warning),
+    h("h3", "Log-odds towards ", h("bdi", model.positive_class ?? label)),
+    h("div.shares", reasons.map(reason)),
+  ];
+}

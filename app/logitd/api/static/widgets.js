@@ -1,0 +1,98 @@
+// Small parts that several pages use.
+
+import { fill, h, newId } from "./dom.js";
+import { words } from "./format.js";
+
+export const badge = (text, tone) => h("span.badge", { class: tone }, text);
+export const clip = (text) => h("bdi.clip", { title: text }, text);
+export const empty = (...text) => h("p.empty", text);
+
+/** The server's sentences put `code` in backticks. */
+export const prose = (text) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
+
+export function heading(title, subtitle, ...actions) {
+  const text = h("div", h("h1.row", title), h("p.muted", subtitle));
+  return h("header.row.spread", text, h("div.row", actions));
+}
+
+export function card(title, controls, ...content) {
+  const header = h("header.row.spread", h("h2", title), h("div.row", controls));
+  return h("section.card.stack", { "aria-label": title }, header, content);
+}
+
+export const warning = ({ code, detail }) =>
+  h("p.notice.warn", h("strong", words(code)), prose(detail));
+
+export const failure = (error) =>
+  h("p.notice.bad", { role: "alert" }, h("strong", error.title), prose(error.detail ?? error.message));
+
+export function meter(share, colour) {
+  return h("span.meter", { style: { "--share": share, "--colour": colour ?? "" } }, h("i"));
+}
+
+export function field(label, control, help) {
+  control.id = newId();
+  return h("div.field", h("label", { for: control.id }, label), control, help && h("small", help));
+}
+
+/** Options are values, or [value, text] pairs. */
+export function select(options, attributes = {}, chosen = undefined) {
+  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
+  const items = pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+  return h("select", attributes, items);
+}
+
+/** A text input with suggestions, and the list that has to go into the page with it. */
+export function suggesting(values, attributes) {
+  const list = h("datalist", { id: newId() }, values.map((value) => h("option", { value })));
+  return [h("input", { list: list.id, autocomplete: "off", ...attributes }), list];
+}
+
+/** Columns are [heading, item => cell, class]. */
+export function table(columns, items) {
+  const head = h("tr", columns.map(([title, , kind]) => h("th", { class: kind }, title)));
+  const row = (item) => h("tr", columns.map(([, cell, kind]) => h("td", { class: kind }, cell(item))));
+  return h("div.scroll", h("table", h("thead", head), h("tbody", items.map(row))));
+}
+
+export const facts = (pairs) =>
+  h("dl.facts", pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+
+export function snippet(text) {
+  const code = h("pre", text);
+  const onclick = async ({ target }) => {
+    getSelection().selectAllChildren(code);
+    // Browsers offer the clipboard only on HTTPS and localhost. Elsewhere the text stays selected.
+    await navigator.clipboard?.writeText(text);
+    target.textContent = navigator.clipboard ? "Copied" : "Selected";
+  };
+  return h("div.snippet", code, h("button.quiet", { type: "button", onclick }, "Copy"));
+}
+
+/** A place for content that takes time. `show(make)` puts there its latest result, or its error. */
+export function slot(make) {
+  const element = h("div.stack");
+  let latest;
+  element.show = async (next) => {
+    const mine = (latest = Symbol());
+    const content = await (async () => next())().catch(failure);
+    if (mine === latest) fill(element, content).hidden = !element.firstChild;
+  };
+  if (make) element.show(make);
+  else element.hidden = true;
+  return element;
+}
+
+/** A button that is disabled while it works, and shows in `errors`, a slot, why it failed. */
+export function action(selector, label, errors, work) {
+  const onclick = async () => {
+    button.disabled = true;
+    await errors.show(async () => void (await work()));
+    button.disabled = false;
+  };
+  const button = h(selector, { type: "button", onclick }, label);
+  return button;
+}
+
+export const refresh = () => dispatchEvent(new HashChangeEvent("hashchange"));

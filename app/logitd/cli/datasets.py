@@ -1,0 +1,72 @@
+"""`logitd datasets`."""
+
+from typing import Any
+
+from logitd.cli.command import Answer, client_command, deleted, source
+from logitd.cli.listing import DEFAULT_LIMIT, Limit, listing, listing_group
+from logitd.cli.options import options_of
+from logitd.cli.report import sections
+from logitd.cli.terminal import Cell, plain, table
+from logitd.client import Client
+from logitd.schemas.datasets import ColumnProfile, Dataset, ReadOptions
+
+SHOWN_LEVELS = 4
+
+datasets = listing_group("List, upload, show and delete datasets.")
+
+
+@datasets.command("list")
+@client_command
+def list_datasets(client: Client, limit: Limit = DEFAULT_LIMIT) -> Answer:
+    """List datasets."""
+    headings = ["Dataset", "File", "Rows", "Columns", "Bytes", "Created"]
+    return listing(client.datasets(), limit, headings, _cells)
+
+
+@datasets.command("upload")
+@client_command
+@options_of(ReadOptions, "Reading the file")
+def upload(client: Client, file: str, **options: Any) -> Answer:
+    """Store a file, and print what was found in it."""
+    return _profile(client.upload(source(file), **options))
+
+
+@datasets.command("show")
+@client_command
+def show(client: Client, dataset: str) -> Answer:
+    """Print a dataset's columns."""
+    return _profile(client.dataset(dataset))
+
+
+@datasets.command("delete")
+@client_command
+def delete(client: Client, dataset: str) -> Answer:
+    """Delete a dataset. Models trained on it stay."""
+    client.delete_dataset(dataset)
+    return deleted(dataset)
+
+
+def _cells(dataset: Dataset) -> list[Cell]:
+    sizes = dataset.rows, len(dataset.columns), dataset.size
+    return [dataset.id, dataset.filename, *sizes, dataset.created_at]
+
+
+def _profile(dataset: Dataset) -> Answer:
+    rows: list[list[Cell]] = [
+        [column.name, column.type, column.missing, column.distinct, _values(column)]
+        for column in dataset.columns
+    ]
+    view = sections(
+        plain(f"Dataset {dataset.id}: {dataset.rows:,} rows of {dataset.source.format}", "bold"),
+        table(["Column", "Type", "Missing", "Distinct", "Values"], rows),
+    )
+    return Answer(dataset, view)
+
+
+def _values(column: ColumnProfile) -> str:
+    if column.left_out:
+        return f"left out: {column.left_out}"
+    if column.min is not None:
+        return f"{column.min} to {column.max}"
+    more = ", ..." if len(column.levels) > SHOWN_LEVELS else ""
+    return ", ".join(level.level for level in column.levels[:SHOWN_LEVELS]) + more

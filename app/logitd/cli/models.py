@@ -1,0 +1,79 @@
+"""`logitd models`."""
+
+from typing import Annotated
+
+import typer
+
+from logitd.cli.command import Answer, Ref, client_command, deleted
+from logitd.cli.listing import DEFAULT_LIMIT, Limit, listing, listing_group
+from logitd.cli.report import model_report, ref_of
+from logitd.cli.terminal import Cell, table
+from logitd.client import Client
+from logitd.schemas.models import ModelInfo
+
+models = listing_group("List, show and delete models.")
+
+
+@models.command("list")
+@client_command
+def list_models(
+    client: Client,
+    name: Annotated[str | None, typer.Option(help="Only the versions of this name.")] = None,
+    limit: Limit = DEFAULT_LIMIT,
+) -> Answer:
+    """List models, with their metrics on held-out rows."""
+    headings = ["Model", "Aliases", "Target", "Rows", "ROC AUC", "Log loss", "Created"]
+    return listing(client.models(name=name), limit, headings, _cells)
+
+
+@models.command("show")
+@client_command
+def show(
+    client: Client,
+    ref: Ref,
+    every_term: Annotated[bool, typer.Option("--all", help="Print every coefficient.")] = False,
+) -> Answer:
+    """Print a model's metrics, coefficients and warnings."""
+    return model_report(client, client.model(ref), every_term)
+
+
+@models.command("diagnostics")
+@client_command
+def diagnostics(client: Client, ref: Ref) -> Answer:
+    """Print the checks of a model's assumptions."""
+    checks = client.diagnostics(ref).items
+    rows = ([check.name, check.status, check.detail] for check in checks)
+    return Answer(checks, table(["Check", "Status", "Finding"], rows))
+
+
+@models.command("aliases")
+@client_command
+def aliases(client: Client, name: str) -> Answer:
+    """List a name's aliases, and the versions that they pointed to before."""
+    found = client.aliases(name)
+    rows: list[list[Cell]] = [
+        [a.alias, a.version, a.set_at, ", ".join(str(earlier.version) for earlier in a.history)]
+        for a in found
+    ]
+    return Answer(found, table(["Alias", "Version", "Since", "Before"], rows))
+
+
+@models.command("delete")
+@client_command
+def delete(client: Client, ref: Ref) -> Answer:
+    """Delete one model or, given `name@alias`, only that alias."""
+    name, _, alias = ref.partition("@")
+    if alias:
+        client.delete_alias(name, alias)
+    elif client.model(ref).name == ref:
+        raise typer.BadParameter("say which version, as in name:3.")
+    else:
+        client.delete_model(ref)
+    return deleted(ref)
+
+
+def _cells(model: ModelInfo) -> list[Cell]:
+    held_out = model.metrics.validation
+    scores = (held_out.roc_auc, held_out.log_loss) if held_out else (None, None)
+    aliases, target = ", ".join(model.aliases), model.params.get("target")
+    return [ref_of(model), aliases, target, model.fit.rows, *scores, model.created_at]

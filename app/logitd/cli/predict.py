@@ -1,0 +1,90 @@
+"""`logitd predict` and `logitd evaluate`."""
+
+import os
+from typing import Annotated, Any
+
+import typer
+from rich.console import RenderableType
+
+from logitd.cli.command import (
+    Answer,
+    DatasetOption,
+    FileArgument,
+    Keep,
+    Output,
+    Ref,
+    client_command,
+    source,
+    table_of,
+    written,
+)
+from logitd.cli.options import options_of, split_items
+from logitd.cli.report import SHOWN_CLASSES, left_out_lines, metrics_table, sections, warning_lines
+from logitd.cli.terminal import file_output, number, plain, table
+from logitd.client import Client
+from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.predictions import Prediction, PredictOptions
+
+
+@client_command
+@options_of(ReadOptions, "Reading the file")
+@options_of(PredictOptions, "Predicting")
+def predict(
+    client: Client,
+    ref: Ref,
+    inputs: Annotated[
+        list[str],
+        typer.Argument(help="`feature=value` for each feature, or a file; `-` for standard input."),
+    ],
+    output: Output = None,
+    keep: Keep = None,
+    **options: Any,
+) -> Answer | None:
+    """Predict one row, or score a file to CSV or, with `-o FILE.parquet`, to Parquet."""
+    first = inputs[0]
+    if len(inputs) == 1 and ("=" not in first or os.path.lexists(first)):
+        with file_output(output) as destination:
+            kept = split_items(keep) if keep else None
+            model = client.score_file(ref, source(first), destination, keep=kept, **options)
+        return written(output, model=model)
+    if output or keep:
+        raise typer.BadParameter("--output and --keep are for scoring a file.")
+    if not all("=" in pair for pair in inputs):
+        raise typer.BadParameter("give one file, or feature=value for each feature.")
+    prediction = client.predict_one(ref, dict(pair.split("=", 1) for pair in inputs), **options)
+    return Answer(prediction, _prediction_view(prediction))
+
+
+@client_command
+@options_of(ReadOptions, "Reading the file")
+def evaluate(
+    client: Client,
+    ref: Ref,
+    file: FileArgument = None,
+    dataset: DatasetOption = None,
+    **options: Any,
+) -> Answer:
+    """Measure a model on labelled rows."""
+    model = client.model(ref)
+    result = client.evaluate(model, table_of(client, file, dataset), **options)
+    parts: list[RenderableType] = [metrics_table({"Value": result})]
+    if len(model.classes) <= SHOWN_CLASSES:
+        counts = zip(model.classes, result.confusion_matrix, strict=True)
+        rows = ([label, *(int(n) if n.is_integer() else n for n in row)] for label, row in counts)
+        parts.append(table(["True \\ predicted", *model.classes], rows))
+    return Answer(result, sections(*parts, *left_out_lines(result.rows_left_out)))
+
+
+def _prediction_view(prediction: Prediction) -> RenderableType:
+    likeliest = sorted(prediction.probabilities.items(), key=lambda pair: -pair[1])
+    parts: list[RenderableType] = [
+        plain(prediction.label, "bold"),
+        table(["Class", "Probability"], likeliest[:SHOWN_CLASSES]),
+    ]
+    if prediction.interval:
+        low, high = map(number, prediction.interval)
+        parts.append(plain(f"95% interval of the positive class: {low} to {high}"))
+    if explanation := prediction.explanation:
+        shares = sorted(explanation.contributions.items(), key=lambda pair: -abs(pair[1]))
+        parts.append(table(["Feature", "Log-odds"], [("(Base)", explanation.base), *shares]))
+    return sections(*parts, *warning_lines(prediction.warnings))

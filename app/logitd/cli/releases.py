@@ -1,0 +1,79 @@
+"""Putting a model to use: `logitd promote`, `rollback`, `export` and `import`."""
+
+import sys
+from typing import Annotated, get_args
+
+import typer
+
+from logitd.cli.command import Answer, Keep, Output, Ref, client_command, source, written
+from logitd.cli.options import split_items
+from logitd.cli.report import ref_of
+from logitd.cli.terminal import file_output, plain
+from logitd.client import Client
+from logitd.client.client import ExportFormat
+from logitd.client.connection import writing
+from logitd.schemas.models import Alias
+
+AliasOption = Annotated[str, typer.Option(help="The alias to move.")]
+
+
+@client_command
+def promote(
+    client: Client,
+    ref: Annotated[str, typer.Argument(help="As `name:3`. A bare name is its latest version.")],
+    alias: AliasOption = "live",
+) -> Answer:
+    """Point an alias at a version. Callers of the bare name get the one that is `live`."""
+    model = client.model(ref)
+    if model.name == ref:
+        # The server would resolve the bare name to what is live already.
+        model = next(client.models(name=ref))
+    if model.name is None or model.version is None:
+        raise typer.BadParameter("only a model that was trained with --name can have an alias.")
+    return _moved(client.promote(model.name, model.version, alias))
+
+
+@client_command
+def rollback(client: Client, name: str, alias: AliasOption = "live") -> Answer:
+    """Undo an alias's last move."""
+    return _moved(client.rollback(name, alias))
+
+
+@client_command
+def export(
+    client: Client,
+    ref: Ref,
+    format: Annotated[
+        ExportFormat | None, typer.Option(help="Default: by the output's suffix, else `json`.")
+    ] = None,
+    output: Output = None,
+    dialect: Annotated[str | None, typer.Option(help="For SQL: `postgresql` or `sqlite`.")] = None,
+    table: Annotated[str | None, typer.Option(help="For SQL: the table to score.")] = None,
+    keep: Keep = None,
+) -> Answer | None:
+    """Write a model, with its preprocessing, as JSON, SQL or ONNX."""
+    by_suffix: dict[str, ExportFormat] = {f".{name}": name for name in get_args(ExportFormat)}
+    format = format or by_suffix.get(output.suffix.lower() if output else "", "json")
+    if format == "onnx" and not output and sys.stdout.isatty():
+        raise typer.BadParameter("ONNX is binary. Name a file with --output.")
+    kept = split_items(keep) if keep else None
+    document = client.export(ref, format, dialect=dialect, table=table, keep=kept)
+    with file_output(output) as destination, writing(destination) as file:
+        file.write(document)
+    return written(output, format=format)
+
+
+@client_command
+def import_model(
+    client: Client,
+    file: Annotated[str, typer.Argument(help="A JSON export; `-` for standard input.")],
+    name: Annotated[str | None, typer.Option(help="Make it this name's next version.")] = None,
+) -> Answer:
+    """Store a model that was exported as JSON."""
+    model = client.import_model(source(file), name=name)
+    return Answer(model, plain(f"Imported {ref_of(model)}."))
+
+
+def _moved(alias: Alias) -> Answer:
+    before = f" It was version {alias.history[0].version}." if alias.history else ""
+    return Answer(alias, plain(f"{alias.name}@{alias.alias} is version {alias.version}.{before}"))

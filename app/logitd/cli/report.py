@@ -1,0 +1,105 @@
+"""A model, its metrics and its warnings, laid out for reading."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from logitd.cli.command import Answer
+from logitd.cli.terminal import plain, table
+from logitd.client import Client
+from logitd.schemas.base import Notice
+from logitd.schemas.models import Coefficient, Coefficients, ModelInfo
+from logitd.schemas.statistics import Metrics
+
+METRICS = {
+    "roc_auc": "ROC AUC",
+    "accuracy": "Accuracy",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "brier": "Brier score",
+    "log_loss": "Log loss",
+    "base_log_loss": "Log loss of the base rate",
+    "rows": "Rows",
+}
+SHOWN_COEFFICIENTS = 60
+SHOWN_CLASSES = 12
+
+
+def ref_of(model: ModelInfo) -> str:
+    return f"{model.name}:{model.version}" if model.name else model.id
+
+
+def model_report(client: Client, model: ModelInfo, every_term: bool = False) -> Answer:
+    coefficients = client.coefficients(model)
+    sets = {"Validation": model.metrics.validation, "Training": model.metrics.train}
+    view = sections(
+        Group(*_heading(model)),
+        metrics_table({name: metrics for name, metrics in sets.items() if metrics}),
+        Group(*_coefficients(model, coefficients, every_term)),
+        *warning_lines(model.warnings),
+    )
+    return Answer({**dict(model), "coefficients": coefficients}, view)
+
+
+def sections(first: RenderableType, *others: RenderableType) -> Group:
+    return Group(first, *(part for other in others for part in (Text(), other)))
+
+
+def metrics_table(sets: Mapping[str, Metrics]) -> RenderableType:
+    rows = ([title, *(getattr(s, key) for s in sets.values())] for key, title in METRICS.items())
+    return table(["Metric", *sets], rows)
+
+
+def warning_lines(warnings: Iterable[Notice]) -> list[Text]:
+    return [
+        Text.assemble(plain(f"Warning ({warning.code}): ", "bold yellow"), plain(warning.detail))
+        for warning in warnings
+    ]
+
+
+def left_out_lines(counts: Mapping[str, int]) -> list[Text]:
+    return [plain(f"Left out: {rows:,} rows ({why})") for why, rows in counts.items() if rows]
+
+
+def _heading(model: ModelInfo) -> Iterator[Text]:
+    fit = model.fit
+    also = [model.id] if model.name else []
+    also += [f"@{alias}" for alias in model.aliases]
+    yield Text.assemble(plain(f"Model {ref_of(model)}", "bold"), "  ", plain(" ".join(also), "dim"))
+    classes = ", ".join(model.classes[:SHOWN_CLASSES])
+    if len(model.classes) > SHOWN_CLASSES:
+        classes += f", ... ({len(model.classes)} classes)"
+    yield plain(f"Predicts {model.params.get('target')}: {classes}")
+    if model.threshold is not None:
+        yield plain(f"Positive class: {model.positive_class}, from {model.threshold:.4g}")
+    outcome = "converged" if fit.converged else f"did not converge ({fit.stop_reason})"
+    yield plain(
+        f"Fitted on {fit.rows:,} rows and {len(model.features):,} features: {fit.solver} {outcome} "
+        f"after {fit.iterations:,} iterations, {fit.seconds:.3g} s"
+    )
+    yield from left_out_lines(fit.rows_left_out)
+
+
+def _coefficients(
+    model: ModelInfo, coefficients: Coefficients, every_term: bool
+) -> Iterator[RenderableType]:
+    items = coefficients.items
+    shown = items if every_term else _largest(items)
+    columns = {"Class": "class_"} if len(model.classes) > 2 else {}
+    columns |= {"Term": "term", "Estimate": "estimate", "Odds ratio": "odds_ratio"}
+    if any(item.std_error is not None for item in items):
+        columns |= {"Std. error": "std_error", "p": "p_value", "2.5%": "ci_low", "97.5%": "ci_high"}
+    yield table(list(columns), ([getattr(item, key) for key in columns.values()] for item in shown))
+    if len(shown) < len(items):
+        command = f"logitd models show {ref_of(model)} --all"
+        yield plain(f"The {len(shown)} largest of {len(items):,}. See `{command}`.", "dim")
+    reasons = [coefficients.reason] if coefficients.reason else [item.reason for item in shown]
+    yield from (plain(reason, "dim") for reason in dict.fromkeys(reasons) if reason)
+
+
+def _largest(items: list[Coefficient]) -> list[Coefficient]:
+    """In their own order."""
+    by_size = sorted(range(len(items)), key=lambda index: -abs(items[index].estimate))
+    return [items[index] for index in sorted(by_size[:SHOWN_COEFFICIENTS])]

@@ -1,0 +1,121 @@
+"""Python's kinds of table, as request bodies. A body is keyword arguments for httpx."""
+
+import math
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from pydantic_core import to_json
+from typing_extensions import TypeIs
+
+from logitd.client import frames
+from logitd.client.frames import Frame
+from logitd.schemas.datasets import Dataset
+
+File = str | PathLike[str] | IO[bytes]
+Rows = Iterable[Mapping[str, Any]] | Iterable[Iterable[Any]]
+Table = File | Frame | Rows | Dataset
+Body = dict[str, Any]
+
+_PLAIN_TYPES = (str, int, bool, type(None))
+_MISSING_IN_PANDAS = ("NAType", "NaTType")
+
+
+def labelled(
+    table: Table, y: Iterable[Any], target: str, features: Sequence[str] | None = None
+) -> Table:
+    """The table with `y` as its column `target`. An array's columns are `features`, or x0, x1..."""
+    if isinstance(table, Dataset) or _is_file(table):
+        raise TypeError("`y` goes with an array or a data frame. Name the column as `target`.")
+    if frames.is_matrix(table):
+        table = frames.matrix_frame(table, features)
+    if isinstance(table, Frame):
+        return frames.with_labels(table, y, target)
+    rows = [_named(row, features) for row in table]
+    if any(target in row for row in rows):
+        raise ValueError(f"The rows have a field '{target}'. Name `y` otherwise, with `target`.")
+    return [{**row, target: label} for row, label in zip(rows, y, strict=True)]
+
+
+@contextmanager
+def table_body(table: Table, fields: Mapping[str, Any]) -> Iterator[Body]:
+    if isinstance(table, Dataset):
+        yield json_body({"dataset": table.id, **fields})
+    elif isinstance(table, Frame) or _is_file(table):
+        with file_body(table, fields) as body:
+            yield body
+    else:
+        yield json_body({**rows_fields(table), **fields})
+
+
+@contextmanager
+def file_body(source: File | Frame, fields: Mapping[str, Any]) -> Iterator[Body]:
+    """A multipart body, which is streamed from the disk and can be sent again."""
+    with ExitStack() as stack:
+        file: IO[bytes]
+        if isinstance(source, Frame):
+            name, file = "frame.parquet", stack.enter_context(TemporaryFile())
+            frames.write_parquet(source, file)
+        elif isinstance(source, str | PathLike):
+            name, file = Path(source).name, stack.enter_context(Path(source).open("rb"))
+        else:
+            name, file = "upload", source
+        if not file.seekable():
+            pipe, file = file, stack.enter_context(TemporaryFile())
+            shutil.copyfileobj(pipe, file)
+        file.flush()
+        texts = {key: _field_text(value) for key, value in fields.items() if value is not None}
+        yield {"data": texts, "files": {"file": (name, file)}}
+
+
+def json_body(fields: Mapping[str, Any]) -> Body:
+    given = {key: value for key, value in fields.items() if value is not None}
+    return {"content": _encode(given), "headers": {"Content-Type": "application/json"}}
+
+
+def rows_fields(rows: Frame | Rows) -> dict[str, Any]:
+    """`rows` if they name their cells, else `X`."""
+    listed = frames.arrow_table(rows).to_pylist() if isinstance(rows, Frame) else _listed(rows)
+    if any(isinstance(row, str | bytes) or not isinstance(row, Iterable) for row in listed):
+        raise TypeError("Expected a data frame, or a list of rows that are each a dict or a list.")
+    if all(isinstance(row, Mapping) for row in listed):
+        return {"rows": [{name: _cell(cell) for name, cell in row.items()} for row in listed]}
+    return {"X": [[_cell(cell) for cell in row] for row in listed]}
+
+
+def _is_file(table: object) -> TypeIs[File]:
+    return isinstance(table, str | PathLike) or callable(getattr(table, "read", None))
+
+
+def _listed(values: Any) -> list[Any]:
+    return list(values.tolist() if hasattr(values, "tolist") else values)
+
+
+def _named(row: Any, features: Sequence[str] | None) -> Mapping[str, Any]:
+    if isinstance(row, Mapping):
+        return row
+    return dict(zip(features or (f"x{index}" for index in range(len(row))), row, strict=True))
+
+
+def _cell(cell: Any) -> Any:
+    """NaN is how Python's numeric libraries say missing."""
+    if type(cell) in _PLAIN_TYPES:
+        return cell
+    plain = cell.item() if hasattr(cell, "item") else cell
+    if isinstance(plain, float):
+        return None if math.isnan(plain) else plain
+    return None if type(plain).__name__ in _MISSING_IN_PANDAS else plain
+
+
+def _encode(value: object) -> bytes:
+    # Infinity goes as text, for the server to refuse by name. As null it would pass for missing.
+    return to_json(value, inf_nan_mode="strings", fallback=lambda array: array.tolist())
+
+
+def _field_text(value: object) -> str:
+    plain = value.tolist() if hasattr(value, "tolist") else value
+    return plain if isinstance(plain, str) else _encode(plain).decode()

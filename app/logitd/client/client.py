@@ -1,0 +1,276 @@
+"""One method for each thing that the service does."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from io import BytesIO
+from typing import Any, Literal, Self
+from urllib.parse import quote
+from uuid import uuid4
+
+from logitd.client.bodies import (
+    File,
+    Rows,
+    Table,
+    file_body,
+    json_body,
+    labelled,
+    rows_fields,
+    table_body,
+)
+from logitd.client.connection import Connection, Destination, Schema
+from logitd.client.errors import NotFound, WaitTimeout, error_of_job
+from logitd.client.frames import Frame
+from logitd.schemas.base import Item, Page
+from logitd.schemas.curves import AlphaPath, LossCurve
+from logitd.schemas.datasets import Dataset
+from logitd.schemas.jobs import Job, Status
+from logitd.schemas.models import Alias, Coefficients, ModelInfo
+from logitd.schemas.predictions import OnePrediction, Predictions
+from logitd.schemas.problems import Problem
+from logitd.schemas.statistics import CurveSets, Diagnostics, Evaluation
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+PARQUET = "application/vnd.apache.parquet"
+# How long one request waits for a job to end: briefly if someone is watching its progress.
+WATCHED_SECONDS, UNWATCHED_SECONDS = 1, 20
+
+Ref = str | ModelInfo
+Segment = str | Dataset | Job | ModelInfo
+OnProgress = Callable[[Job], object]
+ExportFormat = Literal["json", "sql", "onnx"]
+
+
+class Client:
+    """A logitd server. `url` and `key` default to LOGITD_URL and LOGITD_API_KEY.
+
+    `timeout` is the longest silence, in seconds, during one request. A request that fails for a
+    passing reason is sent up to `retries` more times, if that can do no harm. Threads may share
+    one client.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float | None = 600,
+        retries: int = 3,
+    ) -> None:
+        url = url or os.environ.get("LOGITD_URL") or DEFAULT_URL
+        key = key or os.environ.get("LOGITD_API_KEY")
+        self._connection = Connection(url, key, timeout, retries)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Training
+
+    def train(
+        self,
+        table: Table,
+        y: Iterable[Any] | None = None,
+        *,
+        on_progress: OnProgress | None = None,
+        timeout: float | None = None,
+        **params: Any,
+    ) -> ModelInfo:
+        """`submit`, then `wait`."""
+        return self.wait(self.submit(table, y, **params), on_progress=on_progress, timeout=timeout)
+
+    def submit(
+        self,
+        table: Table,
+        y: Iterable[Any] | None = None,
+        *,
+        idempotency_key: str | None = None,
+        **params: Any,
+    ) -> Job:
+        """Queue a job on a file, a data frame, rows, an array with `y`, or an uploaded dataset.
+
+        `params` are those of `POST /train`. Requests with one `idempotency_key` make one job.
+        """
+        if y is not None:
+            table = labelled(table, y, params.setdefault("target", "y"))
+        with table_body(table, params) as body:
+            body.setdefault("headers", {})["Idempotency-Key"] = idempotency_key or uuid4().hex
+            return self._connection.fetch(Job, "POST", "/train", repeatable=True, **body)
+
+    def wait(
+        self, job: str | Job, *, on_progress: OnProgress | None = None, timeout: float | None = None
+    ) -> ModelInfo:
+        """The job's model, once there is one. Raises `JobFailed` or `WaitTimeout`."""
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        step = WATCHED_SECONDS if on_progress else UNWATCHED_SECONDS
+        while True:
+            seconds = math.ceil(min(step, max(deadline - time.monotonic(), 0)))
+            job = self._get(Job, "jobs", job, headers={"Prefer": f"wait={seconds}"})
+            if on_progress:
+                on_progress(job)
+            if job.status in ("failed", "cancelled"):
+                raise error_of_job(job)
+            if job.model:
+                return self.model(job.model)
+            if job.status == "succeeded":
+                raise NotFound(Problem.of("not_found", f"The model of job {job.id} was deleted."))
+            if time.monotonic() >= deadline:
+                raise WaitTimeout(job)
+
+    def job(self, job: str | Job) -> Job:
+        return self._get(Job, "jobs", job)
+
+    def jobs(self, *, status: Status | None = None, name: str | None = None) -> Iterator[Job]:
+        return self._list(Page[Job], "/jobs", status=status, name=name)
+
+    def cancel(self, job: str | Job) -> Job:
+        return self._connection.fetch(Job, "POST", _path("jobs", job, "cancel"), repeatable=True)
+
+    def delete_job(self, job: str | Job) -> None:
+        self._connection.delete(_path("jobs", job))
+
+    # Predicting
+
+    def predict(self, ref: Ref, rows: Frame | Rows, **options: Any) -> Predictions:
+        """Score rows or a data frame. Options: `threshold`, `explain`, `interval`."""
+        body = json_body({**rows_fields(rows), **options})
+        path = _path("models", ref, "predict")
+        return self._connection.fetch(Predictions, "POST", path, repeatable=True, **body)
+
+    def predict_one(self, ref: Ref, row: Mapping[str, Any], **options: Any) -> OnePrediction:
+        answer = dict(self.predict(ref, [row], **options))
+        [prediction] = answer.pop("predictions")
+        return OnePrediction(**answer, **dict(prediction))
+
+    def score_file(
+        self,
+        ref: Ref,
+        source: File | Frame,
+        destination: Destination,
+        *,
+        format: Literal["csv", "parquet"] | None = None,
+        **options: Any,
+    ) -> str:
+        """Score a file of any size, and return the id of the model that did.
+
+        The format follows the destination's suffix. Options: those of `predict`, those for reading
+        a file, and `keep`, the columns to pass through.
+        """
+        parquet = format == "parquet" if format else str(destination).lower().endswith(".parquet")
+        with file_body(source, options) as body:
+            body["headers"] = {"Accept": PARQUET if parquet else "text/csv"}
+            path = _path("models", ref, "predict")
+            headers = self._connection.download(destination, "POST", path, repeatable=True, **body)
+        return headers["Logitd-Model"]
+
+    def evaluate(
+        self, ref: Ref, table: Table, y: Iterable[Any] | None = None, **options: Any
+    ) -> Evaluation:
+        """Metrics on labelled rows, in any form that `submit` takes."""
+        if y is not None:
+            ref = self.model(ref)
+            features = [feature.name for feature in ref.features]
+            table = labelled(table, y, ref.params.get("target") or "y", features)
+        with table_body(table, options) as body:
+            path = _path("models", ref, "evaluate")
+            return self._connection.fetch(Evaluation, "POST", path, repeatable=True, **body)
+
+    # Models
+
+    def model(self, ref: Ref) -> ModelInfo:
+        return self._get(ModelInfo, "models", ref)
+
+    def models(self, *, name: str | None = None) -> Iterator[ModelInfo]:
+        return self._list(Page[ModelInfo], "/models", name=name)
+
+    def coefficients(self, ref: Ref) -> Coefficients:
+        return self._get(Coefficients, "models", ref, "coefficients")
+
+    def diagnostics(self, ref: Ref) -> Diagnostics:
+        return self._get(Diagnostics, "models", ref, "diagnostics")
+
+    def curves(self, ref: Ref) -> CurveSets:
+        return self._get(CurveSets, "models", ref, "curves")
+
+    def loss(self, ref: Ref) -> LossCurve:
+        return self._get(LossCurve, "models", ref, "loss")
+
+    def alpha_path(self, ref: Ref) -> AlphaPath:
+        return self._get(AlphaPath, "models", ref, "path")
+
+    def export(self, ref: Ref, format: ExportFormat = "json", **options: Any) -> bytes:
+        """The model with its preprocessing. Options for SQL: `dialect`, `table`, `keep`."""
+        path, query = _path("models", ref, "export"), {"format": format, **options}
+        with self._connection.open("GET", path, params=query) as response:
+            return response.read()
+
+    def import_model(self, document: bytes | File, *, name: str | None = None) -> ModelInfo:
+        """Store a JSON export, given as bytes or as a file."""
+        with file_body(BytesIO(document) if isinstance(document, bytes) else document, {}) as body:
+            body["params"] = {"name": name}
+            return self._connection.fetch(ModelInfo, "POST", "/models/import", **body)
+
+    def delete_model(self, ref: Ref) -> None:
+        self._connection.delete(_path("models", ref))
+
+    # Releases
+
+    def promote(self, name: str, version: int, alias: str = "live") -> Alias:
+        path, body = _path("models", name, "aliases", alias), json_body({"version": version})
+        return self._connection.fetch(Alias, "PUT", path, repeatable=True, **body)
+
+    def rollback(self, name: str, alias: str = "live") -> Alias:
+        """Undo the alias's last move."""
+        history = self.alias(name, alias).history
+        if not history:
+            raise NotFound(Problem.of("not_found", f"{name}@{alias} has no earlier version."))
+        return self.promote(name, history[0].version, alias)
+
+    def alias(self, name: str, alias: str = "live") -> Alias:
+        return self._get(Alias, "models", name, "aliases", alias)
+
+    def aliases(self, name: str) -> list[Alias]:
+        return self._get(Page[Alias], "models", name, "aliases").items
+
+    def delete_alias(self, name: str, alias: str) -> None:
+        self._connection.delete(_path("models", name, "aliases", alias))
+
+    # Datasets
+
+    def upload(self, table: Table, **options: Any) -> Dataset:
+        """Store a table, to look at its profile or to train on it many times."""
+        with table_body(table, options) as body:
+            return self._connection.fetch(Dataset, "POST", "/datasets", **body)
+
+    def dataset(self, dataset: str | Dataset) -> Dataset:
+        return self._get(Dataset, "datasets", dataset)
+
+    def datasets(self) -> Iterator[Dataset]:
+        return self._list(Page[Dataset], "/datasets")
+
+    def delete_dataset(self, dataset: str | Dataset) -> None:
+        self._connection.delete(_path("datasets", dataset))
+
+    def _get(self, schema: type[Schema], *segments: Segment, **request: Any) -> Schema:
+        return self._connection.fetch(schema, "GET", _path(*segments), **request)
+
+    def _list(self, schema: type[Page[Item]], path: str, **query: str | None) -> Iterator[Item]:
+        """Every item, the newest first. Pages are fetched as they are needed."""
+        while True:
+            page = self._connection.fetch(schema, "GET", path, params=query)
+            yield from page.items
+            if page.next is None:
+                return
+            query["cursor"] = page.next
+
+
+def _path(*segments: Segment) -> str:
+    texts = (segment if isinstance(segment, str) else segment.id for segment in segments)
+    # httpx would resolve a segment of dots, and so reach another route than the one meant.
+    return "".join("/" + quote(text, safe=":@").replace(".", "%2E") for text in texts)

@@ -1,0 +1,124 @@
+"""Requests with retries, and answers turned into schemas, files or errors."""
+
+import random
+import ssl
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from logitd.client.errors import Unreachable, error_of_response, foreign_answer
+
+Schema = TypeVar("Schema", bound=BaseModel)
+Destination = str | PathLike[str] | IO[bytes]
+
+CONNECT_SECONDS = 10
+FIRST_PAUSE = 0.25
+LONGEST_PAUSE = 60
+NEVER_PROXIED = ("localhost", "127.0.0.1", "::1")
+
+# After these the server has certainly done nothing, so any request may be sent again.
+NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+TURNED_AWAY = {429}
+# After these it may have, so only a request that does no harm twice is sent again.
+MAYBE_SENT = (httpx.NetworkError, httpx.RemoteProtocolError)
+MAYBE_DONE = {502, 503, 504}
+
+
+class Connection:
+    def __init__(self, url: str, key: str | None, timeout: float | None, retries: int) -> None:
+        self._retries = retries
+        try:
+            base = httpx.URL(url if "://" in url else f"http://{url}")
+            self._http = httpx.Client(
+                base_url=base,
+                # Loading certificates is slow. Plain HTTP gets a context that trusts no one.
+                verify=base.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                trust_env=base.host not in NEVER_PROXIED,
+                headers={b"Authorization": f"Bearer {key.strip()}".encode()} if key else None,
+                timeout=httpx.Timeout(timeout, connect=CONNECT_SECONDS),
+            )
+        except httpx.InvalidURL as error:
+            raise Unreachable(f"The server's URL is not valid: {error}") from error
+
+    def close(self) -> None:
+        self._http.close()
+
+    def fetch(self, schema: type[Schema], method: str, path: str, **request: Any) -> Schema:
+        with self.open(method, path, **request) as response:
+            try:
+                return schema.model_validate_json(response.read())
+            except ValidationError as error:
+                raise foreign_answer(response) from error
+
+    def delete(self, path: str) -> None:
+        with self.open("DELETE", path) as response:
+            response.read()
+
+    def download(
+        self, destination: Destination, method: str, path: str, **request: Any
+    ) -> httpx.Headers:
+        with self.open(method, path, **request) as response, writing(destination) as file:
+            file.writelines(response.iter_bytes())
+        return response.headers
+
+    @contextmanager
+    def open(
+        self, method: str, path: str, repeatable: bool = False, **request: Any
+    ) -> Iterator[httpx.Response]:
+        """A successful response, not yet read. `repeatable`: sending it twice does no harm."""
+        if "params" in request:
+            request["params"] = {k: v for k, v in request["params"].items() if v is not None}
+        built = self._http.build_request(method, path, **request)
+        try:
+            with closing(self._send(built, repeatable or method == "GET")) as response:
+                if not response.is_success:
+                    response.read()
+                    raise error_of_response(response)
+                yield response
+        except httpx.RequestError as error:
+            host = built.url.netloc.decode()
+            raise Unreachable(f"No answer from logitd at {host}: {error}") from error
+
+    def _send(self, request: httpx.Request, repeatable: bool) -> httpx.Response:
+        faults = NEVER_SENT + MAYBE_SENT if repeatable else NEVER_SENT
+        statuses = TURNED_AWAY | MAYBE_DONE if repeatable else TURNED_AWAY
+        for attempt in range(self._retries):
+            pause = min(FIRST_PAUSE * 2**attempt, LONGEST_PAUSE) * random.uniform(0.75, 1)
+            try:
+                response = self._http.send(request, stream=True)
+            except faults:
+                time.sleep(pause)
+                continue
+            asked = _retry_after(response)
+            if response.status_code not in statuses or asked > LONGEST_PAUSE:
+                return response
+            response.close()
+            time.sleep(max(pause, asked))
+        return self._http.send(request, stream=True)
+
+
+def _retry_after(response: httpx.Response) -> int:
+    seconds = response.headers.get("Retry-After", "")
+    return int(seconds) if seconds.isdecimal() else 0
+
+
+@contextmanager
+def writing(destination: Destination) -> Iterator[IO[bytes]]:
+    if not isinstance(destination, str | PathLike):
+        yield destination
+        return
+    path = Path(destination)
+    with path.open("wb") as file:
+        try:
+            yield file
+        except BaseException:
+            # Half a file of scores would pass for a whole one.
+            if path.is_file() and not path.is_symlink():
+                path.unlink()
+            raise

@@ -1,0 +1,97 @@
+"""What the client raises."""
+
+import httpx
+from pydantic import ValidationError
+
+from logitd.schemas.jobs import Job
+from logitd.schemas.problems import Problem
+
+
+class LogitdError(Exception):
+    """The base of every error below."""
+
+
+class Unreachable(LogitdError):
+    """No answer came, or not one from logitd."""
+
+
+class WaitTimeout(LogitdError):
+    """The job had not ended in time. It goes on, and can be waited for again."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.job = job
+
+    def __str__(self) -> str:
+        return f"Job {self.job.id} is still {self.job.status}."
+
+
+class ProblemError(LogitdError):
+    """The server said what is wrong. Match on `code`; `problem` has the row and column."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.code = problem.code
+
+    def __str__(self) -> str:
+        return self.problem.detail
+
+
+class InvalidRequest(ProblemError):
+    """The parameters or the data have to change."""
+
+
+class NotAllowed(ProblemError):
+    """The key is absent, wrong, or of too narrow a scope."""
+
+
+class NotFound(ProblemError):
+    """There is no such dataset, job, model or alias."""
+
+
+class Conflict(ProblemError):
+    """The item is in use, or the job has already ended."""
+
+
+class Unavailable(ProblemError):
+    """The server cannot take the request now. The same request may succeed later."""
+
+
+class ServerError(ProblemError):
+    """The fault is the server's."""
+
+
+class JobFailed(ProblemError):
+    """The job failed or was cancelled."""
+
+
+_BY_STATUS: dict[int, type[ProblemError]] = {
+    401: NotAllowed,
+    403: NotAllowed,
+    404: NotFound,
+    409: Conflict,
+    429: Unavailable,
+    503: Unavailable,
+    507: Unavailable,
+}
+
+
+def error_of_response(response: httpx.Response) -> LogitdError:
+    try:
+        problem = Problem.model_validate_json(response.content)
+    except ValidationError:
+        return foreign_answer(response)
+    general = ServerError if response.is_server_error else InvalidRequest
+    return _BY_STATUS.get(response.status_code, general)(problem)
+
+
+def foreign_answer(response: httpx.Response) -> Unreachable:
+    """For an answer from something else: a proxy's error page, or another service."""
+    host = response.url.netloc.decode()
+    return Unreachable(f"{host} answered {response.status_code}, but not as logitd does.")
+
+
+def error_of_job(job: Job) -> JobFailed:
+    problem = job.error or Problem.of("job_cancelled", f"Job {job.id} was cancelled.")
+    return JobFailed(problem.model_copy(update={"job": job.id}))

@@ -1,0 +1,161 @@
+import csv
+import io
+import json
+import os
+import pty
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from logitd.cli.main import COMMANDS, build_app
+from logitd.cli.options import read_value
+from logitd.client import connection
+from logitd.schemas.params import TrainParams
+
+PENGUINS = str(Path(__file__).parents[2] / "examples" / "penguins.csv")
+ROW = ["bill_depth_mm=20", "body_mass_g=4500"]
+ENDLESS = ["--solver=sgd", "--learning-rate=1e-6", "--tol=0", "--max-iter=1000000000"]
+MAIN = "from logitd.cli.main import main; main()"
+
+
+@pytest.fixture(scope="module")
+def logitd(server):
+    app = build_app(COMMANDS)
+
+    def run(*arguments, code=0, url=server.url, **options):
+        arguments = [str(argument) for argument in arguments]
+        result = CliRunner().invoke(
+            app, arguments, env={"LOGITD_URL": url}, catch_exceptions=False, **options
+        )
+        assert result.exit_code == code, result.output
+        return json.loads(result.stdout) if "--json" in arguments else result
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def model(logitd):
+    options = ["--target=sex", "--features=bill_depth_mm,body_mass_g", "--penalty=none"]
+    return logitd("train", PENGUINS, *options, "--name=cli", "--json")
+
+
+def on_a_terminal(server, *arguments):
+    screen, terminal = pty.openpty()
+    env = {**server.env, "TERM": "xterm", "COLUMNS": "160"}
+    command = [sys.executable, "-c", MAIN, *arguments]
+    with subprocess.Popen(command, env=env, stdout=terminal, stderr=terminal):
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(screen, 65536):
+                shown += chunk
+    os.close(screen)
+    return shown.decode()
+
+
+def test_the_report_has_metrics_and_coefficients(logitd, model):
+    lines = logitd("models", "show", "cli:1").stdout.splitlines()
+    term = model["coefficients"]["items"][1]
+    [line] = [line for line in lines if line.startswith(term["term"])]
+    assert {f"{term[key]:.4f}" for key in ["estimate", "std_error", "ci_low"]} <= set(line.split())
+    [line] = [line for line in lines if line.startswith("ROC AUC")]
+    assert f"{model['metrics']['validation']['roc_auc']:.4f}" in line
+
+
+@pytest.mark.parametrize(
+    ("name", "texts", "value"),
+    [
+        ("features", ['a, "b,c"', "d=e"], ["a", "b,c", "d=e"]),
+        ("features", ["[mm]"], ["[mm]"]),
+        ("types", ["a=text", "b=date"], {"a": "text", "b": "date"}),
+        ("target", ["a,b=1"], "a,b=1"),
+        ("positive_class", ["01"], "01"),
+        ("alpha", ["cv"], "cv"),
+        ("threshold", ["recall=0.9"], {"recall": 0.9}),
+        ("threshold", ['{"cost": {"fp": 1, "fn": 5}}'], {"cost": {"fp": 1, "fn": 5}}),
+        ("initial_weights", ["1,-3"], [1, -3]),
+        ("initial_weights", ["churn:3"], "churn:3"),
+    ],
+)
+def test_options_are_read_by_the_parameters_type(name, texts, value):
+    assert read_value(TrainParams.model_fields[name], texts) == value
+
+
+def test_a_row_and_a_piped_file_score_alike(logitd, model):
+    one = logitd("predict", "cli:1", *ROW, "--json")
+    assert "95% interval" in logitd("predict", "cli:1", *ROW, "--explain", "--interval").stdout
+    piped = "id,bill_depth_mm,body_mass_g\n007,20,4500\n"
+    [row] = csv.DictReader(
+        io.StringIO(logitd("predict", "cli:1", "-", "--keep=id", input=piped).stdout)
+    )
+    assert (row["id"], row["label"]) == ("007", "male")
+    assert float(row["probability_male"]) == pytest.approx(one["probabilities"]["male"])
+
+
+def test_evaluating_on_the_training_file_gives_the_training_metrics(logitd, model):
+    assert (
+        f"{model['metrics']['train']['log_loss']:.4f}"
+        in logitd("evaluate", "cli:1", PENGUINS).stdout
+    )
+
+
+def test_export_import_promote_and_roll_back(logitd, model, tmp_path):
+    logitd("export", "cli:1", "-o", tmp_path / "model.json")
+    assert "birds" in logitd("export", "cli:1", "--format=sql", "--table=birds").stdout
+    for version in (1, 2):
+        logitd("import", tmp_path / "model.json", "--name=cli-copy")
+        assert logitd("promote", "cli-copy", "--json")["version"] == version
+    assert "is version 1" in logitd("rollback", "cli-copy").stdout
+    assert "live" in logitd("models", "--name=cli-copy").stdout
+    logitd("models", "delete", "cli-copy@live")
+    logitd("models", "delete", "cli-copy", code=2)
+    logitd("models", "delete", "cli-copy:1")
+    assert [left["version"] for left in logitd("models", "--name=cli-copy", "--json")] == [2]
+
+
+def test_datasets_and_jobs_are_listed_and_deleted(logitd):
+    dataset = logitd("datasets", "upload", PENGUINS, "--json")["id"]
+    assert "Adelie" in logitd("datasets", "show", dataset).stdout
+    job = logitd("train", "--dataset", dataset, "--target=species", "--no-wait").stdout.strip()
+    assert "Gentoo" in logitd("jobs", "wait", job).stdout
+    for kind, item in [("jobs", job), ("datasets", dataset)]:
+        assert item in logitd(kind).stdout
+        logitd(kind, "delete", item)
+        logitd(kind, "show", item, code=4)
+
+
+def test_exit_codes_tell_failures_apart(logitd, monkeypatch):
+    logitd("train", "absent.csv", "--target=sex", code=2)
+    assert logitd("train", PENGUINS, "--target=sx", "--json", code=3)["code"] == "unknown_column"
+    assert logitd("predict", "absent", "x=1", code=4).stdout == ""
+    job = logitd("train", PENGUINS, "--target=sex", *ENDLESS, "--no-wait", "--json")["id"]
+    logitd("jobs", "wait", job, "--timeout=0", code=8)
+    logitd("jobs", "cancel", job)
+    logitd("jobs", "wait", job, code=7)
+    monkeypatch.setattr(connection, "FIRST_PAUSE", 0)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        logitd("models", url=f"127.0.0.1:{deaf.getsockname()[1]}", code=6)
+
+
+def test_users_text_is_neither_markup_nor_an_escape(server, tmp_path):
+    rows = [f"{i % 7},\x1b]0;owned\x07{i % 3},[blink]{i % 2}" for i in range(60)]
+    (tmp_path / "odd.csv").write_text("\n".join(["[/bold]:smile:,kind,[red]y", *rows]))
+    shown = on_a_terminal(server, "train", str(tmp_path / "odd.csv"), "--target=[red]y")
+    for literal in ["uploading", "[/bold]:smile:", "[red]y", "[blink]1", r"\x1b]0;owned\x07"]:
+        assert literal in shown
+    assert "\x1b]" not in shown
+
+
+def test_client_commands_load_neither_numpy_nor_the_server(server):
+    heavy = "{'numpy', 'pyarrow', 'fastapi', 'sqlalchemy', 'uvicorn'}"
+    check = f"import atexit, sys; atexit.register(lambda: print({heavy} & set(sys.modules))); "
+    for arguments in (["--help"], ["jobs"]):
+        command = [sys.executable, "-c", check + MAIN, *arguments]
+        done = subprocess.run(command, env=server.env, capture_output=True, text=True, check=True)
+        assert done.stdout.endswith("set()\n")

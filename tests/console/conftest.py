@@ -1,0 +1,43 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 30_000
+
+
+# Playwright runs an event loop in this thread, so it must be gone before other modules' tests.
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        pytest.skip("Chromium is not installed")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails its test on a script error, an alert, a policy violation or a call to another host."""
+    page, faults, hosts = browser.new_page(), [], set()
+
+    def on_dialog(dialog):
+        if dialog.type != "confirm":
+            faults.append(f"{dialog.type}: {dialog.message}")
+        dialog.accept()
+
+    def on_console(message):
+        # Chromium logs each refused request, which tests provoke on purpose.
+        if message.type == "error" and "status of 4" not in message.text:
+            faults.append(message.text)
+
+    page.set_default_timeout(PATIENCE_MS)
+    page.on("dialog", on_dialog)
+    page.on("console", on_console)
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
+    yield page
+    page.close()
+    assert faults == []
+    assert len(hosts) == 1
