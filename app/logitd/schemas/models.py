@@ -20,6 +20,14 @@ class FeatureInfo(BaseModel):
     levels: list[str] | None = Field(None, description="The commonest levels, at most 100.")
 
 
+class ClusterUse(BaseModel):
+    """What the whole job asked of a Dask cluster."""
+
+    workers: int
+    rounds: int
+    bytes_moved: int = Field(description="To and from the workers, the table itself aside.")
+
+
 class Fit(BaseModel):
     solver: str
     converged: bool
@@ -31,6 +39,7 @@ class Fit(BaseModel):
     rows: int
     seconds: float = Field(description="The final solve, on the encoded table.")
     rows_left_out: dict[str, int] = Field({}, description="Counts by reason.")
+    cluster: ClusterUse | None = None
 
 
 class ModelSummary(BaseModel):

@@ -1,0 +1,56 @@
+"""`alpha: cv`: the strength of the penalty that gives the lowest log loss on held-out rows."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from logitd.core.arrays import Floats
+from logitd.core.blocks import Block
+from logitd.core.metrics import mean_log_loss
+from logitd.core.path import alpha_grid, solve_path
+from logitd.core.problem import Controls
+from logitd.schemas.curves import AlphaPath, PathPoint
+from logitd.training.data import Data
+from logitd.training.design import Design, design_of
+from logitd.training.splits import Split
+
+# Weaker penalties fit ever more slowly, so the path ends once it has clearly begun to overfit.
+OVERFIT_RATIO = 1.25
+OVERFIT_ROWS = 200
+
+
+def choose_alpha(
+    data: Data, design: Design, splits: Sequence[Split], progress: Callable[[float], None]
+) -> AlphaPath:
+    alphas = np.asarray(alpha_grid(design.problem))
+    folds = []
+    for number, split in enumerate(splits):
+        progress(number / len(splits))
+        folds.append(_fold_path(data, split, alphas))
+        alphas = alphas[: len(folds[-1])]
+    losses, sizes, nonzero = np.array([fold[: len(alphas)] for fold in folds]).T
+    means = np.average(losses, axis=1, weights=sizes)
+    errors = losses.std(axis=1) / np.sqrt(max(len(folds) - 1, 1))
+    items = [
+        PathPoint(alpha=alpha, log_loss=mean, std_error=error if folds[1:] else None, nonzero=count)
+        for alpha, mean, error, count in zip(alphas, means, errors, nonzero.mean(1), strict=True)
+    ]
+    return AlphaPath(alpha=alphas[means.argmin()], items=items)
+
+
+def _fold_path(data: Data, split: Split, alphas: Floats) -> list[tuple[float, float, int]]:
+    """For each alpha: the held-out loss, the held-out weight, and the count of coefficients."""
+    design = design_of(data, split.train)
+    held_out = data.blocks(design.encoder, split.test, design.class_weights)
+    points: list[tuple[float, float, int]] = []
+    for solution in solve_path(design.problem, alphas, Controls(seed=data.params.seed)):
+        total, weight = held_out.sum(_loss_and_weight, solution.theta)
+        points.append((total / weight, weight, int(np.count_nonzero(solution.coefficients))))
+        if held_out.rows >= OVERFIT_ROWS and points[-1][0] > OVERFIT_RATIO * min(points)[0]:
+            break
+    return points
+
+
+def _loss_and_weight(block: Block, theta: Floats) -> tuple[float, float]:
+    weight = float(block.rows if block.weights is None else block.weights.sum())
+    return weight * mean_log_loss(block.labels, block.scores(theta), block.weights), weight

@@ -1,0 +1,40 @@
+"""The defaults that depend on the table, and the parameters as they turned out."""
+
+from typing import Any
+
+from logitd.core.problem import Solution
+from logitd.model.model import Model
+from logitd.schemas.params import TrainParams
+from logitd.training.outcomes import Outcomes
+from logitd.training.request import Roles
+
+KFOLD_ROWS = 5_000
+
+
+def with_defaults(params: TrainParams, roles: Roles, outcomes: Outcomes) -> TrainParams:
+    defaults = {}
+    if params.validation is None:
+        is_small = outcomes.used.sum() < KFOLD_ROWS and params.order_by is None
+        defaults["validation"] = "kfold" if is_small else "holdout"
+    has_text = any(plan.type == "text" for plan in roles.features)
+    if params.alpha is None and params.penalized and has_text:
+        defaults["alpha"] = "cv"
+    return params.model_copy(update=defaults)
+
+
+def resolved(params: TrainParams, model: Model, alpha: float, solution: Solution) -> dict[str, Any]:
+    """Every parameter's value, in a form that can be posted again."""
+    plans = model.encoder.plans
+    values = params.model_dump(mode="json", include=set(TrainParams.model_fields)) | {
+        "features": [plan.name for plan in plans],
+        "types": params.types | {plan.name: plan.type for plan in plans},
+        "positive_class": model.positive_class,
+        "reference_class": model.reference_class,
+        "threshold": model.threshold,
+        "alpha": alpha,
+        "max_iter": solution.max_iter,
+        "tol": solution.tol,
+        "learning_rate": solution.learning_rate,
+        "schedule": solution.schedule,
+    }
+    return values | dict.fromkeys(params.ignored())

@@ -1,0 +1,73 @@
+"""A stored model's metrics on new labelled rows."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from logitd.core.arrays import Floats, Integers
+from logitd.core.metrics import measure
+from logitd.errors import Refusal
+from logitd.model.files import stream_frames
+from logitd.model.frame import Frame
+from logitd.model.levels import Levels, level_index
+from logitd.model.links import decide
+from logitd.model.model import Model
+from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.limits import Limits
+from logitd.schemas.statistics import Evaluation
+from logitd.tables.cells import quoted
+from logitd.training.outcomes import check_weights, leave_out
+
+MISSING, UNSEEN = -1, -2
+
+
+@dataclass(frozen=True)
+class _Scored:
+    labels: Integers
+    scores: Floats
+    weights: Floats
+    left_out: dict[str, int]
+
+
+def evaluate(model: Model, source: Path, options: ReadOptions, limits: Limits) -> Evaluation:
+    """Rows count by the model's column of weights, if the file has it."""
+    required, optional = (model.target, *model.plans), [model.weights] if model.weights else []
+    parts = [
+        _score(model, frame, first_row)
+        for frame, first_row in stream_frames(source, options, limits, required, optional)
+    ]
+    labels = np.concatenate([part.labels for part in parts])
+    if not len(labels):
+        detail = f"No row has a value in {quoted(model.target.name)} to compare predictions with."
+        raise Refusal("invalid_target", detail, column=model.target.name)
+    scores = np.concatenate([part.scores for part in parts], axis=1)
+    weights = np.concatenate([part.weights for part in parts]) if model.weights else None
+    predicted = decide(scores, model.threshold, model.decision_shift)
+    metrics, curves = measure(labels, scores, predicted, weights, model.classes)
+    left_out = sum((Counter(part.left_out) for part in parts), Counter[str]())
+    return Evaluation(**dict(metrics), rows_left_out=left_out, curves=curves)
+
+
+def _score(model: Model, frame: Frame, first_row: int) -> _Scored:
+    labels = _labels(model, frame.columns[model.target.name], first_row)
+    weights = np.ones(frame.rows)
+    if model.weights and model.weights.name in frame.columns:
+        weights = frame.columns[model.weights.name]
+        check_weights(weights, labels != MISSING, model.weights.name, first_row)
+    used, left_out = leave_out({"no_target": labels == MISSING, "zero_weight": weights == 0})
+    return _Scored(labels[used], model.scores(frame, first_row)[:, used], weights[used], left_out)
+
+
+def _labels(model: Model, cells: Levels, first_row: int) -> Integers:
+    labels = cells.recode(level_index(model.classes, model.target.spelling), MISSING, UNSEEN)
+    if (unseen := labels == UNSEEN).any():
+        index, column = int(unseen.argmax()), model.target.name
+        detail = (
+            f"Row {first_row + index + 1} has {quoted(cells.levels[cells.codes[index]])} in "
+            f"{quoted(column)}, and the model's classes are {quoted(list(model.classes))}. "
+            "Correct it, or leave it empty to skip the row."
+        )
+        raise Refusal("invalid_cell", detail, first_row + index + 1, column)
+    return labels

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+from logitd.errors import Refusal
+from tests.support.training import estimates, fit, noisy_table, warning_codes
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize(
+    ("no", "yes"),
+    [(0, 1), (-1, 1), ("false", "true"), ("No", "Yes"), ("not ill", "ill"), (0.0, 1.0)],
+)
+def test_any_spelling_of_yes_is_positive_in_any_row_order(no, yes, reverse):
+    table = noisy_table(120, intercept=1)
+    plain = estimates(fit(table, validation="none"))
+    table["y"] = [yes if label else no for label in table["y"]]
+    trained = fit(table[::-1] if reverse else table, validation="none")
+    assert trained.model.positive_class == str(yes).removesuffix(".0")
+    assert estimates(trained) == pytest.approx(plain, abs=1e-4)
+    assert "positive_class_guessed" not in warning_codes(trained)
+
+
+def test_the_rarer_of_two_codes_is_positive_with_a_warning():
+    table = noisy_table(120, intercept=1).assign(y=lambda t: 2 - t["y"])
+    trained = fit(table, validation="none")
+    assert trained.model.positive_class == "2"
+    assert warning_codes(trained)["positive_class_guessed"].columns == ["y"]
+    chosen = fit(table, positive_class=1, validation="none")
+    assert chosen.model.classes == ("2", "1")
+    assert estimates(chosen)["a"] == pytest.approx(-estimates(trained)["a"], abs=1e-4)
+    assert "positive_class_guessed" not in warning_codes(chosen)
+
+
+def test_spellings_of_a_class_are_one_class_under_the_commonest():
+    trained = fit(
+        {"x": [1, 4, 2, 3, 2, 5], "y": ["ckd", "ckd\t", "CKD", "notckd", "notckd", "ckd"]}
+    )
+    assert trained.model.classes == ("notckd", "ckd")
+
+
+@pytest.mark.parametrize(
+    ("target", "found"),
+    [
+        (["a"] * 60, "only one class"),
+        (np.linspace(10, 99, 60).round(2), "an amount"),
+        ([f"user-{number}" for number in range(60)], "an id"),
+    ],
+)
+def test_a_target_that_is_no_classes_is_refused(target, found):
+    with pytest.raises(Refusal, match=found) as refusal:
+        fit(noisy_table(60).assign(y=target))
+    assert (refusal.value.code, refusal.value.column) == ("invalid_target", "y")
+
+
+def test_rows_with_no_target_are_left_out_and_counted():
+    table = noisy_table(100)
+    gaps = table.assign(y=table["y"].where(table.index >= 7))
+    trained = fit(gaps)
+    assert trained.report.summary.fit.rows == 93
+    assert trained.report.summary.fit.rows_left_out == {"no_target": 7}
+    assert estimates(trained) == pytest.approx(estimates(fit(table[7:])))
+
+
+@pytest.mark.parametrize(
+    "params", [{"positive_class": "p"}, {"threshold": 0.3}, {"offset": "a"}, {"penalty": "firth"}]
+)
+def test_what_needs_two_classes_is_refused_with_more(params):
+    with pytest.raises(Refusal, match="is for two classes"):
+        fit(noisy_table(60), target="g", **params)
+
+
+def test_an_unknown_class_is_refused_with_the_known_ones():
+    with pytest.raises(Refusal, match="'maybe', but the classes are '0', '1'"):
+        fit(noisy_table(60), positive_class="maybe")
+
+
+def test_the_reference_class_has_no_coefficients_of_its_own():
+    trained = fit(noisy_table(), target="g", penalty="none", reference_class="q")
+    assert trained.model.reference_class == "q"
+    assert not trained.model.coefficients[1].any()
+    assert trained.model.coefficients[[0, 2]].all()
