@@ -44,7 +44,6 @@ class Program:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
             )
 
     def stop(self):
@@ -58,9 +57,13 @@ class Program:
     def kill(self):
         """SIGKILL to the process and to all that it started."""
         if self.process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self.pid, signal.SIGKILL)
+            self.signal_all(signal.SIGKILL)
             self.process.wait()
+
+    def signal_all(self, number):
+        for process in [psutil.Process(self.pid), *self.descendants()]:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
 
     def descendants(self):
         return psutil.Process(self.pid).children(recursive=True)

@@ -13,7 +13,7 @@ from logitd.store.folders import locked
 
 LOCK_SECONDS = 15
 POLL_SECONDS = 0.005
-QUIET_SECONDS = 1.0
+LISTEN_SECONDS = 0.1
 
 # Transactions are begun by hand, so that a read costs one round trip and a write can lock first.
 _ENGINE: dict[str, Any] = {
@@ -28,8 +28,8 @@ _ENGINE: dict[str, Any] = {
 @dataclass(frozen=True)
 class Backend:
     connect: Callable[[URL], Engine]
-    listen: Callable[[Any], Iterator[None]]
-    """Yields at once, then after each commit by others, and at least every QUIET_SECONDS."""
+    listen: Callable[[Any], Iterator[bool]]
+    """Keeps yielding whether there was a commit, without delay if so. The first is True."""
     clock: str
     """Seconds since 1970."""
     begin: str
@@ -61,13 +61,12 @@ def _connect_sqlite(url: URL) -> Engine:
     return engine
 
 
-def _poll_sqlite(connection: sqlite3.Connection) -> Iterator[None]:
-    seen, due = None, 0.0
+def _poll_sqlite(connection: sqlite3.Connection) -> Iterator[bool]:
+    seen = None
     while True:
         version = connection.execute("PRAGMA data_version").fetchone()
-        if version != seen or time.monotonic() > due:
-            seen, due = version, time.monotonic() + QUIET_SECONDS
-            yield
+        yield version != seen
+        seen = version
         time.sleep(POLL_SECONDS)
 
 
@@ -95,11 +94,11 @@ def _connect_postgresql(url: URL) -> Engine:
     return engine
 
 
-def _listen_postgresql(connection: Any) -> Iterator[None]:
+def _listen_postgresql(connection: Any) -> Iterator[bool]:
     connection.execute("LISTEN logitd")
+    yield True
     while True:
-        yield
-        list(connection.notifies(timeout=QUIET_SECONDS, stop_after=1))
+        yield bool(list(connection.notifies(timeout=LISTEN_SECONDS, stop_after=1)))
 
 
 _POSTGRESQL = Backend(

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from typing import get_args
 
@@ -12,6 +13,8 @@ from logitd.store.database import Database, Topic
 from logitd.store.schema import revisions
 
 RETRY_SECONDS = 0.25
+# A look now and then, for what sends no word: a lock let go, or a silently dead connection.
+QUIET_SECONDS = 1.0
 
 _log = logging.getLogger(__name__)
 _REVISIONS = select(revisions.c.topic, revisions.c.revision)
@@ -27,6 +30,7 @@ class Changes:
             topic: [] for topic in get_args(Topic)
         }
         self._seen: dict[str, int] = {}
+        self._away = False
         self._lock = threading.RLock()
         self._thread: threading.Thread | None = None
         db.after_commit = self._committed
@@ -57,6 +61,10 @@ class Changes:
         self.closing.set()
         self._tell("jobs")
 
+    def join(self) -> None:
+        if self._thread:
+            self._thread.join()
+
     def _committed(self, topic: Topic) -> None:
         if topic != "jobs":
             self._tell(topic)
@@ -71,25 +79,29 @@ class Changes:
                 _log.exception("a subscriber failed")
 
     def _watch(self) -> None:
-        away = False
         while not self.closing.is_set():
             try:
                 with self._db.read() as connection:
-                    driver = connection.connection.driver_connection
-                    connection.detach()  # It listens, so it must never go back to the pool.
                     try:
-                        for _ in self._db.backend.listen(driver):
-                            if self.closing.is_set():
-                                return
-                            self._tell("jobs")
-                            self.catch_up()
-                            if away:
-                                _log.warning("the database is back")
-                            away = False
+                        self._listen(connection.connection.driver_connection)
                     finally:
-                        connection.invalidate()
+                        connection.invalidate()  # It listens, so it must not go back to the pool.
             except (Refusal, self._db.engine.dialect.loaded_dbapi.Error):
-                if not away:
-                    _log.warning("the database is away")
-                away = True
+                self._set_away(True)
                 self.closing.wait(RETRY_SECONDS)
+
+    def _listen(self, driver: object) -> None:
+        due = 0.0
+        for changed in self._db.backend.listen(driver):
+            if self.closing.is_set():
+                return
+            if changed or time.monotonic() > due:
+                due = time.monotonic() + QUIET_SECONDS
+                self._tell("jobs")
+                self.catch_up()
+                self._set_away(False)
+
+    def _set_away(self, away: bool) -> None:
+        if away != self._away:
+            _log.warning("the database is away" if away else "the database is back")
+        self._away = away

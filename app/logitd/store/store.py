@@ -22,6 +22,7 @@ class Store:
 
     def close(self) -> None:
         self.changes.close()
+        self.changes.join()
         self.db.engine.dispose()
 
     @cached_property

@@ -1,0 +1,136 @@
+"""A table's parts on a Dask cluster, where each worker holds a run of them.
+
+A round sends one function to every run and adds up what comes back. When a worker dies, Dask makes
+its run again on another, from the store.
+"""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import dask
+import numpy as np
+from distributed import Client, Future, KilledWorker
+from distributed.client import FutureCancelledError
+
+from logitd.core.arrays import Integers
+from logitd.core.blocks import Block, Blocks, add
+from logitd.errors import Refusal
+from logitd.schemas.models import ClusterUse
+from logitd.tables.table import Part
+from logitd.training.shards import Shards, Shares
+from logitd.worker.resident import Resident, call, load_shards
+
+Result = TypeVar("Result")
+
+CONNECT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Some consecutive parts."""
+
+    parts: slice
+    shards: Future
+
+
+class ClusterShards(Shards):
+    def __init__(self, client: Client, folder_url: str, parts: Sequence[Part]) -> None:
+        super().__init__(parts)
+        self._client = client
+        workers = sorted(client.nthreads())[: len(parts)]
+        edges = [len(parts) * index // len(workers) for index in range(len(workers) + 1)]
+        self.use = ClusterUse(workers=len(workers), rounds=0, bytes_moved=0)
+        self._runs = []
+        for worker, (start, stop) in zip(workers, pairwise(edges), strict=True):
+            recipe = (load_shards, folder_url, parts[start:stop])
+            shards = self._submit(Resident.of, recipe, workers=[worker], allow_other_workers=True)
+            self._runs.append(_Run(slice(start, stop), shards))
+
+    def map(self, function: Callable[..., Result], shares: Shares, *args: Any) -> list[Result]:
+        calls = [("map", function, shares and shares[run.parts], *args) for run in self._runs]
+        results = self.round([run.shards for run in self._runs], calls)
+        return [result for run in results for result in run]
+
+    def blocks(self, function: Callable[..., Block], shares: Shares, *args: Any) -> Blocks:
+        residents = [
+            self._submit(
+                Resident.made_by,
+                ("blocks", function, shares and shares[run.parts], *args),
+                run.shards,
+            )
+            for run in self._runs
+        ]
+        return _ClusterBlocks(self, residents)
+
+    def round(self, residents: Sequence[Future], calls: Sequence[tuple[Any, ...]]) -> list[Any]:
+        """What each resident answers to its call: a method's name, then the arguments."""
+        pairs = zip(calls, residents, strict=True)
+        answers = self._client.gather([self._submit(call, *pair) for pair in pairs])
+        self.use.rounds += 1
+        self.use.bytes_moved += sum(map(len, answers))
+        return [pickle.loads(answer) for answer in answers]
+
+    def _submit(
+        self, task: Callable[..., Any], message: Any, *inputs: Future, **where: Any
+    ) -> Future:
+        # As bytes it can be counted, and Dask cannot mistake a tuple in it for a task.
+        packed = pickle.dumps(message)
+        self.use.bytes_moved += len(packed)
+        return self._client.submit(task, packed, *inputs, pure=False, **where)
+
+
+class _ClusterBlocks:
+    def __init__(self, cluster: ClusterShards, residents: Sequence[Future]) -> None:
+        self._cluster = cluster
+        sizes = cluster.round(residents, [("__getattribute__", "rows")] * len(residents))
+        self._residents = [each for each, rows in zip(residents, sizes, strict=True) if rows]
+        self._edges = np.cumsum([0, *filter(None, sizes)])
+
+    @property
+    def rows(self) -> int:
+        return int(self._edges[-1])
+
+    def sum(self, function: Callable[..., Result], *args: Any) -> Result:
+        total: Result = reduce(add, self._ask_all("sum", function, *args))
+        return total
+
+    def map(self, function: Callable[..., Result], *args: Any) -> list[Result]:
+        return [result for run in self._ask_all("map", function, *args) for result in run]
+
+    def take(self, rows: Integers) -> Block:
+        shares = np.split(rows, np.searchsorted(rows, self._edges[1:-1]))
+        calls = [("take", share - start) for share, start in zip(shares, self._edges, strict=False)]
+        return Block.stack(self._cluster.round(self._residents, calls))
+
+    def _ask_all(self, *message: Any) -> list[Any]:
+        return self._cluster.round(self._residents, [message] * len(self._residents))
+
+
+@contextmanager
+def on_cluster(address: str, folder_url: str, parts: Sequence[Part]) -> Iterator[ClusterShards]:
+    """`folder_url` is where Dask's workers find the parts: a shared folder, or `s3://...`."""
+    # Labels travel once with each fit, which Dask would warn of as a large graph.
+    quiet = {"distributed.admin.large-graph-warning-threshold": "100 GB"}
+    try:
+        with (
+            dask.config.set(quiet),
+            Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client,
+        ):
+            client.wait_for_workers(1, CONNECT_SECONDS)
+            yield ClusterShards(client, folder_url, parts)
+    except KilledWorker as error:
+        detail = (
+            "Dask's workers kept dying on this job. Give them more memory, or add more of them."
+        )
+        raise Refusal("worker_lost", detail) from error
+    except (OSError, FutureCancelledError) as error:
+        detail = (
+            "The Dask cluster at LOGITD_DASK_ADDRESS cannot be reached, has no workers, or cannot "
+            "read the store. Train again once it is back."
+        )
+        raise Refusal("unavailable", detail) from error

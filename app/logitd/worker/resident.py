@@ -1,0 +1,74 @@
+"""What lives on a Dask worker: a run of a table's parts, or the blocks that were made from it."""
+
+import math
+import pickle
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from distributed import get_worker
+
+from logitd.core.threads import map_threads
+from logitd.store.bucket import Bucket
+from logitd.tables.table import Part
+from logitd.training.shards import LocalShards
+
+# Enough that Dask brings tasks to a resident, and too little for it to spill one: shards do that.
+CLAIMED_BYTES = 64 * 2**20
+
+
+class Resident:
+    """A value that is made where it is used. Only its recipe ever leaves a worker."""
+
+    def __init__(self, make: Callable[..., Any], *args: Any) -> None:
+        self._recipe = (make, *args)
+
+    @staticmethod
+    def of(recipe: bytes) -> "Resident":
+        return Resident(*pickle.loads(recipe))
+
+    @staticmethod
+    def made_by(message: bytes, source: "Resident") -> "Resident":
+        return Resident(Resident.answer, source, message)
+
+    @cached_property
+    def _value(self) -> Any:
+        make, *args = self._recipe
+        return make(*args)
+
+    def answer(self, message: bytes) -> Any:
+        method, *args = pickle.loads(message)
+        return getattr(self._value, method)(*args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Resident, self._recipe
+
+    def __sizeof__(self) -> int:
+        return CLAIMED_BYTES
+
+
+def call(message: bytes, resident: Resident) -> bytes:
+    return pickle.dumps(resident.answer(message))
+
+
+def load_shards(folder_url: str, parts: Sequence[Part]) -> LocalShards:
+    worker = get_worker()
+    scratch = Path(tempfile.mkdtemp(dir=worker.local_directory))
+    in_bucket = folder_url.startswith("s3://")
+    folder = scratch if in_bucket else Path(folder_url)
+    parts = [replace(part, path=folder / part.name) for part in parts]
+    with ExitStack() as unfinished:
+        unfinished.callback(shutil.rmtree, scratch, ignore_errors=True)
+        if in_bucket:
+            prefix, _, dataset = folder_url.rpartition("/")
+            bucket = Bucket(prefix)
+            map_threads(lambda part: bucket.download(dataset, part.name, part.path), parts)
+        shards = LocalShards(parts, scratch, worker.memory_manager.memory_limit or math.inf)
+        weakref.finalize(shards, unfinished.pop_all().close)
+    return shards

@@ -1,0 +1,96 @@
+"""A small table, and what the store keeps of it."""
+
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import pytest
+from logitd.tables.reading import read_table
+
+from logitd.errors import Refusal
+from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.limits import Limits
+from logitd.schemas.params import TrainParams
+from logitd.store import datasets, jobs
+from logitd.store.packed import Snapshot, pack
+
+CSV = "x,town,y\n" + "".join(
+    f"{n * 7 % 11}.5,{('Quillhaven', 'Ostrava')[n % 2]},{int(n * 7 % 11 + n % 5 > 6)}\n"
+    for n in range(60)
+)
+SNAPSHOT = Snapshot(
+    '{"stage": "fitting", "fraction": 0.5}',
+    '{"items": [{"iteration": 3, "seconds": 1, "loss": 2}]}',
+)
+# With no tolerance to meet, these run until something stops them.
+ENDLESS = {
+    "solver": "sgd",
+    "learning_rate": 0.01,
+    "tol": 0,
+    "max_iter": 10**9,
+    "validation": "none",
+}
+
+
+def read(folder, text=CSV):
+    (folder / "upload").write_text(text)
+    (folder / "table").mkdir()
+    return read_table(folder / "upload", folder / "table", ReadOptions(), Limits())
+
+
+@contextmanager
+def draft(store, text=CSV):
+    with store.files.scratch() as folder:
+        table = read(folder, text)
+        yield datasets.Draft(folder / "upload", table.folder, table.profile, "t.csv", ReadOptions())
+
+
+def add_dataset(store, text=CSV):
+    with draft(store, text) as new:
+        return datasets.add(store, new).id
+
+
+def submit(store, dataset=None, idempotency=None, **params):
+    params = TrainParams(**{"target": "y", **params})
+    return jobs.submit(store, params, dataset or add_dataset(store), idempotency)
+
+
+@cache
+def packed():
+    from logitd.training.monitor import Monitor
+    from logitd.training.pipeline import train
+
+    with tempfile.TemporaryDirectory() as name:
+        params = TrainParams(target="y", validation="none")
+        trained = train(read(Path(name)), params, Limits(), Monitor(), Path(name))
+    return pack(trained.model, trained.report)
+
+
+def stored_files(store):
+    """Every file of every dataset, and any left in scratch."""
+    return [path for path in store.files.temporary.parent.rglob("*") if path.is_file()]
+
+
+@contextmanager
+def refused(code):
+    with pytest.raises(Refusal) as caught:
+        yield caught
+    assert caught.value.code == code, caught.value.detail
+
+
+def together(*calls):
+    """Run the calls at the same moment. A refusal's code stands in for its result."""
+    barrier = threading.Barrier(len(calls))
+
+    def run(call):
+        barrier.wait()
+        try:
+            return call()
+        except Refusal as refusal:
+            return refusal.code
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))

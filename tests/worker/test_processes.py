@@ -1,0 +1,102 @@
+"""`logitd serve` and `logitd worker`, started, stopped and killed."""
+
+import json
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from logitd.store import jobs, models
+from tests.support.samples import CSV, ENDLESS, submit
+from tests.support.servers import Program, running
+from tests.support.waiting import until
+from tests.worker.test_dispatcher import ended, in_mid_fit
+
+SLOW = ENDLESS | {"max_iter": 60_000}
+
+
+def all_gone(processes):
+    def alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return until(lambda: not any(map(alive, processes)))
+
+
+def test_kill_9_of_a_worker_in_mid_fit_leaves_one_model_and_no_orphan(
+    store, database_url, tmp_path
+):
+    job = submit(store, **SLOW)
+    with running(Program(tmp_path, "worker", database_url=database_url, lease_seconds=1)) as worker:
+        in_mid_fit(store, job)
+        children = worker.descendants()
+        worker.process.kill()
+        worker.process.wait()
+        assert all_gone(children)
+
+        worker.env["LOGITD_LEASE_SECONDS"] = "10"
+        worker.start()
+        job = ended(store, job)
+        assert worker.stop() == 0
+    assert (job.status, job.attempt) == ("succeeded", 2)
+    assert [model.id for model in models.page(store, 5, None).items] == [job.model]
+
+
+def test_kill_9_of_everything_loses_no_job_and_changes_no_answer(
+    store, database_url, start_server, tmp_path
+):
+    server = start_server(database_url=database_url, data_dir=tmp_path / "data", lease_seconds=2)
+    query = {"model": server.train(CSV, target="y")["id"], "x": 1 / 3, "town": "Ostrava"}
+    before = server.http.get("/predict", params=query).raise_for_status().content
+    job = submit(store, name="slow", **SLOW)
+    in_mid_fit(store, job)
+    server.kill()
+
+    server.env["LOGITD_LEASE_SECONDS"] = "10"
+    server.start()
+    assert server.http.get("/predict", params=query).content == before
+    job = ended(store, job)
+    assert (job.status, job.attempt, models.versions(store, "slow")) == ("succeeded", 2, [1])
+
+
+@pytest.mark.parametrize(("processes", "to_all"), [(1, True), (2, False)])
+def test_sigterm_hands_jobs_back_and_answers_those_who_wait(
+    open_store, start_server, tmp_path, processes, to_all
+):
+    store = open_store()
+    server = start_server("--processes", processes, data_dir=tmp_path / "data", lease_seconds=600)
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(server.submit, CSV, wait=100, target="y", **ENDLESS)
+        [job] = until(lambda: jobs.page(store, 1, None).items, seconds=90)
+        in_mid_fit(store, job)
+        children = server.descendants()
+        (server.signal_all if to_all else server.process.send_signal)(signal.SIGTERM)
+        assert waiting.result().status_code == 202
+    assert server.process.wait(30) == 0
+    assert jobs.get(store, job.id).status == "queued"
+    assert all_gone(children)
+    entries = [json.loads(line) for line in server.log().splitlines()]
+    assert {entry["level"] for entry in entries} == {"info"}
+    assert "job handed back" in [entry["message"] for entry in entries]
+
+
+def test_api_processes_end_when_their_supervisor_is_killed(start_server):
+    server = start_server("--processes", 2, "--workers", 0)
+    children = server.descendants()
+    server.process.kill()
+    assert all_gone(children)
+
+
+def test_a_start_that_cannot_work_says_why_in_a_line(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = Program(tmp_path).cli("serve", "--port", taken.getsockname()[1])
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "in use" in result.stderr
+
+    result = Program(tmp_path, database_url="mysql://me:sesame@127.0.0.1/db").cli("migrate")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "LOGITD_DATABASE_URL" in result.stderr
+    assert "sesame" not in result.stderr
