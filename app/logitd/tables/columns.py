@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from logitd.schemas.datasets import DecimalMark, Spelling
 from logitd.tables.cells import MISSING_LEVELS, PLAIN_NUMBER, missing_numbers, read_number
-from logitd.tables.dates import read_moment
+from logitd.tables.dates import DAY, SERIAL_OF_1970, SERIALS, read_moment
 
 Floats = NDArray[np.float64]
 CellReader = Callable[[object, Spelling, str, int], float | None]
@@ -57,8 +57,9 @@ def moments(array: pa.Array, spelling: Spelling, column: str, first_row: int) ->
     if is_text(array):
         values = _by_distinct_cell(array, lambda cells: _usual_moments(cells, spelling))
     else:
-        array = pa.array(floats(array.cast(pa.float64(), safe=False)), from_pandas=True)
-        values = np.full(len(array), np.nan)
+        serials = numbers(array, spelling, column, first_row)
+        usual = (serials >= SERIALS.start) & (serials < SERIALS.stop) & spelling.numeric
+        values = np.round((np.where(usual, serials, np.nan) - SERIAL_OF_1970) * DAY)
     return _read_the_rest(values, array, read_moment, spelling, column, first_row)
 
 
@@ -94,7 +95,9 @@ def without_markers(values: Floats, na_values: tuple[str, ...]) -> Floats:
 
 
 def distinct(array: pa.Array) -> tuple[NDArray[np.int32], list[Any]]:
-    """The distinct cells, and each row's index among them. Null is the cell None."""
+    """The distinct cells, and each row's index among them. Null and NaN are the cell None."""
+    if pa.types.is_floating(array.type):
+        array = pa.array(values := floats(array), mask=np.isnan(values))
     encoded = array if pa.types.is_dictionary(array.type) else pc.dictionary_encode(array)
     cells, codes = encoded.dictionary.to_pylist(), encoded.indices
     if codes.null_count:

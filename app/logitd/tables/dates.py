@@ -15,9 +15,11 @@ from logitd.tables.cells import MISSING_NUMBERS, cell_text, invalid_cell, locate
 DAY = 86_400
 # Years 1 to 9999, less a margin for offsets.
 EARLIEST, LATEST = -62_135_500_000, 253_402_200_000
+# Spreadsheets count days. These are the years 1927 to 2173.
+SERIALS = range(10_000, 100_000)
+SERIAL_OF_1970 = 25_569
 
 _EPOCH = date(1970, 1, 1).toordinal()
-_SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
 _MONTH_NAMES = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
@@ -146,9 +148,9 @@ def _seconds_into_day(match: re.Match[str]) -> int:
 
 
 def _number_as_moment(number: float) -> float | None:
-    """For a column of numbers that `types` calls dates. The ranges of the forms do not meet."""
-    if 10_000 <= number < 100_000:
-        return float(round((number + _SPREADSHEET_EPOCH - _EPOCH) * DAY))
+    """For numbers that the column's name or `types` calls dates. The forms' ranges do not meet."""
+    if SERIALS.start <= number < SERIALS.stop:
+        return float(round((number - SERIAL_OF_1970) * DAY))
     if 1e7 <= number < 1e8 and number.is_integer():
         digits = str(int(number))
         written = parse_date(f"{digits[:4]}-{digits[4:6]}-{digits[6:]}")

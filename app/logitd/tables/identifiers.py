@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from logitd.tables.columns import floats
-from logitd.tables.formats.header import UNNAMED
+from logitd.tables.formats.header import UNNAMED, name_words
 from logitd.tables.spans import Span
 
 _THINGS = (
@@ -23,9 +23,12 @@ _INDEX_NAME = re.compile(rf"({UNNAMED}|index level) \d+")
 _MAX_SAMPLE = 1_000_000
 
 
+def has_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name_words(name)))
+
+
 def is_named_identifier(name: str, place: int, distinct: int, present: int) -> bool:
-    named = _is_index(name, place) or _ID_NAME.fullmatch(_words(name))
-    return bool(named) and distinct >= max(0.8 * present, 3)
+    return (_is_index(name, place) or has_id_name(name)) and distinct >= max(0.8 * present, 3)
 
 
 def levels_seldom_repeat(distinct: int, present: int) -> bool:
@@ -36,7 +39,7 @@ def may_be_identifier(name: str, place: int, span: Span) -> bool:
     """Whether stored numbers are worth reading again to find out."""
     if span.wholes < span.present or span.present < 3:
         return False
-    return _is_consecutive(span) or _is_index(name, place) or bool(_ID_NAME.fullmatch(_words(name)))
+    return _is_consecutive(span) or _is_index(name, place) or has_id_name(name)
 
 
 def is_identifier_number(
@@ -47,7 +50,7 @@ def is_identifier_number(
         return False
     if _is_index(name, place):
         return True
-    if _ID_NAME.fullmatch(_words(name)):
+    if has_id_name(name):
         return _distinct_share(arrays) >= 0.8
     counts_rows = span.low in (0, 1) and span.present >= (30 if place == 0 else 200)
     serial = place == 0 and span.present >= 200 and 0 <= span.low < 1e8
@@ -60,13 +63,8 @@ def _is_consecutive(span: Span) -> bool:
 
 
 def _is_index(name: str, place: int) -> bool:
-    words = _words(name)
+    words = name_words(name)
     return bool(_INDEX_NAME.fullmatch(words)) and (place == 0 or words.startswith("index"))
-
-
-def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
 def _distinct_share(arrays: Sequence[pa.Array]) -> float:

@@ -11,7 +11,9 @@ from logitd.schemas.datasets import ColumnType, DateOrder, DecimalMark
 from logitd.tables.cells import FALSE_WORDS, MISSING_LEVELS, MISSING_NUMBERS, TRUE_WORDS
 from logitd.tables.census import Census, Shape
 from logitd.tables.dates import parse_date
+from logitd.tables.formats.header import name_words
 from logitd.tables.numerals import Numeral, parse_numeral
+from logitd.tables.parts import Numbers
 
 # Up to this many distinct numbers may be grades or sizes, beside levels such as 3+.
 FEW = 12
@@ -19,6 +21,7 @@ FEW = 12
 _SAMPLE = 32
 _MAX_SHAPES = 2_000
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
+_DATE_NAME = re.compile(r"^day$|^date |(?<!to )\b(date|datetime|timestamp|dob|at)$")
 _DAY_AND_MONTH = r"^\D*(?P<first>\d\d?)[-/.](?P<next>\d\d?)[-/.]\d\d"
 _UNSPACED_SCRIPT = re.compile(
     r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
@@ -61,6 +64,15 @@ def classify(census: Census) -> Kind:
     return Kind("categorical", markers)
 
 
+def classify_numbers(name: str, numbers: Numbers) -> Kind:
+    """A column named as a date is one if it holds a spreadsheet's serial days, or 20250304."""
+    low, high = numbers.span.low, numbers.span.high
+    days = 20_000 <= low <= high < 60_000 or 19_000_101 <= low <= high <= 21_001_231
+    dated = days and _DATE_NAME.search(name_words(name))
+    decimals = numbers.marks if numbers.settled else frozenset()
+    return Kind("date" if dated else "numeric", numbers.markers, numeric=True, decimals=decimals)
+
+
 def _is_boolean(values: Census, sample: list[tuple[str, int]]) -> bool:
     words = {cell.lower() for cell, _ in sample}
     # Letters of both pairs, such as n beside f, are codes of something else.
@@ -82,8 +94,9 @@ def _as_numbers(values: Census, sample: list[tuple[str, int]]) -> Kind | None:
     for shape, numeral in parsed:
         if numeral.unit:
             units[numeral.unit] += shape.cells
-    # 4G and 36 months are levels. A unit follows many different numbers.
-    unit = next((unit for unit, cells in units.most_common(1) if cells > FEW), None)
+    # A unit follows many numbers, and nearly all. 4G is a level, and 1.5k beside 900 is no 1.5.
+    enough = max(FEW, 0.9 * len(values))
+    unit = next((unit for unit, cells in units.most_common(1) if cells > enough), None)
     fitting = [(shape, numeral) for shape, numeral in parsed if numeral.unit in (None, unit)]
     if not _mostly_numbers([shape for shape, _ in fitting], shapes):
         return None

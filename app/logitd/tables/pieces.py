@@ -14,23 +14,23 @@ from logitd.schemas.limits import Limits
 from logitd.tables.cells import quoted
 from logitd.tables.formats.file import Piece
 
-# Each thread holds a few copies of a piece.
-MAX_THREADS = 8
-
 Result = TypeVar("Result")
 # Gets a batch, its number and whether it is the last. Gives a result and the rows that count.
 Work = Callable[[pa.RecordBatch, int, bool], tuple[Result, int]]
 
 
-def map_pieces(work: Work[Result], pieces: Iterator[Piece], limits: Limits) -> Iterator[Result]:
+def map_pieces(
+    work: Work[Result], pieces: Iterator[Piece], limits: Limits, threads: int
+) -> Iterator[Result]:
     """The first refusal in the file is raised, with its row counted from the file's start."""
 
     def run(piece: Piece, number: int, last: bool) -> tuple[Result, int]:
         return work(_within_limits(piece(), limits), number, last)
 
+    tasks = (partial(run, *task) for task in _numbered(pieces))
     rows = 0
     try:
-        for result, count in _in_order(partial(run, *task) for task in _numbered(pieces)):
+        for result, count in in_order(tasks, threads):
             rows += count
             yield result
     except Refusal as refusal:
@@ -59,8 +59,9 @@ def _raise(refusal: Refusal) -> None:
     raise refusal
 
 
-def _in_order(tasks: Iterator[Callable[[], Result]]) -> Iterator[Result]:
-    threads = min(pa.cpu_count(), MAX_THREADS)
+def in_order(tasks: Iterator[Callable[[], Result]], threads: int) -> Iterator[Result]:
+    """The results, from at most that many threads, which work only a little ahead."""
+    threads = min(pa.cpu_count(), threads)
     pool = ThreadPoolExecutor(threads, thread_name_prefix="logitd-tables")
     pending: deque[Future[Result]] = deque()
     try:

@@ -40,12 +40,12 @@ Choice = TypeVar("Choice")
 class Column:
     name: str
     place: int
-    kind: Kind
-    # The column in each part; left empty for stored numbers that cannot be an identifier.
+    # The column in each part; left empty for stored numbers whose span says all.
     arrays: Sequence[pa.Array]
+    kind: Kind
     # A span if it is stored as numbers, else a census.
     found: Span | Census
-    nested_row: int | None
+    nested_row: int | None = None
 
 
 @dataclass(frozen=True)
@@ -68,22 +68,20 @@ def agreed(choices: Iterable[Choice]) -> Choice | None:
 
 
 def profile_column(column: Column, context: Context) -> ColumnProfile:
-    kind = column.kind
+    kind, found = column.kind, column.found
     spelling = _spelling(column, context)
     profile = ColumnProfile(name=column.name, type=kind.type, missing=0, spelling=spelling)
-    if isinstance(column.found, Span):
-        span = column.found
-        _describe_span(profile, span, context)
-        if is_identifier_number(column.name, column.place, context.width, span, column.arrays):
+    if isinstance(found, Span) and kind.type == "numeric":
+        _describe_span(profile, found, context)
+        if is_identifier_number(column.name, column.place, context.width, found, column.arrays):
             profile.left_out = "identifier"
     elif kind.type in ("numeric", "date"):
-        _describe_values(profile, column, column.found, context)
-    else:
-        _describe_levels(profile, column, column.found.without(spelling.na_values), context)
-    if isinstance(census := column.found, Census) and is_named_identifier(
-        column.name, column.place, len(census), census.rows
-    ):
-        profile.left_out = "identifier"
+        _describe_values(profile, column, context)
+    if isinstance(found, Census):
+        if kind.type in ("categorical", "text") or profile.problem:
+            _describe_levels(profile, column, found.without(spelling.na_values), context)
+        if is_named_identifier(column.name, column.place, len(found), found.rows):
+            profile.left_out = "identifier"
     # One value beside empty cells still tells rows apart.
     if profile.distinct == 0 or (profile.distinct == 1 and profile.missing == 0):
         profile.left_out = "constant"
@@ -133,9 +131,7 @@ def _iso(moment: float) -> str:
     return (datetime(1970, 1, 1) + timedelta(seconds=moment)).isoformat() + "Z"
 
 
-def _describe_values(
-    profile: ColumnProfile, column: Column, census: Census, context: Context
-) -> None:
+def _describe_values(profile: ColumnProfile, column: Column, context: Context) -> None:
     """Read every cell as training will, so that a refusal comes before any job."""
     read = numbers if profile.type == "numeric" else moments
     spans, first_row = [], 0
@@ -148,7 +144,6 @@ def _describe_values(
         if doubtful and context.semicolons and not _decimal(column.kind, context):
             raise ambiguous_number(doubtful, column.name, _row_of(doubtful, column.arrays))
     except Refusal as refusal:
-        _describe_levels(profile, column, census.without(profile.spelling.na_values), context)
         profile.problem = refusal.problem()
     else:
         _describe_span(profile, merged(spans, context.most_distinct), context)

@@ -11,11 +11,14 @@ from logitd.tables.census import take_census
 from logitd.tables.formats.detect import open_contents
 from logitd.tables.formats.file import File
 from logitd.tables.identifiers import may_be_identifier
-from logitd.tables.kinds import Kind, classify
+from logitd.tables.kinds import classify, classify_numbers
 from logitd.tables.pieces import map_pieces
 from logitd.tables.profile import Column, Context, agreed, profile_column
 from logitd.tables.storing import Stored, Tally, most_distinct, store_parts
 from logitd.tables.table import Table, write_index
+
+# Whoever takes the batches has more work to do than their parsing, and needs the memory.
+STREAM_THREADS = 2
 
 
 def read_table(
@@ -63,7 +66,7 @@ def stream_batches(
         return batch.select(wanted), batch.num_rows
 
     empty = True
-    for batch in map_pieces(select, contents.pieces, limits):
+    for batch in map_pieces(select, contents.pieces, limits, STREAM_THREADS):
         if batch.num_rows:
             empty = False
             yield batch
@@ -87,23 +90,25 @@ def _may_group(tally: Tally, context: Context) -> bool:
 
 
 def _columns(stored: Stored) -> list[Column]:
-    needed = [
-        name
-        for place, (name, tally) in enumerate(stored.tallies.items())
-        if tally.has_text or (tally.numbers and may_be_identifier(name, place, tally.numbers.span))
-    ]
+    """Most columns of numbers are known from their tallies, and are not read again."""
+    numeric, needed = {}, []
+    for place, (name, tally) in enumerate(stored.tallies.items()):
+        if tally.numbers and not tally.has_text:
+            span = tally.numbers.span
+            numeric[name] = classify_numbers(name, tally.numbers), span
+            if numeric[name][0].type == "numeric" and not may_be_identifier(name, place, span):
+                continue
+        needed.append(name)
     batches = [part.read(needed) for part in stored.parts] if needed else []
     arrays = {name: [batch.column(at) for batch in batches] for at, name in enumerate(needed)}
     columns = []
     for place, (name, tally) in enumerate(stored.tallies.items()):
-        cells, numbers = arrays.get(name, []), tally.numbers
-        if tally.has_text or numbers is None:
-            census = take_census([array for array in cells if pa.types.is_dictionary(array.type)])
-            columns.append(Column(name, place, classify(census), cells, census, tally.nested_row))
+        cells = arrays.get(name, [])
+        if name in numeric:
+            columns.append(Column(name, place, cells, *numeric[name]))
         else:
-            decimals = numbers.marks if numbers.settled else frozenset()
-            kind = Kind("numeric", numbers.markers, numeric=True, decimals=decimals)
-            columns.append(Column(name, place, kind, cells, numbers.span, None))
+            census = take_census([array for array in cells if pa.types.is_dictionary(array.type)])
+            columns.append(Column(name, place, cells, classify(census), census, tally.nested_row))
     return columns
 
 

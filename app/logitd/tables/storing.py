@@ -16,6 +16,8 @@ from logitd.tables.rows import ends_with_totals, without_blank_rows
 from logitd.tables.spans import merged
 from logitd.tables.table import MAX_PREVIEW_ROWS, PREVIEW_FILE, Part, number_parts, write_batch
 
+# Each thread holds a few copies of a piece.
+_THREADS = 8
 _PREVIEW_CELLS = 500_000
 
 
@@ -76,7 +78,7 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> Stored:
         written = _Written(name, batch.num_rows, blank, totals, read.schema, numbers, preview)
         return written, batch.num_rows
 
-    for written in map_pieces(write, contents.pieces, file.limits):
+    for written in map_pieces(write, contents.pieces, file.limits, _THREADS):
         source.blank_rows += written.blank_rows
         source.total_rows += written.total_rows
         if written.rows == 0:

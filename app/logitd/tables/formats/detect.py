@@ -26,8 +26,12 @@ _OTHER_FILES = {
 }
 _JSON = re.compile(rb'\s*(\[\s*[\[\]{]|\{\s*["}])')
 # No single JSON value has two objects with only a line end between them.
-_JSON_LINES = re.compile(rb"\}[ \t\r]*\n\s*\{")
-_MARKUP = re.compile(rb"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
+_JSON_LINES = re.compile(rb"\}[ \t]*+[\r\n]\s*+\{")
+_OTHER_TEXT = {
+    rb"(?i)\s*<(\?xml|!doctype|html|table)": "HTML or XML",
+    rb"\s*```": "wrapped in a Markdown code fence (```)",
+    rb'\s*(//|#).*+\s*+(\[\s*+)?\{\s*+"': "JSON with a comment, which JSON does not allow",
+}
 _CONTROL_BYTES = bytes([*range(1, 9), *range(14, 26)])
 
 
@@ -45,8 +49,9 @@ def open_contents(file: File) -> Contents:
     text = file.head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
     if not text.strip():
         raise unreadable(f"The file is empty. {ACCEPTED}")
-    if _MARKUP.match(text):
-        raise unreadable(f"The file is HTML or XML. {ACCEPTED}")
+    for pattern, kind in _OTHER_TEXT.items():
+        if re.match(pattern, text):
+            raise unreadable(f"The file is {kind}. {ACCEPTED}")
     if _JSON.match(text):
         named_lines = re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", file.filename or "")
         lines = text.lstrip().startswith(b"{") and (named_lines or _JSON_LINES.search(text))

@@ -1,5 +1,6 @@
 """Which row of a grid names its columns, and clear names for them."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_high
@@ -55,6 +56,12 @@ def unique_names(given: Row) -> list[str]:
     return names
 
 
+def name_words(name: str) -> str:
+    """`signupDate` and `SIGNUP_DATE` are both `signup date`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
 def _filled(row: Row) -> int:
     return sum(1 for cell in row if cell.strip())
 
@@ -65,10 +72,10 @@ def _is_number(cell: str) -> bool:
 
 
 def _is_title(row: Row, below: Sequence[Row], usual: int) -> bool:
+    if below and row[0].lstrip().startswith("#") and len(row) != len(below[-1]):
+        return True
     if not below or _filled(row) >= max(usual, _filled(below[0])):
         return False
-    if row[0].lstrip().startswith("#") and len(row) != len(below[0]):
-        return True
     follows_index = not row[0].strip() and _filled(row) == len(row) - 1
     if _filled(row) <= usual / 2 and not follows_index:
         return True

@@ -105,10 +105,12 @@ def _check_size(size: int, limits: Limits) -> None:
 def _lines(file: File, source: Source) -> Iterator[list[bytes]]:
     rest = b""
     for block in chain(text_blocks(file, PIECE_BYTES, source), [b"\n"]):
-        whole, _, rest = (rest + block).rpartition(b"\n")
+        data = rest + block
+        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+        whole, rest = data[:end], data[end:]
         _check_size(len(rest), file.limits)
         check_depth(whole, file.limits)
-        yield [line for line in whole.split(b"\n") if line.strip()]
+        yield [line for line in whole.splitlines() if line.strip()]
 
 
 def _keys(file: File, rows: Iterator[Raw | bytes]) -> list[str]:
@@ -169,4 +171,5 @@ def _invalid(error: Exception, row: int | None = None) -> Refusal:
     where = "The JSON" if row is None else f"Row {row:,} of the JSON"
     if isinstance(error, msgspec.ValidationError):
         return unreadable(f"{where} has another shape: {error}. {_SHAPES}", row)
-    return unreadable(f"{where} is not valid: {error}. A missing value is null, never NaN.", row)
+    advice = "Write strict JSON, where a missing value is null and never NaN."
+    return unreadable(f"{where} is not valid: {error}. {advice}", row)

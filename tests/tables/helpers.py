@@ -1,0 +1,76 @@
+"""Writing tables in each format, and reading back what their cells mean."""
+
+import csv
+import io
+import json
+import math
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from logitd.tables.cells import cell_text, level_text
+from logitd.tables.columns import moments, numbers
+
+
+def values(table, name):
+    """The column as training sees it: numbers, seconds, levels or texts, with None for missing."""
+    column, found = table.column(name), []
+    for part in table.parts:
+        array = part.read([name]).column(0)
+        if column.type in ("numeric", "date"):
+            read = numbers if column.type == "numeric" else moments
+            floats = read(array, column.spelling, name, part.first_row).tolist()
+            found += [None if math.isnan(value) else value for value in floats]
+        else:
+            read = level_text if column.type == "categorical" else cell_text
+            found += [read(cell, column.spelling) for cell in array.to_pylist()]
+    return found
+
+
+def contents(table):
+    return {column.name: values(table, column.name) for column in table.profile.columns}
+
+
+def rows_of(columns):
+    return list(zip(*columns.values(), strict=True))
+
+
+def csv_text(columns, **dialect):
+    text = io.StringIO(newline="")
+    csv.writer(text, **dialect).writerows([list(columns), *rows_of(columns)])
+    return text.getvalue()
+
+
+def with_target(cells, name="a", **dialect):
+    return csv_text({name: cells, "y": [row % 2 for row in range(len(cells))]}, **dialect)
+
+
+def objects(columns):
+    return [dict(zip(columns, row, strict=True)) for row in rows_of(columns)]
+
+
+def json_lines(columns):
+    return "".join(json.dumps(row, default=str) + "\n" for row in objects(columns))
+
+
+def parquet_bytes(columns, **options):
+    sink = io.BytesIO()
+    pq.write_table(pa.table(columns), sink, **options)
+    return sink.getvalue()
+
+
+def xlsx_bytes(**sheets):
+    """Each sheet is a list of rows, or a map from addresses to cells."""
+    workbook = openpyxl.Workbook()
+    workbook.remove(workbook.active)
+    for name, cells in sheets.items():
+        sheet = workbook.create_sheet(name)
+        for item in cells:
+            if isinstance(cells, dict):
+                sheet[item] = cells[item]
+            else:
+                sheet.append(item)
+    sink = io.BytesIO()
+    workbook.save(sink)
+    return sink.getvalue()

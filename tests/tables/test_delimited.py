@@ -1,0 +1,148 @@
+import gzip
+
+import pytest
+
+from logitd.tables.table import PREVIEW_FILE, open_table, preview_rows
+from tests.tables.helpers import contents, csv_text, values
+
+CLEAN = "town,depth,mass\nKöln,1.5,3750\nNîmes,22.25,980\nKöln,3,4200\n"
+TABLE = {"town": ["Köln", "Nîmes", "Köln"], "depth": [1.5, 22.25, 3], "mass": [3750, 980, 4200]}
+EUROPEAN = "town;depth;mass\nKöln;1,5;3.750\nNîmes;22,25;980\nKöln;3;4.200\n"
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "decimal commas": EUROPEAN,
+    "quoted decimal commas": 'town,depth,mass\nKöln,"1,5",3.750\nNîmes,"22,25",980\nKöln,3,4.200',
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "sep line": "sep=;\r\n" + EUROPEAN,
+    "title": "Wells of 2025\n\n" + CLEAN,
+    "padded title": "Wells of 2025;;\n;;\n" + EUROPEAN,
+    "title with a comma": "Wells, by town\n" + CLEAN,
+    "comments": "# Exported: today\n# By: me, you, and them, too\n" + CLEAN,
+    "group names": "Place,Measures,\n" + CLEAN,
+    "blank rows": CLEAN.replace("980\n", "980\n\n,,\n  \n , ,\n") + ",,\n\n",
+    "spaces": CLEAN.replace(",", ", "),
+    "padded quotes": 'town, "depth", mass\n"Köln", "1.5" , 3750\n "Nîmes",22.25,980\nKöln,3,4200',
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "delimiter after the header": CLEAN.replace("mass", "mass,"),
+    "totals": CLEAN + "Total,26.75,8930\n",
+    "cp1252": CLEAN.encode("cp1252"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 with no mark": CLEAN.encode("utf-16-le"),
+    "big-endian with no mark": CLEAN.encode("utf-16-be"),
+    "utf-32": CLEAN.encode("utf-32"),
+    "gzip": gzip.compress(EUROPEAN.encode("cp1252")),
+}
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_every_way_of_saving_gives_the_same_table(read, way):
+    assert contents(read(SAVED_AS[way])) == TABLE
+
+
+def test_the_profile_says_how_the_file_was_read(read):
+    table = read(("Wells\n" + EUROPEAN + ";;\nTotal;26,75;8.930\n").encode("cp1252"))
+    source = table.profile.source
+    assert (source.encoding, source.delimiter, source.header_row) == ("cp1252", ";", 2)
+    assert (table.profile.rows, source.blank_rows, source.total_rows) == (3, 1, 1)
+    assert open_table(table.folder) == table
+
+
+def test_a_company_named_total_is_a_row(read):
+    assert read("firm,sales,y\nShell,30,1\nBP,20,1\nEni,9,0\nTotal,25,1\n").profile.rows == 4
+
+
+def test_the_preview_has_cells_as_written(read):
+    table = read('a,b,c\r\n007,"say ""hi""\r\n, twice",\r\n 1.50,"",x\r\n')
+    assert preview_rows(table.folder / PREVIEW_FILE, 5) == [
+        {"a": "007", "b": 'say "hi"\r\n, twice', "c": ""},
+        {"a": " 1.50", "b": "", "c": "x"},
+    ]
+
+
+def test_quotes_inside_an_unquoted_cell_are_text(read):
+    table = read('item,y\n5" nail,1\n"Big" Joe,0\n"a, b",1\n7" nail,0\nend,1\n')
+    assert values(table, "item") == ['5" nail', '"Big" Joe', "a, b", '7" nail', "end"]
+
+
+@pytest.mark.parametrize("later", ["plain", '"quoted"'])
+def test_a_quote_that_never_closes_is_refused_with_its_line(refusal, small_pieces, later):
+    rows = [f"{row},{later}" for row in range(1_000)]
+    rows[700] = '700,"open'
+    refused = refusal("\n".join(["a,b", *rows]))
+    assert (refused.code, refused.row) == ("unreadable_file", 701)
+    assert "Line 702 opens a quote" in refused.detail
+
+
+@pytest.mark.parametrize("line", ["1", "1,2,3"])
+@pytest.mark.parametrize("row", [2, 900])
+def test_a_row_of_another_length_is_refused_with_its_line(refusal, small_pieces, line, row):
+    rows = ['5,"two\r\nlines"'] * 1_000
+    rows[row - 1] = line
+    refused = refusal("\r\n".join(["Title", "a,b", *rows]))
+    assert refused.row == row
+    assert f"Line {2 * row + 1} has" in refused.detail
+
+
+def test_two_line_cells_throughout_ten_megabytes(read):
+    notes = [f'line {row % 50}, "quoted"\nand {"more " * 15}text' for row in range(100_000)]
+    text = csv_text({"note": notes, "row": range(len(notes))})
+    table = read(text)
+    assert len(text) > 10e6
+    assert len(table.parts) > 1
+    assert contents(table) == {"note": notes, "row": list(range(len(notes)))}
+
+
+def test_a_late_accent_decides_the_encoding(read, small_pieces):
+    table = read(("a,y\n" + "plain,1\n" * 5_000 + "café,0\n").encode("cp1252"))
+    assert (table.profile.source.encoding, values(table, "a")[-1]) == ("cp1252", "café")
+
+
+def test_mixed_encodings_are_refused(refusal, small_pieces):
+    refused = refusal(("a,y\n" + "thé,1\n" * 9_000).encode() + "café,0\n".encode("cp1252"))
+    assert "`encoding`" in refused.detail
+    assert "caf" in refused.detail
+
+
+def test_empty_and_repeated_names(read):
+    table = read(",age,age, age_2 ,\n0,1,2,3,4\n1,2,3,4,5\n2,5,6,7,9\n")
+    names = [column.name for column in table.profile.columns]
+    assert names == ["unnamed_1", "age", "age_3", "age_2", "unnamed_5"]
+
+
+@pytest.mark.parametrize("header", [",a,y", "Unnamed: 0,a,y", '"","a","y"', '"a","y"'])
+def test_an_index_column_is_no_feature(read, header):
+    index, a, _ = read(header + '\n"1",7,0\n"2",9,1\n"3",8,0\n').profile.columns
+    assert (index.left_out, a.name, a.left_out) == ("identifier", "a", None)
+
+
+def test_a_file_without_a_header_loses_no_row(read, refusal):
+    text = "5.1,3.5,setosa\n4.9,3.0,setosa\n6.3,3.3,virginica\n"
+    assert "`header_row`" in refusal(text).detail
+    assert values(read(text, header_row=0), "x0") == [5.1, 4.9, 6.3]
+    assert values(read("0,1,2\n4.5,3,1\n2,3,0\n"), "0") == [4.5, 2]
+
+
+def test_overrides(read):
+    text = "a:b\nx:y\nимя:n\nда:1,234\nнет:-999\nunknown:2,500\n".encode("cp1251")
+    table = read(
+        text,
+        delimiter=":",
+        encoding="cp1251",
+        header_row=3,
+        decimal=",",
+        na_values=["unknown", "-999"],
+    )
+    assert contents(table) == {"имя": ["да", "нет", None], "n": [1.234, None, 2.5]}
+
+
+@pytest.mark.parametrize(
+    "override",
+    [{"delimiter": value} for value in ("", ";;", '"', "\n", "é")]
+    + [{"encoding": value} for value in ("nope", "zlib", "unicode_escape", "a\0")],
+)
+def test_an_impossible_override_is_refused(refusal, override):
+    assert refusal(CLEAN, **override).code == "invalid_parameter"
