@@ -72,18 +72,21 @@ def encoder_of(columns, plans, weights=None, limits=None, **params):
     return fit_encoder([summaries], TrainParams(**params), limits or Limits())
 
 
+def sizes(encoder):
+    """Of coefficients that keep the probabilities away from 0 and 1."""
+    return np.array([{"product": 1e-5, "number": 0.02}.get(t.kind, 0.5) for t in encoder.terms])
+
+
 def model_of(encoder, classes=2, **fields):
     rng = np.random.default_rng(7)
     k = 1 if classes == 2 else classes
     names = ("no", "yes") if classes == 2 else tuple(f"c{index}" for index in range(classes))
-    sizes = {"product": 1e-5, "number": 0.02}
-    scale = np.array([sizes.get(term.kind, 0.5) for term in encoder.terms])
     defaults = {
         "encoder": encoder,
         "classes": names,
         "positive_class": "yes" if classes == 2 else None,
         "reference_class": None,
-        "coefficients": rng.normal(size=(k, encoder.width)) * scale,
+        "coefficients": rng.normal(size=(k, encoder.width)) * sizes(encoder),
         "intercept": rng.normal(size=k),
         "fit_intercept": True,
         "threshold": 0.5 if classes == 2 else None,
@@ -103,6 +106,6 @@ def mixed_model(classes=2, **params):
     rng = np.random.default_rng(3)
     figures = rng.uniform(0.1, 1, (4, 1, 1 + encoder.width))
     figures[:, :, 2] = np.nan
-    factor = rng.normal(0, 1e-3, (1 + encoder.width, 20))
+    factor = rng.normal(0, 0.05, (1 + encoder.width, 20)) * np.append(1, sizes(encoder))[:, None]
     inference = Inference("wald", None, *figures, {"It is collinear.": (2,)}, factor)
     return model_of(encoder, inference=inference)

@@ -73,6 +73,13 @@ def test_a_file_gets_the_bits_that_its_rows_get_alone(score, format, shape):
         assert (line["warnings"] or "") == "; ".join(warnings)
 
 
+def test_many_pieces_keep_their_order(score):
+    data = as_csv([{"x": row % 10, "id": row} for row in range(2_000)])
+    rows = score(model_of(simple_model().encoder, 20), data, keep=["id"])
+    assert [int(row.pop("id")) for row in rows] == list(range(2_000))
+    assert rows == rows[:10] * 200
+
+
 def test_kept_columns_come_first_and_as_written(score):
     [row] = score(simple_model(), b"x,id,label\n1,00501,1.50\n", keep=["label", "id"])
     assert list(row.items())[:2] == [("input_label", "1.50"), ("id", "00501")]

@@ -1,10 +1,9 @@
 """Scoring a file of any size: a few batches are in memory at a time, and rows keep their order."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +24,11 @@ from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
 from logitd.tables.cells import quoted, scalar_text, with_overrides
 from logitd.tables.columns import distinct
+from logitd.tables.pieces import in_order
 from logitd.tables.reading import stream_batches
 
 # More threads would hold more batches in memory.
-MAX_THREADS = 4
+MAX_THREADS = 3
 # With many classes, the answers to a batch are far larger than the batch.
 PIECE_NUMBERS = 2**20
 
@@ -64,12 +64,13 @@ def score_file(
         kept = {_free_name(name, columns, keep): _as_text(batch.column(name)) for name in keep}
         return writer.prepare(pa.record_batch(kept | columns), first)
 
+    threads = min(thread_count(), MAX_THREADS)
     with (
         closing(stream_batches(source, read, limits)) as batches,
-        ThreadPoolExecutor(threads := min(thread_count(), MAX_THREADS)) as pool,
+        closing(in_order((partial(score, *piece) for piece in pieces(batches)), threads)) as scored,
         pa.OSFile(str(target), "wb") as file,
     ):
-        writer.write(_in_order(pool, score, pieces(batches), threads), file)
+        writer.write(scored, file)
     return rows
 
 
@@ -94,19 +95,6 @@ def _frame(
     require_features(plans, dict.fromkeys(batch.schema.names))
     respelt = [replace(plan, spelling=with_overrides(plan.spelling, read)) for plan in plans]
     return read_frame(batch, respelt, first_row)
-
-
-def _in_order(
-    pool: ThreadPoolExecutor, function: Callable[..., Any], calls: Iterable[Any], ahead: int
-) -> Iterator[Any]:
-    """As `pool.map`, which would read all of `calls` at once."""
-    running: deque[Future[Any]] = deque()
-    for arguments in calls:
-        running.append(pool.submit(function, *arguments))
-        if len(running) > ahead:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
 
 
 def _answer_columns(model: Model, answers: Answers) -> dict[str, pa.Array]:

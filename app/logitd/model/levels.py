@@ -13,11 +13,10 @@ import pyarrow as pa
 from logitd.core.arrays import Flags, Integers, Rows
 from logitd.errors import Refusal
 from logitd.schemas.datasets import Spelling
-from logitd.tables.cells import level_key, level_text, scalar_text
+from logitd.tables.cells import level_text, scalar_text, shown_key
 from logitd.tables.columns import distinct
 
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-][0-9]+)?")
-_PLAIN = Spelling(), Spelling(boolean=True)
 _DIGITS = re.compile(r"0*([0-9]{1,100})")
 
 
@@ -75,11 +74,6 @@ class Levels:
         """Each row's number in `index`, which is keyed as `keys` are."""
         numbers = [index.get(key, unseen) for key in self.keys]
         return np.array([*numbers, missing], np.int32).take(self.codes)
-
-
-def shown_key(level: str, spelling: Spelling) -> str:
-    # A shown level is already in plain spelling: the column's marks must not be applied twice.
-    return level_key(level, _PLAIN[spelling.boolean]) or ""
 
 
 def level_index(levels: Iterable[str], spelling: Spelling) -> dict[str, int]:
