@@ -47,6 +47,13 @@ class DenseColumns:
     def transposed_times(self, values: Floats) -> Floats:
         return values @ self.values
 
+    def squares_times(self, values: Floats) -> Floats:
+        by_column = self.values.strides[0] == self.values.itemsize
+        if by_column and len(values) == 1 and (values == 1).all():  # No squares need be stored.
+            totals: Floats = np.vecdot(self.values.T, self.values.T)
+            return totals[None]
+        return values @ np.square(self.values)
+
     def gram(self, weights: Floats) -> Floats:
         # BLAS does half the work when both factors are the same array.
         scaled = self.values * np.sqrt(weights)[:, None]
@@ -135,7 +142,10 @@ class SparseColumns:
         return np.ascontiguousarray((self.values @ coefficients.T).T)
 
     def transposed_times(self, values: Floats) -> Floats:
-        return np.ascontiguousarray((self.values.T @ values.T).T)
+        return np.ascontiguousarray((_transposed(self.values, self.values.data) @ values.T).T)
+
+    def squares_times(self, values: Floats) -> Floats:
+        return np.ascontiguousarray((_transposed(self.values, self.values.data**2) @ values.T).T)
 
     def gram(self, weights: Floats) -> Floats:
         return self.cross(weights, self)
@@ -147,6 +157,21 @@ class SparseColumns:
 
     def to_csr(self) -> Csr:
         return self.values
+
+
+def squared_entries(matrix: Csr) -> Csr:
+    return view(sparse.csr_array, matrix.shape, matrix.data**2, matrix.indices, matrix.indptr)
+
+
+def view(kind: Any, shape: tuple[int, int], data: Floats, indices: Integers, ends: Integers) -> Any:
+    """A sparse array on these very arrays. Its constructor would copy a part of a larger one."""
+    result = kind(shape)
+    result.data, result.indices, result.indptr = data, indices, ends
+    return result
+
+
+def _transposed(matrix: Csr, data: Floats) -> Any:
+    return view(sparse.csc_array, matrix.shape[::-1], data, matrix.indices, matrix.indptr)
 
 
 def spans(widths: tuple[int, ...], start: int = 0) -> list[slice]:

@@ -6,46 +6,66 @@ They choose among methods that all reach the optimum, so an error here costs onl
 import math
 from dataclasses import dataclass
 
+from logitd.core.blocks import SLICE_ENTRIES
+from logitd.core.columns import spans
 from logitd.core.hessian import LARGEST_HESSIAN, is_stackable
 from logitd.core.objective import Objective
-
-LARGEST_HEAD = 2048
+from logitd.core.preconditioners import ArrowShape
 
 
 @dataclass(frozen=True)
 class Costs:
-    hessian: float
-    """Forming and factoring it; infinite if it is too large to hold."""
-    head: float
-    """The same for one Gram matrix of the dense columns."""
+    """The private methods give nanoseconds of one core."""
+
+    objective: Objective
+    rows: int
+    """How many rows curvature is taken from."""
 
     @staticmethod
-    def of(objective: Objective, rows: int | None = None) -> "Costs":
-        """With curvature taken from this many rows, or from all."""
-        found, (k, width) = objective.survey, objective.free.shape
-        size, dense = k * width, found.dense_width
-        rest = max(found.row_entries - dense, 0)
-        rows = rows or objective.blocks.rows
-        # In nanoseconds of one core.
-        row_pass = dense * (0.6 + 0.1 * k) + 2.5 * rest * k + 12 * k
-        one_pass = 1e5 + objective.blocks.rows * row_pass + 10 * size
-        head = rows * dense * (0.015 * dense + 1)
-        pair_cost = 1 if found.layout.sparse is None else 8
-        gram = head + rows * rest * (pair_cost * rest + 2 * dense)
-        gram += 4 * width**2 * math.ceil(rows * (dense + rest + 1) / 2**18) + 2e4
+    def of(objective: Objective) -> "Costs":
+        return Costs(objective, objective.blocks.rows)
+
+    @property
+    def hessian(self) -> float:
+        """Forming and factoring it; infinite if it is too large to hold."""
+        found, (k, width) = self.objective.survey, self.objective.free.shape
+        size = k * width
+        if size > LARGEST_HESSIAN:
+            return math.inf
         if k > 1 and is_stackable(width - 1, found.row_entries):
-            gram = rows * size * (0.012 * size + 1)
-        elif k > 1:
-            gram *= k * (k - 1) / 2
-        return Costs(
-            (gram + rows * row_pass + _factoring(size)) / one_pass
-            if size <= LARGEST_HESSIAN
-            else math.inf,
-            1 + (head + 3 * _factoring(dense)) / one_pass
-            if 1 < dense <= LARGEST_HEAD
-            else math.inf,
-        )
+            forming = self.rows * size * (0.022 * size + 1)
+        else:
+            rest = found.row_entries - found.dense_width
+            pair = 1.0 if found.layout.sparse is None else 8.0
+            forming = self._gram(found.dense_width, rest, width**2, pair) * max(math.comb(k, 2), 1)
+        return (forming + self.rows * self._row / 2 + _factoring(size)) / self._pass
+
+    def arrow(self, shape: ArrowShape) -> float:
+        """One block of it; infinite if it would be no better than the diagonal."""
+        found, head, shaft = self.objective.survey, len(shape.head), len(shape.shaft)
+        if head + bool(shaft) < 2:
+            return math.inf
+        dense = int((shape.head < found.dense_width).sum())
+        starts = [span.start for span in spans(found.layout.levels, found.dense_width)]
+        coded = sum(start in shape.head for start in starts) + bool(shaft)
+        forming = self._gram(dense, coded, (head + 1) * (head + shaft), 1.0)
+        return (forming + _factoring(head) + 0.04 * head**2 * shaft) / self._pass
+
+    def _gram(self, dense: int, rest: float, size: int, pair: float) -> float:
+        slices = math.ceil(self.rows * (self.objective.survey.row_entries + 1) / SLICE_ENTRIES)
+        row = dense * (0.022 * dense + 1) + rest * (pair * rest + 2 * dense + 3)
+        return self.rows * row + slices * (3 * size + 2e4)
+
+    @property
+    def _row(self) -> float:
+        found, k = self.objective.survey, len(self.objective.free)
+        dense = found.dense_width * (0.55 if k == 1 else 1 + 0.15 * k)
+        return dense + (2.5 * (found.row_entries - found.dense_width) + 5) * k
+
+    @property
+    def _pass(self) -> float:
+        return 1e5 + self.objective.blocks.rows * self._row + 20 * self.objective.free.size
 
 
 def _factoring(size: int) -> float:
-    return 0.015 * size**3 + 5 * size**2
+    return 0.01 * size**3 + 5 * size**2

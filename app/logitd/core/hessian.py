@@ -98,9 +98,14 @@ class Factor:
 
     def solve(self, vector: Floats) -> Floats:
         """In the shape of theta, and 0 where that is not free."""
-        result = np.zeros(vector.shape)
+        return self.solve_each(vector.reshape(1, -1)).reshape(vector.shape)
+
+    def solve_each(self, vectors: Floats) -> Floats:
+        """The same for each row of an array."""
+        result = np.zeros(vectors.shape)
         if len(self._kept):
-            result.put(self._kept, lapack.dpotrs(self._factor, vector.take(self._kept), lower=1)[0])
+            solved = lapack.dpotrs(self._factor, vectors[:, self._kept].T, lower=1)[0]
+            result[:, self._kept] = solved.T
         return result
 
 

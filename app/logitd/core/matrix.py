@@ -8,7 +8,17 @@ import numpy as np
 from scipy import sparse as sp
 
 from logitd.core.arrays import Floats, Integers, Rows
-from logitd.core.columns import CodedColumns, Columns, Csr, DenseColumns, SparseColumns, spans
+from logitd.core.columns import (
+    CodedColumns,
+    Csr,
+    DenseColumns,
+    SparseColumns,
+    spans,
+    squared_entries,
+    view,
+)
+
+Group = DenseColumns | CodedColumns | SparseColumns
 
 
 @dataclass(frozen=True)
@@ -66,17 +76,17 @@ class Matrix:
 
     def squared(self) -> "Matrix":
         """Every entry squared."""
-        sparse = self.sparse
-        if sparse is not None:
-            sparse = sp.csr_array((sparse.data**2, sparse.indices, sparse.indptr), sparse.shape)
+        sparse = None if self.sparse is None else squared_entries(self.sparse)
         return Matrix(np.square(self.dense), self.codes, self.levels, sparse)
 
-    def squares_times(self, values: Floats, plain: Floats) -> Floats:
-        """`transposed_times` of the squared entries, given that of the plain ones."""
-        d, result = self._d, plain.copy()  # An indicator is its own square.
-        uncoded = Matrix.of(self.dense, self.sparse).squared().transposed_times(values)
-        result[:, : 1 + d], result[:, 1 + d + sum(self.levels) :] = np.split(uncoded, [1 + d], 1)
-        return result
+    def moments(self, values: Floats) -> tuple[Floats, Floats]:
+        """`transposed_times`, and the same with every entry squared."""
+        sums = self.transposed_times(values)
+        squares = sums.copy()  # An indicator is its own square.
+        for group, span in self._groups:
+            if not isinstance(group, CodedColumns):
+                squares[:, 1:][:, span] = group.squares_times(values)
+        return sums, squares
 
     def gram(self, weights: Floats) -> Floats:
         """[1 X]' diag(weights) [1 X], as [1 + p, 1 + p], for weights that are not negative."""
@@ -90,12 +100,20 @@ class Matrix:
                 inner[columns, rows] = inner[rows, columns].T
         return result
 
+    def cross(self, weights: Floats, coded: "Matrix") -> Floats:
+        """[1 X]' diag(weights) Y, as [1 + p, q], for a Y that has only coded columns."""
+        if not coded.width:
+            return np.empty((1 + self.width, 0))
+        other = CodedColumns(coded.codes, coded.levels)
+        parts = [group.cross(weights, other) for group, _ in self._groups if group.width]
+        return np.concatenate([other.transposed_times(weights[None]), *parts])
+
     def take(self, rows: Rows) -> "Matrix":
         sparse = None if self.sparse is None else _sparse_rows(self.sparse, rows)
         return Matrix(self.dense[rows], self.codes[:, rows], self.levels, sparse)
 
     def select(self, columns: Integers) -> "Matrix":
-        """A copy with only these columns, which are given in rising order."""
+        """Only these columns, which are given in rising order."""
         d = self.dense.shape[1]
         codes, levels = [], []
         for feature, span in zip(self.codes, spans(self.levels, d), strict=True):
@@ -105,12 +123,13 @@ class Matrix:
                 renumbered[kept] = np.arange(len(kept))
                 codes.append(renumbered[feature])
                 levels.append(len(kept))
+        first = columns[columns < d]
         last = columns[columns >= d + sum(self.levels)] - d - sum(self.levels)
         return Matrix(
-            self.dense.take(columns[columns < d], axis=1),
+            self.dense if len(first) == d else self.dense[:, first],
             np.array(codes, np.int32).reshape(len(codes), self.rows),
             tuple(levels),
-            self.sparse[:, last] if self.sparse is not None and len(last) else None,
+            _sparse_columns(self.sparse, last) if len(last) else None,
         )
 
     def to_dense(self) -> Floats:
@@ -123,8 +142,8 @@ class Matrix:
         return int(self.dense.shape[1])
 
     @cached_property
-    def _groups(self) -> list[tuple[Columns, slice]]:
-        groups: list[Columns] = [DenseColumns(self.dense), CodedColumns(self.codes, self.levels)]
+    def _groups(self) -> list[tuple[Group, slice]]:
+        groups: list[Group] = [DenseColumns(self.dense), CodedColumns(self.codes, self.levels)]
         if self.sparse is not None:
             groups.append(SparseColumns(self.sparse))
         groups = [group for group in groups if group.width] or groups[:1]
@@ -134,11 +153,18 @@ class Matrix:
 def _sparse_rows(matrix: Csr, rows: Rows) -> Csr:
     if not isinstance(rows, slice) or rows.step is not None:
         return matrix[rows]
-    # SciPy would copy the entries, both when it slices and when it is given a small view.
     start, stop, _ = rows.indices(matrix.shape[0])
     ends = matrix.indptr[start : stop + 1]
-    view = sp.csr_array((stop - start, matrix.shape[1]))
-    view.data = matrix.data[ends[0] : ends[-1]]
-    view.indices = matrix.indices[ends[0] : ends[-1]]
-    view.indptr = ends - ends[0]
-    return view
+    entries, shape = slice(ends[0], ends[-1]), (stop - start, matrix.shape[1])
+    return view(sp.csr_array, shape, matrix.data[entries], matrix.indices[entries], ends - ends[0])
+
+
+def _sparse_columns(matrix: Csr, columns: Integers) -> Csr:
+    """Twice as fast as SciPy's indexing, which allows for any order and for repeats."""
+    wanted = np.zeros(matrix.shape[1], bool)
+    wanted[columns] = True
+    entries = np.flatnonzero(wanted.take(matrix.indices))
+    kind, shape = matrix.indices.dtype, (matrix.shape[0], len(columns))
+    indices = (wanted.cumsum(dtype=kind) - 1).take(matrix.indices.take(entries))
+    ends = entries.searchsorted(matrix.indptr).astype(kind)
+    return view(sp.csr_array, shape, matrix.data.take(entries), indices, ends)

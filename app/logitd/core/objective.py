@@ -12,7 +12,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats, Integers
-from logitd.core.blocks import Block, Blocks, Largest, LocalBlocks
+from logitd.core.blocks import Block, Blocks, LocalBlocks
 from logitd.core.losses import Loss, loss_for
 from logitd.core.problem import Problem
 from logitd.core.survey import Basis, Survey, survey
@@ -25,6 +25,7 @@ ABSENT_SCORE = -50.0
 # Beyond this margin a probability is 0 or 1, and only a relative change of the margin matters.
 SATURATED_MARGIN = 50.0
 GATHERED_ENTRIES = 2**24
+GATHERED_SHARE = 0.42
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,6 @@ class Point:
     """The weighted mean log loss alone."""
     gradient: Floats
     """Of the loss and the L2 penalty; 0 where theta is not free."""
-    move: float = np.inf
-    """The most that the step which led here changed any row's log-odds, if that was asked."""
 
 
 @dataclass(frozen=True)
@@ -121,18 +120,17 @@ class Objective:
         value = np.vdot(theta, theta * self.l2) / 2
         return float(value + (np.abs(theta) @ self.l1).sum() if self.has_l1 else value)
 
-    def evaluate(self, theta: Floats, step: Floats | None = None) -> Point:
+    def evaluate(self, theta: Floats) -> Point:
         """One pass, or none if this is the point that was evaluated last."""
-        if step is None and self._latest and np.array_equal(self._latest[0].theta, theta):
+        if self._latest and np.array_equal(self._latest[0].theta, theta):
             return self._latest[0]
-        total, gradient, move = self.blocks.sum(_loss_and_gradient, self.loss, theta, step)
-        gradient /= self.weight
-        return self.point(theta.copy(), float(total) / self.weight, gradient, float(move.value))
+        total, gradient = self.blocks.sum(_loss_and_gradient, self.loss, theta)
+        return self.point(theta.copy(), float(total) / self.weight, gradient / self.weight)
 
-    def point(self, theta: Floats, loss: float, gradient: Floats, move: float = np.inf) -> Point:
+    def point(self, theta: Floats, loss: float, gradient: Floats) -> Point:
         """The point at which the mean loss and its gradient are these."""
         gradient = (gradient + self.l2 * theta) * self.free
-        self._latest[:] = [Point(theta, loss + self.penalty(theta), loss, gradient, move)]
+        self._latest[:] = [Point(theta, loss + self.penalty(theta), loss, gradient)]
         return self._latest[0]
 
     def gradient_norm(self, point: Point) -> float:
@@ -143,6 +141,10 @@ class Objective:
             gradient = smallest_subgradient(gradient, point.theta, self.l1)
         gradient[:, 1:] /= self.deviation
         return float(np.abs(gradient * self.free).max())
+
+    def moves_a_row(self, theta: Floats, step: Floats, limit: float) -> bool:
+        """Whether a step from theta changes any row's log-odds by more than the limit."""
+        return bool(self.blocks.sum(_moves_a_row, self.loss, theta, step, limit))
 
     def with_alpha(self, alpha: float) -> "Objective":
         """Another strength of a penalized objective, at no pass over the data."""
@@ -163,7 +165,8 @@ class Objective:
         dense = int((columns < self.survey.dense_width).sum())
         entries = dense + self.survey.row_entries - self.survey.dense_width
         blocks: Blocks = Changed(self.blocks, change)
-        if entries * self.blocks.rows <= GATHERED_ENTRIES and 3 * dense <= self.survey.row_entries:
+        small = entries * self.blocks.rows <= GATHERED_ENTRIES
+        if small and dense <= GATHERED_SHARE * self.survey.row_entries:
             pieces = self.blocks.map(change)
             entries = sum(piece.matrix.entries for piece in pieces) / self.blocks.rows
             blocks = LocalBlocks(pieces)
@@ -191,15 +194,20 @@ def _free(problem: Problem, found: Survey) -> Flags:
     return free
 
 
-def _loss_and_gradient(
-    block: Block, loss: Loss, theta: Floats, step: Floats | None
-) -> tuple[float, Floats, Largest]:
-    scores = block.scores(theta)
-    losses, residuals = loss.losses_and_residuals(scores, block.labels)
-    gradient = block.matrix.transposed_times(block.weighted(residuals))
-    move = np.inf
-    if step is not None:
-        moves = np.abs(loss.margins(block.moves(step), block.labels))
-        moves /= np.maximum(np.abs(loss.margins(scores, block.labels)) / SATURATED_MARGIN, 1)
-        move = (moves if block.weights is None else moves * (block.weights > 0)).max()
-    return block.weighted(losses).sum(), gradient, Largest(move)
+def _loss_and_gradient(block: Block, loss: Loss, theta: Floats) -> tuple[float, Floats]:
+    losses, residuals = loss.losses_and_residuals(block.scores(theta), block.labels)
+    return block.weighted(losses).sum(), block.matrix.transposed_times(block.weighted(residuals))
+
+
+def _moves_a_row(block: Block, loss: Loss, theta: Floats, step: Floats, limit: float) -> bool:
+    moves = block.moves(step)
+    moves = np.abs(moves[0]) if len(moves) == 1 else np.ptp(moves, axis=0)
+    if block.weights is not None:
+        moves *= block.weights > 0
+    far = np.flatnonzero(moves > limit)
+    if not len(far):
+        return False
+    rows = block.take(far)
+    margins = np.abs(loss.margins(rows.scores(theta), rows.labels))
+    changes = np.abs(loss.margins(rows.moves(step), rows.labels))
+    return bool((changes > limit * np.maximum(margins / SATURATED_MARGIN, 1)).any())

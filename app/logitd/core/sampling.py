@@ -6,12 +6,13 @@ import numpy as np
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.blocks import Block, LocalBlocks
+from logitd.core.columns import spans
 from logitd.core.objective import Objective
 
 LEAST_ROWS = 20_000
 ROWS_PER_COLUMN = 50
-# A uniform sample will do if no row or class would carry more than this share of any curvature.
-LARGEST_SHARE = 0.02
+# A uniform sample will do if no row carries more than this share of a column's variance.
+LARGEST_SHARE = 0.01
 
 
 def sample_size(objective: Objective) -> int:
@@ -19,39 +20,49 @@ def sample_size(objective: Objective) -> int:
 
 
 def sampled(objective: Objective, seed: int) -> Objective:
-    """Rare classes, rare levels and far-out rows are drawn more often, and weighted back."""
-    size, rows, found = sample_size(objective), objective.blocks.rows, objective.survey
-    if _is_even(objective, size):
-        edges = np.arange(size + 1) * rows // size
-        block = objective.blocks.take(np.random.default_rng(seed).integers(edges[:-1], edges[1:]))
-        block = replace(block, weights=np.diff(edges).astype(float))
-    else:
-        squares = found.variance + np.square(found.mean)
-        by_column = np.divide(1, squares, out=np.zeros_like(squares), where=squares > 0)
-        by_column /= max(np.count_nonzero(squares), 1)
-        present = found.class_weights > 0
-        by_class = size / 2 / present.sum() / np.where(present, found.class_weights, np.inf)
-        block = Block.stack(objective.blocks.map(_draw, by_column, by_class, seed))
-    return replace(objective, blocks=LocalBlocks([block]))
+    """Rare classes, rare levels and far-out rows are drawn more often, and weighted back.
+
+    That takes a pass, which a table with none of them is spared.
+    """
+    size, found = sample_size(objective), objective.survey
+    weights, squares = found.class_weights, found.mean_square
+    uniform = _uniform(objective, size, seed)
+    uneven = _uneven_columns(objective, uniform)
+    if not len(uneven) and not found.has_weights and weights.min() > 0.3 * weights.mean():
+        return replace(objective, blocks=LocalBlocks([uniform]))
+    by_column = 1 / (squares[uneven] * len(uneven))
+    per_class = size / (2 if len(uneven) else 1) / np.count_nonzero(weights)
+    by_class = per_class / np.where(weights > 0, weights, np.inf)
+    pieces = objective.blocks.map(_draw, uneven, by_column, by_class, seed)
+    return replace(objective, blocks=LocalBlocks([Block.stack(pieces)]))
 
 
-def _is_even(objective: Objective, size: int) -> bool:
+def _uniform(objective: Objective, size: int, seed: int) -> Block:
+    """One row from each of `size` stretches."""
+    edges = np.arange(size + 1) * objective.blocks.rows // size
+    block = objective.blocks.take(np.random.default_rng(seed).integers(edges[:-1], edges[1:]))
+    return replace(block, weights=block.weighted(np.diff(edges).astype(float)))
+
+
+def _uneven_columns(objective: Objective, uniform: Block) -> Integers:
+    """Those whose curvature rests on a few rows, in the sample or outside it."""
     found, d = objective.survey, objective.survey.dense_width
-    if found.has_weights or found.layout.sparse is not None:
-        return False
-    farthest = found.reach / np.maximum(found.variance[:d] + np.square(found.mean[:d]), 1e-300)
-    rarest_level = found.mean[d:].min(initial=1.0, where=found.mean[d:] > 0)
-    rarest_class = found.class_weights.min() / objective.weight
-    return bool(
-        max(farthest.max(initial=0.0), 1 / rarest_level) < LARGEST_SHARE * size
-        and rarest_class > 0.3 / len(found.class_weights)
-    )
+    squares = uniform.matrix.dense - found.mean[:d]
+    squares *= squares
+    expected = uniform.rows * found.variance[:d]
+    uneven = np.ones(len(found.mean), bool)
+    uneven[:d] = np.abs(squares.sum(axis=0) - expected) > 0.1 * expected
+    uneven[:d] |= squares.max(axis=0) > LARGEST_SHARE * expected
+    for span in spans(found.layout.levels, d):
+        shares = found.mean[span]
+        uneven[span] = shares.min(initial=1.0, where=shares > 0) * uniform.rows * LARGEST_SHARE < 1
+    return np.flatnonzero(uneven & (found.variance > 0))
 
 
-def _draw(block: Block, by_column: Floats, by_class: Floats, seed: int) -> Block:
+def _draw(block: Block, columns: Integers, by_column: Floats, by_class: Floats, seed: int) -> Block:
     # Over all rows the leverage averages 1.
-    leverage = block.matrix.squared().times(by_column[None])[0]
-    chances = np.minimum(block.weighted((1 + leverage) * by_class[block.labels]), 1.0)
+    leverage = block.matrix.select(columns).squared().times(by_column[None])[0]
+    chances = np.minimum(block.weighted(1 + leverage) * by_class[block.labels], 1.0)
     rows = _systematic(chances, seed)
     drawn = block.take(rows)
     return replace(drawn, weights=drawn.weighted(1 / chances[rows]))

@@ -53,8 +53,6 @@ class Survey:
     mean: Floats
     variance: Floats
     """Exactly 0 for a constant column."""
-    reach: Floats
-    """[d]: coefficients b of the dense columns give no row a score above sqrt(reach @ b^2)."""
     layout: Matrix
     """A matrix with these columns and no rows."""
     row_entries: float
@@ -63,8 +61,12 @@ class Survey:
     has_weights: bool
 
     @property
+    def mean_square(self) -> Floats:
+        return self.variance + np.square(self.mean)
+
+    @property
     def dense_width(self) -> int:
-        return len(self.reach)
+        return int(self.layout.dense.shape[1])
 
     def select(self, columns: Integers, row_entries: float) -> "Survey":
         """Of these columns, once they are in the basis."""
@@ -73,7 +75,6 @@ class Survey:
             basis=Basis(np.zeros(len(columns)), np.ones(len(columns))),
             mean=self.mean[columns],
             variance=self.variance[columns],
-            reach=self.reach[columns[columns < self.dense_width]],
             layout=self.layout.select(columns),
             row_entries=row_entries,
         )
@@ -106,21 +107,20 @@ def survey(blocks: Blocks, classes: int, fit_intercept: bool) -> Survey:
         centred,
         basis=Basis(np.zeros_like(shift), scale),
         mean=centred.mean + shift / scale,
-        reach=np.full_like(centred.reach, np.inf),
     )
 
 
 def _awkward(found: Survey) -> Flags:
     d = found.dense_width
     with np.errstate(over="ignore", invalid="ignore"):
-        squares = found.variance[:d] + np.square(found.mean[:d])
+        squares = found.mean_square[:d]
         safe = (squares > SAFE_SQUARES[0]) & (squares < SAFE_SQUARES[1])
         return ~(safe & (found.variance[:d] > LEAST_VARIANCE_SHARE * squares))
 
 
 def _measure(blocks: Blocks, classes: int, basis: Basis | None) -> Survey:
     seen = blocks if basis is None else basis.apply(blocks)
-    class_weights, sums, squares, reach, entries, first = seen.sum(_moments, classes)
+    class_weights, sums, squares, entries, first = seen.sum(_moments, classes)
     with np.errstate(over="ignore", invalid="ignore"):
         mean, mean_square = sums / class_weights.sum(), squares / class_weights.sum()
         variance = mean_square - np.square(mean)
@@ -130,7 +130,6 @@ def _measure(blocks: Blocks, classes: int, basis: Basis | None) -> Survey:
         class_weights,
         mean,
         variance,
-        reach.value,
         first.block.matrix,
         entries / blocks.rows,
         first.block.offset is not None,
@@ -146,23 +145,13 @@ class _First:
         return self
 
 
-def _moments(block: Block, classes: int) -> tuple[Floats, Floats, Floats, Largest, int, _First]:
-    matrix, weights = block.matrix, block.weighted(np.ones(block.rows))
-    d = matrix.dense.shape[1]
+def _moments(block: Block, classes: int) -> tuple[Floats, Floats, Floats, int, _First]:
+    weights = block.weighted(np.ones(block.rows))
     with np.errstate(over="ignore", invalid="ignore"):
-        sums = matrix.transposed_times(weights[None])[0, 1:]
-        dense_squares = np.square(matrix.dense)
-        squares = sums.copy()  # An indicator is its own square.
-        squares[:d] = weights @ dense_squares
-        if matrix.sparse is not None:
-            words = Matrix.of(matrix.dense[:, :0], matrix.sparse).squared()
-            squares[d + sum(matrix.levels) :] = words.transposed_times(weights[None])[0, 1:]
-        # Cauchy-Schwarz, with each column measured against its own total.
-        totals = squares[:d] + 1e-300
-        reach = totals * (dense_squares @ (1 / totals)).max()
+        sums, squares = block.matrix.moments(weights[None])
     class_weights = np.bincount(block.labels, weights, classes).astype(float)
     empty = _First(block.take(np.empty(0, np.intp)))
-    return class_weights, sums, squares, Largest(reach), matrix.entries, empty
+    return class_weights, sums[0, 1:], squares[0, 1:], block.matrix.entries, empty
 
 
 def _ranges(block: Block, columns: Integers) -> Largest:

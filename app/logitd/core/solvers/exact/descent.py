@@ -3,7 +3,7 @@
 A small gradient alone proves little. A fit has converged when, with `tol` at its default of 1e-4:
 
 - the standardized gradient is under tol;
-- a Newton step promises less than tol^2 of the objective;
+- a Newton step promises less than 10 tol^2 of the objective;
 - that step moves no row's log-odds by 100 tol, which catches rare levels and far-out rows;
 - and, with no penalty, it moves no standardized coefficient by 1e-9.
 """
@@ -27,6 +27,8 @@ INFERENCE_STEP = 1e-9
 # Separation is looked for once a step promises less than this much of the summed loss.
 SPENT_LOSS = 1e-5
 MOST_SPENT_STEPS = 80
+ROUNDING = 1e-17
+SMALL_TABLE = 2**20
 SUFFICIENT_DECREASE = 1e-4
 MOST_CUTS = 40
 
@@ -69,42 +71,53 @@ def descend(
 
     fine = max(tol, FINEST_TOL)
     spent = 0.0 if objective.penalized else SPENT_LOSS / objective.blocks.rows
-    still, stuck, previous_size, spent_steps = False, False, math.inf, 0
+    stuck, spent_steps, last_gap = False, 0, math.inf
     while True:
-        small = fine**2 * point.value
+        small = 10 * fine**2 * point.value
         step = stepper.step(point, math.inf if stuck else max(small, spent))
         gap = promise(objective, point, step)
-        near = gap <= small and stepper.reliable
-        if near and (still or _largest_move(objective, step) < 100 * fine):
-            size = _standardized_size(objective, point.theta, step)
-            at_floor = still and size >= previous_size / 2 and gap < 1e-16 * point.value
-            exact = objective.penalized or size < INFERENCE_STEP or at_floor
-            if exact and objective.gradient_norm(point) <= tol:
-                return finish("converged")
-            if at_floor:
-                return finish("stalled")
-            previous_size = size
-        elif gap < spent and math.inf > point.move > 0.3:
+        slow, last_gap = gap >= last_gap / 20, gap
+        if gap <= small and stepper.reliable:
+            at_floor = slow and gap < ROUNDING * point.value
+            met = objective.gradient_norm(point) <= tol and (
+                objective.penalized
+                or at_floor
+                or _standardized_size(objective, point.theta, step) < INFERENCE_STEP
+            )
+            settled = (met or at_floor) and not objective.moves_a_row(point.theta, step, 100 * fine)
+            if settled and met and progress.iterations < progress.max_iter:
+                point = _polished(objective, point, step, progress)
+            if settled:
+                return finish("converged" if met else "stalled")
+        if gap < spent and slow and objective.moves_a_row(point.theta, step, 0.3):
             separation = find_separation(objective, point.theta, step)
             if separation is not None:
                 return finish("separation", separation)
         spent_steps += gap < spent
-        if spent_steps > MOST_SPENT_STEPS:
-            return finish("stalled")
         if progress.iterations >= progress.max_iter:
             return finish("max_iter")
 
-        found = _search(objective, point, step, gap, measure=near or gap < spent)
-        if found is None:
-            if stuck:
-                return finish("stalled")
-            stuck = True
-            continue
-        point, stuck = found, False
+        found = _search(objective, point, step, gap)
+        if (found is None and stuck) or spent_steps > MOST_SPENT_STEPS:
+            return finish("stalled")
+        stuck = found is None
+        if found is not None:
+            point = found
+            progress.update(objective, point)
+
+
+def approach(
+    objective: Objective, stepper: Stepper, point: Point, share: float, progress: Progress
+) -> Point:
+    """Until a step promises less than this share of the objective, with nothing proved."""
+    while progress.iterations < progress.max_iter:
+        step = stepper.step(point, 1e-4 * share * point.value)
+        gap = promise(objective, point, step)
+        if gap < share * point.value or not (found := _search(objective, point, step, gap)):
+            break
+        point = found
         progress.update(objective, point)
-        still = near and point.move < 100 * fine
-        if still and objective.penalized and objective.gradient_norm(point) <= tol:
-            return finish("converged")
+    return point
 
 
 def promise(objective: Objective, point: Point, step: Floats) -> float:
@@ -115,9 +128,21 @@ def promise(objective: Objective, point: Point, step: Floats) -> float:
     return float(-slope / 2)
 
 
-def _search(
-    objective: Objective, point: Point, step: Floats, gap: float, measure: bool
-) -> Point | None:
+def _polished(objective: Objective, point: Point, step: Floats, progress: Progress) -> Point:
+    """On a small table the step that is already worked out buys several digits for nothing."""
+    entries = objective.blocks.rows * (1 + objective.survey.row_entries) * len(step)
+    if entries > SMALL_TABLE or not objective.penalized:
+        return point
+    after = objective.evaluate(point.theta + step)
+    if after.value >= point.value or objective.gradient_norm(after) > objective.gradient_norm(
+        point
+    ):
+        return point
+    progress.update(objective, after)
+    return after
+
+
+def _search(objective: Objective, point: Point, step: Floats, gap: float) -> Point | None:
     """The whole step if it lowers the objective enough, or else a part of it."""
     if not math.isfinite(gap) or gap < -1e-12 * point.value:
         return None
@@ -126,7 +151,7 @@ def _search(
     # Where every probability is 0 or 1 there is no curvature, and a step is of any length.
     length = 1 / max(1.0, _standardized_size(objective, point.theta, step) / 1e3)
     for _ in range(MOST_CUTS):
-        trial = objective.evaluate(point.theta + length * step, step if measure else None)
+        trial = objective.evaluate(point.theta + length * step)
         fall, expected = point.value - trial.value, 2 * gap * length
         if fall + slack >= SUFFICIENT_DECREASE * expected:
             return trial
@@ -145,14 +170,3 @@ def _standardized_size(objective: Objective, theta: Floats, step: Floats) -> flo
         for values in (step, theta)
     )
     return float(step_size / max(theta_size, 1.0))
-
-
-def _largest_move(objective: Objective, step: Floats) -> float:
-    """A bound on how far a step moves any row's log-odds, which saves the pass that measures it."""
-    found = objective.survey
-    if found.layout.sparse is not None:
-        return math.inf if step.any() else 0.0
-    dense, coded = np.split(step[:, 1:], [found.dense_width], axis=1)
-    moves = np.abs(step[:, 0]) + np.sqrt(np.square(dense) @ found.reach)
-    moves += np.abs(coded).max(axis=1, initial=0.0) * len(found.layout.levels)
-    return float(moves.max() * min(len(step), 2))

@@ -1,4 +1,4 @@
-"""Limited-memory BFGS, on centred and scaled columns."""
+"""Limited-memory BFGS, with a preconditioner as its first guess at the inverse Hessian."""
 
 from collections import deque
 
@@ -6,12 +6,13 @@ import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.core.objective import Objective, Point
-from logitd.core.preconditioners import Diagonal, curvature_moments
-from logitd.core.solvers.exact.descent import Stepper, promise
+from logitd.core.solvers.exact.descent import promise
+from logitd.core.solvers.exact.newton_cg import NewtonCG
 
-MEMORY = 20
+MOST_PAIRS = 20
+PAIR_ENTRIES = 2**24
 # Crawling this long means curvature that a few pairs of vectors cannot describe.
-PATIENCE = 500
+PATIENCE = 300
 
 
 class Lbfgs:
@@ -20,11 +21,11 @@ class Lbfgs:
 
     name = "lbfgs"
 
-    def __init__(self, objective: Objective, newton: Stepper) -> None:
+    def __init__(self, objective: Objective) -> None:
         self._objective = objective
-        self._newton = newton
-        self._pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=MEMORY)
-        self._diagonal: Diagonal | None = None
+        self._newton = NewtonCG(objective)
+        memory = min(max(PAIR_ENTRIES // objective.free.size, 3), MOST_PAIRS)
+        self._pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=memory)
         self._last: Point | None = None
         self._steps = 0
         self._finishing = False
@@ -35,32 +36,34 @@ class Lbfgs:
 
     def step(self, point: Point, small: float) -> Floats:
         if not self._finishing:
+            self._remember(point)
             step = self._two_loops(point)
+            gap = promise(self._objective, point, step)
             self._steps += 1
-            if promise(self._objective, point, step) > small and self._steps <= PATIENCE:
+            if gap > small / self._steps and self._steps <= PATIENCE:
+                if self._newton.preconditioning.review(point.theta, 1, gap, small):
+                    return self._two_loops(point)
                 return step
             self._finishing = True
-        return self._newton.step(point, small)
+        return self._newton.careful_step(point, small)
 
-    def _two_loops(self, point: Point) -> Floats:
-        objective = self._objective
-        if self._diagonal is None or self._steps % MEMORY == 0:
-            moments = objective.blocks.sum(curvature_moments, objective.loss, point.theta)
-            self._diagonal = Diagonal.of(objective, *moments)
+    def _remember(self, point: Point) -> None:
         if self._last is not None:
             moved, change = point.theta - self._last.theta, point.gradient - self._last.gradient
             if (curvature := float(np.vdot(moved, change))) > 0:
                 self._pairs.append((moved, change, curvature))
         self._last = point
 
+    def _two_loops(self, point: Point) -> Floats:
+        precondition, free = self._newton.preconditioning.solve, self._objective.free
         step, shares = -point.gradient, []
         for moved, change, curvature in reversed(self._pairs):
             shares.append(np.vdot(moved, step) / curvature)
             step -= shares[-1] * change
-        step = self._diagonal.solve(step, objective.free)
+        step = precondition(step, free)
         if self._pairs:
             _, change, curvature = self._pairs[-1]
-            step *= curvature / np.vdot(change, self._diagonal.solve(change, objective.free))
+            step *= curvature / np.vdot(change, precondition(change, free))
         for moved, change, curvature in self._pairs:
             step += (shares.pop() - np.vdot(change, step) / curvature) * moved
-        return step
+        return self._newton.preconditioning.level(step)

@@ -11,8 +11,6 @@ from logitd.core.solvers.exact.descent import promise
 from logitd.core.solvers.exact.proximal import model_step
 
 MOST_FACES = 100
-# Moving every score by less than this changes the Hessian by less than this share.
-SMALL_DRIFT = 0.05
 # A Hessian still describes the optimum if it was taken where a step promised less than this share.
 CLOSE = 0.01
 
@@ -43,8 +41,7 @@ class QuasiNewton:
         self._curvature = None if estimate is None else Explicit(objective, estimate)
         self._last: tuple[Point, Floats, float] | None = None
         self._wasted = 0.0
-        self._drift = math.inf
-        self._close = True
+        self._close, self._exact = True, False
         self.name = "proximal-newton" if objective.has_l1 else "quasi-newton"
         self.reliable = True
 
@@ -57,15 +54,14 @@ class QuasiNewton:
             before, proposed, last_gap = self._last
             cut = not np.array_equal(point.theta, before.theta + proposed)
             curvature.learn(point.theta - before.theta, point.gradient - before.gradient)
-            self._drift += point.move
         step, self.reliable = model_step(objective, curvature, point, MOST_FACES)
         gap = promise(objective, point, step)
         slow = cut or not gap < last_gap / 4
         # An exact Hessian would gain some two digits a pass.
         self._wasted += 1.0 if slow else 0.5 if gap > last_gap / 20 else 0.0
-        trusted = self._drift < SMALL_DRIFT or (
-            objective.penalized and self._close and not slow and self._last is not None
-        )
+        # Inference and the proof of separation cannot rest on an estimate.
+        trusted = self._close and not slow and self._last is not None
+        trusted &= objective.penalized or self._exact
         if (gap <= small and not trusted) or self._wasted >= self._cost / 2:
             return self._afresh(point)
         self._last = point, step, gap
@@ -77,5 +73,6 @@ class QuasiNewton:
         step, self.reliable = model_step(objective, self._curvature, point, MOST_FACES)
         gap = promise(objective, point, step)
         self._last = point, step, gap
-        self._wasted, self._drift, self._close = 0.0, 0.0, gap < CLOSE * point.value
+        self._wasted, self._close = 0.0, gap < CLOSE * point.value
+        self._exact = gap < CLOSE**3 * point.value
         return step

@@ -24,9 +24,9 @@ class Curvature(Protocol):
 
 
 def model_step(
-    objective: Objective, curvature: Curvature, point: Point, most_faces: int
+    objective: Objective, curvature: Curvature, point: Point, most_faces: int, leave: float = 1e-3
 ) -> tuple[Floats, bool]:
-    """The step, and whether it reached the model's minimum."""
+    """The step, and whether it left less than the share `leave` of the model's fall."""
     if not objective.has_l1:
         return curvature.solve(-point.gradient, objective.free), True
     l1, kinked = objective.l1, objective.l1 > 0
@@ -39,7 +39,7 @@ def model_step(
         step = curvature.solve(-slope, face, damping)
         step[(theta == 0) & (step * signs < 0)] = 0.0
         left = -np.vdot(slope, step)
-        if left <= ROUNDING * point.value or (damping == LEAST_DAMPING and left <= 1e-3 * gained):
+        if left <= ROUNDING * point.value or (damping == LEAST_DAMPING and left <= leave * gained):
             return theta - point.theta, True
 
         moved, change, gain, whole = _along(curvature, theta, step, slope, signs)

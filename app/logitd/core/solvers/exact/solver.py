@@ -1,6 +1,7 @@
 """`newton`, `lbfgs` and `auto`: where each starts, and which steps it takes."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from logitd.core.hessian import LARGEST_HESSIAN, hessian
 from logitd.core.objective import Objective, Point
 from logitd.core.problem import Controls, Run
 from logitd.core.sampling import sample_size, sampled
-from logitd.core.solvers.exact.descent import DEFAULT_TOL, Progress, Stepper, descend
+from logitd.core.solvers.exact.descent import DEFAULT_TOL, Progress, Stepper, approach, descend
 from logitd.core.solvers.exact.lbfgs import Lbfgs
 from logitd.core.solvers.exact.newton import Newton, QuasiNewton
 from logitd.core.solvers.exact.newton_cg import NewtonCG
@@ -22,19 +23,15 @@ from logitd.errors import Refusal
 MAX_ITER = {"newton": 200, "lbfgs": 1000, "auto": 500}
 # In passes over the data: a Hessian that is worth taking at every step, and one worth holding.
 CHEAP_HESSIAN = 2.5
-DEAR_HESSIAN = 12.0
-SAMPLE_TOL = 0.03
+DEAR_HESSIAN = 8.0
 
 
 def newton(objective: Objective, controls: Controls, start: Floats, curve: Curve) -> Run:
-    def fit(part: Objective, point: Point, tol: float, progress: Progress) -> Run:
-        return descend(part, _newton_steps(part), point, tol, progress)
+    def steps(part: Objective, theta: Floats) -> Stepper:
+        return Newton(part) if theta.size <= LARGEST_HESSIAN else NewtonCG(part)
 
     progress, tol = _limits(controls, curve)
-    point = _begin(objective, start, progress)
-    if _wants_working_sets(objective):
-        return on_working_sets(objective, fit, point, tol, progress)
-    return fit(objective, point, tol, progress)
+    return _finish(objective, steps, _begin(objective, start, progress), tol, progress)
 
 
 def lbfgs(objective: Objective, controls: Controls, start: Floats, curve: Curve) -> Run:
@@ -42,51 +39,66 @@ def lbfgs(objective: Objective, controls: Controls, start: Floats, curve: Curve)
         raise Refusal("invalid_parameter", "Solver 'lbfgs' cannot fit L1. Use 'auto' or 'newton'.")
     progress, tol = _limits(controls, curve)
     point = _begin(objective, start, progress)
-    return descend(objective, Lbfgs(objective, _cheapest_steps(objective)), point, tol, progress)
+    return descend(objective, Lbfgs(objective), point, tol, progress)
 
 
 def auto(objective: Objective, controls: Controls, start: Floats, curve: Curve) -> Run:
-    def fit(part: Objective, point: Point, tol: float, progress: Progress) -> Run:
-        steps = _cheapest_steps(part)
-        if _wants_sample(part):
-            estimate = hessian(sampled(part, controls.seed), point.theta)
-            steps = QuasiNewton(part, Costs.of(part).hessian, estimate)
-        return descend(part, steps, point, tol, progress)
+    def steps(part: Objective, theta: Floats) -> Stepper:
+        if not _wants_sample(part):
+            return _cheapest_steps(part)
+        return _steps_from(sampled(part, controls.seed), part, theta)
 
     progress, tol = _limits(controls, curve)
-    if not np.array_equal(start, objective.zeros()) or objective.survey.has_offset:
-        point = _begin(objective, start, progress)
-    else:
-        # The loss at zero is known without a pass, and the first update is a guess that beats it.
-        classes = objective.survey.class_weights > 0
-        present = classes.sum() if objective.problem.fit_intercept else len(classes)
-        curve.append(0, math.log(present))
-        if _wants_sample(objective) and not _wants_working_sets(objective):
-            return _from_sample(objective, controls.seed, math.log(present), tol, progress)
-        point = objective.evaluate(objective.base_rates())
-        progress.iterations += not np.array_equal(point.theta, start)
-        progress.record(objective, point)
-    if _wants_working_sets(objective):
-        return on_working_sets(objective, fit, point, tol, progress)
-    return fit(objective, point, tol, progress)
+    if not np.array_equal(start, objective.zeros()):
+        return _finish(objective, steps, _begin(objective, start, progress), tol, progress)
+
+    # The first update is a guess: a fit to a sample where that pays, or else the base rates.
+    at_zero = _value_at_zero(objective)
+    curve.append(0, at_zero)
+    sample = None
+    if _wants_sample(objective) and not _wants_working_sets(objective):
+        sample = sampled(objective, controls.seed)
+    guesses = [*([_fit_sample(sample, objective)] if sample else []), objective.base_rates()]
+    better = (point for point in map(objective.evaluate, guesses) if point.value <= at_zero)
+    point = next(better, None) or objective.evaluate(start)
+    progress.iterations += not np.array_equal(point.theta, start)
+    progress.record(objective, point)
+    if sample is None:
+        return _finish(objective, steps, point, tol, progress)
+    return descend(objective, _steps_from(sample, objective, point.theta), point, tol, progress)
 
 
-def _from_sample(
-    objective: Objective, seed: int, to_beat: float, tol: float, progress: Progress
+def _finish(
+    objective: Objective,
+    steps: Callable[[Objective, Floats], Stepper],
+    point: Point,
+    tol: float,
+    progress: Progress,
 ) -> Run:
-    """A fit to a sample gives a start and a Hessian, after which a few passes finish the job."""
-    sample = tamed = sampled(objective, seed)
-    if not objective.penalized:  # A sample may be separated where the whole is not.
-        problem = replace(objective.problem, alpha=1 / objective.blocks.rows, l1_ratio=0.0)
-        tamed = replace(sample, problem=problem, unit=np.append(0.0, objective.deviation))
-    first = tamed.evaluate(objective.base_rates())
-    theta = descend(tamed, _dense_steps(tamed), first, SAMPLE_TOL, Progress(Curve(), 30)).theta
-    point = objective.evaluate(theta)
-    if not point.value <= to_beat:
-        point = objective.evaluate(objective.base_rates())
-    progress.update(objective, point)
-    steps = QuasiNewton(objective, Costs.of(objective).hessian, hessian(sample, point.theta))
-    return descend(objective, steps, point, tol, progress)
+    if _wants_working_sets(objective):
+        return on_working_sets(objective, steps, point, tol, progress)
+    return descend(objective, steps(objective, point.theta), point, tol, progress)
+
+
+def _value_at_zero(objective: Objective) -> float:
+    found = objective.survey
+    if found.has_offset or not found.class_weights.all():
+        return objective.evaluate(objective.zeros()).value
+    return math.log(objective.problem.classes)
+
+
+def _fit_sample(sample: Objective, whole: Objective) -> Floats:
+    if not whole.penalized:  # A sample may be separated where the whole is not.
+        problem = replace(whole.problem, alpha=1 / whole.blocks.rows, l1_ratio=0.0)
+        sample = replace(sample, problem=problem, unit=np.append(0.0, whole.deviation))
+    # The sample's own optimum is about size / rows above the whole's, so more would be wasted.
+    share = 0.05 * whole.free.size / sample.blocks.rows
+    first = sample.evaluate(whole.base_rates())
+    return approach(sample, _cheapest_steps(sample), first, share, Progress(Curve(), 50)).theta
+
+
+def _steps_from(sample: Objective, whole: Objective, theta: Floats) -> Stepper:
+    return QuasiNewton(whole, Costs.of(whole).hessian, hessian(sample, theta))
 
 
 def _limits(controls: Controls, curve: Curve) -> tuple[Progress, float]:
@@ -112,18 +124,11 @@ def _wants_working_sets(objective: Objective) -> bool:
 
 def _wants_sample(objective: Objective) -> bool:
     size = sample_size(objective)
-    return objective.blocks.rows > 3 * size and Costs.of(objective, size).hessian < DEAR_HESSIAN / 3
-
-
-def _newton_steps(objective: Objective) -> Stepper:
-    return Newton(objective) if objective.free.size <= LARGEST_HESSIAN else NewtonCG(objective)
-
-
-def _dense_steps(objective: Objective) -> Stepper:
-    cost = Costs.of(objective).hessian
-    return Newton(objective) if cost < CHEAP_HESSIAN else QuasiNewton(objective, cost)
+    return objective.blocks.rows > 3 * size and Costs(objective, size).hessian < DEAR_HESSIAN / 2
 
 
 def _cheapest_steps(objective: Objective) -> Stepper:
-    dear = Costs.of(objective).hessian > DEAR_HESSIAN
-    return NewtonCG(objective) if dear else _dense_steps(objective)
+    cost = Costs.of(objective).hessian
+    if cost > DEAR_HESSIAN:
+        return NewtonCG(objective) if objective.has_l1 else Lbfgs(objective)
+    return Newton(objective) if cost < CHEAP_HESSIAN else QuasiNewton(objective, cost)

@@ -1,0 +1,84 @@
+"""Which preconditioner to hold, and when a new or a better one is worth its passes."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from logitd.core.arrays import Flags, Floats
+from logitd.core.costs import Costs
+from logitd.core.hessian import Explicit, hessian
+from logitd.core.objective import Objective
+from logitd.core.preconditioners import Arrow, ArrowShape, Diagonal
+
+Solve = Callable[[Floats, Flags], Floats]
+
+# In passes.
+DIAGONAL_COST = 2.5
+
+
+class Preconditioning:
+    """Starts with a diagonal that costs nothing, so an easy problem never pays for more."""
+
+    def __init__(self, objective: Objective) -> None:
+        self._objective = objective
+        self.diagonal = Diagonal.at_base_rates(objective)
+        self._solve: Solve = self.diagonal.solve
+        self._offers: list[tuple[float, Callable[[Floats], Solve]]] = [
+            (DIAGONAL_COST, self._diagonal)
+        ]
+        if not objective.has_l1:  # The others cannot follow a face as it changes.
+            costs, shape = Costs.of(objective), ArrowShape.of(objective.survey)
+            arrow, k = costs.arrow(shape), len(objective.free)
+            if k > 1:
+                self._offers.append((DIAGONAL_COST + arrow, partial(self._arrow, shape, True)))
+            self._offers.append((DIAGONAL_COST + k * arrow, partial(self._arrow, shape, False)))
+            self._offers.append((costs.hessian, self._whole))
+        self._held = 0
+        self._passes = self._bought_at = 0
+        self._history: list[tuple[int, float]] = []
+
+    def solve(self, vector: Floats, free: Flags) -> Floats:
+        return self.level(self._solve(self.level(vector), free))
+
+    def level(self, vector: Floats) -> Floats:
+        """Under L2 the classes' coefficients sum to zero. Leaving that plane would bring in
+        directions that only the penalty curves."""
+        objective, free = self._objective, self._objective.free
+        if len(vector) == 1 or objective.has_l1 or not objective.penalized:
+            return vector
+        levelled: Floats = vector - vector.sum(axis=0) / np.maximum(free.sum(axis=0), 1) * free
+        return levelled
+
+    def review(self, theta: Floats, passes: int, gap: float, goal: float) -> bool:
+        """After more passes, with the objective now `gap` above its optimum. True if it changed."""
+        self._passes += passes
+        self._history.append((self._passes, gap))
+        if len(self._history) < 2 or not gap > goal > 0:
+            return False
+        then, earlier_gap = self._history[max(len(self._history) - 4, 0)]
+        speed = math.log(max(earlier_gap / gap, 1.001)) / (self._passes - then)
+        ahead = min(math.log(gap / goal) / speed, 8 + 2.5 * self._passes)
+        worth = [i for i, (cost, _) in enumerate(self._offers) if 2 * cost + 4 < ahead]
+        if not worth or worth[-1] < self._held:
+            return False
+        # The same kind again is bought at doubling intervals, as the rows' curvature settles.
+        wait = max(self._offers[self._held][0], self._bought_at) if worth[-1] == self._held else 2
+        if self._passes - self._bought_at < wait:
+            return False
+        self._held, self._bought_at, self._history = worth[-1], self._passes, []
+        self._solve = self._offers[self._held][1](theta)
+        return True
+
+    def _diagonal(self, theta: Floats) -> Solve:
+        self.diagonal = Diagonal.at(self._objective, theta)
+        return self.diagonal.solve
+
+    def _arrow(self, shape: ArrowShape, shared: bool, theta: Floats) -> Solve:
+        return Arrow.build(self._objective, theta, shape, shared).solve
+
+    def _whole(self, theta: Floats) -> Solve:
+        objective = self._objective
+        factor = Explicit(objective, hessian(objective, theta)).factor(objective.free)
+        return lambda vector, free: factor.solve(vector)
