@@ -7,7 +7,7 @@ objective is still to be gained. So a small gradient is confirmed by a Newton st
 import numpy as np
 
 from logitd.core.objective import Objective, Point, smallest_subgradient
-from logitd.core.preconditioners import Diagonal, curvature_moments
+from logitd.core.preconditioners import Diagonal
 from logitd.core.products import Implicit
 
 STEP_ACCURACY = 0.03
@@ -24,10 +24,9 @@ def is_optimal(objective: Objective, point: Point, tol: float) -> bool:
     theta = point.theta
     slope = smallest_subgradient(point.gradient, theta, objective.l1)
     moving = objective.free & ((theta != 0) | (slope != 0) | (objective.l1 == 0))
-    moments = objective.blocks.sum(curvature_moments, objective.loss, theta)
-    diagonal = Diagonal.of(objective, *moments)
+    diagonal = Diagonal.at(objective, theta)
     curvature = Implicit(objective, theta, diagonal, diagonal.solve, STEP_ACCURACY)
     step = curvature.solve(-slope, moving, L1_DAMPING if objective.has_l1 else 0.0)
     if not -np.vdot(slope, step) / 2 <= tol * point.value:
         return False
-    return objective.penalized or objective.evaluate(theta, step).move < LARGEST_MOVE
+    return objective.penalized or not objective.moves_a_row(theta, step, LARGEST_MOVE)

@@ -35,10 +35,12 @@ def first_order(objective: Objective, controls: Controls, start: Floats, curve: 
     if rate is None:
         raise Refusal("diverged", f"Solver '{controls.solver}' diverged at every rate. {_REMEDY}")
 
+    # Told by its value, so that the parameters which a model echoes give that model again.
+    is_default = tol == DEFAULT_TOL
     stays_noisy = course.batches is not None and schedule != "cosine"
     goal = Goal(
-        tol if controls.stop_loss is None else controls.tol,
-        DEFAULT_AIM if controls.tol is None and not stays_noisy else math.inf,
+        None if is_default and controls.stop_loss is not None else tol,
+        DEFAULT_AIM if is_default and not stays_noisy else math.inf,
         controls.stop_loss,
         controls.patience,
         controls.validation,
