@@ -39,7 +39,7 @@ def awkward_columns(rows, seed, gaps):
         "member": (rng.uniform(size=rows) < 0.5).tolist(),
         "joined": [f"{moment}Z" for moment in moments],
         "rank": rng.choice([1.0, 2.5, 30.0], rows).tolist(),
-        "shop": [f"{'Shé'[at % 3]}{at}" for at in rng.integers(0, 100, rows)],
+        "shop": [f"{QUOTED if at < 9 else 'Shé'[at % 3]}{at}" for at in rng.integers(0, 100, rows)],
     }
     for name in gaps:
         for row in rng.choice(rows, rows // 8, replace=False):

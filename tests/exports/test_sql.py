@@ -93,7 +93,7 @@ def test_an_absent_column_is_an_error(run):
 
 
 def test_postgresql_reads_other_column_types_and_a_schema(url):
-    types = {"rank": "numeric(6, 2)", "age": "numeric", "shop": "char(12)"}
+    types = {"rank": "numeric(6, 2)", "age": "numeric", "shop": "char(40)"}
     run = partial(run_postgresql, url=url, types=types, table="pg_temp.input")
     assert_agrees(run, awkward_model(), awkward_rows())
 

@@ -26,6 +26,8 @@ class Syntax:
     """Of a date since 1970. Like `number`, it is null or an error if the cell is something else."""
     calendar: dict[Unit, str]
     """From seconds: the month from 1, the weekday from Sunday as 0, and the hour."""
+    from_json: str | None
+    """The number that the JSON object {0} has for the key {1}, if the database finds it quickly."""
     greatest: str
     fence: str
     """Keeps a step from being merged into the next, which would work it out again for each use."""
@@ -39,6 +41,7 @@ SYNTAX: dict[Dialect, Syntax] = {
         stored_name=lambda name: name.encode()[:63].decode(errors="ignore"),
         escape_prefix="E",
         double="CAST({0} AS double precision)",
+        # Under this collation lower() changes A to Z alone, whatever the database's locale.
         trimmed="btrim(CAST({0} AS text), E' \\t\\n\\r') COLLATE \"C\"",
         absent="{1} IS NULL",
         number="NULLIF(CAST({0} AS double precision), 'NaN')",
@@ -48,6 +51,7 @@ SYNTAX: dict[Dialect, Syntax] = {
             "weekday": f"EXTRACT(DOW FROM {_UTC})",
             "hour": f"EXTRACT(HOUR FROM {_UTC})",
         },
+        from_json="CAST(CAST({0} AS jsonb) ->> {1} AS double precision)",
         greatest="greatest",
         fence="OFFSET 0",
     ),
@@ -67,6 +71,7 @@ SYNTAX: dict[Dialect, Syntax] = {
             "weekday": "strftime('%w', {0}, 'unixepoch')",
             "hour": "strftime('%H', {0}, 'unixepoch')",
         },
+        from_json=None,
         greatest="max",
         fence="LIMIT -1 OFFSET 0",
     ),

@@ -1,5 +1,6 @@
 """The part of the SQL that reads a row's cells and adds up its scores."""
 
+import json
 from collections.abc import Sequence
 
 from logitd.core.arrays import Floats
@@ -9,7 +10,8 @@ from logitd.model.frame import Plan
 from logitd.tables.cells import missing_numbers
 
 SOURCE = "given"
-# A CASE tries its branches in turn, so a longer list of levels is first halved by comparisons.
+# A CASE tries its branches in turn, so SQLite first halves a longer list of levels by comparisons.
+# PostgreSQL gets JSON instead, since it may spend minutes compiling thousands of branches.
 LONGEST_CASE = 32
 _FROM_ZERO: dict[Unit, str] = {"month": "{0} - 1", "weekday": "({0} + 6) % 7", "hour": "{0}"}
 
@@ -47,8 +49,15 @@ class ScoreWriter:
             key = f"CASE WHEN {text} IN ({markers}) THEN '' ELSE {key} END"
         # No database holds a NUL in its text. Code points sort as their UTF-8 bytes do.
         known = sorted(item for item in positions.items() if "\0" not in item[0])
-        keys = [(text_literal(level, self._syntax), position) for level, position in known]
-        self._add_lookup(self._cell(key), keys, table)
+        cell, from_json = self._cell(key), self._syntax.from_json
+        if from_json is None or len(known) <= LONGEST_CASE:
+            keys = [(text_literal(level, self._syntax), position) for level, position in known]
+            self._add_lookup(cell, keys, table)
+            return
+        for parts, scores in zip(self.parts, table.tolist(), strict=True):
+            by_level = json.dumps({level: scores[at] for level, at in known}, ensure_ascii=False)
+            found = from_json.format(text_literal(by_level, self._syntax), cell)
+            parts.append(f"coalesce({found}, {number_literal(scores[-1])})")
 
     def add_calendar(self, plan: Plan, unit: Unit, table: Floats) -> None:
         value, absent = self._read(plan)
