@@ -32,8 +32,16 @@ def number_cell(rng):
 
 def date_cell(rng):
     day, month, year = rng.randint(1, 31), rng.randint(1, 13), rng.choice([1900, 1969, 2024])
-    date = rng.choice([f"{year}-{month:02}-{day:02}", f"{day}/{month}/{year}", "1900-01-01"])
+    date = rng.choice(
+        [
+            f"{year}-{month:02}-{day:02}",
+            f"{day}/{month}/{year}",
+            f"{month}.{day}.{year}",
+            "1900-01-01",
+        ]
+    )
     time = rng.choice(["", "", " 9:05", " 23:59:59", "T10:00:00.25", "T01:00+02:00", " 24:00"])
+    time = rng.choice([time, f" {rng.choice([0, 1, 12, 13])}:30 {rng.choice('AP')}M"])
     return rng.choice([date + time] * 9 + ["", "NA", None])
 
 

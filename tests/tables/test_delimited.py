@@ -51,6 +51,11 @@ def test_the_profile_says_how_the_file_was_read(read):
     assert open_table(table.folder) == table
 
 
+def test_one_column_of_text_has_no_delimiter(read):
+    notes = ["late, again", "fine; thanks", "ok", "a | b", "good", "bad"]
+    assert contents(read(csv_text({"note": notes}))) == {"note": notes}
+
+
 def test_a_company_named_total_is_a_row(read):
     assert read("firm,sales,y\nShell,30,1\nBP,20,1\nEni,9,0\nTotal,25,1\n").profile.rows == 4
 
@@ -105,6 +110,18 @@ def test_mixed_encodings_are_refused(refusal, small_pieces):
     refused = refusal(("a,y\n" + "thé,1\n" * 9_000).encode() + "café,0\n".encode("cp1252"))
     assert "`encoding`" in refused.detail
     assert "caf" in refused.detail
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("Москва", "cp1251"), ("東京都", "shift_jis")])
+def test_another_script_is_not_misread_as_western(read, refusal, word, encoding):
+    data = f"town,y\n{word},1\n".encode(encoding)
+    assert "`encoding`" in refusal(data).detail
+    assert values(read(data, encoding=encoding), "town") == [word]
+
+
+def test_as_many_commas_as_cells_are_decimal_commas(read):
+    table = read("mass, kg;length, m\n1,5;2,5\n3,5;4,25\n")
+    assert contents(table) == {"mass, kg": [1.5, 3.5], "length, m": [2.5, 4.25]}
 
 
 def test_empty_and_repeated_names(read):

@@ -88,6 +88,7 @@ def test_parquet_types(read):
         "day": [date(2025, 3, 4), None],
         "zoned": pa.array([NOON.astimezone(india)] * 2, pa.timestamp("ns", "+05:30")),
         "nothing": pa.nulls(2),
+        "hash": [b"\xff\x00", None],
     }
     assert contents(read(parquet_bytes(columns))) == {
         "small": [1, None],
@@ -99,7 +100,14 @@ def test_parquet_types(read):
         "day": [NOON.timestamp() - 12 * 3600, None],
         "zoned": [NOON.timestamp()] * 2,
         "nothing": [None, None],
+        "hash": ["ff00", None],
     }
+
+
+def test_tiny_row_groups_make_one_part(read):
+    columns = {"level": ["a", "b", "c"] * 100, "tags": [["x"]] * 300}
+    table = read(parquet_bytes(columns, row_group_size=2))
+    assert (len(table.parts), values(table, "level")) == (1, columns["level"])
 
 
 def test_an_infinite_parquet_cell_is_named(read):

@@ -36,6 +36,10 @@ def test_a_million_columns(refusal):
     assert "LOGITD_MAX_COLUMNS" in refusal("c," * 10**6 + "y\n" + "1," * 10**6 + "1\n").detail
 
 
+def test_a_name_of_a_megabyte(refusal):
+    assert refusal("a" * 10**6 + ",y\n1,2\n").code == "limit_exceeded"
+
+
 def test_a_line_that_never_ends(refusal, small_pieces, monkeypatch):
     monkeypatch.setattr(delimited, "MAX_ROW_BYTES", 10_000)
     assert "Line 3 is over" in refusal("a,b\n1,2\n" + "x" * 99_000, max_cell_size=99).detail

@@ -27,7 +27,10 @@ _ISO_FORMS = (
     (rf"^{_ISO_DAY}({_ISO_TIME})?$", pa.timestamp("us")),
     (rf"^{_ISO_DAY}{_ISO_TIME}(Z|[+-]\d\d:\d\d)$", pa.timestamp("us", "UTC")),
 )
-_DIGITS_IN_ORDER = r"^(\d\d?)/(\d\d?)/([12]\d{3})( \d\d?:\d\d(?::\d\d)?)?$"
+_DIGITS_IN_ORDER = (
+    r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>[12]\d{3})"
+    r"(?: (?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<seconds>[0-5]\d))?(?: (?P<half>[AP])M)?)?$"
+)
 _NO_TEXT = pa.nulls(1, pa.string())[0]
 
 
@@ -132,7 +135,8 @@ def bytes_of(cells: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
     """Where each string starts, from 0, and the bytes of them all."""
     _, places, data = cells.buffers()
     offsets = np.frombuffer(places, np.int32, len(cells) + 1, 4 * cells.offset)
-    return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+    start, end = int(offsets[0]), int(offsets[-1])
+    return offsets - start if start else offsets, np.frombuffer(data or b"", np.uint8)[start:end]
 
 
 def _cast(cells: pa.Array, mark: DecimalMark) -> Floats | None:
@@ -181,13 +185,7 @@ def _usual_moments(cells: pa.Array, spelling: Spelling) -> Floats:
     """The dates in ISO form, or in digits in the column's order; NaN for every other cell."""
     values = np.full(len(cells), np.nan)
     if spelling.date_order:
-        day, month = (1, 2) if spelling.date_order == "dmy" else (2, 1)
-        iso = rf"\3-\{month}-\{day}\4"
-        turned = _matching(cells, _DIGITS_IN_ORDER, spelling)
-        turned = pc.replace_substring_regex(turned, _DIGITS_IN_ORDER, iso)
-        for _ in range(2):  # Neighbouring matches overlap.
-            turned = pc.replace_substring_regex(turned, r"([- ])(\d)([- :]|$)", r"\10\2\3")
-        cells = pc.coalesce(turned, cells)
+        _read_digits_in_order(values, _matching(cells, _DIGITS_IN_ORDER, spelling), spelling)
     for pattern, timestamp in _ISO_FORMS:
         if np.isnan(values).any():
             _read_iso(values, _matching(cells, pattern, spelling), timestamp)
@@ -209,6 +207,24 @@ def _read_iso(values: Floats, cells: pa.Array, timestamp: pa.DataType) -> None:
         return  # One is no real date, and reading them singly will name it.
     seconds, microseconds = np.divmod(stamps.cast(pa.int64()).to_numpy(), 1_000_000)
     values[flags(cells.is_valid())] = seconds + microseconds / 1e6
+
+
+def _read_digits_in_order(values: Floats, cells: pa.Array, spelling: Spelling) -> None:
+    found = pc.extract_regex(cells.drop_null(), _DIGITS_IN_ORDER)
+    first, second, year, hour, minute, seconds = (
+        pc.ascii_lpad(field, 1, "0").cast(pa.int64()).to_numpy() for field in found.flatten()[:6]
+    )
+    day, month = (first, second) if spelling.date_order == "dmy" else (second, first)
+    start, end = (
+        ((year - 1970) * 12 + month - before).astype("M8[M]").astype("M8[D]").astype(np.int64)
+        for before in (1, 0)
+    )
+    morning, afternoon = (flags(one_of(found.field("half"), [half])) for half in "AP")
+    real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
+    real &= hour <= np.where(morning | afternoon, 12, 23)
+    hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
+    moment = (start + day - 1) * DAY + hour * 3600 + minute * 60 + seconds
+    values[flags(cells.is_valid())] = np.where(real, moment, np.nan)
 
 
 def _read_the_rest(

@@ -36,7 +36,7 @@ _TIME = (
 )
 _DAY_FORMS = (
     r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
-    r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<next>\d\d?)(?P=mark)(?P<year>\d{4})",
+    r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<next>\d\d?)[-/.](?P<year>\d{4})",
     r"(?P<first>\d\d?)(?P<mark>/)(?P<next>\d\d?)/(?P<year>\d\d)",
     # Two digits each, or version 1.2.10 would be a date.
     r"(?P<first>\d\d)(?P<mark>[-.])(?P<next>\d\d)(?P=mark)(?P<year>\d\d)",

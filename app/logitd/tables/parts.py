@@ -75,12 +75,12 @@ def _has_codes(cells: pa.Array, values: Floats, span: Span) -> bool:
     if span.wholes == 0:
         return False
     offsets, data = bytes_of(cells)
-    if span.wholes < span.present:
-        rows = np.flatnonzero(values == np.floor(values))
-        cells = cells.take(rows)
-        offsets, data = bytes_of(cells)
-    longer = offsets[:-1][np.diff(offsets) > 1]
-    zeros = longer[data.take(longer) == ord("0")]
+    starts, ends = offsets[:-1], offsets[1:]
+    if span.wholes < span.present / 2:
+        whole = np.flatnonzero(values == np.floor(values))
+        starts, ends = starts[whole], ends[whole]
+    zero_first = data.take(starts, mode="clip") == ord("0")
+    zeros = starts[zero_first & (ends - starts > 1)]
     suspect = (
         (data.take(zeros + 1) != ord(".")).any()
         or (data == ord("E")).any()

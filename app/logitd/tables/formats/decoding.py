@@ -60,18 +60,28 @@ def _given(name: str) -> str:
 
 def _detect(data: bytes, candidates: tuple[str, ...]) -> str:
     end = _BETWEEN_CHARACTERS.match(data, _SAMPLE_BYTES) if len(data) > _SAMPLE_BYTES else None
+    sample = data[: end.end()] if end else data
     # A table is all punctuation, which the detector would otherwise hold against every encoding.
     matches = charset_normalizer.from_bytes(
-        data[: end.end()] if end else data,
+        sample,
         cp_isolation=list(candidates),
         threshold=100,
         preemptive_behaviour=False,
     )
     possible = {name for match in matches for name in match.could_be_from_charset}
-    if not possible:
-        raise unreadable("The file's encoding is not clear. Save it as UTF-8, or set `encoding`.")
+    if not possible or (possible <= set(_NARROW[1:]) and _in_another_script(sample)):
+        raise unreadable(
+            "The file is not UTF-8, UTF-16 or Western text. Save it as UTF-8, or set `encoding`, "
+            "for instance to cp1251, shift_jis or gb18030."
+        )
     best = matches[0].encoding if candidates is _WIDE else min(possible, key=candidates.index)
     return codecs.lookup(best).name
+
+
+def _in_another_script(sample: bytes) -> bool:
+    """Accents come singly. Whole words of them would be Cyrillic or Chinese, misread."""
+    runs = list(map(len, re.findall(rb"[\x80-\xff]+", sample)))
+    return sum(run for run in runs if run >= 4) > sum(runs) / 2
 
 
 def _decode(decoder: codecs.IncrementalDecoder, block: bytes, encoding: str) -> bytes:

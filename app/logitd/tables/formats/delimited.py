@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 
-import clevercsv
 import pyarrow as pa
 import pyarrow.csv
 
@@ -15,15 +13,13 @@ from logitd.errors import Refusal
 from logitd.schemas.datasets import Source
 from logitd.tables.cells import quoted
 from logitd.tables.formats.decoding import text_blocks
+from logitd.tables.formats.dialect import SEP_LINE, choose_delimiter
 from logitd.tables.formats.file import PIECE_BYTES, Contents, File, Piece, unreadable
 from logitd.tables.formats.header import SAMPLE_ROWS, column_names, find_header
 from logitd.tables.formats.quoting import count_lines, cut_rows, split_rows
 
-DELIMITERS = ",;\t|"
 MAX_ROW_BYTES = 64 * 2**20
 
-_SEP_LINE = re.compile(rb'"?sep=([^\w"\r\n])"?[\r\n]', re.IGNORECASE)
-_SAMPLE_LINES = 24
 _CACHED_BYTES = 2**20
 
 
@@ -59,14 +55,14 @@ def read(file: File) -> Contents:
     block_size = min(max(PIECE_BYTES, 512 * first_line), 8 * PIECE_BYTES)
     blocks = text_blocks(file, block_size, source)
     start = next(blocks)
-    source.delimiter = _delimiter(start, file.options.delimiter)
+    source.delimiter = choose_delimiter(start, file.options.delimiter)
     text = _Text(file, source.delimiter.encode(), block_size)
     runs = _runs(text, chain([start], blocks))
     first = next(runs)
 
     sample = _sample(text, first.data)
     rows = [cells for cells, _ in sample]
-    if _SEP_LINE.match(start):
+    if SEP_LINE.match(start):
         rows[0] = []
     number = source.header_row = find_header(rows, file.options.header_row)
     below = [row for row in rows[number:] if any(map(str.strip, row))]
@@ -76,31 +72,6 @@ def read(file: File) -> Contents:
     end = sample[skipped - 1][1] if skipped else 0
     body = _Run(first.data[end:], 0, count_lines(first.data[:end]))
     return Contents(source, names, _pieces(text, names, chain([body], runs)))
-
-
-def _delimiter(start: bytes, given: str | None) -> str:
-    if given is not None:
-        given = "\t" if given in ("tab", "\\t") else given
-        if not re.fullmatch(r'(?!["0-9A-Za-z])[\t\x01\x1f -~]', given):
-            detail = f"`delimiter` is {quoted(given)}. Give one punctuation mark, or `tab`."
-            raise Refusal("invalid_parameter", detail)
-        return given
-    if stated := _SEP_LINE.match(start):
-        return stated[1].decode()
-    lines = [line for line in start[: 2**18].splitlines()[:_SAMPLE_LINES] if line.strip()]
-    # The detector's time grows with the sample, and a few lines of a wide table are enough.
-    while len(lines) > 3 and sum(map(len, lines)) > 2**12:
-        lines.pop()
-    sample = b"\n".join(lines).decode(errors="ignore").replace("\0", "")
-    # The detector reads `, "x"` as unquoted, and is slow to try each of the other marks as a quote.
-    sample = re.sub(r"""[\\'~]|(?<=[,;|]) +(?=")""", "", sample)
-    present = sorted(filter(sample.__contains__, DELIMITERS), key=sample.count, reverse=True)
-    if len(present) > 1:
-        with suppress(clevercsv.Error):
-            dialect = clevercsv.Detector().detect(sample, delimiters=present)
-            if dialect and dialect.delimiter in present:
-                return str(dialect.delimiter)
-    return present[0] if present else ","
 
 
 def _runs(text: _Text, blocks: Iterator[bytes]) -> Iterator[_Run]:
@@ -134,7 +105,8 @@ def _sample(text: _Text, data: bytes) -> list[tuple[list[str], int]]:
     for cells, end in islice(split_rows(data, text.delimiter, most), header_row + SAMPLE_ROWS):
         text.file.check_columns(len(cells))
         sample.append((cells, end))
-        if (seen := seen + len(cells)) > 1_000 and len(sample) > header_row + 15:
+        seen, below = seen + len(cells), len(sample) - header_row
+        if (seen > 500 and below > 15) or (seen > 10_000 and below > 3):
             break
     return sample or [([""], 0)]
 

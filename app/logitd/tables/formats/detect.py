@@ -3,10 +3,13 @@
 import re
 from collections.abc import Callable
 
+from logitd.errors import Refusal
+from logitd.tables.cells import quoted
 from logitd.tables.formats import delimited, json, parquet, xlsx
 from logitd.tables.formats.file import Contents, File, unreadable
 
 ACCEPTED = "Send CSV or TSV (plain or gzip), Parquet, JSON, JSON Lines or xlsx."
+MAX_NAME_LENGTH = 10_000
 
 _BINARY: dict[bytes, Callable[[File], Contents]] = {
     b"PAR1\x15": parquet.read,
@@ -36,6 +39,14 @@ _CONTROL_BYTES = bytes([*range(1, 9), *range(14, 26)])
 
 
 def open_contents(file: File) -> Contents:
+    contents = _read(file)
+    if len(longest := max(contents.names, key=len, default="")) > MAX_NAME_LENGTH:
+        detail = f"A column's name may have {MAX_NAME_LENGTH:,} characters: {quoted(longest)}."
+        raise Refusal("limit_exceeded", f"{detail} Shorten it, or set `header_row`.")
+    return contents
+
+
+def _read(file: File) -> Contents:
     for signature, read in _BINARY.items():
         if file.head.startswith(signature):
             if file.gzipped:

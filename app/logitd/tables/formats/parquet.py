@@ -41,15 +41,13 @@ def _refusing() -> Iterator[None]:
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError):
-        raise unreadable(
-            "The Parquet file is damaged, cut short, or holds a type that is no number, text, "
-            "boolean or time. Write it again."
-        ) from None
+        raise unreadable("The Parquet file is damaged or cut short. Send it again.") from None
 
 
 def _pieces(file: File, metadata: pq.FileMetaData, names: list[str], rows: int) -> Iterator[Piece]:
     # Text stays coded until it has been measured: one long value may stand for every row.
-    coded = range(metadata.num_columns)
+    leaves, flat = map(metadata.schema.column, range(metadata.num_columns)), set(names)
+    coded = [index for index, leaf in enumerate(leaves) if leaf.path in flat]
     unpacked = 0
     with (
         _refusing(),
@@ -57,12 +55,24 @@ def _pieces(file: File, metadata: pq.FileMetaData, names: list[str], rows: int) 
             file.path, metadata=metadata, read_dictionary=coded, buffer_size=2**16, pre_buffer=False
         ) as parquet,
     ):
-        for batch in parquet.iter_batches(rows, use_threads=False):
+        for batch in _joined(parquet.iter_batches(rows, use_threads=False), rows):
             size = sum(map(_unpacked_size, batch.columns))
             file.check_unpacked(unpacked := unpacked + size)
             step = max(batch.num_rows // (1 + size // (4 * PIECE_BYTES)), 1)
             for at in range(0, batch.num_rows, step):
                 yield partial(_convert, names, batch.slice(at, step))
+
+
+def _joined(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
+    """A batch with coded text ends with its row group, and those may be tiny."""
+    held, count = [], 0
+    for batch in batches:
+        held.append(batch)
+        if (count := count + batch.num_rows) >= rows / 2:
+            yield batch if len(held) == 1 else pa.concat_batches(held)
+            held, count = [], 0
+    if held:
+        yield pa.concat_batches(held)
 
 
 def _unpacked_size(array: pa.Array) -> int:
@@ -103,6 +113,11 @@ def _plain(array: pa.Array) -> pa.Array:
         # Arrow holds zoned times in UTC, which is also what a time without a zone is taken for.
         unit = "us" if kind.unit == "ns" else kind.unit
         array = array.cast(pa.timestamp(unit), safe=False)
-    texts = array.cast(pa.string())
+    try:
+        texts = array.cast(pa.string())
+    except pa.ArrowInvalid:  # Bytes that are no text, such as a hash.
+        return pa.array(
+            [cell and cell.hex() for cell in array.cast(pa.binary()).to_pylist()], "str"
+        )
     texts.validate(full=True)
     return texts

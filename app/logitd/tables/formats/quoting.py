@@ -28,7 +28,7 @@ class Cut:
 
 def cut_rows(data: bytes, delimiter: bytes, final: bool) -> Cut:
     if b'"' not in data:
-        end = len(data) if final else _line_start(data, len(data))
+        end = len(data) if final else _last_line(data)
         return Cut(data[:end], data[end:], None, False)
     quotes = _regular_quotes(data, delimiter)
     regular, broken = quotes is not None, False
@@ -36,9 +36,11 @@ def cut_rows(data: bytes, delimiter: bytes, final: bool) -> Cut:
         quotes, broken = _irregular_quotes(data, delimiter)
     end = len(data)
     if len(quotes) % 2 or not final:
-        end = _line_start(data, end)
-        while (before := int(np.searchsorted(quotes, end))) % 2:
-            end = _line_start(data, int(quotes[before - 1]))
+        end = _last_line(data)
+        if np.searchsorted(quotes, end) % 2:
+            text = np.frombuffer(data, np.uint8, end)
+            ends = np.flatnonzero((text == ord("\n")) | (text == ord("\r")))
+            end = int(ends[np.searchsorted(quotes, ends) % 2 == 0].max(initial=-1)) + 1
     rows = data[:end] if regular else _quoted_cell(delimiter).sub(_regular_cell, data[:end])
     return Cut(rows, data[end:], int(quotes[-1]) - end if len(quotes) % 2 else None, broken)
 
@@ -61,10 +63,10 @@ def count_lines(data: bytes) -> int:
     return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
 
 
-def _line_start(data: bytes, end: int) -> int:
-    newline = data.rfind(b"\n", 0, end)
+def _last_line(data: bytes) -> int:
+    newline = data.rfind(b"\n")
     # A last \r may be half of a \r\n.
-    return max(newline, data.rfind(b"\r", newline + 1, min(end, len(data) - 1))) + 1
+    return max(newline, data.rfind(b"\r", newline + 1, -1)) + 1
 
 
 def _regular_quotes(data: bytes, delimiter: bytes) -> NDArray[np.intp] | None:

@@ -35,7 +35,7 @@ from logitd.tables.formats.values import value_batch, value_text
 _CELL_BYTES = 32
 _MAX_EMPTY_CELLS = 2**24
 _DAMAGED = "The workbook is damaged, or is no xlsx file. Save it again as xlsx, or as CSV."
-_FILLED_CELL = re.compile(rb"""\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^>]*(?<!/)>""")
+_FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{1,7})(\d{1,10})["'][^>]{0,99}+(?<!/)>""")
 
 
 def read(file: File) -> Contents:
@@ -59,9 +59,8 @@ def _check_archive(file: File) -> None:
                 raise unreadable("The file is a zip archive but no xlsx workbook. Unpack it first.")
             file.check_unpacked(sum(member.file_size for member in members))
             for member in members:
-                if "sheets/" in member.filename:
-                    with archive.open(member) as sheet:
-                        _check_extent(file, sheet)
+                with archive.open(member) as maybe_sheet:
+                    _check_extent(file, maybe_sheet)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError):
         raise unreadable(_DAMAGED) from None
 
@@ -72,7 +71,7 @@ def _check_extent(file: File, sheet: IO[bytes]) -> None:
     rest = b""
     while block := sheet.read(PIECE_BYTES):
         data = rest + block
-        rest = data[-100:]
+        rest = data[-200:]
         if cells := _FILLED_CELL.findall(data):
             columns, rows = map(set, zip(*cells, strict=True))
             width = max(width, *map(_column_number, columns))
