@@ -44,7 +44,7 @@ def postgres():
 
 @pytest.fixture
 def postgres_url(postgres):
-    return postgres.create_database()
+    return postgres.emptied()
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -106,3 +106,13 @@ def test_a_full_disk_is_refused_and_leaves_no_file(open_store):
         (folder / "second").symlink_to("/dev/full")
         (folder / "second").write_bytes(b"does not")
     assert list(store.files.temporary.iterdir()) == []
+
+
+def test_datasets_leave_the_room_that_deleting_one_needs(open_store, monkeypatch):
+    store = open_store()
+    dataset = add_dataset(store)
+    monkeypatch.setattr("logitd.store.files.RESERVED_BYTES", 2**70)
+    with refused("storage_full"):
+        add_dataset(store)
+    datasets.delete(store, dataset)
+    assert stored_files(store) == []

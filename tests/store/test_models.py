@@ -57,6 +57,8 @@ def test_a_version_is_never_reused(store):
     models.delete(store, "churn:2")
     assert add(store).version == 3
     models.delete(store, "churn")
+    assert models.versions(store, "churn") == [1]
+    models.delete(store, "churn")
     assert models.versions(store, "churn") == []
     assert add(store).version == 4
 

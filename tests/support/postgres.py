@@ -1,6 +1,5 @@
 """A private PostgreSQL server on loopback."""
 
-import itertools
 import os
 import secrets
 import shutil
@@ -28,7 +27,7 @@ class Postgres:
         self.port = free_port()
         self._folder = folder
         self._password = secrets.token_hex(8)
-        self._numbers = itertools.count()
+        self.url = f"postgresql://logitd:{self._password}@127.0.0.1:{self.port}/postgres"
         self._process = None
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
@@ -40,14 +39,11 @@ class Postgres:
         options += ["--encoding=UTF8", "--locale=C", "data"]
         self._launch("initdb", *options).wait()
 
-    def url(self, database):
-        return f"postgresql://logitd:{self._password}@127.0.0.1:{self.port}/{database}"
-
-    def create_database(self):
-        name = f"test_{next(self._numbers)}"
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE template0")
-        return self.url(name)
+    def emptied(self):
+        """The URL of a database with nothing in it. Far quicker than making a new one."""
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        return self.url
 
     def start(self):
         settings = {
@@ -79,7 +75,7 @@ class Postgres:
     def _accepts(self):
         assert self._process.poll() is None, (self._folder / "log").read_text()
         try:
-            psycopg.connect(self.url("postgres")).close()
+            psycopg.connect(self.url).close()
         except psycopg.OperationalError:
             return False
         return True

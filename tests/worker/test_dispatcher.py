@@ -36,7 +36,7 @@ def test_two_dispatchers_finish_each_job_once(store, open_store, database_url):
     assert load_model(models.content(store, warm.model)).classes == ("0", "1")
     assert jobs.loss(store, warm.id) == models.report(store, warm.model).loss
     assert jobs.loss(store, warm.id).items[0].loss < jobs.loss(store, submitted[0].id).items[0].loss
-    assert multiprocessing.active_children() == []
+    until(lambda: multiprocessing.active_children() == [])
     assert list(store.files.temporary.iterdir()) == []
 
 
@@ -53,6 +53,7 @@ def test_a_cancel_stops_the_fit_keeps_its_curve_and_frees_the_worker(store):
 
 def test_a_job_that_keeps_killing_its_process_fails_after_three_attempts(open_store):
     store = open_store()
+    until(lambda: multiprocessing.active_children() == [])
     with dispatching(store, 1):
         job = submit(store, **ENDLESS)
         for attempt in (1, 2, 3):

@@ -23,7 +23,7 @@ from logitd.store import keys
 from logitd.store.migrating import migrate
 from logitd.store.store import Store, process_store
 from logitd.worker.dispatcher import dispatching
-from logitd.worker.forking import follow_parent
+from logitd.worker.forking import follow_parent, keep_pandas_out
 
 DATABASE_WAIT_SECONDS = 30
 DRAIN_SECONDS = 8
@@ -94,6 +94,7 @@ def _config(factory: Callable[[], Any], processes: int) -> uvicorn.Config:
 
 def _app() -> Any:
     _close_on_signals(process_store())
+    keep_pandas_out()
     # By name: a worker alone, and a supervisor, never load the API.
     app = resolve_name("logitd.api.app:create_app")()
     gc.freeze()  # Keeps the modules' objects out of every later collection, and so its pause short.
@@ -103,7 +104,7 @@ def _app() -> Any:
 def _supervised_app() -> Any:
     follow_parent(lambda: os.kill(os.getpid(), signal.SIGTERM))
     start_children(API_TASKS)
-    configure_logs(process_store().settings.log_level)
+    _open_store()  # A replacement may start during an outage, and must wait it out.
     return _app()
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 from logitd.store.folders import locked
 
@@ -36,7 +36,7 @@ class Backend:
     single_writer: bool
     announce: str | None = None
     lock_schema: str | None = None
-    erase: str | None = None
+    erase: Callable[[Connection], None] | None = None
     """Drops the copies that deleted rows leave behind."""
 
 
@@ -68,6 +68,15 @@ def _poll_sqlite(connection: sqlite3.Connection) -> Iterator[bool]:
         yield version != seen
         seen = version
         time.sleep(POLL_SECONDS)
+
+
+def _empty_sqlite_log(connection: Connection) -> None:
+    # This holds up writers while it waits for readers, and a backup reads for a long time.
+    connection.exec_driver_sql("PRAGMA busy_timeout = 200").all()
+    try:
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+    finally:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}").all()
 
 
 def _connect_postgresql(url: URL) -> Engine:
@@ -117,6 +126,6 @@ _SQLITE = Backend(
     clock="((julianday('now') - 2440587.5) * 86400)",
     begin="BEGIN IMMEDIATE",
     single_writer=True,
-    erase="PRAGMA wal_checkpoint(TRUNCATE)",
+    erase=_empty_sqlite_log,
 )
 BACKENDS = {"sqlite": _SQLITE, "postgres": _POSTGRESQL, "postgresql": _POSTGRESQL}

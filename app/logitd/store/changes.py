@@ -8,7 +8,6 @@ from typing import get_args
 
 from sqlalchemy import select
 
-from logitd.errors import Refusal
 from logitd.store.database import Database, Topic
 from logitd.store.schema import revisions
 
@@ -86,7 +85,7 @@ class Changes:
                         self._listen(connection.connection.driver_connection)
                     finally:
                         connection.invalidate()  # It listens, so it must not go back to the pool.
-            except (Refusal, self._db.engine.dialect.loaded_dbapi.Error):
+            except Exception:  # Whatever it was, revocations must go on reaching this process.
                 self._set_away(True)
                 self.closing.wait(RETRY_SECONDS)
 

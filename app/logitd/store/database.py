@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Literal
 
 from sqlalchemy import (
@@ -35,7 +35,11 @@ _TAKE_TURN = (
 
 class Database:
     def __init__(self, url: str | URL) -> None:
-        parsed = make_url(url)
+        try:
+            parsed = make_url(url)
+        except (exc.ArgumentError, ValueError):  # Their messages may quote the password.
+            detail = "LOGITD_DATABASE_URL is not a URL. Percent-encode signs in its password."
+            raise Refusal("invalid_parameter", detail) from None
         self.backend = BACKENDS[parsed.get_backend_name()]
         self.engine = self.backend.connect(parsed)
         self.clock = literal_column(self.backend.clock, Double)
@@ -79,8 +83,9 @@ class Database:
 
     def erase_deleted(self) -> None:
         if self.backend.erase:
-            with self._queued(), self.read() as connection:
-                connection.exec_driver_sql(self.backend.erase).all()
+            # The rows are gone either way, and later writes cover what is left.
+            with suppress(Refusal), self._queued(), self.read() as connection:
+                self.backend.erase(connection)
 
     @contextmanager
     def _queued(self) -> Iterator[None]:

@@ -18,6 +18,7 @@ from sqlalchemy import delete as delete_from
 from logitd.errors import Refusal
 from logitd.schemas.base import Page
 from logitd.schemas.datasets import Dataset, Profile, ReadOptions
+from logitd.store.files import files_gone
 from logitd.store.paging import AnyRow, read_page
 from logitd.store.schema import PENDING, datasets, jobs, new_id, now
 from logitd.store.store import Store
@@ -101,7 +102,10 @@ def preview(store: Store, dataset: str, limit: int) -> list[dict[str, Any]]:
     with store.db.read() as connection:
         find(connection, dataset)
     with store.files.scratch() as scratch:
-        return preview_rows(store.files.file(dataset, PREVIEW_FILE, scratch), limit)
+        try:
+            return preview_rows(store.files.file(dataset, PREVIEW_FILE, scratch), limit)
+        except FileNotFoundError:  # It was deleted just now.
+            raise files_gone(dataset) from None
 
 
 def original(store: Store, dataset: str, scratch: Path) -> Original:

@@ -18,13 +18,15 @@ from urllib.parse import unquote, urlsplit
 
 from logitd.errors import Refusal
 from logitd.settings import Settings
-from logitd.store.folders import flush, locked, refusing_full_disk
+from logitd.store.folders import flush, locked, refusing_full_disk, storage_full
 
 if TYPE_CHECKING:
     from logitd.store.bucket import Bucket
 
 # A scratch folder is made first and locked second.
 UNLOCKED_SECONDS = 5
+# Datasets leave this much of the disk, because deleting one takes a write to the database.
+RESERVED_BYTES = 2**20
 
 
 class Files:
@@ -38,7 +40,8 @@ class Files:
         self._root = root.absolute()
         self._installation = installation
         self._cache_size = settings.dataset_cache_size
-        self.temporary = self._root / "tmp"
+        # All in it is swept, so its name must be one that the folder did not hold before.
+        self.temporary = self._root / "logitd-scratch"
         self.temporary.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     @contextmanager
@@ -53,6 +56,8 @@ class Files:
 
     def put(self, dataset: str, folder: Path) -> None:
         """Move a folder of files in from a scratch folder, durably."""
+        if shutil.disk_usage(folder).free < RESERVED_BYTES:
+            raise storage_full()
         with refusing_full_disk():
             if self._bucket:
                 self._bucket.upload(dataset, list(folder.iterdir()))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import pydantic_core
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 from sqlalchemy import delete as delete_from
 
 from logitd.errors import Refusal
@@ -12,7 +12,7 @@ from logitd.schemas.models import ModelInfo, ModelSummary, Report
 from logitd.schemas.params import MODEL_ID_PREFIX
 from logitd.store.packed import Packed
 from logitd.store.paging import AnyRow, AnySelect, read_page
-from logitd.store.references import LIVE, Identity, identify, is_bare_name
+from logitd.store.references import LIVE, Identity, identify
 from logitd.store.schema import PENDING, aliases, jobs, models, names, new_id, now
 from logitd.store.store import Store
 from logitd.tables.cells import quoted
@@ -87,22 +87,19 @@ def versions(store: Store, name: str) -> list[int]:
 
 
 def delete(store: Store, ref: str) -> None:
-    """A bare name deletes all its versions."""
     with store.db.write("models") as connection:
-        model = identify(connection, ref)
-        chosen = models.c.name == ref if is_bare_name(ref) else models.c.id == model.id
-        _check_unused(connection, chosen)
-        connection.execute(delete_from(models).where(chosen))
+        model = identify(connection, ref).id
+        _check_unused(connection, model)
+        connection.execute(delete_from(models).where(models.c.id == model))
     store.db.erase_deleted()
 
 
-def _check_unused(connection: Connection, chosen: ColumnElement[bool]) -> None:
-    aliased = select(aliases.c.name, aliases.c.alias, models.c.version).join(models).where(chosen)
-    if row := connection.execute(aliased.limit(1)).first():
-        detail = f"{row.name}@{row.alias} names version {row.version}. Move or delete that alias."
+def _check_unused(connection: Connection, model: str) -> None:
+    if row := connection.execute(select(aliases).where(aliases.c.model == model).limit(1)).first():
+        detail = f"{row.name}@{row.alias} names this model. Move or delete that alias."
         raise Refusal("in_use", detail)
-    starting = select(jobs.c.id).join(models, jobs.c.start_model == models.c.id)
-    if job := connection.scalar(starting.where(chosen, jobs.c.status.in_(PENDING)).limit(1)):
+    starting = select(jobs.c.id).where(jobs.c.start_model == model, jobs.c.status.in_(PENDING))
+    if job := connection.scalar(starting.limit(1)):
         detail = f"Job {job} starts from this model. Wait for the job to end, or cancel it."
         raise Refusal("in_use", detail)
 

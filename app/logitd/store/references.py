@@ -24,10 +24,6 @@ class Identity:
     version: int | None
 
 
-def is_bare_name(ref: str) -> bool:
-    return not ref.startswith(MODEL_ID_PREFIX) and ":" not in ref and "@" not in ref
-
-
 def identify(connection: Connection, ref: str) -> Identity:
     for query in _candidates(ref):
         if row := connection.execute(query).first():

@@ -7,7 +7,6 @@ share its memory. Each has its own pipe, so killing one disturbs no other.
 import logging
 import os
 import signal
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -31,8 +30,6 @@ CHECK_SECONDS = 0.05
 RETAINED_BYTES = 256 * 2**20
 
 _log = logging.getLogger(__name__)
-# multiprocessing reads every child's exit status whenever it starts one.
-_bookkeeping = threading.Lock()
 
 
 class ChildLost(Exception):
@@ -132,10 +129,10 @@ class _Running:
     def __init__(self, settings: Settings) -> None:
         self.pipe, theirs = CONTEXT.Pipe()
         arguments = (theirs, settings.log_level, settings.niceness)
-        self._process = CONTEXT.Process(target=_serve, args=arguments, daemon=True)
-        with theirs, _bookkeeping:
-            self._process.start()
-        self._status = psutil.Process(self._process.pid)
+        process = CONTEXT.Process(target=_serve, args=arguments, daemon=True)
+        with theirs:
+            process.start()
+        self._status = psutil.Process(process.pid)
         self.retained = 0
 
     def memory(self) -> int:
@@ -144,12 +141,10 @@ class _Running:
         return int(usage.rss - getattr(usage, "shared", 0))
 
     def kill(self) -> None:
+        """Without waiting, since freeing gigabytes takes a while. The fork server reaps it."""
         with suppress(psutil.NoSuchProcess):
             self._status.kill()
         self.pipe.close()
-        with _bookkeeping:
-            self._process.join()
-            self._process.close()
 
 
 def _serve(pipe: Connection, log_level: str, niceness: int) -> None:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import multiprocessing.forkserver
+import sys
 import threading
 from collections.abc import Callable
 
@@ -12,6 +13,17 @@ def start_forkserver(*modules: str) -> None:
     """Returns at once. The server imports `modules` too, while this process gets on."""
     CONTEXT.set_forkserver_preload([*modules, "logitd.worker.preload"])
     multiprocessing.forkserver.ensure_running()
+
+
+class _WithoutPandas:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("logitd's server does without pandas", name=name)
+
+
+def keep_pandas_out() -> None:
+    """pyarrow imports it at first use if it is installed: 250 ms and 40 MB in each process."""
+    sys.meta_path.insert(0, _WithoutPandas())
 
 
 def follow_parent(end: Callable[[], object]) -> None:

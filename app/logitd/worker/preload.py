@@ -2,9 +2,13 @@
 
 import gc
 
+import logitd.tables.reading
+import logitd.training.evaluation
 import logitd.training.pipeline
 import logitd.worker.attempt
 import logitd.worker.children  # noqa: F401
+from logitd.worker.forking import keep_pandas_out
 
+keep_pandas_out()
 # A collection in a child would otherwise write to, and so copy, every page that holds an object.
 gc.freeze()
