@@ -29,8 +29,8 @@ def check_class_count(target: str, count: int, limits: Limits) -> None:
     if count > limits.max_classes:
         detail = (
             f"The target {quoted(target)} has at least {count:,} distinct values, and the limit "
-            f"is {limits.max_classes:,} classes. If it is an amount or an id, choose another "
-            "column, or group its values first."
+            f"is {limits.max_classes:,} classes (LOGITD_MAX_CLASSES). If it is an amount or an id, "
+            "choose another column, or group its values first."
         )
         raise Refusal("invalid_target", detail, column=target)
 
