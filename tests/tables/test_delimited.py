@@ -143,6 +143,11 @@ def test_a_file_without_a_header_loses_no_row(read, refusal):
     assert values(read("0,1,2\n4.5,3,1\n2,3,0\n"), "0") == [4.5, 2]
 
 
+@pytest.mark.parametrize("row", [1, 2, 99])
+def test_a_header_row_without_names_is_refused(refusal, row):
+    assert f"Row {row} holds no" in refusal("sep=,\n\n" + CLEAN, header_row=row).detail
+
+
 def test_overrides(read):
     text = "a:b\nx:y\nимя:n\nда:1,234\nнет:-999\nunknown:2,500\n".encode("cp1251")
     table = read(

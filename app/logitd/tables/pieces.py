@@ -1,7 +1,7 @@
 """Work on the pieces of a file, on several threads, in order and in bounded memory."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
@@ -59,7 +59,7 @@ def _raise(refusal: Refusal) -> None:
     raise refusal
 
 
-def in_order(tasks: Iterator[Callable[[], Result]], threads: int) -> Iterator[Result]:
+def in_order(tasks: Iterator[Callable[[], Result]], threads: int) -> Generator[Result, None, None]:
     """The results, from at most that many threads, which work only a little ahead."""
     threads = min(pa.cpu_count(), threads)
     pool = ThreadPoolExecutor(threads, thread_name_prefix="logitd-tables")

@@ -1,6 +1,6 @@
 """A file as a stored, profiled table, or as a stream of batches."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator
 from pathlib import Path
 
 import pyarrow as pa
@@ -54,7 +54,7 @@ def stream_batches(
     limits: Limits,
     filename: str | None = None,
     names: Collection[str] | None = None,
-) -> Iterator[pa.RecordBatch]:
+) -> Generator[pa.RecordBatch, None, None]:
     """At least one batch, with those of `names` that the file has, as string or float64.
 
     Rows of empty cells are kept, so that answers line up with the file.

@@ -19,8 +19,8 @@ Row = Sequence[str]
 def find_header(rows: Sequence[Row], header_row: int | None) -> int:
     """The header's number among the first rows, from 1; or 0 for none."""
     if header_row is not None:
-        if header_row > len(rows):
-            raise unreadable(f"`header_row` is {header_row}, but the file has {len(rows)} rows.")
+        if header_row > len(rows) or (header_row and not _filled(rows[header_row - 1])):
+            raise unreadable(f"Row {header_row} holds no column names. Correct `header_row`.")
         return header_row
     filled = {number: count for number, row in enumerate(rows, 1) if (count := _filled(row))}
     if not filled:
