@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from logitd.core.arrays import Floats
-from logitd.core.blocks import Block, Blocks
+from logitd.core.blocks import Blocks
 from logitd.core.curve import Curve
-from logitd.core.losses import Loss
+from logitd.core.held_out import held_out_loss
 from logitd.core.objective import Objective, Point
 from logitd.core.solvers.first_order.descent import THINNING, Course, Descent, Pace
 from logitd.core.solvers.first_order.optimality import is_optimal
@@ -83,7 +82,7 @@ class _Patience:
     """Watches the loss on held-out rows."""
 
     def __init__(self, objective: Objective, goal: Goal) -> None:
-        self._loss, self._limit = objective.loss, goal.patience or math.inf
+        self._limit = goal.patience or math.inf
         self._rows = goal.validation and objective.basis.apply(goal.validation)
         self._lowest, self._waited = math.inf, 0
 
@@ -94,17 +93,9 @@ class _Patience:
     def look(self, point: Point, counts: bool) -> float | None:
         if self._rows is None:
             return None
-        total, weight = self._rows.sum(_loss_and_weight, self._loss, point.theta)
-        loss = float(total / weight)
+        loss, _ = held_out_loss(self._rows, point.theta)
         if loss < self._lowest:
             self._lowest, self._waited = loss, 0
         elif counts:
             self._waited += 1
         return loss
-
-
-def _loss_and_weight(block: Block, loss: Loss, theta: Floats) -> tuple[float, float]:
-    losses, _ = loss.losses_and_residuals(block.scores(theta), block.labels)
-    return block.weighted(
-        losses
-    ).sum(), block.rows if block.weights is None else block.weights.sum()
