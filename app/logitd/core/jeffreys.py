@@ -26,10 +26,12 @@ class Spot:
     estimates: Floats
     value: float
     log_likelihood: float
-    information: Floats
     gradient: Floats
     prior_gradient: Floats
     """The prior's part of `gradient`."""
+    information: Floats
+    prior_curvature: Floats
+    """An upper bound, which is exact for a row that has a term to itself."""
 
 
 @dataclass(frozen=True)
@@ -61,41 +63,50 @@ def visit(objective: Objective, estimates: Floats) -> Spot | None:
         return None
     whitening = np.zeros((len(free), theta.size))
     whitening[:, free] = np.linalg.inv(lower)
-    prior_gradient = objective.blocks.sum(_prior_gradient, theta, whitening)[free]
+    prior_gradient, prior_curvature = objective.blocks.sum(_prior, theta, whitening)
     # As with the default alpha, tiny weights must not let the prior outweigh the data.
     stretch = max(objective.blocks.rows / objective.weight, 1.0)
-    value = float(np.log(lower.diagonal()).sum() - stretch * loss)
-    gradient = prior_gradient - stretch * gradient[free]
-    return Spot(estimates, value, -float(loss), stretch * information, gradient, prior_gradient)
+    return Spot(
+        estimates,
+        value=float(np.log(lower.diagonal()).sum() - stretch * loss),
+        log_likelihood=-float(loss),
+        gradient=(prior_gradient - stretch * gradient)[free],
+        prior_gradient=prior_gradient[free],
+        information=stretch * information,
+        prior_curvature=prior_curvature[np.ix_(free, free)],
+    )
 
 
 def climb(objective: Objective, spot: Spot, held: Floats) -> Iterator[Step]:
     """Ever better spots with the same `held @ estimates`, until no step helps.
 
-    The prior's exact curvature would cost a pass for each term. It is learned from the changes of
-    its gradient instead, by symmetric rank-one updates; without it small tables converge slowly.
+    The prior's exact curvature would cost a pass for each term. What its bound misses is learned
+    from the changes of the gradient, by symmetric rank-one updates, which small tables need.
     """
-    prior_curvature = np.zeros_like(spot.information)
+    learned = np.zeros_like(spot.information)
     while True:
-        curvature = spot.information + prior_curvature
-        if prior_curvature.any() and not _is_positive(curvature - spot.information / 100):
-            curvature, prior_curvature = spot.information, np.zeros_like(curvature)
-        step = _newton_step(spot, curvature, held)
+        bound = spot.information + spot.prior_curvature
+        while learned.any() and not _is_positive(0.99 * bound + learned):
+            learned = learned / 2 if _is_positive(bound + learned / 16) else 0 * learned
+        step = _newton_step(spot, bound + learned, held)
         yield step
         if (reached := _search(objective, step)) is None:
             return
         moved = reached.estimates - spot.estimates
-        surprise = spot.prior_gradient - reached.prior_gradient - prior_curvature @ moved
+        assumed = (spot.prior_curvature + reached.prior_curvature) / 2 + learned
+        surprise = spot.prior_gradient - reached.prior_gradient - assumed @ moved
         along = surprise @ moved
         if abs(along) > 1e-6 * np.abs(surprise * moved).sum():
-            prior_curvature = prior_curvature + np.outer(surprise, surprise / along)
+            learned = learned + np.outer(surprise, surprise / along)
         spot = reached
 
 
 def _newton_step(spot: Spot, curvature: Floats, held: Floats) -> Step:
     size = np.sqrt(curvature.diagonal())[:, None]
     sides = np.column_stack([spot.gradient, held.T])
-    solved = np.linalg.solve(curvature / size / size.T, sides / size) / size
+    # Far from the maximum, rounding can leave the curvature singular.
+    scaled = curvature / size / size.T + 1e-13 * np.eye(len(size))
+    solved = np.linalg.solve(scaled, sides / size) / size
     multipliers = np.asarray(np.linalg.solve(held @ solved[:, 1:], held @ solved[:, 0]), float)
     change = solved[:, 0] - solved[:, 1:] @ multipliers
     return Step(spot, change, max(float(change @ curvature @ change), 0.0) / 2, multipliers)
@@ -127,11 +138,11 @@ def _likelihood(block: Block, theta: Floats) -> tuple[float, Floats, Floats]:
     )
 
 
-def _prior_gradient(block: Block, theta: Floats, whitening: Floats) -> Floats:
-    """The sum over rows of leverage * (1/2 - probability) * x."""
+def _prior(block: Block, theta: Floats, whitening: Floats) -> tuple[Floats, Floats]:
+    """The prior acts like half a success and half a failure on each row, times its leverage."""
     scores = block.scores(theta)
-    whitened = block.moves(whitening)
-    whitened *= np.sqrt(block.weighted(Logistic().variances(scores)))
+    variances, whitened = Logistic().variances(scores)[0], block.moves(whitening)
+    whitened *= np.sqrt(block.weighted(variances))
     leverages = np.einsum("ij,ij->j", whitened, whitened)
-    gradient: Floats = block.matrix.transposed_times(leverages * np.tanh(-scores / 2) / 2)[0]
-    return gradient
+    gradient = block.matrix.transposed_times(leverages * np.tanh(-scores / 2) / 2)[0]
+    return gradient, block.matrix.gram(leverages * variances)

@@ -4,19 +4,22 @@ A term's profile is the highest value with that term held. The prior is always t
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 from scipy.special import chdtrc
 
 from logitd.core.arrays import Floats
+from logitd.core.blocks import Block, LocalBlocks
 from logitd.core.inference import Z_95, Tests, intercept_contrast
 from logitd.core.jeffreys import Spot, Step, climb, visit
+from logitd.core.matrix import Matrix
 from logitd.core.objective import Objective
 
 MOST_STEPS = 200
 MOST_TRIALS = 60
+MOST_WRITTEN_ENTRIES = 2**21
 # The gain still expected is added to the value, so what is left out is far smaller than this.
 SMALL_GAIN = 1e-7
 # In standard errors. A last Newton step squares it.
@@ -61,6 +64,7 @@ class _Profile:
 
 
 def profile_tests(objective: Objective, theta: Floats, root: Floats) -> Tests:
+    objective = _written_out(objective)
     best = visit(objective, theta[objective.free])
     assert best is not None
     free = np.flatnonzero(objective.free)
@@ -86,6 +90,16 @@ def model_deviance(objective: Objective, theta: Floats) -> float | None:
     held = np.eye(len(best.estimates))[int(objective.free[0, 0]) :]
     null = _highest(objective, objective.base_rates()[objective.free], held)
     return _deviance(best, null) if null else None
+
+
+def _written_out(objective: Objective) -> Objective:
+    """Hundreds of passes follow, and on a small table they are quickest on plain columns."""
+    rows = objective.blocks.rows
+    if rows * objective.free.size > MOST_WRITTEN_ENTRIES:
+        return objective
+    block = objective.blocks.take(np.arange(rows))
+    plain = Block(Matrix.of(block.matrix.to_dense()), block.labels, block.weights, block.offset)
+    return replace(objective, blocks=LocalBlocks([plain]))
 
 
 def _highest(objective: Objective, start: Floats, held: Floats) -> Step | None:

@@ -31,6 +31,7 @@ SEPARATED = "The classes are separated, so this has no finite estimate. See the 
 ALL_SEPARATED = "The classes are separated, so no estimate is finite. See the warning."
 COLLINEAR = "Other terms determine this one, so its own effect is unknown. Leave one of them out."
 CONSTANT = "This term is the same in every row."
+NO_PROFILE = "Its profile leads to probabilities too near 0 or 1 to be computed."
 SINGULAR = "Some terms are too nearly collinear for their errors to be computed. Leave one out."
 
 
@@ -95,6 +96,8 @@ def _inference(fitted: Fitted, objective: Objective) -> Inference:
         if objective.blocks.rows * len(root) ** 3 <= MOST_PROFILE_WORK:
             method = "Profile of the penalized likelihood; errors from the inverse information"
             tests = profile_tests(objective, theta, root)
+            lost = np.isnan(tests.p_value + tests.ci_low + tests.ci_high)
+            reasons[NO_PROFILE] = lost & ~np.isnan(errors)
         else:
             method += "; the model is too large for profile intervals"
 

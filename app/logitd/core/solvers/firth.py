@@ -23,8 +23,8 @@ def firth(objective: Objective, controls: Controls, start: Floats, curve: Curve)
     if spot is None:
         raise Refusal(
             "invalid_parameter",
-            "Penalty 'firth' cannot start: some terms are all but collinear, or the starting "
-            "scores are too large. Leave out `initial_weights` or the spare terms, or use 'l2'.",
+            "Penalty 'firth' cannot start: some terms are all but collinear, or `offset` or "
+            "`initial_weights` give extreme scores. Leave those out, or use 'l2'.",
         )
     stop_reason, weight = "stalled", max(objective.weight, objective.blocks.rows)
     for iteration, step in enumerate(climb(objective, spot, np.empty((0, len(spot.estimates))))):

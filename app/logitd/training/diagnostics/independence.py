@@ -1,7 +1,5 @@
 """Do held-out rows have a copy, or share an id, with rows that the fit saw?"""
 
-import re
-
 import numpy as np
 from scipy import sparse
 
@@ -9,6 +7,7 @@ from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.matrix import Matrix
 from logitd.schemas.datasets import ColumnProfile
 from logitd.tables.cells import quoted
+from logitd.tables.identifiers import has_id_name
 from logitd.training.diagnostics.finding import Finding, failed, passed, skipped
 from logitd.training.diagnostics.sample import MOST_ENTRIES, MOST_ROWS, Sample
 from logitd.training.fitted import Fitted
@@ -22,7 +21,6 @@ TIMES_CHANCE = 20
 MOST_DISAGREEMENT = 0.02
 FEWEST_IDS = 30
 MOST_ID_COLUMNS = 3
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^(patient|subject|user|customer)$)|[a-z]I[dD]$")
 
 
 def independence(fitted: Fitted, sample: Sample) -> Finding:
@@ -65,7 +63,7 @@ def _shared_ids(fitted: Fitted, folds: Integers) -> dict[str, float]:
 def _is_id(column: ColumnProfile, rows: int) -> bool:
     """Named like an id, with many values, and not known to be unique."""
     repeats = column.distinct is None or FEWEST_IDS <= column.distinct < rows - column.missing
-    return repeats and bool(ID_NAME.search(column.name))
+    return repeats and has_id_name(column.name)
 
 
 def _copied_share(fitted: Fitted, folds: Integers, width: int) -> float:

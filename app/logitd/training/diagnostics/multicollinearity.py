@@ -16,6 +16,8 @@ from logitd.training.diagnostics.sample import Sample
 from logitd.training.fitted import Fitted
 
 HIGH_VIF = 10
+# A penalty steadies correlated terms, so there only a number that repeats others is worth a word.
+PENALIZED_HIGH_VIF = 50
 MOST_TERMS = 500
 FEWEST_LEVEL_ROWS = 20
 # Keeps the inverse finite. A factor near its reciprocal is an exact dependency.
@@ -30,7 +32,10 @@ def multicollinearity(fitted: Fitted, sample: Sample) -> Finding:
     columns = _compared_columns(fitted, sample)
     measurable = len(columns) <= min(MOST_TERMS, len(sample.rows) / 2 - 2)
     columns = columns if measurable else columns[:0]
-    factors, involved = _inflation(sample, columns)
+    bars = np.full(len(columns), float(HIGH_VIF))
+    if fitted.params.penalized:
+        bars = np.where(columns < len(sample.numbers), PENALIZED_HIGH_VIF, np.inf)
+    factors, involved = _inflation(sample, columns, bars)
     groups = [[terms[column].name for column in group] for group in exact]
     vif = {
         terms[column].name: None if factor > EXACT_VIF else factor
@@ -46,13 +51,13 @@ def multicollinearity(fitted: Fitted, sample: Sample) -> Finding:
             f"({how}). Predictions are unharmed, but these coefficients cannot be read one by one."
         )
     if sentences:
-        sentences.append("Leave out or combine the columns that repeat others.")
+        sentences.append("Leave out or combine the columns, or levels, that repeat others.")
         named = [*(column for group in exact for column in group), *involved]
         at_fault = columns_of(terms[column] for column in named)
         return failed(" ".join(sentences), at_fault, dependencies=groups, vif=vif)
     if not measurable:
         return skipped(f"Inflation factors need two rows a term, and at most {MOST_TERMS} terms.")
-    return passed(f"No term's VIF is clearly above {HIGH_VIF}.", dependencies=groups, vif=vif)
+    return passed("No term repeats others closely enough to matter.", dependencies=groups, vif=vif)
 
 
 def _exact_sentence(groups: list[list[str]]) -> str:
@@ -73,13 +78,15 @@ def _compared_columns(fitted: Fitted, sample: Sample) -> Integers:
         # Bin 0 has the rows with no column of their own: the reference level.
         counts = np.bincount(codes + 1)
         common = counts >= FEWEST_LEVEL_ROWS
-        common[0 if common[0] else counts.argmax()] = False
-        columns += (span.start - 1 + np.flatnonzero(common)).tolist()
+        # A rare reference inflates every other level, so the commonest joins it as the baseline.
+        if not common[0] or (counts[0] < counts.max() / 4 and common.sum() > 2):
+            common[counts.argmax()] = False
+        columns += (span.start + np.flatnonzero(common[1:])).tolist()
     return np.setdiff1d(np.array(columns, np.intp), fitted.solution.dropped)
 
 
-def _inflation(sample: Sample, columns: Integers) -> tuple[Floats, Integers]:
-    """Each column's factor; and the columns whose factor is high, with those that cause it."""
+def _inflation(sample: Sample, columns: Integers, bars: Floats) -> tuple[Floats, Integers]:
+    """Each column's factor; and those above their bar, with those that cause it."""
     if not len(columns):
         return np.empty(0), columns
     shares = sample.shares
@@ -94,6 +101,6 @@ def _inflation(sample: Sample, columns: Integers) -> tuple[Floats, Integers]:
     # Chance alone raises a factor, and scatters its log by about 2 / sqrt(spare rows).
     rows = 1 / float(shares @ shares)
     spare = max(rows - len(columns), 1)
-    high = factors > HIGH_VIF * rows / spare * math.exp(3 * 2 / math.sqrt(spare))
+    high = factors > bars * rows / spare * math.exp(3 * 2 / math.sqrt(spare))
     partial = np.abs(inverse[high]) / np.sqrt(np.outer(factors[high], factors))
     return factors, columns[(partial > PARTNER_CORRELATION).any(axis=0)]

@@ -20,12 +20,15 @@ def separation(fitted: Fitted, sample: Sample) -> Finding:
     # One misplaced row would cost at least this much.
     lightest = 1.0 if fitted.weights is None else fitted.weights[fitted.weights > 0].min()
     complete = -solution.log_likelihood < 0.5 * lightest
-    remedies = "`penalty: firth`, " if len(fitted.classes) == 2 else ""
+    remedies = ["`penalty: firth`"] if len(fitted.classes) == 2 else []
+    remedies.append("`penalty: l2`")
+    if any(name.endswith("(missing)") for name in names):
+        remedies.append("`missing: drop`")
     return failed(
         f"The class of {'every row' if complete else 'some rows'} follows without error from "
         f"{listed(names) if names else 'the intercept'}, so the estimates involved grow without "
-        f"bound and have no standard errors. Use {remedies}`penalty: l2`, or leave out the "
-        "columns or merge their rare levels.",
+        f"bound and have no standard errors. Train with {' or '.join(remedies)}; or leave out the "
+        "columns, or merge their rare levels.",
         columns_of(terms),
         kind="complete" if complete else "quasi-complete",
         terms=names,

@@ -1,0 +1,108 @@
+"""Fit plus inference beside statsmodels, and what diagnostics and metrics add to a job."""
+
+import statistics
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pyarrow as pa
+import statsmodels.api as sm
+from pyarrow import csv
+from scipy.special import expit
+
+from benchmarks.harness import duration, machine, median_seconds, print_table, seconds
+from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.limits import Limits
+from logitd.schemas.params import TrainParams
+from logitd.tables.reading import read_table
+from logitd.tables.table import Table
+from logitd.training import pipeline
+from logitd.training.monitor import Monitor
+
+LARGE, SMALL = (500_000, 50), (1_000, 20)
+
+
+def main() -> None:
+    print(machine(), end="\n\n")
+    with tempfile.TemporaryDirectory() as name:
+        large, small = Path(name, "large.csv"), Path(name, "small.csv")
+        x, y = write_table(large, *LARGE)
+        write_table(small, *SMALL)
+        against_statsmodels(read(large), x, y)
+        print()
+        print_table(
+            ["Default job, from CSV", "Whole", "Diagnostics", "Metrics", "They add"],
+            [overhead(LARGE, large, 3), overhead(SMALL, small, 21)],
+        )
+
+
+def write_table(path: Path, rows: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    random = np.random.default_rng(0)
+    x = random.normal(size=(rows, width)).round(4)
+    y = random.binomial(1, expit(x @ random.normal(0, 1.5 / width**0.5, width) - 0.5))
+    csv.write_csv(pa.table({f"x{j}": x[:, j] for j in range(width)} | {"y": y}), path)
+    return x, y
+
+
+def read(path: Path) -> Table:
+    return read_table(path, Path(tempfile.mkdtemp(dir=path.parent)), ReadOptions(), Limits())
+
+
+def train(table: Table, **params: object) -> pipeline.Trained:
+    request = TrainParams.model_validate({"target": "y", **params})
+    return pipeline.train(table, request, Limits(), Monitor(), table.folder)
+
+
+def against_statsmodels(table: Table, x: np.ndarray, y: np.ndarray) -> None:
+    """Ours is a whole job on a stored table, with encoding, diagnostics and metrics."""
+    design, errors = sm.add_constant(x), {}
+
+    def ours() -> None:
+        model = train(table, penalty="none", validation="none").model
+        errors["logitd"] = model.inference.std_errors[0]
+
+    def theirs() -> None:
+        errors["statsmodels"] = sm.Logit(y, design, check_rank=False).fit(disp=0).bse
+
+    taken = median_seconds({"logitd": ours, "statsmodels": theirs}, 3)
+    gap = np.abs(errors["logitd"] / errors["statsmodels"] - 1).max()
+    ratio = taken["statsmodels"] / taken["logitd"]
+    print_table(
+        ["Fit and inference", *taken, "Speed-up", "Errors differ by"],
+        [[shape(LARGE), *map(duration, taken.values()), f"{ratio:.1f}x", f"{gap:.0e}"]],
+    )
+
+
+def overhead(size: tuple[int, int], path: Path, repeats: int) -> list[str]:
+    times: dict[str, list[float]] = defaultdict(list)
+
+    def timed(name: str):
+        step = getattr(pipeline, name)
+
+        def run(*args: object) -> object:
+            start = time.perf_counter()
+            result = step(*args)
+            times[name].append(time.perf_counter() - start)
+            return result
+
+        return patch.object(pipeline, name, run)
+
+    with timed("diagnose"), timed("measure_sets"):
+        whole = statistics.median(seconds(lambda: train(read(path))) for _ in range(repeats))
+    parts = [statistics.median(times[name]) for name in ("diagnose", "measure_sets")]
+    return [
+        shape(size),
+        *map(duration, [whole, *parts]),
+        f"{sum(parts) / (whole - sum(parts)):.0%}",
+    ]
+
+
+def shape(size: tuple[int, int]) -> str:
+    return f"{size[0]:,} x {size[1]}"
+
+
+if __name__ == "__main__":
+    main()
