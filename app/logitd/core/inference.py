@@ -15,7 +15,7 @@ from scipy.special import ndtr, ndtri, xlogy
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.blocks import Block, LocalBlocks
-from logitd.core.hessian import loss_hessian
+from logitd.core.hessian import block_hessian
 from logitd.core.losses import loss_for
 from logitd.core.matrix import Matrix
 from logitd.core.objective import Objective
@@ -50,7 +50,7 @@ def covariance_root(objective: Objective, theta: Floats, separated: bool) -> Flo
     does not touch the estimates that have a finite optimum, which do not move along them.
     """
     free = np.flatnonzero(objective.free)
-    information = loss_hessian(objective, theta)[np.ix_(free, free)] * objective.weight
+    information = objective.blocks.sum(block_hessian, objective.loss, theta)[np.ix_(free, free)]
     size = np.sqrt(information.diagonal().clip(min=1e-100))
     information /= np.outer(size, size)
     np.fill_diagonal(information, 1 + separated * SEPARATED_RIDGE)
