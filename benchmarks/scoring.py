@@ -55,7 +55,7 @@ def trained(sample: Path) -> Model:
 
 def in_memory(model: Model, table: pa.Table) -> list[list[str]]:
     predictor, rows = Predictor(model), table.drop_columns(["id", "y"])[:1_000].to_pylist()
-    body, decoder = msgspec.json.encode(rows), msgspec.json.Decoder(list[predictor.row_type])
+    body, decoder = msgspec.json.encode(rows), msgspec.json.Decoder(list[predictor.row_types[0]])
     typed = decoder.decode(body)
 
     def each(run: Callable[[], object], times: int) -> float:

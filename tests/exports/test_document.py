@@ -90,7 +90,8 @@ def use(model, report, rows):
     answers += predictor.many(rows, PredictOptions(explain=True, interval=True))
     json.dumps(answers, allow_nan=False)
     msgspec.json.encode(answers)
-    msgspec.json.Decoder(list[predictor.row_type])
+    for row_type in predictor.row_types:
+        msgspec.json.Decoder(list[row_type])
 
 
 @pytest.mark.timeout(FUZZ_SECONDS + 120)

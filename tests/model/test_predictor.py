@@ -54,7 +54,7 @@ def test_a_row_gets_the_same_bits_alone_and_in_any_batch(shape):
     assert [predictor.one(row) for row in rows] == [{"warnings": []} | p for p in together]
     assert predictor.many(rows[::-1])[::-1] == together
     assert predictor.many_arrays([list(row.values()) for row in rows]) == together
-    typed = msgspec.json.decode(msgspec.json.encode(rows), type=list[predictor.row_type])
+    typed = msgspec.json.decode(msgspec.json.encode(rows), type=list[predictor.row_types[-1]])
     assert predictor.many(typed) == together
     as_query = [{k: "" if v is None else str(v) for k, v in row.items()} for row in rows]
     assert predictor.many(as_query) == together
@@ -222,11 +222,19 @@ def test_no_rows():
     assert (labels, shares.shape) == ([], (0, 2))
 
 
-def test_names_with_quotes_decode():
+def test_the_first_row_type_takes_only_trainings_spellings():
+    predictor, rows = Predictor(mixed_model()), rows_of(mixed_columns(100))
+    decode = msgspec.json.Decoder(list[predictor.row_types[0]]).decode
+    assert predictor.many(decode(msgspec.json.encode(rows))) == predictor.many(rows)
+    with pytest.raises(msgspec.ValidationError):
+        decode(msgspec.json.encode([rows[0] | {"city": "OSLO"}]))
+
+
+def test_names_with_quotes_go_through_dictionaries():
     name = 'a "b"\\'
     predictor = Predictor(model_of(encoder_of({name: [1, 2]}, [plan(name, "numeric")])))
-    rows = msgspec.json.decode(msgspec.json.encode([{name: 1}]), type=list[predictor.row_type])
-    assert predictor.many(rows) == predictor.many_arrays([[1]])
+    assert predictor.row_types == ()
+    assert predictor.many([{name: 1}]) == predictor.many_arrays([[1]])
 
 
 @pytest.mark.parametrize("count", [10, 200])

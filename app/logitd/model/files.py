@@ -31,6 +31,8 @@ from logitd.tables.reading import stream_batches
 MAX_THREADS = 3
 # With many classes, the answers to a batch are far larger than the batch.
 PIECE_NUMBERS = 2**20
+# Each thread's allocator holds on to several times what its piece needs.
+PIECE_ROWS = 2**14
 
 
 def score_file(
@@ -46,7 +48,8 @@ def score_file(
 ) -> int:
     """Write one row to `target` for each row of `source`, and return how many there were."""
     writer, keep = WRITERS[format], list(dict.fromkeys(keep))
-    most_rows = max(PIECE_NUMBERS // (len(model.classes) + options.explain * len(model.plans)), 1)
+    numbers = len(model.classes) + options.explain * len(model.plans)
+    most_rows = min(max(PIECE_NUMBERS // numbers, 1), PIECE_ROWS)
     rows = 0
 
     def pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int, bool]]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -13,7 +13,9 @@ import numpy as np
 from logitd.core.arrays import Flags, Floats
 from logitd.errors import Refusal
 from logitd.model.answers import Answers, answer, decision_rule, why_no_interval
+from logitd.model.features import Feature
 from logitd.model.features.base import Caution
+from logitd.model.features.categorical import Categorical
 from logitd.model.frame import frame_of_cells
 from logitd.model.links import decide_one
 from logitd.model.model import Model
@@ -28,6 +30,7 @@ Prediction = dict[str, Any]
 FEW_ROWS = 48
 # Every number of an answer is a Python object, of some 70 bytes with its place in a dictionary.
 MAX_ANSWER_NUMBERS = 10_000_000
+MAX_LITERALS = 1_000
 
 _NO_OPTIONS = PredictOptions()
 _ESCAPED_IN_JSON = re.compile(r'["\\\x00-\x1f]')
@@ -43,12 +46,18 @@ class Predictor:
         self._few_rows = FEW_ROWS // 4 if self._score.uses_arrays else FEW_ROWS
 
     @cached_property
-    def row_type(self) -> Any:
-        """A type for msgspec to decode a row into, which is quicker than a dictionary."""
+    def row_types(self) -> tuple[Any, ...]:
+        """Types for msgspec to decode a row into, to be tried in order before a dictionary.
+
+        The first takes only training's own spellings of levels, and so makes no new strings.
+        """
         if any(map(_ESCAPED_IN_JSON.search, self._names)):  # msgspec takes no such field name.
-            return dict[str, Any]
-        fields = {f"f{index}": name for index, name in enumerate(self._names)}
-        return msgspec.defstruct("Row", list(fields), rename=fields, gc=False)
+            return ()
+        names = {f"f{index}": name for index, name in enumerate(self._names)}
+        usual = [(field, _usual_cell(self._features.get(name))) for field, name in names.items()]
+        loose = [(field, Any) for field in names]
+        shapes = [loose] if usual == loose else [usual, loose]
+        return tuple(msgspec.defstruct("Row", shape, rename=names, gc=False) for shape in shapes)
 
     def one(self, row: Mapping[str, Any], options: PredictOptions = _NO_OPTIONS) -> Prediction:
         try:
@@ -61,7 +70,7 @@ class Predictor:
         return prediction
 
     def many(self, rows: Sequence[Any], options: PredictOptions = _NO_OPTIONS) -> list[Prediction]:
-        """For dictionaries, or for rows of `row_type`."""
+        """For dictionaries, or for rows of one of `row_types`."""
         if rows and isinstance(rows[0], msgspec.Struct):
             return self._predict(list(map(msgspec.structs.astuple, rows)), options)
         # Given one name, itemgetter would return the cell and not a tuple.
@@ -163,6 +172,12 @@ class Predictor:
         if caution not in self._notices:
             self._notices[caution] = caution_notice(caution[0], self._features[caution[1]])
         return self._notices[caution]
+
+
+def _usual_cell(feature: Feature | None) -> Any:
+    if not isinstance(feature, Categorical) or len(feature.levels) > MAX_LITERALS:
+        return Any
+    return Literal[("", *feature.levels)] | bool | int | float | None
 
 
 def _dicts(names: Sequence[str], values: Floats) -> list[dict[str, float]]:
