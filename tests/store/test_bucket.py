@@ -1,5 +1,8 @@
 """Machines that share a database and a bucket, each with a cache of its own."""
 
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 from obstore.store import MemoryStore, S3Store
 
@@ -60,8 +63,20 @@ def test_a_full_cache_drops_what_no_job_is_using(machine, bucket):
         assert cached(store) == {first, third}
 
 
-def test_an_absent_bucket_is_unavailable_and_stores_no_row(machine):
-    store = machine("api")
-    with refused("unavailable"):
-        add_dataset(store)
+def test_a_failing_bucket_is_unavailable_and_stores_no_row(machine, monkeypatch):
+    asked = []
+
+    class Failing(BaseHTTPRequestHandler):
+        def do_PUT(self):
+            asked.append(self.path)
+            self.send_error(503)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Failing) as endpoint:
+        threading.Thread(target=endpoint.serve_forever, daemon=True).start()
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{endpoint.server_port}")
+        store = machine("api")
+        with refused("unavailable"):
+            add_dataset(store)
+        endpoint.shutdown()
+    assert asked[0].startswith("/tables/prefix/datasets-")
     assert datasets.page(store, 1, None).items == stored_files(store) == []

@@ -53,7 +53,7 @@ class Postgres:
             "fsync": "off",
             "shared_buffers": "16MB",
             # Not UTC, so that a time that loses its zone shows.
-            "timezone": "<+0530>-5:30",
+            "timezone": "Asia/Kolkata",
         }
         options = [f"--{name}={value}" for name, value in settings.items()]
         self._process = self._launch("postgres", "-D", "data", *options)

@@ -1,6 +1,7 @@
 """Datasets in S3, as `DATASET/FILE` under a prefix. The usual `AWS_*` variables configure it."""
 
 import logging
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -26,6 +27,8 @@ class Bucket:
                 # The default timeout covers a whole download, however large.
                 client_options={
                     "timeout": timedelta(hours=6),
+                    # Given any options, obstore no longer reads this one for itself.
+                    "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
                     "read_timeout": timedelta(minutes=1),
                 },
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=15)},
