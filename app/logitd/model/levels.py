@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -95,4 +96,7 @@ def _by_length(digits: re.Match[str]) -> str:
 
 def _distinct_cells(cells: Sequence[object]) -> tuple[Integers, list[object]]:
     numbers: defaultdict[object, int] = defaultdict(count().__next__)
-    return np.fromiter(map(numbers.__getitem__, cells), np.intp, len(cells)), list(numbers)
+    # itemgetter is the quickest way to look up many keys, but gives no tuple for fewer than two.
+    codes = itemgetter(*cells)(numbers) if len(cells) > 1 else [numbers[cell] for cell in cells]
+    compact = bytearray(codes) if len(numbers) <= 256 else codes
+    return np.array(compact, np.intp), list(numbers)

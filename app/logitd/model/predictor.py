@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from operator import itemgetter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, reduce
+from operator import iadd, itemgetter
 from typing import Any, Literal
 
 import msgspec
@@ -65,14 +65,14 @@ class Predictor:
         except KeyError:
             require_features(self._model.plans, row)
             raise
-        [prediction] = self._predict([cells], options)
+        [prediction] = self._predict([cells], 1, options)
         prediction.setdefault("warnings", [])
         return prediction
 
     def many(self, rows: Sequence[Any], options: PredictOptions = _NO_OPTIONS) -> list[Prediction]:
         """For dictionaries, or for rows of one of `row_types`."""
         if rows and isinstance(rows[0], msgspec.Struct):
-            return self._predict(list(map(msgspec.structs.astuple, rows)), options)
+            return self._predict(map(msgspec.structs.astuple, rows), len(rows), options)
         # Given one name, itemgetter would return the cell and not a tuple.
         pick = itemgetter(*self._names, self._names[0])
         try:
@@ -81,7 +81,7 @@ class Predictor:
             for number, row in enumerate(rows, 1):
                 require_features(self._model.plans, row, number)
             raise
-        return self._predict(arrays, options)
+        return self._predict(arrays, len(rows), options)
 
     def many_arrays(
         self, rows: Sequence[Sequence[Any]], options: PredictOptions = _NO_OPTIONS
@@ -96,7 +96,7 @@ class Predictor:
                 )
                 short = len(row) < len(self._names)
                 raise Refusal("missing_feature" if short else "invalid_parameter", detail, number)
-        return self._predict(rows, options)
+        return self._predict(rows, len(rows), options)
 
     def by_column(self, columns: Mapping[str, Sequence[Any]]) -> tuple[list[str], Floats]:
         """The labels, and the probabilities as [n, classes]."""
@@ -104,17 +104,22 @@ class Predictor:
         answers = self._answer(columns, _NO_OPTIONS)
         return self._labels(answers), answers.probabilities.T
 
-    def _predict(self, rows: Sequence[Sequence[Any]], options: PredictOptions) -> list[Prediction]:
-        """Each row starts with a cell for each of the model's plans."""
-        if len(rows) <= self._few_rows and not (options.explain or options.interval):
-            rule = decision_rule(self._model, options)
+    def _predict(
+        self, rows: Iterable[Sequence[Any]], count: int, options: PredictOptions
+    ) -> list[Prediction]:
+        """The rows are of one length. Each starts with a cell for each of the model's plans."""
+        if count <= self._few_rows and not (options.explain or options.interval):
+            rows, rule = list(rows), decision_rule(self._model, options)
             try:
                 return [self._predict_row(row, *rule) for row in rows]
             except (Refusal, OverflowError):
                 pass  # The columns meet the same fault, and word it with its place.
-        if not rows:
+        if not count:
             return []
-        columns = dict(zip(self._names, zip(*rows, strict=True), strict=False))
+        # Twice as quick as zip(*rows), which makes an iterator for every row.
+        cells: list[Any] = reduce(iadd, rows, [])
+        width = len(cells) // count
+        columns = {name: cells[at::width] for at, name in enumerate(self._names)}
         return self._predictions(self._answer(columns, options))
 
     def _predict_row(
