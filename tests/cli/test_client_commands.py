@@ -143,10 +143,21 @@ def test_exit_codes_tell_failures_apart(logitd, monkeypatch):
         logitd("models", url=f"127.0.0.1:{deaf.getsockname()[1]}", code=6)
 
 
+def test_the_key_comes_from_the_environment(logitd, start_server, monkeypatch):
+    url = start_server("--workers", "0", api_key="a-key-for-the-cli").url
+    monkeypatch.delenv("LOGITD_API_KEY", raising=False)
+    assert "LOGITD_API_KEY" in logitd("models", url=url, code=5).stderr
+    monkeypatch.setenv("LOGITD_API_KEY", "a-key-for-the-cli")
+    assert logitd("models", "--json", url=url) == []
+
+
 def test_users_text_is_neither_markup_nor_an_escape(server, tmp_path):
-    rows = [f"{i % 7},\x1b]0;owned\x07{i % 3},[blink]{i % 2}" for i in range(60)]
-    (tmp_path / "odd.csv").write_text("\n".join(["[/bold]:smile:,kind,[red]y", *rows]))
-    shown = on_a_terminal(server, "train", str(tmp_path / "odd.csv"), "--target=[red]y")
+    rows = [
+        {"[/bold]:smile:": i % 7, "kind": f"\x1b]0;owned\x07{i % 3}", "[red]y": f"[blink]{i % 2}"}
+        for i in range(60)
+    ]
+    (tmp_path / "odd.json").write_text(json.dumps(rows))
+    shown = on_a_terminal(server, "train", str(tmp_path / "odd.json"), "--target=[red]y")
     for literal in ["uploading", "[/bold]:smile:", "[red]y", "[blink]1", r"\x1b]0;owned\x07"]:
         assert literal in shown
     assert "\x1b]" not in shown

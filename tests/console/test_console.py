@@ -91,7 +91,7 @@ def test_users_text_stays_text_in_every_page_and_picture(page, server, tmp_path)
     for title in ["Coefficients", "Confusion matrix", "Calibration", "Try a prediction"]:
         shows(card(page, title), SCRIPT)
     shows(card(page, "Decision boundary").locator("svg"), SCRIPT)
-    card(page, "Try a prediction").get_by_label("__proto__").fill(SHELL)
+    card(page, "Try a prediction").get_by_label("__proto__").select_option(SHELL)
     assert not run_curl_line(page, tmp_path, server.env).get("warnings")
     assert list(tmp_path.iterdir()) == [file]
 
@@ -102,6 +102,24 @@ def test_users_text_stays_text_in_every_page_and_picture(page, server, tmp_path)
         shows(page.locator("main"), IMAGE)
     page.goto(f"{server.url}/#/models/{IMAGE}")
     shows(page.get_by_role("alert"), "No such item")
+
+
+def test_a_dropped_file_with_ambiguous_dates_trains_once_their_order_is_given(page, server):
+    page.goto(server.url)
+    dropped = page.evaluate_handle(
+        """text => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([text], "dates.csv"));
+            return transfer;
+        }""",
+        "day,y\n" + "03/04/2025,yes\n05/06/2025,no\n03/04/2025,no\n" * 10,
+    )
+    page.locator(".drop").dispatch_event("drop", {"dataTransfer": dropped})
+    expect(card(page, "Columns")).to_contain_text("date_order")
+    page.get_by_text("More parameters").click()
+    page.get_by_label("date_order").select_option("dmy")
+    train(page, "y")
+    expect(card(page, "Try a prediction").locator(".verdict")).to_have_text("no")
 
 
 def test_the_boundary_is_drawn_where_the_label_changes(page, server):

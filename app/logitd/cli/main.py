@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from pkgutil import resolve_name
+from typing import Annotated
 
 import typer
 
@@ -36,7 +37,18 @@ COMMANDS = {
 }
 
 
-def _root() -> None:
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("logitd"))
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, help="Print the version.")
+
+
+def _root(version: Annotated[bool, _VERSION] = False) -> None:
     """Logistic regression as a web service."""
 
 

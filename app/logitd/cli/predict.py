@@ -19,7 +19,7 @@ from logitd.cli.command import (
     written,
 )
 from logitd.cli.options import options_of, split_items
-from logitd.cli.report import SHOWN_CLASSES, left_out_lines, metrics_table, sections, warning_lines
+from logitd.cli.report import SHOWN_CLASSES, metrics_table, sections, warning_lines
 from logitd.cli.terminal import file_output, number, plain, table
 from logitd.client import Client
 from logitd.schemas.datasets import ReadOptions
@@ -72,7 +72,9 @@ def evaluate(
         counts = zip(model.classes, result.confusion_matrix, strict=True)
         rows = ([label, *(int(n) if n.is_integer() else n for n in row)] for label, row in counts)
         parts.append(table(["True \\ predicted", *model.classes], rows))
-    return Answer(result, sections(*parts, *left_out_lines(result.rows_left_out)))
+    left_out = result.rows_left_out.items()
+    parts += [plain(f"Left out: {count:,} rows ({why})") for why, count in left_out if count]
+    return Answer(result, sections(*parts))
 
 
 def _prediction_view(prediction: Prediction) -> RenderableType:

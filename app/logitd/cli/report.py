@@ -25,6 +25,7 @@ METRICS = {
 }
 SHOWN_COEFFICIENTS = 60
 SHOWN_CLASSES = 12
+SHOWN_COLUMNS = 20
 
 
 def ref_of(model: ModelInfo) -> str:
@@ -54,13 +55,17 @@ def metrics_table(sets: Mapping[str, Metrics]) -> RenderableType:
 
 def warning_lines(warnings: Iterable[Notice]) -> list[Text]:
     return [
-        Text.assemble(plain(f"Warning ({warning.code}): ", "bold yellow"), plain(warning.detail))
+        Text.assemble(plain(f"Warning ({warning.code}): ", "bold yellow"), plain(_told(warning)))
         for warning in warnings
     ]
 
 
-def left_out_lines(counts: Mapping[str, int]) -> list[Text]:
-    return [plain(f"Left out: {rows:,} rows ({why})") for why, rows in counts.items() if rows]
+def _told(warning: Notice) -> str:
+    columns = warning.columns[:SHOWN_COLUMNS]
+    if not columns or columns[0] in warning.detail:
+        return warning.detail
+    more = ", ..." if len(warning.columns) > SHOWN_COLUMNS else "."
+    return f"{warning.detail} Columns: {', '.join(columns)}{more}"
 
 
 def _heading(model: ModelInfo) -> Iterator[Text]:
@@ -79,7 +84,6 @@ def _heading(model: ModelInfo) -> Iterator[Text]:
         f"Fitted on {fit.rows:,} rows and {len(model.features):,} features: {fit.solver} {outcome} "
         f"after {fit.iterations:,} iterations, {fit.seconds:.3g} s"
     )
-    yield from left_out_lines(fit.rows_left_out)
 
 
 def _coefficients(
@@ -88,9 +92,10 @@ def _coefficients(
     items = coefficients.items
     shown = items if every_term else _largest(items)
     columns = {"Class": "class_"} if len(model.classes) > 2 else {}
-    columns |= {"Term": "term", "Estimate": "estimate", "Odds ratio": "odds_ratio"}
+    columns |= {"Term": "term", "Estimate": "estimate"}
     if any(item.std_error is not None for item in items):
-        columns |= {"Std. error": "std_error", "p": "p_value", "2.5%": "ci_low", "97.5%": "ci_high"}
+        columns |= {"Std. error": "std_error", "2.5%": "ci_low", "97.5%": "ci_high", "p": "p_value"}
+    columns["Odds ratio"] = "odds_ratio"
     yield table(list(columns), ([getattr(item, key) for key in columns.values()] for item in shown))
     if len(shown) < len(items):
         command = f"logitd models show {ref_of(model)} --all"

@@ -9,7 +9,7 @@ from logitd.cli.command import Answer, DatasetOption, FileArgument, client_comma
 from logitd.cli.options import options_of
 from logitd.cli.report import model_report
 from logitd.cli.terminal import console, note, plain, printable
-from logitd.client import Client
+from logitd.client import Client, Unavailable, Unreachable
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.jobs import Job
 from logitd.schemas.params import TrainParams
@@ -57,6 +57,10 @@ def follow(client: Client, job_id: str, timeout: float | None) -> Answer:
         except KeyboardInterrupt:
             bar.stop()
             note(f"The job goes on. Stop it with `logitd jobs cancel {job_id}`.")
+            raise
+        except (Unreachable, Unavailable):
+            bar.stop()
+            note(f"The job is stored. Follow it again with `logitd jobs wait {job_id}`.")
             raise
     return model_report(client, model)
 

@@ -10,15 +10,22 @@ import { paintRegions } from "./regions.js";
 import { card, select, slot } from "./widgets.js";
 
 const SHOWN_ROWS = 600;
-const MOST_CELLS = 300_000;
-const MOST_LABELS = 12;
+const MOST_CELLS = 100_000;
+const MOST_LABELS = 8;
 
 export function boundaryCard(model, coefficients) {
   const numeric = model.features.filter(({ type, min, max }) => type === "numeric" && max > min);
   if (numeric.length < 2) return null;
   const rows = sampleRows(model);
   const place = slot();
-  const show = () => place.show(() => boundary(model, pickers.map((p) => numeric[p.selectedIndex]), rows));
+  const show = () =>
+    place.show(() =>
+      boundary(
+        model,
+        pickers.map((p) => numeric[p.selectedIndex]),
+        rows,
+      ),
+    );
   const names = numeric.map((feature) => feature.name);
   const strongest = byStrength(model, names, coefficients.items);
   const pickers = ["Across", "Up"].map((label, axis) =>
@@ -38,9 +45,15 @@ function byStrength(model, names, items) {
 }
 
 /** The picture stands without rows, if the dataset is gone or the key may not read it. */
-async function sampleRows({ dataset }) {
-  const url = path`datasets/${dataset}/rows?limit=${SHOWN_ROWS}`;
-  return dataset ? get(url).then((page) => page.items, () => []) : [];
+async function sampleRows({ dataset, features }) {
+  const limit = Math.min(SHOWN_ROWS, Math.ceil(MOST_CELLS / features.length));
+  const url = path`datasets/${dataset}/rows?limit=${limit}`;
+  return dataset
+    ? get(url).then(
+        (page) => page.items,
+        () => [],
+      )
+    : [];
 }
 
 async function boundary(model, features, sample) {
@@ -60,10 +73,14 @@ async function boundary(model, features, sample) {
     const [[left, right], [bottom, top]] = [across.range.map(x), up.range.map(y)];
     return [
       svg("foreignObject", { x: left, y: top, width: right - left, height: bottom - top }, canvas),
-      points.map(({ at: [a, b], colour }) => svg("circle", { cx: x(a), cy: y(b), r: 3.2, fill: colour })),
+      points.map(({ at: [a, b], colour }) =>
+        svg("circle", { cx: x(a), cy: y(b), r: 3.2, fill: colour }),
+      ),
     ];
   };
-  const labels = model.classes.slice(0, MOST_LABELS).map((label) => ({ label, colour: classColour(model, label) }));
+  const labels = model.classes
+    .slice(0, MOST_LABELS)
+    .map((label) => ({ label, colour: classColour(model, label) }));
   const notes = [
     model.features.length > 2 && "Other features are at their mean or commonest level.",
     points.length > 0 && `Dots: ${points.length} of the first rows.`,
@@ -86,8 +103,14 @@ function grid(model, across, up, side) {
 
 /** Cells come as the file had them. Only plain numbers within training's range are drawn. */
 function pointsOf(model, rows, features) {
-  const numberOf = (cell) => Number(String(cell ?? "").trim().replace(",", ".") || NaN);
-  const keyOf = (cell) => (Number.isNaN(numberOf(cell)) ? String(cell).trim().toLowerCase() : numberOf(cell));
+  const numberOf = (cell) =>
+    Number(
+      String(cell ?? "")
+        .trim()
+        .replace(",", ".") || NaN,
+    );
+  const keyOf = (cell) =>
+    Number.isNaN(numberOf(cell)) ? String(cell).trim().toLowerCase() : numberOf(cell);
   const colours = new Map(model.classes.map((label) => [keyOf(label), classColour(model, label)]));
   return rows
     .map((row) => ({

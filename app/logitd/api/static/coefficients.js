@@ -9,7 +9,8 @@ const MOST_ROWS = 300;
 const MOST_LOADED = 20_000;
 const INTERCEPT = "(Intercept)";
 
-const termLimit = ({ classes }) => Math.ceil(MOST_LOADED / (classes.length > 2 ? classes.length : 1));
+const termLimit = ({ classes }) =>
+  Math.ceil(MOST_LOADED / (classes.length > 2 ? classes.length : 1));
 export const coefficientsQuery = (model) => `coefficients?limit=${termLimit(model)}`;
 
 /** A function that gives a term's scale: its feature's range, so that units do not matter. */
@@ -28,7 +29,9 @@ export function coefficientsCard(model, { items, reason, method }) {
 
   const show = () => {
     const sought = filter.value.toLowerCase();
-    const found = sorted.filter((item) => item.class === label.value && item.term.toLowerCase().includes(sought));
+    const found = sorted.filter(
+      (item) => item.class === label.value && item.term.toLowerCase().includes(sought),
+    );
     const rows = found.slice(0, MOST_ROWS);
     const list = table(columns(rows, spanOf), rows);
     list.classList.add("tall");
@@ -41,14 +44,24 @@ export function coefficientsCard(model, { items, reason, method }) {
     ];
     fill(place, list, h("small", prose(notes.filter(Boolean).join(" "))));
   };
-  const filter = h("input", { type: "search", placeholder: "Find a term", "aria-label": "Find a term", oninput: show });
-  const label = select(classes, { "aria-label": "Class", hidden: classes.length < 2, onchange: show });
+  const filter = h("input", {
+    type: "search",
+    placeholder: "Find a term",
+    "aria-label": "Find a term",
+    oninput: show,
+  });
+  const label = select(classes, {
+    "aria-label": "Class",
+    hidden: classes.length < 2,
+    onchange: show,
+  });
   show();
   return card("Coefficients", [label, filter], place);
 }
 
 function columns(rows, spanOf) {
-  const ends = (item) => [item.estimate, item.ci_low ?? 0, item.ci_high ?? 0].map((end) => end * spanOf(item.term));
+  const ends = (item) =>
+    [item.estimate, item.ci_low ?? 0, item.ci_high ?? 0].map((end) => end * spanOf(item.term));
   const widest = Math.max(...rows.flatMap(ends).map(Math.abs)) * 1.08 || 1;
   const inferred = rows.some((item) => item.std_error !== null);
   const effect = (item) => {
@@ -62,8 +75,10 @@ function columns(rows, spanOf) {
       h("b", { style: { "--from": estimate } }),
     );
   };
-  const interval = (item) => (item.std_error === null ? number(null) : `${number(item.ci_low)} to ${number(item.ci_high)}`);
-  const pValue = ({ p_value }) => (p_value !== null && p_value < 0.001 ? "<0.001" : number(p_value, 2));
+  const interval = (item) =>
+    item.std_error === null ? number(null) : `${number(item.ci_low)} to ${number(item.ci_high)}`;
+  const pValue = ({ p_value }) =>
+    p_value !== null && p_value < 0.001 ? "<0.001" : number(p_value, 2);
   return [
     ["Term", (item) => clip(item.term)],
     ["Effect", effect],

@@ -12,12 +12,19 @@ import { card, empty, heading, select, table } from "./widgets.js";
 async function load(ref, index) {
   const parts = ["", "/loss", "/curves"].map((part) => get(path`models/${ref}` + part));
   const [model, loss, curves] = await Promise.all(parts);
-  return { ...model, label: refOf(model), colour: colourOf(index), loss, curves: curves.validation ?? curves.train };
+  return {
+    ...model,
+    label: refOf(model),
+    colour: colourOf(index),
+    loss,
+    curves: curves.validation ?? curves.train,
+  };
 }
 
 export async function comparePage({ query }) {
   const models = await Promise.all(query.getAll("model").map(load));
-  if (!models.length) return empty("Tick some ", h("a", { href: "#/models" }, "models"), " to compare.");
+  if (!models.length)
+    return empty("Tick some ", h("a", { href: "#/models" }, "models"), " to compare.");
   const columns = [
     ["", ({ colour }) => h("i.swatch", { style: { "--colour": colour } })],
     ...MODEL_COLUMNS,
@@ -35,12 +42,17 @@ export async function comparePage({ query }) {
 
 function lossCard(models) {
   const draw = (across) => {
-    const lines = models.map(({ label, colour, loss }) => lossLine(label, colour, loss.items, { across }));
+    const lines = models.map(({ label, colour, loss }) =>
+      lossLine(label, colour, loss.items, { across }),
+    );
     return lossChart(lines, { across, height: 340 });
   };
   const place = h("div.stack", draw("iteration"));
   const onchange = ({ target }) => fill(place, draw(target.value));
-  const axes = [["iteration", "By iteration"], ["seconds", "By time"]];
+  const axes = [
+    ["iteration", "By iteration"],
+    ["seconds", "By time"],
+  ];
   return card("Loss", select(axes, { "aria-label": "Across", onchange }), place);
 }
 
@@ -53,5 +65,8 @@ function classCurves(models) {
   };
   const place = h("div.columns.thirds", draw(classes[0]));
   const onchange = ({ target }) => fill(place, draw(target.value));
-  return [classes.length > 1 && h("label.row", "Curves for the class", select(classes, { onchange })), place];
+  return [
+    classes.length > 1 && h("label.row", "Curves for the class", select(classes, { onchange })),
+    place,
+  ];
 }

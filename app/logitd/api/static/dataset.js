@@ -15,13 +15,27 @@ const SHOWN_LEVELS = 4;
 export async function datasetPage({ id, query }) {
   const [dataset, fields] = await Promise.all([get(path`datasets/${id}`), formFields("/train")]);
   const types = choices(Object.fromEntries(fields).types.additionalProperties);
-  const columns = dataset.columns.map((column) => ({ ...column, used: !column.left_out, as: column.type }));
+  const columns = dataset.columns.map((column) => ({
+    ...column,
+    used: !column.left_out,
+    as: column.type,
+  }));
   const names = columns.map((column) => column.name);
   const [profile, classes, errors] = [h("div.stack"), h("div.shares"), slot()];
 
-  const target = select([["", "Choose a column"], ...names], { required: true }, query.get("target"));
+  const target = select(
+    [["", "Choose a column"], ...names],
+    { required: true },
+    query.get("target"),
+  );
   const showTarget = () => {
-    fill(classes, classShares(columns.find((column) => column.name === target.value), dataset.rows));
+    fill(
+      classes,
+      classShares(
+        columns.find((column) => column.name === target.value),
+        dataset.rows,
+      ),
+    );
     showProfile(profile, columns, types, target.value, COLUMNS_AT_ONCE);
   };
   target.addEventListener("change", showTarget);
@@ -48,8 +62,8 @@ export async function datasetPage({ id, query }) {
     start,
   );
   const others = fields.filter(([name]) => ![...UP_FRONT, ...FROM_THE_PROFILE].includes(name));
-  const main = h("div.stack", card("Columns", null, profile), moreParameters("More parameters", others, names));
-  const form = h("form.with-side", { onsubmit }, main, side);
+  const more = moreParameters("More parameters", others, names);
+  const form = h("form.with-side", { onsubmit }, card("Columns", null, profile), side, more);
   form.elements.name.value = query.get("name") ?? "";
   return [heading(dataset.filename ?? dataset.id, summary(dataset)), form];
 }
@@ -57,7 +71,9 @@ export async function datasetPage({ id, query }) {
 function summary({ rows, columns, size, source }) {
   const delimiter = source.delimiter && `split at ${JSON.stringify(source.delimiter)}`;
   const parts = [counted(rows, "row"), counted(columns.length, "column"), bytes(size)];
-  return [...parts, source.format, source.encoding, delimiter, source.sheet].filter(Boolean).join(" · ");
+  return [...parts, source.format, source.encoding, delimiter, source.sheet]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** Only what differs from the server's own choice is sent, so that its warnings still apply. */
@@ -65,11 +81,16 @@ function selection(columns, target) {
   const candidates = columns.filter((column) => column.name !== target);
   const used = candidates.filter((column) => column.used);
   const dropped = candidates.filter((column) => !column.used && !column.left_out);
-  const [name, listed] = used.some((column) => column.left_out) ? ["features", used] : ["exclude", dropped];
+  const [name, listed] = used.some((column) => column.left_out)
+    ? ["features", used]
+    : ["exclude", dropped];
   const retyped = used.filter((column) => column.as !== column.type);
   return [
     [name, JSON.stringify(listed.map((column) => column.name))],
-    ["types", JSON.stringify(Object.fromEntries(retyped.map((column) => [column.name, column.as])))],
+    [
+      "types",
+      JSON.stringify(Object.fromEntries(retyped.map((column) => [column.name, column.as]))),
+    ],
   ];
 }
 
@@ -77,11 +98,20 @@ function showProfile(place, columns, types, target, limit) {
   const use = (column) => {
     if (column.name === target) return badge("target", "accent");
     const onchange = (event) => (column.used = event.target.checked);
-    return h("input", { type: "checkbox", checked: column.used, "aria-label": `Use ${column.name}`, onchange });
+    return h("input", {
+      type: "checkbox",
+      checked: column.used,
+      "aria-label": `Use ${column.name}`,
+      onchange,
+    });
   };
   const type = (column) => {
     const onchange = (event) => (column.as = event.target.value);
-    const attributes = { "aria-label": `Type of ${column.name}`, disabled: column.name === target, onchange };
+    const attributes = {
+      "aria-label": `Type of ${column.name}`,
+      disabled: column.name === target,
+      onchange,
+    };
     return select(types, attributes, column.as);
   };
   const layout = [
@@ -89,11 +119,16 @@ function showProfile(place, columns, types, target, limit) {
     ["Column", (column) => h("strong", clip(column.name))],
     ["Type", type],
     ["Missing", (column) => count(column.missing), "number"],
-    ["Distinct", (column) => (column.distinct === null ? "many" : count(column.distinct)), "number"],
+    [
+      "Distinct",
+      (column) => (column.distinct === null ? "many" : count(column.distinct)),
+      "number",
+    ],
     ["Values", values],
   ];
   const onclick = () => showProfile(place, columns, types, target, 2 * limit);
-  const more = columns.length > limit && h("button", { type: "button", onclick }, "Show more columns");
+  const more =
+    columns.length > limit && h("button", { type: "button", onclick }, "Show more columns");
   fill(place, table(layout, columns.slice(0, limit)), more);
 }
 

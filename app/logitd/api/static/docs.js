@@ -6,14 +6,20 @@ import { shown, words } from "./format.js";
 import { choices, nameOf, openapi, resolve, variants } from "./openapi.js";
 import { badge, failure, heading, prose, snippet, table } from "./widgets.js";
 
-const joined = (parts, between) => parts.flatMap((part, index) => (index ? [between, part] : [part]));
+const joined = (parts, between) =>
+  parts.flatMap((part, index) => (index ? [between, part] : [part]));
 
 function typeOf(schema) {
   const one = (kind) => {
     if (kind.$ref) return h("a", { href: `#${nameOf(kind)}` }, nameOf(kind));
-    if (choices(kind).length) return joined(choices(kind).map((choice) => h("code", shown(choice))), " ");
+    if (choices(kind).length)
+      return joined(
+        choices(kind).map((choice) => h("code", shown(choice))),
+        " ",
+      );
     if (kind.items) return ["list of ", typeOf(kind.items)];
-    if (kind.additionalProperties instanceof Object) return ["map to ", typeOf(kind.additionalProperties)];
+    if (kind.additionalProperties instanceof Object)
+      return ["map to ", typeOf(kind.additionalProperties)];
     return kind.format === "binary" ? "file" : (kind.type ?? "any");
   };
   return joined(variants(schema).map(one), " or ");
@@ -25,30 +31,57 @@ function fieldTable(fields) {
     prose(description ?? schema.description ?? ""),
     (schema.default ?? null) !== null && [" Default: ", h("code", shown(schema.default))],
   ];
-  const name = (field) => [h("code", field.name), h("small", " ", [field.in, field.required && "required"].filter(Boolean).join(", "))];
-  const columns = [["Name", name, "nowrap"], ["Type", (field) => typeOf(field.schema)], ["Meaning", meaning]];
+  const name = (field) => [
+    h("code", field.name),
+    h("small", " ", [field.in, field.required && "required"].filter(Boolean).join(", ")),
+  ];
+  const columns = [
+    ["Name", name, "nowrap"],
+    ["Type", (field) => typeOf(field.schema)],
+    ["Meaning", meaning],
+  ];
   return fields.length > 0 && table(columns, fields);
 }
 
 function properties({ properties = {}, required = [] }) {
-  return fieldTable(Object.entries(properties).map(([name, schema]) => ({ name, schema, required: required.includes(name) })));
+  return fieldTable(
+    Object.entries(properties).map(([name, schema]) => ({
+      name,
+      schema,
+      required: required.includes(name),
+    })),
+  );
 }
 
 const contents = (content = {}) =>
-  Object.entries(content).map(([media, { schema = {} }]) => h("div", h("code", media), " ", typeOf(schema)));
+  Object.entries(content).map(([media, { schema = {} }]) =>
+    h("div", h("code", media), " ", typeOf(schema)),
+  );
 
 function example(method, route, { parameters = [], requestBody, security = [] }) {
   const json = requestBody?.content["application/json"]?.example;
   if (requestBody && !json) return null;
-  const valueOf = (parameter) => parameter.example ?? parameter.schema.examples?.[0] ?? parameter.name.toUpperCase();
-  const url = route.slice(1).replace(/{(\w+)}/g, (_, name) => valueOf(parameters.find((p) => p.name === name)));
-  const query = parameters.filter((p) => p.in === "query" && p.required).map((p) => [p.name, valueOf(p)]);
+  const valueOf = (parameter) =>
+    parameter.example ?? parameter.schema.examples?.[0] ?? parameter.name.toUpperCase();
+  const url = route
+    .slice(1)
+    .replace(/{(\w+)}/g, (_, name) => valueOf(parameters.find((p) => p.name === name)));
+  const query = parameters
+    .filter((p) => p.in === "query" && (p.required || p.schema.type === "object"))
+    .flatMap((p) => (p.required ? [[p.name, valueOf(p)]] : Object.entries(valueOf(p))));
   const full = query.length ? `${url}?${new URLSearchParams(query)}` : url;
   return snippet(curl(method, full, { json, withKey: security.length > 0 }));
 }
 
 function operationCard(api, { method, route, operation }) {
-  const { summary, description, parameters = [], requestBody, responses, security = [] } = operation;
+  const {
+    summary,
+    description,
+    parameters = [],
+    requestBody,
+    responses,
+    security = [],
+  } = operation;
   const scope = security[0]?.key[0];
   const body = requestBody && Object.values(requestBody.content)[0].schema;
   const answers = [
@@ -60,10 +93,19 @@ function operationCard(api, { method, route, operation }) {
   const content = h(
     "div.stack",
     description && h("p", prose(description)),
-    h("small", scope ? ["Where keys are in use, it needs the scope ", h("code", scope), "."] : "Needs no key."),
+    h(
+      "small",
+      scope
+        ? ["Where keys are in use, it needs the scope ", h("code", scope), "."]
+        : "Needs no key.",
+    ),
     example(method.toUpperCase(), route, operation),
     fieldTable(parameters),
-    body && [h("h3", "Request"), h("div", contents(requestBody.content)), properties(resolve(api, body))],
+    body && [
+      h("h3", "Request"),
+      h("div", contents(requestBody.content)),
+      properties(resolve(api, body)),
+    ],
     h("h3", "Answers"),
     table(answers, Object.entries(responses)),
   );
@@ -79,12 +121,23 @@ function reference(api) {
   const operations = Object.entries(api.paths).flatMap(([route, methods]) =>
     Object.entries(methods).map(([method, operation]) => ({ method, route, operation })),
   );
+  // The Open Inference Protocol repeats what other routes do, so it goes last.
+  operations.sort((a, b) => a.route.startsWith("/v2") - b.route.startsWith("/v2"));
   const groups = Map.groupBy(operations, ({ operation }) => operation.tags?.[0] ?? "other");
   const section = (title, cards) => h("section.stack.routes", h("h2", words(title)), cards);
   const source = h("a.button", { href: "openapi.json" }, "openapi.json");
   return [
-    heading(["API reference", badge(api.info.version)], prose(api.info.description ?? api.info.summary ?? ""), source),
-    [...groups].map(([tag, members]) => section(tag, members.map((member) => operationCard(api, member)))),
+    heading(
+      ["API reference", badge(api.info.version)],
+      prose(api.info.description ?? api.info.summary ?? ""),
+      source,
+    ),
+    [...groups].map(([tag, members]) =>
+      section(
+        tag,
+        members.map((member) => operationCard(api, member)),
+      ),
+    ),
     section("schemas", Object.entries(api.components.schemas).map(schemaCard)),
   ];
 }

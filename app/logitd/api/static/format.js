@@ -4,7 +4,7 @@ const NONE = "–";
 
 export const count = (value) => value.toLocaleString("en", { maximumFractionDigits: 1 });
 export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
-export const fixed = (value) => value?.toFixed(3) ?? NONE;
+export const fixed = (value) => value?.toFixed(4) ?? NONE;
 export const percent = (value) => (value === null ? NONE : `${(100 * value).toFixed(1)}%`);
 export const words = (code) => code[0].toUpperCase() + code.slice(1).replaceAll("_", " ");
 export const refOf = (model) => (model.name ? `${model.name}:${model.version}` : model.id);

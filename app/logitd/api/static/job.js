@@ -19,7 +19,10 @@ export async function jobPage({ id, signal }) {
   const cancel = action("button.danger", "Cancel", errors, () => call("POST", `${url}/cancel`));
 
   async function update() {
-    const [latest, loss] = await Promise.all([get(url, { signal }), get(`${url}/loss`, { signal })]);
+    const [latest, loss] = await Promise.all([
+      get(url, { signal }),
+      get(`${url}/loss`, { signal }),
+    ]);
     job = latest;
     cancel.hidden = !isActive(job);
     fill(status, badge(job.status, job.status));
@@ -48,7 +51,12 @@ export async function jobPage({ id, signal }) {
   follow();
   const back = job.dataset && h("a.button", { href: path`#/datasets/${job.dataset}` }, "Dataset");
   return [
-    heading([`Training ${job.name ?? "a model"}`, status], `${job.id} · ${when(job.created_at)}`, back, cancel),
+    heading(
+      [`Training ${job.name ?? "a model"}`, status],
+      `${job.id} · ${when(job.created_at)}`,
+      back,
+      cancel,
+    ),
     errors,
     card("Loss", null, state, curve),
   ];
@@ -57,7 +65,11 @@ export async function jobPage({ id, signal }) {
 function progress(job) {
   if (!isActive(job)) return null;
   const { stage = "waiting for a worker", fraction = 0, iteration, loss } = job.progress ?? {};
-  const figures = Number.isFinite(loss) && `Iteration ${count(iteration ?? 0)} · loss ${number(loss, 6)}`;
+  const figures =
+    Number.isFinite(loss) && `Iteration ${count(iteration ?? 0)} · loss ${number(loss, 6)}`;
   const attempt = job.attempt > 1 && ` (attempt ${job.attempt})`;
-  return [h("p.row.spread", h("span", words(stage), attempt), h("span.muted", figures)), meter(fraction)];
+  return [
+    h("p.row.spread", h("span", words(stage), attempt), h("span.muted", figures)),
+    meter(fraction),
+  ];
 }

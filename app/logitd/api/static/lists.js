@@ -9,9 +9,11 @@ import { action, badge, clip, empty, heading, refresh, slot, table } from "./wid
 const CREATED = ["Created", (item) => h("span.muted", when(item.created_at)), "number"];
 
 export const aliasBadges = (model) => model.aliases.map((alias) => badge(alias, "good"));
-export const modelLink = (model) => h("a", { href: path`#/models/${model.id}` }, clip(refOf(model)));
+export const modelLink = (model) =>
+  h("a", { href: path`#/models/${model.id}` }, clip(refOf(model)));
 
-export const compareLink = (models) => `#/compare?${new URLSearchParams(models.map(({ id }) => ["model", id]))}`;
+export const compareLink = (models) =>
+  `#/compare?${new URLSearchParams(models.map(({ id }) => ["model", id]))}`;
 
 export const MODEL_COLUMNS = [
   ["Model", (model) => h("span.row", h("strong", modelLink(model)), aliasBadges(model))],
@@ -29,7 +31,8 @@ async function pagedTable(resource, columns, errors) {
   async function load(query) {
     const page = await get(resource + query);
     items.push(...page.items);
-    const more = page.next && action("button", "Show more", errors, () => load(path`?cursor=${page.next}`));
+    const more =
+      page.next && action("button", "Show more", errors, () => load(path`?cursor=${page.next}`));
     const nothing = empty(`No ${resource} yet. `, h("a", { href: "#/" }, "Start with a file"));
     fill(place, items.length ? table(columns, items) : nothing, more);
   }
@@ -55,7 +58,12 @@ export async function modelsPage() {
       compare.disabled = chosen.size < 2;
     };
     const label = `Compare ${refOf(model)}`;
-    return h("input", { type: "checkbox", checked: chosen.has(model), "aria-label": label, onchange });
+    return h("input", {
+      type: "checkbox",
+      checked: chosen.has(model),
+      "aria-label": label,
+      onchange,
+    });
   };
   return [
     heading("Models", "Metrics are on held-out rows. Tick two or more to compare them.", compare),
@@ -65,7 +73,8 @@ export async function modelsPage() {
 
 export async function jobsPage() {
   const errors = slot();
-  const remove = (job) => !isActive(job) && deleteButton("button.quiet", path`jobs/${job.id}`, job.id, errors);
+  const remove = (job) =>
+    !isActive(job) && deleteButton("button.quiet", path`jobs/${job.id}`, job.id, errors);
   const columns = [
     ["Job", (job) => h("a", { href: path`#/jobs/${job.id}` }, clip(job.id))],
     ["Name", (job) => clip(job.name ?? "")],
@@ -74,19 +83,30 @@ export async function jobsPage() {
     CREATED,
     ["", remove, "number"],
   ];
-  return [heading("Jobs", "Deleting a job keeps its model."), await pagedTable("jobs", columns, errors)];
+  return [
+    heading("Jobs", "Deleting a job keeps its model."),
+    await pagedTable("jobs", columns, errors),
+  ];
 }
 
 export async function datasetsPage() {
   const errors = slot();
   const nameOf = (dataset) => dataset.filename ?? dataset.id;
   const columns = [
-    ["Dataset", (dataset) => h("a", { href: path`#/datasets/${dataset.id}` }, clip(nameOf(dataset)))],
+    [
+      "Dataset",
+      (dataset) => h("a", { href: path`#/datasets/${dataset.id}` }, clip(nameOf(dataset))),
+    ],
     ["Rows", (dataset) => count(dataset.rows), "number"],
     ["Columns", (dataset) => count(dataset.columns.length), "number"],
     ["Size", (dataset) => bytes(dataset.size), "number"],
     CREATED,
-    ["", (dataset) => deleteButton("button.quiet", path`datasets/${dataset.id}`, nameOf(dataset), errors), "number"],
+    [
+      "",
+      (dataset) =>
+        deleteButton("button.quiet", path`datasets/${dataset.id}`, nameOf(dataset), errors),
+      "number",
+    ],
   ];
   const title = heading("Datasets", "Open one to train on it again. Deleting it keeps its models.");
   return [title, await pagedTable("datasets", columns, errors)];

@@ -7,7 +7,9 @@ const LOG_SCALE_FROM = 200;
 const FEW_POINTS = 30;
 
 export function lossLine(label, colour, items, { across = "iteration", up = "loss" } = {}) {
-  const points = items.filter((item) => Number.isFinite(item[up])).map((item) => [item[across], item[up]]);
+  const points = items
+    .filter((item) => Number.isFinite(item[up]))
+    .map((item) => [item[across], item[up]]);
   return { label, colour, points, dots: points.length <= FEW_POINTS ? points : points.slice(-1) };
 }
 
@@ -17,16 +19,24 @@ export function lossChart(lines, { across = "iteration", height } = {}) {
   const whole = across === "iteration";
   const log = whole && drawn.some((line) => line.points.at(-1)[0] >= LOG_SCALE_FROM);
   const label = whole ? `Iteration${log ? " (log scale)" : ""}` : "Seconds";
-  return lineChart(drawn, { title: "Loss", height, x: { label, log, whole }, y: { label: "Loss" } });
+  return lineChart(drawn, {
+    title: "Loss",
+    height,
+    x: { label, log, whole },
+    y: { label: "Loss" },
+  });
 }
 
 /** One run. Until it starts, the trials that choose its learning rate. */
 export function runChart({ items, trials = [] }, height) {
-  const trialLine = (trial, index) => lossLine(`Rate ${trial.learning_rate}`, colourOf(index), trial.items);
+  const trialLine = (trial, index) =>
+    lossLine(`Rate ${trial.learning_rate}`, colourOf(index), trial.items);
   const lines = [
-    { ...lossLine("Batch", GREY, items, { up: "batch_loss" }), dashed: true, dots: [] },
+    { ...lossLine("Batch", GREY, items, { up: "batch_loss" }), faint: true, dots: [] },
     lossLine("Validation", colourOf(1), items, { up: "validation_loss" }),
     lossLine("All training rows", colourOf(0), items),
   ];
-  return lossChart(items.length ? lines : trials.filter((t) => !t.diverged).map(trialLine), { height });
+  return lossChart(items.length ? lines : trials.filter((t) => !t.diverged).map(trialLine), {
+    height,
+  });
 }

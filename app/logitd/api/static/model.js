@@ -4,7 +4,18 @@ import { blob, get } from "./api.js";
 import { boundaryCard } from "./boundary.js";
 import { coefficientsCard, coefficientsQuery } from "./coefficients.js";
 import { h } from "./dom.js";
-import { count, counted, fixed, number, path, percent, refOf, shown, when, words } from "./format.js";
+import {
+  count,
+  counted,
+  fixed,
+  number,
+  path,
+  percent,
+  refOf,
+  shown,
+  when,
+  words,
+} from "./format.js";
 import { aliasBadges, deleteButton } from "./lists.js";
 import { runChart } from "./loss.js";
 import { predictionCard } from "./prediction.js";
@@ -22,21 +33,40 @@ const EXPORTS = [
 export async function modelPage({ id }) {
   const model = await get(path`models/${id}`);
   const url = path`models/${model.id}`;
-  const parts = [coefficientsQuery(model), "curves", "loss", "diagnostics"].map((part) => get(`${url}/${part}`));
+  const parts = [coefficientsQuery(model), "curves", "loss", "diagnostics"].map((part) =>
+    get(`${url}/${part}`),
+  );
   const [coefficients, curves, loss, diagnostics] = await Promise.all(parts);
   const errors = slot();
   const again = model.dataset && h("a.button", { href: trainAgain(model) }, "Train again");
-  const remove = deleteButton("button", url, refOf(model), errors, () => (location.hash = "/models"));
+  const remove = deleteButton(
+    "button",
+    url,
+    refOf(model),
+    errors,
+    () => (location.hash = "/models"),
+  );
   const promote = promoteButton("button.primary", model, errors);
   return [
-    heading([h("bdi", refOf(model)), aliasBadges(model)], summary(model), remove, again, promote),
+    heading(
+      [h("bdi", model.name ? refOf(model) : "Unnamed model"), aliasBadges(model)],
+      summary(model),
+      remove,
+      again,
+      promote,
+    ),
     errors,
     tiles(model),
-    model.warnings.map(warning),
+    // What is live may have changed since training; the card of versions knows.
+    model.warnings.filter(({ code }) => code !== "unpinned").map(warning),
     h("div.columns", boundaryCard(model, coefficients), coefficientsCard(model, coefficients)),
     h("div.columns.thirds", qualityCards(model, curves)),
     predictionCard(model),
-    h("div.columns", card("Loss", outcome(model.fit), runChart(loss, 280)), checksCard(diagnostics)),
+    h(
+      "div.columns",
+      card("Loss", outcome(model.fit), runChart(loss, 280)),
+      checksCard(diagnostics),
+    ),
     model.name && versionsCard(model),
     exportCard(model),
     detailsCard(model),
@@ -47,10 +77,16 @@ function trainAgain({ dataset, name, params }) {
   return path`#/datasets/${dataset}?target=${params.target ?? "y"}&name=${name ?? ""}`;
 }
 
-function summary({ params, classes, positive_class, features, fit, created_at }) {
+function summary({ id, params, classes, positive_class, features, fit, created_at }) {
   const which = positive_class === null ? `(${classes.length} classes)` : `= ${positive_class}`;
-  const from = `${counted(features.length, "feature")} · ${counted(fit.rows, "row")} · ${when(created_at)}`;
-  return ["Predicts ", h("strong", h("bdi", params.target ?? "y")), " ", h("bdi", which), ` from ${from}`];
+  const from = `${counted(features.length, "feature")} · ${counted(fit.rows, "row")} · ${when(created_at)} · ${id}`;
+  return [
+    "Predicts ",
+    h("strong", h("bdi", params.target ?? "y")),
+    " ",
+    h("bdi", which),
+    ` · ${from}`,
+  ];
 }
 
 function tiles({ metrics: { train, validation } }) {
@@ -102,7 +138,10 @@ function exportCard(model) {
 
 function detailsCard({ id, threshold, fit, statistics, params }) {
   const { rows_left_out, ...figures } = fit;
-  const leftOut = Object.entries(rows_left_out).map(([why, rows]) => [`left out: ${why}`, count(rows)]);
+  const leftOut = Object.entries(rows_left_out).map(([why, rows]) => [
+    `left out: ${why}`,
+    count(rows),
+  ]);
   const { reason, ...known } = statistics;
   const list = (values) =>
     Object.entries(values)

@@ -22,5 +22,7 @@ export const choices = (schema) => schema.enum ?? ("const" in schema ? [schema.c
 export async function formFields(route) {
   const api = await openapi();
   const { schema } = api.paths[route].post.requestBody.content["multipart/form-data"];
-  return Object.entries(resolve(api, schema).properties).filter(([name]) => name !== "file");
+  return Object.entries(resolve(api, schema).properties).filter(
+    ([name]) => !name.startsWith("file"),
+  );
 }

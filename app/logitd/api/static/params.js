@@ -1,14 +1,16 @@
 // Form controls made from a parameter's schema. The server reads and checks their text.
 
-import { h } from "./dom.js";
+import { h, newId } from "./dom.js";
 import { choices, variants } from "./openapi.js";
-import { field, prose, select, suggesting } from "./widgets.js";
+import { field, prose, select } from "./widgets.js";
 
-const EXAMPLES = { array: '["a", "b"]', object: '{"name": "value"}' };
+const EXAMPLES = { array: "[…, …]", object: '{"name": "value"}' };
 
 export function parameterField([name, schema], columns = []) {
   const kinds = variants(schema);
-  const options = kinds.flatMap((kind) => (kind.type === "boolean" ? ["true", "false"] : choices(kind)));
+  const options = kinds.flatMap((kind) =>
+    kind.type === "boolean" ? ["true", "false"] : choices(kind),
+  );
   const standard = typeof schema.default === "object" ? undefined : schema.default?.toString();
   const help = prose(schema.description ?? "");
   if (kinds.every((kind) => kind.type === "boolean" || choices(kind).length)) {
@@ -18,8 +20,16 @@ export function parameterField([name, schema], columns = []) {
   }
   const suggestions = schema.description?.startsWith("A column") ? columns : options;
   const placeholder = standard ?? EXAMPLES[kinds[0].type];
-  const [input, list] = suggesting(suggestions, { name, placeholder });
-  const labelled = field(name, input, help);
+  const list = h(
+    "datalist",
+    { id: newId() },
+    suggestions.map((value) => h("option", { value })),
+  );
+  const labelled = field(
+    name,
+    h("input", { name, placeholder, list: list.id, autocomplete: "off" }),
+    help,
+  );
   labelled.append(list);
   return labelled;
 }

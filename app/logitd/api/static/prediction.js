@@ -1,25 +1,33 @@
 // A form to try a prediction, with the same request as a curl command.
 
 import { call } from "./api.js";
-import { classColour } from "./chart.js";
+import { GREY, classColour } from "./chart.js";
 import { curl } from "./curl.js";
 import { fill, h } from "./dom.js";
-import { number, path, percent, refOf } from "./format.js";
+import { path, percent, refOf } from "./format.js";
 import { currentKey } from "./key.js";
-import { card, field, meter, slot, snippet, suggesting, warning } from "./widgets.js";
+import { card, field, meter, select, slot, snippet, warning } from "./widgets.js";
 
 const MOST_FIELDS = 120;
 const MOST_SHARES = 6;
 
 /** A value for everything that a prediction needs. */
 export function typicalRow({ features, params }) {
-  const tidy = (value) => (typeof value === "number" ? Number(number(value, 4)) : value);
-  const row = features.map(({ name, typical }) => [name, tidy(typical)]);
+  const row = features.map(({ name, typical }) => [name, typical]);
   return Object.fromEntries(params.offset ? [...row, [params.offset, 0]] : row);
 }
 
+/** The feature, with a mean that has about as many decimals as someone would type. */
+function rounded(feature) {
+  const { type, typical, min, max } = feature;
+  if (type !== "numeric" || !(max > min)) return feature;
+  const whole = Number.isInteger(min) && Number.isInteger(max);
+  const decimals = whole ? 0 : Math.ceil(2 - Math.log10(max - min));
+  return { ...feature, typical: Number(typical.toFixed(Math.min(Math.max(decimals, 0), 100))) };
+}
+
 export function predictionCard(model) {
-  const row = typicalRow(model);
+  const row = typicalRow({ ...model, features: model.features.map(rounded) });
   const features = new Map(model.features.map((feature) => [feature.name, feature]));
   const names = [...new Set([...features.keys(), ...Object.keys(row)])];
   const [answer, command] = [slot(), h("div")];
@@ -27,7 +35,10 @@ export function predictionCard(model) {
 
   const predict = () => {
     const url = path`models/${refOf(model)}/predict`;
-    fill(command, snippet(curl("POST", url, { json: { rows: [row] }, withKey: Boolean(currentKey()) })));
+    fill(
+      command,
+      snippet(curl("POST", url, { json: { rows: [row] }, withKey: Boolean(currentKey()) })),
+    );
     answer.show(async () => {
       const json = { rows: [row], explain: true, interval: model.positive_class !== null };
       const { predictions } = await call("POST", path`models/${model.id}/predict`, { json });
@@ -42,33 +53,52 @@ export function predictionCard(model) {
       row[name] = isNumber ? Number(value) : value || null;
       predict();
     };
-    const [input, list] = suggesting(levels ?? [], { value: row[name], placeholder: "missing", oninput });
-    const labelled = field(name, input);
-    labelled.append(list);
-    return labelled;
+    if (levels) return field(name, select([["", "(missing)"], ...levels], { oninput }, row[name]));
+    return field(name, h("input", { value: row[name], placeholder: "(missing)", oninput }));
   };
   predict();
   const rest = names.length > MOST_FIELDS && h("small", "The other features keep typical values.");
-  const form = h("div.stack", h("div.fields", names.slice(0, MOST_FIELDS).map(control)), rest, command);
-  return card("Try a prediction", h("small", "The answer follows as you type"), h("div.with-side", form, answer));
+  const form = h(
+    "div.stack",
+    h("div.fields", names.slice(0, MOST_FIELDS).map(control)),
+    rest,
+    command,
+  );
+  return card(
+    "Try a prediction",
+    h("small", "The answer follows as you type"),
+    h("div.with-side", form, answer),
+  );
 }
 
 function verdict(model, { label, probabilities, interval, explanation, warnings = [] }) {
   const largest = (values) =>
-    Object.entries(values).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, MOST_SHARES);
-  const share = ([name, value]) => [h("bdi", name), meter(value, classColour(model, name)), h("span.number", percent(value))];
-  const reasons = largest(explanation.contributions);
+    Object.entries(values)
+      .sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]))
+      .slice(0, MOST_SHARES);
+  const share = ([name, value]) => [
+    h("bdi", name),
+    meter(value, classColour(model, name)),
+    h("span.number", percent(value)),
+  ];
+  const reasons = largest(explanation.contributions).filter(
+    ([, value]) => Math.abs(value) >= 0.005,
+  );
   const reason = ([name, value]) => [
     h("small", h("bdi", name)),
-    meter(Math.abs(value / reasons[0][1]) || 0, value < 0 ? "var(--edge)" : classColour(model, model.positive_class ?? label)),
+    meter(
+      Math.abs(value / reasons[0][1]),
+      value < 0 ? GREY : classColour(model, model.positive_class ?? label),
+    ),
     h("small.number", `${value > 0 ? "+" : ""}${value.toFixed(2)}`),
   ];
   return [
     h("strong.verdict", label),
     h("div.shares", largest(probabilities).map(share)),
-    interval && h("small", `95% interval for ${model.positive_class}: ${interval.map(percent).join(" to ")}`),
+    interval &&
+      h("small", `95% interval for ${model.positive_class}: ${interval.map(percent).join(" to ")}`),
     warnings.filter(({ code }) => code !== "no_interval").map(warning),
-    h("h3", "Log-odds towards ", h("bdi", model.positive_class ?? label)),
+    reasons.length > 0 && h("h3", "Log-odds towards ", h("bdi", model.positive_class ?? label)),
     h("div.shares", reasons.map(reason)),
   ];
 }

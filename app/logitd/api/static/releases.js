@@ -4,13 +4,14 @@ import { call, get } from "./api.js";
 import { h } from "./dom.js";
 import { path, when } from "./format.js";
 import { MODEL_COLUMNS, compareLink } from "./lists.js";
-import { action, badge, card, refresh, slot, table } from "./widgets.js";
+import { action, badge, card, refresh, slot, table, warning } from "./widgets.js";
 
 const LIVE = "live";
 const MOST_COMPARED = 8;
 
 async function move(name, alias, version) {
-  if (!confirm(`Point ${name}@${alias} at version ${version}? Its callers get that model at once.`)) return;
+  if (!confirm(`Point ${name}@${alias} at version ${version}? Its callers get that model at once.`))
+    return;
   await call("PUT", path`models/${name}/aliases/${alias}`, { json: { version } });
   refresh();
 }
@@ -22,17 +23,25 @@ export function promoteButton(selector, { name, version, aliases }, errors) {
 
 export function versionsCard({ name }) {
   return slot(async () => {
-    const requests = [path`models?name=${name}`, path`models/${name}/aliases`].map((url) => get(url));
+    const requests = [path`models?name=${name}`, path`models/${name}/aliases`].map((url) =>
+      get(url),
+    );
     const [versions, aliases] = (await Promise.all(requests)).map((page) => page.items);
     const errors = slot();
     const promote = ["", (model) => promoteButton("button.quiet", model, errors), "number"];
-    const compare = versions.length > 1 && h("a", { href: compareLink(versions.slice(0, MOST_COMPARED)) }, "Compare");
+    const compare =
+      versions.length > 1 &&
+      h("a", { href: compareLink(versions.slice(0, MOST_COMPARED)) }, "Compare");
     const pinned = aliases.some(({ alias }) => alias === LIVE);
     return card(
       "Versions",
       compare,
       aliases.map((alias) => aliasLine(alias, errors)),
-      !pinned && h("p.muted", "Nothing is live, so callers of ", h("code", name), " get the latest version."),
+      !pinned &&
+        warning({
+          code: "unpinned",
+          detail: `Nothing is live, so callers of \`${name}\` get each new version.`,
+        }),
       errors,
       table([...MODEL_COLUMNS, promote], versions),
     );
@@ -43,7 +52,12 @@ function aliasLine({ name, alias, version, set_at, history: [earlier] }, errors)
   const undo = () => move(name, alias, earlier.version);
   return h(
     "div.row.spread",
-    h("p", badge(alias, "good"), ` is version ${version} `, h("span.muted", `since ${when(set_at)}`)),
+    h(
+      "p",
+      badge(alias, "good"),
+      ` is version ${version} `,
+      h("span.muted", `since ${when(set_at)}`),
+    ),
     earlier && action("button", `Roll back to version ${earlier.version}`, errors, undo),
   );
 }

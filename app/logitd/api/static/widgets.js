@@ -3,6 +3,8 @@
 import { fill, h, newId } from "./dom.js";
 import { words } from "./format.js";
 
+const SHOWN_COLUMNS = 20;
+
 export const badge = (text, tone) => h("span.badge", { class: tone }, text);
 export const clip = (text) => h("bdi.clip", { title: text }, text);
 export const empty = (...text) => h("p.empty", text);
@@ -21,11 +23,27 @@ export function card(title, controls, ...content) {
   return h("section.card.stack", { "aria-label": title }, header, content);
 }
 
-export const warning = ({ code, detail }) =>
-  h("p.notice.warn", h("strong", words(code)), prose(detail));
+export function warning({ code, detail, columns = [] }) {
+  const unnamed = columns.length && !detail.includes(columns[0]) ? columns : [];
+  const names = unnamed.slice(0, SHOWN_COLUMNS).map((name) => [" ", h("code", name)]);
+  const more = unnamed.length > SHOWN_COLUMNS && " …";
+  return h(
+    "p.notice.warn",
+    h("strong", words(code)),
+    prose(detail),
+    names.length > 0 && " Columns:",
+    names,
+    more,
+  );
+}
 
 export const failure = (error) =>
-  h("p.notice.bad", { role: "alert" }, h("strong", error.title), prose(error.detail ?? error.message));
+  h(
+    "p.notice.bad",
+    { role: "alert" },
+    h("strong", error.title),
+    prose(error.detail ?? error.message),
+  );
 
 export function meter(share, colour) {
   return h("span.meter", { style: { "--share": share, "--colour": colour ?? "" } }, h("i"));
@@ -39,25 +57,31 @@ export function field(label, control, help) {
 /** Options are values, or [value, text] pairs. */
 export function select(options, attributes = {}, chosen = undefined) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
-  const items = pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+  const items = pairs.map(([value, text]) =>
+    h("option", { value, selected: value === chosen }, text),
+  );
   return h("select", attributes, items);
-}
-
-/** A text input with suggestions, and the list that has to go into the page with it. */
-export function suggesting(values, attributes) {
-  const list = h("datalist", { id: newId() }, values.map((value) => h("option", { value })));
-  return [h("input", { list: list.id, autocomplete: "off", ...attributes }), list];
 }
 
 /** Columns are [heading, item => cell, class]. */
 export function table(columns, items) {
-  const head = h("tr", columns.map(([title, , kind]) => h("th", { class: kind }, title)));
-  const row = (item) => h("tr", columns.map(([, cell, kind]) => h("td", { class: kind }, cell(item))));
+  const head = h(
+    "tr",
+    columns.map(([title, , kind]) => h("th", { class: kind }, title)),
+  );
+  const row = (item) =>
+    h(
+      "tr",
+      columns.map(([, cell, kind]) => h("td", { class: kind }, cell(item))),
+    );
   return h("div.scroll", h("table", h("thead", head), h("tbody", items.map(row))));
 }
 
 export const facts = (pairs) =>
-  h("dl.facts", pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  h(
+    "dl.facts",
+    pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 
 export function snippet(text) {
   const code = h("pre", text);
