@@ -19,6 +19,9 @@ lint: .venv/.test .venv/.lint  ## Check style, types and the direction of import
 bench: .venv/.bench  ## Time fitting beside its peers
 	$(BIN)/python -m benchmarks.fitting
 
+chaos: .venv/.test  ## Run 500 jobs while processes are killed and the database restarts
+	$(BIN)/python -m tests.chaos
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
