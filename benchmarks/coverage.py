@@ -5,8 +5,9 @@ from collections import Counter
 import numpy as np
 
 from benchmarks.harness import print_table
-from benchmarks.simulated import FAULTS, TRUTH, clean_table, train_on
+from benchmarks.simulated import FAULTS, TRUTH, clean_table
 from logitd.model.describe import coefficient_table
+from tests.support.training import fit
 
 TABLES = 1_000
 FAULTY_TABLES = 100
@@ -18,7 +19,7 @@ def main() -> None:
     alarms: Counter[str] = Counter()
     for seed in range(TABLES):
         table = clean_table(np.random.default_rng(seed), SIZES[seed % len(SIZES)])
-        trained = train_on(table, penalty="none", validation="holdout")
+        trained = fit(table, penalty="none", validation="holdout")
         alarms.update(warning.code for warning in trained.report.summary.warnings)
         for item in coefficient_table(trained.model)["items"]:
             covered[item["term"]] += item["ci_low"] <= TRUTH[item["term"]] <= item["ci_high"]
@@ -39,7 +40,7 @@ def found(code: str) -> float:
     hits = 0
     for seed in range(FAULTY_TABLES):
         table = plant(np.random.default_rng(seed), 1_000)
-        warnings = train_on(table, penalty="none", validation="holdout").report.summary.warnings
+        warnings = fit(table, penalty="none", validation="holdout").report.summary.warnings
         hits += any(each.code == code and set(each.columns) == columns for each in warnings)
     return hits / FAULTY_TABLES
 

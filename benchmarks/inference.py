@@ -3,7 +3,9 @@
 import statistics
 import tempfile
 import time
-from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -56,48 +58,52 @@ def train(table: Table, **params: object) -> pipeline.Trained:
     return pipeline.train(table, request, Limits(), Monitor(), table.folder)
 
 
+@contextmanager
+def timing(*steps: str) -> Iterator[dict[str, list[float]]]:
+    """The seconds of every call to these steps of the training pipeline."""
+    times: dict[str, list[float]] = {name: [] for name in steps}
+
+    def timed(name: str, step: Callable[..., object], *args: object) -> object:
+        start = time.perf_counter()
+        result = step(*args)
+        times[name].append(time.perf_counter() - start)
+        return result
+
+    timers = {name: partial(timed, name, getattr(pipeline, name)) for name in steps}
+    with patch.multiple(pipeline, **timers):
+        yield times
+
+
 def against_statsmodels(table: Table, x: np.ndarray, y: np.ndarray) -> None:
-    """Ours is a whole job on a stored table, with encoding, diagnostics and metrics."""
-    design, errors = sm.add_constant(x), {}
+    """statsmodels starts from a matrix. A job also encodes the table, diagnoses and measures."""
+    design, errors = sm.add_constant(x), []
 
-    def ours() -> None:
-        model = train(table, penalty="none", validation="none").model
-        errors["logitd"] = model.inference.std_errors[0]
+    def job() -> None:
+        errors.append(train(table, penalty="none", validation="none").model.inference.std_errors[0])
 
-    def theirs() -> None:
-        errors["statsmodels"] = sm.Logit(y, design, check_rank=False).fit(disp=0).bse
+    def peer() -> None:
+        errors.append(sm.Logit(y, design, check_rank=False).fit(disp=0).bse)
 
-    taken = median_seconds({"logitd": ours, "statsmodels": theirs}, 3)
-    gap = np.abs(errors["logitd"] / errors["statsmodels"] - 1).max()
-    ratio = taken["statsmodels"] / taken["logitd"]
+    with timing("fit_all_rows", "infer") as times:
+        whole, theirs = median_seconds({"job": job, "peer": peer}).values()
+    ours = sum(map(statistics.median, times.values()))
     print_table(
-        ["Fit and inference", *taken, "Speed-up", "Errors differ by"],
-        [[shape(LARGE), *map(duration, taken.values()), f"{ratio:.1f}x", f"{gap:.0e}"]],
+        [f"{shape(LARGE)}, no penalty", "Time", "Speed-up"],
+        [
+            ["statsmodels: fit and errors", duration(theirs), ""],
+            ["logitd: fit and inference", duration(ours), f"{theirs / ours:.1f}x"],
+            ["logitd: the whole job on a stored table", duration(whole), f"{theirs / whole:.1f}x"],
+        ],
     )
+    print(f"\nStandard errors differ by at most {np.abs(errors[0] / errors[1] - 1).max():.0e}.")
 
 
 def overhead(size: tuple[int, int], path: Path, repeats: int) -> list[str]:
-    times: dict[str, list[float]] = defaultdict(list)
-
-    def timed(name: str):
-        step = getattr(pipeline, name)
-
-        def run(*args: object) -> object:
-            start = time.perf_counter()
-            result = step(*args)
-            times[name].append(time.perf_counter() - start)
-            return result
-
-        return patch.object(pipeline, name, run)
-
-    with timed("diagnose"), timed("measure_sets"):
+    with timing("diagnose", "measure_sets") as times:
         whole = statistics.median(seconds(lambda: train(read(path))) for _ in range(repeats))
-    parts = [statistics.median(times[name]) for name in ("diagnose", "measure_sets")]
-    return [
-        shape(size),
-        *map(duration, [whole, *parts]),
-        f"{sum(parts) / (whole - sum(parts)):.0%}",
-    ]
+    parts = [statistics.median(taken) for taken in times.values()]
+    added = sum(parts) / (whole - sum(parts))
+    return [shape(size), *map(duration, [whole, *parts]), f"{added:.0%}"]
 
 
 def shape(size: tuple[int, int]) -> str:

@@ -1,20 +1,9 @@
-"""Tables drawn from a known model, with or without a planted fault, and a job to train on one."""
+"""Tables drawn from a known model, with or without a planted fault."""
 
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import parquet
 from scipy.special import expit
-
-from logitd.schemas.datasets import ReadOptions
-from logitd.schemas.limits import Limits
-from logitd.schemas.params import TrainParams
-from logitd.tables.reading import read_table
-from logitd.training.monitor import Monitor
-from logitd.training.pipeline import Trained, train
 
 Columns = dict[str, np.ndarray]
 
@@ -28,17 +17,6 @@ TRUTH = {
     "region=north": 0.4,
     "region=south": -0.4,
 }
-
-
-def train_on(columns: Columns, **params: object) -> Trained:
-    """A whole job, from a file to a report. The target is `y`."""
-    with tempfile.TemporaryDirectory() as name:
-        source, folder = Path(name, "table.parquet"), Path(name, "table")
-        folder.mkdir()
-        parquet.write_table(pa.table(columns), source)
-        table = read_table(source, folder, ReadOptions(), Limits())
-        request = TrainParams.model_validate({"target": "y", **params})
-        return train(table, request, Limits(), Monitor(), folder)
 
 
 def clean_table(

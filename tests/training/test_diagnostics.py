@@ -5,7 +5,8 @@ import pytest
 from scipy.special import expit
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from benchmarks.simulated import FAULTS, clean_table, train_on
+from benchmarks.simulated import FAULTS, clean_table
+from tests.support.training import fit
 
 
 @pytest.fixture
@@ -14,7 +15,7 @@ def random():
 
 
 def report(table, **params):
-    found = train_on(table, **{"validation": "holdout"} | params).report
+    found = fit(table, **{"validation": "holdout"} | params).report
     json.dumps(found.diagnostics.model_dump(), allow_nan=False)
     return found
 

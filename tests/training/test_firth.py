@@ -4,15 +4,15 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from scipy.stats import chi2
 
-from benchmarks.simulated import train_on
 from logitd.errors import Refusal
 from logitd.model.describe import coefficient_table
 from logitd.training import inference
+from tests.support import training
 
 
 def fit(columns, **params):
     features = [name for name in columns if name not in ("y", "n", "o")]
-    return train_on(columns, penalty="firth", validation="none", features=features, **params)
+    return training.fit(columns, penalty="firth", validation="none", features=features, **params)
 
 
 def figures(trained, *names):
@@ -80,6 +80,13 @@ def test_frequency_weights_equal_the_expanded_table():
     expanded = fit({name: values.repeat(counts) for name, values in table.items()})
     names = ("estimate", "std_error", "ci_low", "ci_high", "p_value")
     np.testing.assert_allclose(figures(weighted, *names), figures(expanded, *names), 1e-5)
+
+
+def test_huge_counts_of_two_rows_keep_the_closed_form():
+    table = {"x": [0, 1], "y": [0, 1], "n": [2e6, 3e6]}
+    trained = fit(table, weights="n", weight_kind="frequency")
+    expected = [-np.log(4e6 + 1), np.log(4e6 + 1) + np.log(6e6 + 1)]
+    np.testing.assert_allclose(figures(trained, "estimate")[:, 0], expected, 1e-6)
 
 
 def test_tiny_weights_equal_no_weights():

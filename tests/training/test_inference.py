@@ -3,11 +3,12 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
-from benchmarks.simulated import clean_table, train_on
+from benchmarks.simulated import clean_table
 from logitd.core import inference as core
 from logitd.model.describe import coefficient_table
 from logitd.model.predictor import Predictor
 from logitd.schemas.predictions import PredictOptions
+from tests.support import training
 
 ROWS = 600
 RANDOM = np.random.default_rng(0)
@@ -26,7 +27,7 @@ def design(table):
 
 def fit(extra=None, **params):
     defaults = {"features": FEATURES, "penalty": "none", "validation": "none"}
-    return train_on(TABLE | (extra or {}), **defaults | params)
+    return training.fit(TABLE | (extra or {}), **defaults | params)
 
 
 def items(trained):
@@ -140,6 +141,12 @@ def test_invalid_inference_is_null_with_the_reason(params, words):
         assert {item[figure] for figure in FIGURES[1:]} == {None}
         assert words in item["reason"]
     assert trained.report.summary.statistics.lr_p_value is None
+
+
+def test_the_levels_of_the_group_column_have_no_clustered_error():
+    site = np.char.add("s", (SITES % 12).astype(str))
+    errors = by_term(fit({"site": site}, features=["site", "age"], group_by="site"), "std_error")
+    assert [term for term, error in errors.items() if error] == ["age"]
 
 
 def test_a_loose_tolerance_does_not_loosen_inference():

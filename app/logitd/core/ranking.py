@@ -34,8 +34,13 @@ class Tally:
     def at_least(self, thresholds: Floats) -> Floats:
         return self.total - self.before[self.probabilities.searchsorted(thresholds)]
 
-    def above(self, thresholds: Floats) -> Floats:
-        return self.total - self.before[self.probabilities.searchsorted(thresholds, "right")]
+    def distinct(self) -> tuple[Floats, Floats]:
+        """Each probability once, and `before` for those."""
+        changes = self.probabilities[1:] != self.probabilities[:-1]
+        if changes.all():
+            return self.probabilities, self.before
+        starts = np.flatnonzero(np.concatenate([[True], changes, [True]]))
+        return self.probabilities[starts[:-1]], self.before[starts]
 
     def spread(self, count: int) -> Floats:
         """At most `count` of the probabilities, evenly spaced by weight, with both ends."""
@@ -67,12 +72,19 @@ class Ranking:
         positives, negatives = self.positives, self.negatives
         if not positives.total:
             return None, None
-        true, false = self.counts(positives.probabilities)
-        average_precision = float(np.average(precision(true, false), weights=positives.weights))
+        thresholds, before = positives.distinct()
+        weights = np.diff(before)
+        # Searching is most of the cost, so the other end of a tie is sought only where one is.
+        places = negatives.probabilities.searchsorted(thresholds)
+        below = negatives.before[places]
+        precisions = precision(positives.total - before[:-1], negatives.total - below)
+        average_precision = float(np.average(precisions, weights=weights))
         if not negatives.total:
             return None, average_precision
-        outranking = (false + negatives.above(positives.probabilities)) / (2 * negatives.total)
-        return 1 - float(np.average(outranking, weights=positives.weights)), average_precision
+        tied = np.flatnonzero(negatives.probabilities.take(places, mode="clip") == thresholds)
+        ends = negatives.probabilities.searchsorted(thresholds[tied], "right")
+        below[tied] = (below[tied] + negatives.before[ends]) / 2
+        return float(np.average(below / negatives.total, weights=weights)), average_precision
 
 
 def precision(true: Floats, false: Floats) -> Floats:

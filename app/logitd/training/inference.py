@@ -31,6 +31,7 @@ SEPARATED = "The classes are separated, so this has no finite estimate. See the 
 ALL_SEPARATED = "The classes are separated, so no estimate is finite. See the warning."
 COLLINEAR = "Other terms determine this one, so its own effect is unknown. Leave one of them out."
 CONSTANT = "This term is the same in every row."
+ONE_GROUP = "This term rests on a single group, so it has no clustered error."
 NO_PROFILE = "Its profile leads to probabilities too near 0 or 1 to be computed."
 SINGULAR = "Some terms are too nearly collinear for their errors to be computed. Leave one out."
 
@@ -106,9 +107,9 @@ def _inference(fitted: Fitted, objective: Objective) -> Inference:
         np.where(np.isnan(errors), np.nan, values)[:, order]
         for values in (errors, tests.p_value, tests.ci_low, tests.ci_high)
     )
-    # Separated rows have no residual, so a sandwich would give them a falsely narrow interval.
+    # A sandwich is falsely narrow where residuals cancel: on separated rows, or a group's own.
     intervals = len(theta) == 1 and len(order) <= MOST_STORED_TERMS + 1
-    intervals &= separation is None or root is plain
+    intervals &= root is plain or not (separation or reasons[ONE_GROUP].any())
     return Inference(
         method=method,
         std_errors=errors,
@@ -147,12 +148,16 @@ def _group_count(fitted: Fitted) -> int:
 def _term_reasons(fitted: Fitted, objective: Objective) -> dict[str, Flags]:
     """The entries of theta that have no inference, each under one reason."""
     solution = fitted.solution
-    constant, collinear, separated = np.zeros((3, *solution.theta.shape), bool)
+    constant, collinear, separated, own = np.zeros((4, *solution.theta.shape), bool)
     constant[:, 1:] = (objective.survey.variance == 0) & ~objective.free[:, 1:].any(axis=0)
     collinear[:, [1 + column for group in solution.collinear for column in group]] = True
     if solution.separation:
         separated = solution.separation.unbounded
+    if group := fitted.params.group_by:
+        own[:, 1:] = [term.kind == "level" and group in term.columns for term in fitted.terms]
+        own[:, 0] = own.any()  # The intercept is then the reference group's.
     return {
+        ONE_GROUP: own & ~constant & ~collinear & ~separated,
         CONSTANT: constant,
         COLLINEAR: collinear & ~constant,
         SEPARATED: separated & ~collinear & ~constant,

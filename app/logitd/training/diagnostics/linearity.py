@@ -195,7 +195,7 @@ def _information(terms: Floats, variances: Floats) -> Floats:
 
 
 def _products(values: Floats) -> Floats:
-    return np.asarray(np.einsum("fin,fjn->fij", values, values))
+    return np.asarray(np.vecdot(values[:, :, None], values[:, None]))
 
 
 def _quadratic(vectors: Floats, matrices: Floats, floor: float) -> tuple[Floats, Integers]:

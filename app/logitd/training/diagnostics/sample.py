@@ -11,6 +11,8 @@ from logitd.core.columns import spans
 from logitd.core.matrix import Matrix
 from logitd.training.fitted import Fitted
 
+# A tenth of the table, between these two, keeps the checks cheap beside the fit.
+USUAL_ROWS = 5_000
 MOST_ROWS = 10_000
 FEWEST_ROWS = 500
 MOST_ENTRIES = 2_000_000
@@ -34,7 +36,8 @@ class Sample:
     @classmethod
     def of(cls, fitted: Fitted) -> Self:
         width = fitted.problem.blocks.take(np.arange(1)).matrix.dense.shape[1]
-        size = min(max(MOST_ENTRIES // max(width, 1), FEWEST_ROWS), MOST_ROWS)
+        size = min(max(len(fitted.labels) // 10, USUAL_ROWS), MOST_ROWS)
+        size = max(min(size, MOST_ENTRIES // max(width, 1)), FEWEST_ROWS)
         taken = np.ones(len(fitted.labels), bool) if fitted.weights is None else fitted.weights > 0
         counts = np.bincount(fitted.labels[taken], minlength=len(fitted.classes))
         rates = np.ones(len(counts))
