@@ -1,9 +1,10 @@
 """Request bodies: a small one in memory, a large one block by block, and neither past its limit."""
 
+import re
 from asyncio import to_thread
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from starlette.requests import Request
 
@@ -11,11 +12,13 @@ from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 
 FORM_TYPE = "application/x-www-form-urlencoded"
+# curl and browsers give these labels to whatever they are not told the type of.
+VAGUE_TYPES = frozenset([FORM_TYPE, "text/plain", ""])
+JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 SMALL_BODY = 2**20  # Decoding this much holds the event loop for a few milliseconds.
 
 
-@dataclass(frozen=True)
-class SizeLimit:
+class SizeLimit(NamedTuple):
     size: int
     advice: str
 
@@ -36,12 +39,24 @@ def json_limit(limits: Limits) -> SizeLimit:
     return SizeLimit(limits.max_json_size, advice)
 
 
+def header(request: Request, name: bytes) -> str:
+    """Empty if it is absent. Starlette's own look-up is slow for one that is."""
+    for key, value in request.scope["headers"]:
+        if key == name:
+            return str(value, "latin-1")
+    return ""
+
+
 def media_type(request: Request) -> str:
-    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    return header(request, b"content-type").partition(";")[0].strip().lower()
+
+
+def is_json(kind: str) -> bool:
+    return kind.endswith(("/json", "+json"))
 
 
 def json_body(request: Request, limits: Limits) -> "Body":
-    if request.headers.get("content-encoding", "identity") != "identity":
+    if header(request, b"content-encoding") not in ("", "identity"):
         detail = "A JSON body cannot be compressed. Send it plain, or send a gzip file as `file`."
         raise Refusal("unsupported_media_type", detail)
     return Body(request, json_limit(limits))
@@ -57,7 +72,7 @@ class Body:
         self._chunks: list[bytes] = []
         self._size = 0
         self._more = True
-        limit.check(int(request.headers.get("content-length", 0)), allowance)
+        limit.check(int(header(request, b"content-length") or 0), allowance)
 
     async def small(self) -> bytes | None:
         """The whole body, if it is small. Either way, `drain` still gives all of it."""

@@ -2,20 +2,28 @@
 
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import unquote
 
 import msgspec
 from pydantic import BaseModel
 from starlette.requests import Request
 
 from logitd.errors import Refusal
-from logitd.serving.checks import json_faults, json_schema
+from logitd.serving.checks import decoded, json_schema
 from logitd.serving.wording import shown
 
 
 def query_pairs(request: Request) -> list[tuple[str, str]]:
-    query = request.scope["query_string"]
-    return parse_qsl(query.decode(errors="replace"), keep_blank_values=True) if query else []
+    return encoded_pairs(request.scope["query_string"])
+
+
+def encoded_pairs(encoded: bytes) -> list[tuple[str, str]]:
+    """As `parse_qsl`, which would take longer than the prediction that it is for."""
+    pairs = []
+    for pair in filter(None, encoded.decode(errors="replace").replace("+", " ").split("&")):
+        name, _, text = pair.partition("=")
+        pairs.append((unquote(name), unquote(text)) if "%" in pair else (name, text))
+    return pairs
 
 
 def form_values(schema: type[BaseModel], pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
@@ -35,8 +43,7 @@ def _types(schema: type[BaseModel], name: str) -> set[str]:
 def _value(name: str, texts: list[str], types: set[str]) -> Any:
     text = texts[0]
     if len(texts) == 1 and types & {"array", "object"} and text.lstrip()[:1] in ("[", "{", '"'):
-        with json_faults(text.encode(), name):
-            return msgspec.json.decode(text)
+        return decoded(msgspec.json.decode, text.encode(), name)
     if types == {"array"}:
         return texts
     if len(texts) > 1:

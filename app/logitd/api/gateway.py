@@ -1,25 +1,29 @@
 """What every request passes before its body is read, and after its answer is sent."""
 
 import logging
+import re
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from http import HTTPMethod
+from random import getrandbits
 from time import perf_counter
 
 from fastapi.routing import APIRoute
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from logitd.api import observing
+from logitd.api import metrics
 from logitd.api.access import required_scope
 from logitd.api.problems import problem_of, problem_response
 from logitd.api.service import service_of
 from logitd.errors import Refusal
 from logitd.schemas.base import suggestion
 from logitd.schemas.problems import Problem
+from logitd.serving.checks import refuse_unknown
 
 _log = logging.getLogger(__name__)
 _SAFETY_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
+_REQUEST_ID = re.compile(rb"[\w.:-]{1,100}")
 _METHODS = frozenset(method.value for method in HTTPMethod)
 
 
@@ -57,21 +61,22 @@ class Gateway:
             return
         started = perf_counter()
         request = Request(scope, receive)
-        headers = dict(scope["headers"])
-        reply = _Reply(send, observing.request_id(headers.get(b"x-request-id")))
+        service, headers = service_of(request), dict(scope["headers"])
+        reply = _Reply(send, _request_id(headers.get(b"x-request-id")))
         method = "GET" if scope["method"] == "HEAD" else scope["method"]
         route = self._find(method, scope)
         template = route.path_format if route else "unmatched"
         try:
             needed = required_scope(method, template)
-            service_of(request).access.check(needed, headers, scope["server"])
+            service.access.check(needed, headers, scope["server"])
             await self._dispatch(route, request, reply)
         except Exception as error:
             await _fail(error, request, reply)
         finally:
             label = method if method in _METHODS else "other"
             seconds = perf_counter() - started
-            observing.record(reply.request_id, label, template, reply.status, seconds)
+            metrics.record(label, template, reply.status, seconds)
+            service.log.add(reply.request_id, label, template, reply.status, seconds)
 
     def _find(self, method: str, scope: Scope) -> APIRoute | None:
         for route in self.routes:
@@ -87,6 +92,7 @@ class Gateway:
             response = await route.endpoint(request)
             await response(request.scope, request.receive, reply)
         else:
+            _check_query(route, request)
             await self.app(request.scope, request.receive, reply)
 
     async def _unmatched(self, request: Request, reply: _Reply) -> None:
@@ -100,6 +106,21 @@ class Gateway:
         response = problem_response(request, problem)
         response.headers["Allow"] = allowed
         await response(request.scope, request.receive, reply)
+
+
+def _check_query(route: APIRoute, request: Request) -> None:
+    """FastAPI ignores an unknown parameter, so `DELETE /models/churn?version=1` would go ahead."""
+    if not route.include_in_schema or "requestBody" in (route.openapi_extra or {}):
+        return  # A page may be linked to with any query, and an upload's holds its fields.
+    known: list[str] = []
+    for parameter in route.dependant.query_params:
+        known += getattr(parameter.field_info.annotation, "model_fields", [parameter.alias])
+    refuse_unknown(request.query_params, known)
+
+
+def _request_id(given: bytes | None) -> bytes:
+    """The caller's own, if it is plain enough to repeat in a header and a log."""
+    return given if given and _REQUEST_ID.fullmatch(given) else b"%016x" % getrandbits(64)
 
 
 async def _fail(error: Exception, request: Request, reply: _Reply) -> None:

@@ -1,6 +1,6 @@
 """A multipart form, with its one file written straight to where it will be read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
@@ -8,6 +8,7 @@ from python_multipart.multipart import parse_options_header
 
 from logitd.errors import Refusal
 from logitd.serving.checks import MAX_FIELDS_SIZE
+from logitd.serving.wording import shown
 
 _MAX_FIELDS = 50_000
 
@@ -15,10 +16,13 @@ _MAX_FIELDS = 50_000
 class Form:
     """Feed it the body. The part named `file` goes to `write`; the others become `fields`."""
 
-    def __init__(self, content_type: str, write: Callable[[memoryview], object]) -> None:
+    def __init__(
+        self, content_type: str, known: Container[str], write: Callable[[memoryview], object]
+    ) -> None:
         self.fields: list[tuple[str, str]] = []
         self.has_file = False
         self.filename: str | None = None
+        self._known = known
         self._write = write
         self._header = self._value = self._disposition = b""
         self._field: str | None = None
@@ -66,6 +70,8 @@ class Form:
         options = parse_options_header(self._disposition)[1]
         self._disposition = b""
         name = options.get(b"name", b"").decode(errors="replace")
+        if name != "file" and b"filename" in options and name not in self._known:
+            raise Refusal("unknown_parameter", f"Send the file as `file`, not as {shown(name)}.")
         if name != "file":
             self._field = name
             self._fields_size += len(name)
@@ -81,7 +87,6 @@ class Form:
             return
         self._text += data[start:end]
         self._fields_size += end - start
-
         if self._fields_size > MAX_FIELDS_SIZE:
             raise _too_large()
 

@@ -1,6 +1,7 @@
 """What one API process holds from its start to its end."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
@@ -14,12 +15,15 @@ from starlette.requests import Request
 
 from logitd.api.access import Access
 from logitd.api.following import JobFeed
+from logitd.api.request_log import RequestLog
 from logitd.schemas.limits import Limits
 from logitd.serving.cache import ModelCache
 from logitd.serving.checks import select
 from logitd.store.store import Store
 from logitd.worker.helpers import Helpers
 
+# A batch of rows comes and goes without a collection, yet evicted models do not linger.
+_COLLECTIONS = (10_000, 3, 3)
 _THREADS = 32  # They wait for the database and the disk; few ever run at once.
 
 
@@ -32,6 +36,7 @@ class Service:
     access: Access
     models: ModelCache
     jobs: JobFeed
+    log: RequestLog
 
     @asynccontextmanager
     async def scratch(self) -> AsyncIterator[Path]:
@@ -46,7 +51,10 @@ class Service:
 async def running(store: Store) -> AsyncIterator[Service]:
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+    gc.set_threshold(*_COLLECTIONS)
     with ExitStack() as stack:
+        log = RequestLog()
+        stack.callback(log.flush)
         helpers = Helpers(store.settings)
         stack.callback(helpers.close)
         access, models, jobs = Access(store), ModelCache(store), JobFeed(store)
@@ -57,7 +65,7 @@ async def running(store: Store) -> AsyncIterator[Service]:
         access.changed.set()  # A key may have been made before the subscription.
         for watch in (access.keep_current, jobs.keep_current):
             stack.callback(asyncio.create_task(watch()).cancel)
-        yield Service(select(store.settings, Limits), store, helpers, access, models, jobs)
+        yield Service(select(store.settings, Limits), store, helpers, access, models, jobs, log)
 
 
 def service_of(request: Request) -> Service:

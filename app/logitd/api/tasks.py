@@ -11,7 +11,6 @@ import msgspec
 
 from logitd.exports.document import export_document, import_document
 from logitd.model.describe import coefficient_table
-from logitd.model.files import score_file
 from logitd.model.model import Model
 from logitd.schemas.bodies import ExportOptions, FileFormat, ScoreFields
 from logitd.schemas.datasets import Profile, ReadOptions
@@ -20,7 +19,7 @@ from logitd.schemas.models import Report
 from logitd.schemas.params import TrainParams
 from logitd.schemas.predictions import PredictOptions
 from logitd.schemas.statistics import Evaluation
-from logitd.serving.checks import Schema, select, split_json, validate
+from logitd.serving.checks import TABLE_KEYS, Schema, refuse_unknown, select, split_json, validate
 from logitd.store.packed import Packed, pack
 
 # What only helpers need is imported where it is used, which keeps the API process small.
@@ -38,6 +37,7 @@ class Source:
 def json_fields(path: Path, schema: type[Schema], query: dict[str, Any]) -> tuple[Schema, set[str]]:
     """The fields of a JSON body, and which of `rows`, `X` and `y` it has."""
     fields, table = split_json(path.read_bytes())
+    refuse_unknown(fields, [*schema.model_fields, *TABLE_KEYS])
     return validate(schema, query | fields), set(table)
 
 
@@ -72,6 +72,8 @@ def evaluate(model: Model, source: Source, limits: Limits) -> Evaluation:
 def score(
     model: Model, source: Path, target: Path, kind: FileFormat, fields: ScoreFields, limits: Limits
 ) -> None:
+    from logitd.model.files import score_file
+
     read, options = select(fields, ReadOptions), select(fields, PredictOptions)
     score_file(
         model,

@@ -10,13 +10,21 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
-from urllib.parse import parse_qsl
 
 from starlette.requests import Request
 
 from logitd.api import tasks
-from logitd.api.bodies import FORM_TYPE, Body, json_limit, media_type, upload_limit
-from logitd.api.forms import form_values, query_pairs
+from logitd.api.bodies import (
+    FORM_TYPE,
+    JSON_OBJECT,
+    VAGUE_TYPES,
+    Body,
+    is_json,
+    json_limit,
+    media_type,
+    upload_limit,
+)
+from logitd.api.forms import encoded_pairs, form_values, query_pairs
 from logitd.api.multipart import Form
 from logitd.api.service import Service, service_of
 from logitd.errors import Refusal
@@ -25,7 +33,7 @@ from logitd.schemas.datasets import ReadOptions
 from logitd.serving.checks import Schema, select, validate
 from logitd.store import datasets
 
-_JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+_JSON_FILE = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[|\x1f\x8b|\xff\xfe")  # An array, gzip or UTF-16.
 _JSON_LINES = re.compile(rb"\}[ \t\r]*\n\s*\{")
 _FORM_ALLOWANCE = 2**16
 _FILE = "upload"
@@ -85,7 +93,7 @@ async def _read_form(request: Request, schema: type[Schema], folder: Path) -> Up
     limit = upload_limit(service_of(request).limits)
     body = Body(request, limit, _FORM_ALLOWANCE)
     with (folder / _FILE).open("wb") as file:
-        form = Form(request.headers["content-type"], file.write)
+        form = Form(request.headers["content-type"], schema.model_fields, file.write)
         await body.drain(form.feed)
         form.finish()
         limit.check(file.tell())
@@ -97,23 +105,24 @@ async def _read_body(
     request: Request, schema: type[Schema], folder: Path, whole: bool
 ) -> Upload[Schema]:
     service, kind, path = service_of(request), media_type(request), folder / _FILE
-    declared_json = kind.endswith(("/json", "+json"))
-    body = Body(request, (json_limit if declared_json else upload_limit)(service.limits))
+    body = Body(request, (json_limit if is_json(kind) else upload_limit)(service.limits))
     small, start, query = await body.small(), body.start(), query_pairs(request)
     await body.save(path)
-    # curl calls whatever follows -d or --data-binary a form, so that label proves nothing.
-    if not whole and (declared_json or kind in ("", FORM_TYPE)) and _is_json_object(start):
+    if not whole and _holds_fields(kind, start):
         json_limit(service.limits).check(path.stat().st_size)
         run = service.helpers.run if small is None else asyncio.to_thread
         fields, table = await run(tasks.json_fields, path, schema, form_values(schema, query))
         return Upload(fields, folder, bool(table), has_y="y" in table)
     if not whole and kind == FORM_TYPE and small and b"=" in small and b"\n" not in small:
-        query, start = query + parse_qsl(small.decode(errors="replace")), b""
+        query, start = query + encoded_pairs(small), b""
     return Upload(validate(schema, form_values(schema, query)), folder, bool(start))
 
 
-def _is_json_object(start: bytes) -> bool:
-    return bool(_JSON_OBJECT.match(start)) and not _JSON_LINES.search(start)
+def _holds_fields(kind: str, start: bytes) -> bool:
+    """Whether the body is one JSON object, or claims to be JSON and is no file of rows either."""
+    if JSON_OBJECT.match(start):
+        return (is_json(kind) or kind in VAGUE_TYPES) and not _JSON_LINES.search(start)
+    return is_json(kind) and not _JSON_FILE.match(start)
 
 
 def _plain_name(filename: str | None) -> str | None:

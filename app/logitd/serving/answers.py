@@ -1,15 +1,15 @@
 """Predictions, from a request's text to the answer's bytes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import msgspec
 
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
-from logitd.serving.checks import check_nesting, json_faults, refuse_unknown, split_json, validate
+from logitd.serving.checks import check_nesting, decoded, refuse_unknown, split_json, validate
 from logitd.serving.served import Served
 from logitd.serving.wording import shown
 
@@ -52,19 +52,18 @@ def _query_options(served: Served, row: dict[str, str]) -> PredictOptions:
     return validate(PredictOptions, given) if given else _NO_OPTIONS
 
 
-@dataclass(frozen=True, slots=True)
-class Rows:
+class Rows(NamedTuple):
     items: list[Any]
     arrays: bool
 
 
-def read_rows(served: Served, table: dict[str, msgspec.Raw], limits: Limits) -> Rows:
+def read_rows(served: Served, body: bytes, table: dict[str, msgspec.Raw], limits: Limits) -> Rows:
     if "y" in table or len(table) != 1:
         raise Refusal("invalid_parameter", "Send one of `rows` (objects) and `X` (arrays).")
     [(key, text)] = table.items()
-    with json_faults(text, key):
-        items = _ARRAYS.decode(text) if key == "X" else _decode_rows(served, text)
+    items = decoded(_ARRAYS.decode if key == "X" else partial(_decode_rows, served), text, key)
     check_row_count(len(items), limits)
+    check_nesting(body, limits, siblings=len(items) or 1)
     return Rows(items, key == "X")
 
 
@@ -74,8 +73,7 @@ def answer_rows(served: Served, rows: Rows, options: PredictOptions) -> bytes:
 
 
 def answer_body(served: Served, options: PredictOptions, limits: Limits, body: bytes) -> bytes:
-    check_nesting(body, limits)
-    return answer_rows(served, read_rows(served, split_json(body)[1], limits), options)
+    return answer_rows(served, read_rows(served, body, split_json(body)[1], limits), options)
 
 
 def is_quick(served: Served, size: int, rows: int, explain: bool = False) -> bool:
@@ -87,11 +85,13 @@ def is_quick(served: Served, size: int, rows: int, explain: bool = False) -> boo
 
 
 def _decode_rows(served: Served, text: msgspec.Raw) -> list[Any]:
-    try:
-        return served.row_decoder.decode(text)
-    except msgspec.ValidationError:
-        # A row is not as in training. The predictor knows what else a cell may be, or why not.
-        return _OBJECTS.decode(text)
+    for decoder in served.row_decoders:
+        try:
+            return decoder.decode(text)
+        except msgspec.ValidationError:
+            continue
+    # A row is not as in training. The predictor knows what else a cell may be, or why not.
+    return _OBJECTS.decode(text)
 
 
 def check_row_count(rows: int, limits: Limits) -> None:

@@ -13,7 +13,7 @@ from logitd.store.references import Identity
 from logitd.store.store import Store
 
 # Objects and look-up tables take several times the stored bytes.
-_SIZE_FACTOR, _SIZE_FLOOR = 8, 64 * 2**10
+_SIZE_FACTOR, _SIZE_FLOOR = 8, 96 * 2**10
 
 
 class ModelCache:
@@ -53,5 +53,5 @@ def _read(store: Store, identity: Identity) -> Served:
     content = models.content(store, identity.id)
     size = _SIZE_FLOOR + _SIZE_FACTOR * len(content)
     served = Served(identity.id, identity.name, identity.version, load_model(content), size)
-    _ = served.row_decoder  # Built here, off the event loop, with the predictor.
+    _ = served.row_decoders  # Built here, off the event loop, with the predictor.
     return served

@@ -2,12 +2,12 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from logitd.errors import Refusal
@@ -18,23 +18,26 @@ from logitd.schemas.problems import Code
 from logitd.serving.wording import accepted, shown
 from logitd.tables.formats.json import check_depth
 
+Value = TypeVar("Value")
 Schema = TypeVar("Schema", bound=BaseModel)
 
 MAX_FIELDS_SIZE = 16 * 2**20  # Holds a type for each of the most columns, many times over.
 
-_COUNTED_SIZE = 2**14
+_SHORT_BODY = 2**12
+_MAX_MEMBERS = 1_000
 _NULL = msgspec.Raw(b"null")
-_TABLE_KEYS = frozenset(InlineTable.model_fields)
+TABLE_KEYS = tuple(InlineTable.model_fields)
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _NOT_FINITE = re.compile(rb"[:,\[]\s*(NaN|-?Infinity)\s*[,\]}]")
 
 
-@contextmanager
-def json_faults(text: bytes | msgspec.Raw, name: str | None = None) -> Iterator[None]:
-    """Turns whatever decoding `text` raises into a refusal. `name` is the field that holds it."""
+def decoded(
+    decode: Callable[[Any], Value], text: bytes | msgspec.Raw, name: str | None = None
+) -> Value:
+    """Turns whatever decoding raises into a refusal. `name` is the field that holds the text."""
     subject = f"`{name}`" if name else "The body"
     try:
-        yield
+        return decode(text)
     except RecursionError:
         detail = f"{subject} nests far deeper than LOGITD_MAX_JSON_DEPTH allows. Send flat rows."
         raise Refusal("limit_exceeded", detail) from None
@@ -48,25 +51,33 @@ def json_faults(text: bytes | msgspec.Raw, name: str | None = None) -> Iterator[
         raise Refusal(code, f"{subject} must be valid JSON in UTF-8. {error}.") from None
 
 
-def check_nesting(body: bytes, limits: Limits) -> None:
-    # Counting is quicker, and settles it for a few rows.
-    if len(body) > _COUNTED_SIZE or body.count(b"{") + body.count(b"[") > limits.max_json_depth:
+def check_nesting(body: bytes, limits: Limits, siblings: int = 1) -> None:
+    """Counting brackets usually settles it, when `siblings` of them are known to share a level."""
+    if len(body) < _SHORT_BODY:
+        brackets = body.count(b"{") + body.count(b"[")
+    else:  # The two brackets differ by one bit.
+        brackets = int(np.count_nonzero(np.frombuffer(body, np.uint8) | 0x20 == ord("{")))
+    if brackets - siblings + 1 > limits.max_json_depth:
         check_depth(body, limits)
 
 
 def split_json(body: bytes) -> tuple[dict[str, Any], dict[str, msgspec.Raw]]:
-    """A JSON object's fields, and apart from them its table, which is skipped, not decoded."""
+    """A JSON object's fields, and apart from them its table, undecoded. Null is left out."""
     fields, table = {}, {}
-    with json_faults(body):
-        for key, member in _MEMBERS.decode(body.removeprefix(BOM_UTF8)).items():
-            if key in _TABLE_KEYS:
-                if member != _NULL:
-                    table[key] = member
-            elif len(member) > MAX_FIELDS_SIZE:
-                detail = f"{shown(key)} is over {MAX_FIELDS_SIZE:,} bytes. A table goes in `rows`."
-                raise Refusal("too_large", detail)
-            else:
-                fields[key] = msgspec.json.decode(member)
+    members = decoded(_MEMBERS.decode, body.removeprefix(BOM_UTF8))
+    if len(members) > _MAX_MEMBERS:
+        detail = f"The body has {len(members):,} members. A table goes in `rows`, as objects."
+        raise Refusal("invalid_parameter", detail)
+    for key, member in members.items():
+        if member == _NULL:
+            continue
+        if key in TABLE_KEYS:
+            table[key] = member
+        elif len(member) > MAX_FIELDS_SIZE:
+            detail = f"{shown(key)} is over {MAX_FIELDS_SIZE:,} bytes. A table goes in `rows`."
+            raise Refusal("too_large", detail)
+        else:
+            fields[key] = decoded(msgspec.json.decode, member, key[:80])
     return fields, table
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from types import GenericAlias
 from typing import Any
 
 import msgspec
@@ -39,8 +40,9 @@ class Served:
         return any(plan.type in ("text", "date") for plan in self.model.plans)
 
     @cached_property
-    def row_decoder(self) -> msgspec.json.Decoder[list[Any]]:
-        return msgspec.json.Decoder(list[self.predictor.row_type])  # type: ignore[name-defined]
+    def row_decoders(self) -> list[msgspec.json.Decoder[list[Any]]]:
+        """The quickest first."""
+        return [msgspec.json.Decoder(GenericAlias(list, row)) for row in self.predictor.row_types]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A helper process gets the fields alone; what is derived holds types made at run time.

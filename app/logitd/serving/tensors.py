@@ -12,9 +12,11 @@ from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.schemas.tensors import InferenceRequest, InputTensor, ModelMetadata, TensorMetadata
 from logitd.serving.answers import check_row_count
-from logitd.serving.checks import check_nesting, json_faults, validate
+from logitd.serving.checks import check_nesting, decoded, validate
 from logitd.serving.served import Served
 from logitd.serving.wording import shown
+
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 
 def model_metadata(served: Served, versions: list[int]) -> ModelMetadata:
@@ -56,8 +58,7 @@ def read_tensors(body: bytes, json_size: int | None, limits: Limits) -> Batch:
     """`json_size` is where the JSON ends when binary tensors follow, as Triton's clients send."""
     text = body[:json_size]
     check_nesting(text, limits)
-    with json_faults(text):
-        request = validate(InferenceRequest, msgspec.json.decode(text, type=dict[str, Any]))
+    request = validate(InferenceRequest, decoded(_OBJECT.decode, text))
     return Batch(request, _columns(request.inputs, memoryview(body)[len(text) :], limits))
 
 

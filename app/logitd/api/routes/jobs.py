@@ -19,6 +19,14 @@ from logitd.store import jobs
 router = APIRouter(prefix="/jobs", tags=["Jobs"])
 
 _EVENTS_TYPE = "text/event-stream"
+_EVENT = {
+    "type": "object",
+    "properties": {
+        "event": {"enum": ["loss", "status"]},
+        "data": {"type": "string", "contentMediaType": "application/json"},
+        "id": {"type": "string"},
+    },
+}
 
 Id = Annotated[str, Path(description="A job's id.")]
 StatusFilter = Annotated[Status | None, Query(description="Only those with this status.")]
@@ -48,7 +56,10 @@ async def get_job(service: Serving, id: Id, prefer: Prefer = None) -> Job:
 @router.get(
     "/{id}/events",
     response_class=Response,
-    responses=openapi.gives(_EVENTS_TYPE) | {204: {"description": "The last event was seen."}},
+    responses={
+        200: {"content": {_EVENTS_TYPE: {"itemSchema": _EVENT}}},
+        204: {"description": "The last event has been seen."},
+    },
 )
 async def get_events(service: Serving, id: Id, last_event_id: LastEvent = None) -> Response:
     """Server-sent `loss` and `status` events, up to the final status."""

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.responses import Response
 
-from logitd.api import observing, openapi
+from logitd.api import metrics, openapi
 from logitd.api.service import Serving
 from logitd.schemas.bodies import Health
 
@@ -25,6 +25,6 @@ def ready(service: Serving) -> Health:
 
 
 @router.get("/metrics", response_class=Response, responses=openapi.gives("text/plain"))
-def metrics(service: Serving) -> Response:
+def get_metrics(service: Serving) -> Response:
     """Requests and jobs, for Prometheus."""
-    return Response(observing.exposition(service.store), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(metrics.exposition(service.store), media_type=CONTENT_TYPE_PLAIN_0_0_4)

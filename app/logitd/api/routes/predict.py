@@ -9,10 +9,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
-from logitd.api.bodies import FORM_TYPE, Body, json_body, media_type
+from logitd.api.bodies import JSON_OBJECT, VAGUE_TYPES, Body, is_json, json_body, media_type
 from logitd.api.forms import form_values, query_pairs
 from logitd.api.gateway import DirectRoute
-from logitd.api.responses import JSON_TYPE, file_response, helped_response, json_response
+from logitd.api.responses import file_response, helped_response, json_response
 from logitd.api.routes.parameters import EXAMPLE_NAME, EXAMPLE_ROW, REF_MEANING
 from logitd.api.service import Service, service_of
 from logitd.api.uploads import received
@@ -20,13 +20,11 @@ from logitd.errors import Refusal
 from logitd.schemas.bodies import FileFormat, ScoreFields
 from logitd.schemas.predictions import OnePrediction, Predictions, PredictRequest
 from logitd.serving import answers
-from logitd.serving.checks import check_nesting, json_schema, split_json, validate
+from logitd.serving.checks import json_schema, split_json, validate
 from logitd.serving.served import Served
 
 router = APIRouter(tags=["Predict"], route_class=DirectRoute)
 
-# curl and browsers give JSON these labels unless they are told otherwise.
-_JSON_TYPES = frozenset([JSON_TYPE, FORM_TYPE, "text/plain", ""])
 _FILE_TYPES: dict[FileFormat, str] = {
     "csv": "text/csv",
     "parquet": "application/vnd.apache.parquet",
@@ -47,17 +45,24 @@ async def predict_row(request: Request) -> Response:
 
 async def predict_rows(request: Request) -> Response:
     """Score rows in JSON, or a file, which comes back as CSV or Parquet by `Accept`."""
-    if media_type(request) not in _JSON_TYPES:
+    kind = media_type(request)
+    if not is_json(kind) and kind not in VAGUE_TYPES:
         return await _score_file(request)
     service = service_of(request)
     body = json_body(request, service.limits)
     query = form_values(PredictRequest, query_pairs(request))
-    if (text := await body.small()) is not None:
-        check_nesting(text, service.limits)
+    text = await body.small()
+    if kind in VAGUE_TYPES and not JSON_OBJECT.match(body.start()):
+        detail = (
+            "Send a JSON object with `rows`. A file goes in the multipart part `file`, "
+            "or as the body with its own Content-Type, such as text/csv."
+        )
+        raise Refusal("unsupported_media_type", detail)
+    if text is not None:
         fields, table = split_json(text)
         options = validate(PredictRequest, query | fields)
         served = await _served(request, options.model)
-        rows = answers.read_rows(served, table, service.limits)
+        rows = answers.read_rows(served, text, table, service.limits)
         if answers.is_quick(served, len(text), len(rows.items), options.explain):
             return json_response(answers.answer_rows(served, rows, options))
     return await _score_in_helper(service, request, body, query)

@@ -1,12 +1,9 @@
-"""What operators see of requests: Prometheus metrics and a log line. Neither holds a query."""
+"""Prometheus metrics."""
 
-import logging
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from random import getrandbits
 from typing import get_args
 
 from prometheus_client import (
@@ -24,9 +21,6 @@ from logitd.schemas.jobs import Status
 from logitd.store import jobs
 from logitd.store.store import Store
 
-_log = logging.getLogger("logitd.access")
-_REQUEST_ID = re.compile(rb"[\w.:-]{1,100}")
-
 disable_created_metrics()  # type: ignore[no-untyped-call]
 _REQUESTS = Counter("logitd_requests", "Requests answered.", ["method", "route", "status"])
 _SECONDS = Histogram(
@@ -37,29 +31,16 @@ _SECONDS = Histogram(
 )
 
 
-def request_id(given: bytes | None) -> bytes:
-    """The caller's own, if it is plain enough to repeat in a header and a log."""
-    return given if given and _REQUEST_ID.fullmatch(given) else b"%016x" % getrandbits(64)
-
-
 @cache
 def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
     return _REQUESTS.labels(method, route, status), _SECONDS.labels(method, route)
 
 
-def record(identifier: bytes, method: str, route: str, status: int, seconds: float) -> None:
-    """`route` is the path's template, so neither labels nor logs hold what a caller typed."""
+def record(method: str, route: str, status: int, seconds: float) -> None:
+    """`route` is the path's template, so no label holds what a caller typed."""
     requests, durations = _series(method, route, status)
     requests.inc()
     durations.observe(seconds)
-    fields = {
-        "request_id": identifier.decode(),
-        "method": method,
-        "route": route,
-        "status": status,
-        "ms": round(seconds * 1000, 2),
-    }
-    _log.info("request", extra=fields)
 
 
 def exposition(store: Store) -> bytes:
