@@ -1,0 +1,83 @@
+import json
+import re
+
+import httpx
+import pytest
+
+from tests.api.tables import CUSTOMER, customers, ok, refused, train
+from tests.support.waiting import until
+
+OPEN = ["/", "/docs", "/openapi.json", "/health/live", "/health/ready", "/v2/health/ready"]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "example.test"},
+        {"Host": "localhost.example.test"},
+        {"Host": "example.test@localhost"},
+        {"Origin": "https://example.test"},
+        {"Origin": "http://localhost:1"},
+        {"Origin": "null"},
+        {"X-Forwarded-For": "127.0.0.1"},
+        {"Forwarded": "for=127.0.0.1"},
+        {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "image"},
+    ],
+    ids=str,
+)
+def test_without_keys_only_this_machine_may_call(http, headers):
+    for path in ("/models", "/predict"):
+        assert "logitd keys create" in refused(http.get(path, headers=headers), 403, "forbidden")
+
+
+def test_the_console_and_local_programs_need_no_key(http, server):
+    port = httpx.URL(server.url).port
+    for host in (f"localhost:{port}", f"[::1]:{port}", f"127.0.0.1:{port}"):
+        ok(http.get("/models", headers={"Host": host, "Origin": f"http://{host}"}))
+
+
+def test_keys_from_the_first_to_the_last(start_server):
+    server = start_server()
+    http = server.http
+    train(http, name="churn")
+    keys = {
+        scope: server.cli("keys", "create", "--scope", scope).stdout.strip()
+        for scope in ("predict", "train", "admin")
+    }
+
+    def call(method, path, scope, **request):
+        headers = {"Authorization": f"Bearer {keys.get(scope, scope)}", "Host": "example.test"}
+        return http.request(method, path, headers=headers, **request)
+
+    until(lambda: call("GET", "/models", "admin").is_success)
+    assert all(http.get(path).is_success for path in OPEN)
+    for path, operations in ok(http.get("/openapi.json"))["paths"].items():
+        for method in operations if "/health/" not in path else ():
+            response = http.request(method, re.sub(r"\{\w+\}", "x", path))
+            refused(response, 401, "unauthorized")
+            assert response.headers["WWW-Authenticate"] == "Bearer"
+    refused(call("GET", "/models", "wrong"), 401, "unauthorized")
+    refused(http.get("/health/live/../../models"), 401, "unauthorized")
+
+    secret_row = CUSTOMER | {"plan": "private-plan"}
+    for method, path, request, statuses in [
+        ("GET", "/models/churn/predict", {"params": secret_row}, [200, 200, 200]),
+        ("POST", "/predict", {"json": {"model": "private-name"}}, [404, 404, 404]),
+        ("GET", "/v2/models/churn", {}, [200, 200, 200]),
+        ("GET", "/models/churn/export", {}, [403, 200, 200]),
+        ("GET", "/datasets", {}, [403, 200, 200]),
+        ("POST", "/train", {"json": {"rows": customers(), "target": "private"}}, [403, 422, 422]),
+        ("PUT", "/models/churn/aliases/a", {"json": {"version": 1}}, [403, 403, 200]),
+        ("DELETE", "/models/churn/aliases/a", {}, [403, 403, 204]),
+    ]:
+        assert [call(method, path, scope, **request).status_code for scope in keys] == statuses
+
+    for key in re.findall(r"key_\w+", server.cli("keys", "list").stdout):
+        server.cli("keys", "revoke", key)
+    until(lambda: all(call("GET", "/v2", scope).status_code == 401 for scope in keys))
+    refused(http.get("/models"), 401, "unauthorized")
+
+    log = server.log()
+    assert not any(secret in log for secret in [*keys.values(), "private"])
+    routes = {json.loads(line).get("route") for line in log.splitlines()}
+    assert "/models/{ref}/predict" in routes

@@ -1,0 +1,52 @@
+from tests.api.tables import ENDLESS, PENGUINS, as_csv, customers, ok, refused
+
+
+def test_a_dataset_from_upload_to_deletion(http, server):
+    response = http.post("/datasets", files={"file": ("../../birds.csv", PENGUINS.read_bytes())})
+    dataset, location = ok(response, 201), response.headers["Location"]
+    assert (dataset["rows"], dataset["filename"]) == (344, "birds.csv")
+    columns = {column["name"]: (column["type"], column["missing"]) for column in dataset["columns"]}
+    assert (columns["island"], columns["body_mass_g"]) == (("categorical", 0), ("numeric", 2))
+    assert ok(http.get(location)) == dataset
+    rows = ok(http.get(f"{location}/rows", params={"limit": 2}))["items"]
+    assert [row["species"] for row in rows] == ["Adelie", "Adelie"]
+    assert list(server.data_dir.rglob(dataset["id"]))
+
+    ok(http.delete(location), 204)
+    assert not list(server.data_dir.rglob(dataset["id"]))
+    for response in (http.get(location), http.get(f"{location}/rows"), http.delete(location)):
+        refused(response, 404, "not_found")
+
+
+def test_overrides_come_in_the_query_of_a_raw_body(http):
+    query = {"delimiter": "|", "na_values": ["gone", "lost"], "filename": "a.txt"}
+    dataset = ok(http.post("/datasets", content="a|b\n1|gone\n2|lost\n3|4\n", params=query), 201)
+    assert [column["missing"] for column in dataset["columns"]] == [0, 2]
+    assert dataset["filename"] == "a.txt"
+
+
+def test_an_unreadable_or_absent_file_is_refused(http):
+    refused(http.post("/datasets", content='a,b\n1,"open\n2,3\n'), 422, "unreadable_file")
+    assert "file=@" in refused(http.post("/datasets"), 422, "invalid_parameter")
+    misnamed = http.post("/datasets", files={"data": b"a\n1\n"})
+    assert "`file`" in refused(misnamed, 422, "unknown_parameter")
+    two = [("file", b"a\n1\n"), ("file", b"a\n2\n")]
+    refused(http.post("/datasets", files=two), 422, "invalid_parameter")
+
+
+def test_pages_run_from_the_newest(http):
+    made = [ok(http.post("/datasets", json={"rows": [{"a": n}]}), 201)["id"] for n in range(3)]
+    first = ok(http.get("/datasets", params={"limit": 2}))
+    second = ok(http.get("/datasets", params={"limit": 1, "cursor": first["next"]}))
+    assert [item["id"] for item in first["items"] + second["items"]] == made[::-1]
+    assert "`limit`" in refused(http.get("/datasets?limit=0"), 422, "invalid_parameter")
+    refused(http.get("/datasets?cursor=nonsense"), 422, "invalid_parameter")
+
+
+def test_a_dataset_in_use_stays(http):
+    dataset = ok(http.post("/datasets", content=as_csv(customers())), 201)["id"]
+    job = ok(http.post("/train", json={"dataset": dataset, "target": "left", **ENDLESS}), 202)
+    in_use = http.delete(f"/datasets/{dataset}")
+    ok(http.post(f"/jobs/{job['id']}/cancel"))
+    assert job["id"] in refused(in_use, 409, "in_use")
+    ok(http.delete(f"/datasets/{dataset}"), 204)

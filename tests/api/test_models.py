@@ -1,0 +1,116 @@
+import sqlite3
+from contextlib import closing
+from xml.etree import ElementTree
+
+import onnxruntime
+import pytest
+
+from tests.api.tables import CUSTOMER, as_csv, customers, new_name, ok, refused, train
+
+
+def version_of(http, ref):
+    return ok(http.get(f"/models/{ref}/predict", params=CUSTOMER))["version"]
+
+
+def test_references_follow_versions_and_aliases_at_once(http):
+    name = new_name()
+    first = train(http, name=name)
+    assert version_of(http, name) == 1
+    assert "unpinned" in [warning["code"] for warning in train(http, name=name)["warnings"]]
+    assert [version_of(http, ref) for ref in (name, f"{name}:1", first["id"])] == [2, 1, 1]
+
+    live = f"/models/{name}/aliases/live"
+    for version in (1, 2, 1):
+        assert ok(http.put(live, json={"version": version}))["version"] == version
+        assert version_of(http, name) == version_of(http, f"{name}@live") == version
+    assert [target["version"] for target in ok(http.get(live))["history"]] == [2, 1]
+    assert ok(http.get(f"/models/{name}/aliases"))["items"] == [ok(http.get(live))]
+    refused(http.delete(f"/models/{name}:1"), 409, "in_use")
+
+    ok(http.delete(live), 204)
+    assert version_of(http, name) == 2
+    refused(http.get(f"/models/{name}@live/predict", params=CUSTOMER), 404, "not_found")
+    ok(http.delete(f"/models/{name}"), 204)
+    assert version_of(http, name) == 1
+    ok(http.delete(f"/models/{name}"), 204)
+    for ref in (name, f"{name}:1", first["id"]):
+        refused(http.get(f"/models/{ref}/predict", params=CUSTOMER), 404, "not_found")
+    train(http, name=name)
+    assert version_of(http, name) == 3
+
+
+def test_a_bad_move_is_refused(http, churn):
+    live = f"/models/{churn}/aliases/live"
+    refused(http.put(live, json={"version": 99}), 404, "not_found")
+    refused(http.put(live, json={"version": 10**30}), 422, "invalid_parameter")
+    refused(http.put(live, json={"versoin": 1}), 422, "unknown_parameter")
+    refused(http.put(live, content=b" " * 2**21), 413, "too_large")
+    refused(http.put(f"{live}@x", json={"version": 1}), 422, "invalid_parameter")
+
+
+def test_what_training_found_is_served(http, churn):
+    model = ok(http.get(f"/models/{churn}"))
+    assert (model["classes"], model["positive_class"]) == (["no", "yes"], "yes")
+    assert ok(http.get("/models", params={"name": churn})) == {"items": [model], "next": None}
+    losses = [point["loss"] for point in ok(http.get(f"/models/{churn}/loss"))["items"]]
+    assert losses[0] > losses[-1] == pytest.approx(model["fit"]["objective"])
+    assert ok(http.get(f"/models/{churn}/curves"))["validation"]["yes"]["roc"]
+    checks = ok(http.get(f"/models/{churn}/diagnostics"))["items"]
+    assert {check["name"]: check["status"] for check in checks}["separation"] == "passed"
+    assert "alpha: cv" in refused(http.get(f"/models/{churn}/path"), 404, "not_found")
+
+
+def test_coefficients_can_be_cut_to_the_largest(http, churn):
+    items = ok(http.get(f"/models/{churn}/coefficients"))["items"]
+    assert all(item["ci_low"] < item["estimate"] < item["ci_high"] for item in items)
+    largest = sorted(items[1:], key=lambda item: -abs(item["estimate"]))[:2]
+    assert ok(http.get(f"/models/{churn}/coefficients?limit=2"))["items"] == [items[0], *largest]
+
+
+def test_the_path_and_a_picture_of_two_curves(http, churn):
+    model = train(http, alpha="cv")
+    assert ok(http.get(f"/models/{model['id']}/path"))["alpha"] == model["params"]["alpha"]
+    response = http.get(f"/models/{churn}/loss.svg", params={"compare": model["id"]})
+    assert response.headers["content-type"] == "image/svg+xml"
+    text = " ".join(ElementTree.fromstring(response.text).itertext())
+    assert f"{churn}:1" in text
+    assert model["id"][-8:] in text
+
+
+def test_evaluating_the_training_rows_gives_the_training_metrics(http, churn):
+    model, rows = ok(http.get(f"/models/{churn}")), customers()
+    for request in (
+        {"json": {"rows": rows}},
+        {"files": {"file": as_csv(rows).encode()}},
+        {"json": {"dataset": model["dataset"]}},
+    ):
+        metrics = ok(http.post(f"/models/{churn}/evaluate", **request))
+        assert metrics["log_loss"] == pytest.approx(model["metrics"]["train"]["log_loss"])
+    unlabelled = http.post(f"/models/{churn}/evaluate", json={"rows": [CUSTOMER]})
+    assert "left" in ok(unlabelled, 422)["detail"]
+
+
+def test_an_export_imports_as_the_same_model(http, churn):
+    document, name = http.get(f"/models/{churn}/export").content, new_name()
+    as_json = {"Content-Type": "application/json"}
+    ok(http.post("/models/import", content=document, params={"name": name}, headers=as_json), 201)
+    copy = ok(http.post("/models/import", files={"file": document}, data={"name": name}), 201)
+    assert copy["version"] == 2
+    answers = [ok(http.get(f"/models/{ref}/predict", params=CUSTOMER)) for ref in (churn, name)]
+    assert answers[0]["probabilities"] == answers[1]["probabilities"]
+    for junk in (b"", b"{}", document[:-40]):
+        refused(http.post("/models/import", content=junk), 422, "invalid_model")
+
+
+def test_sql_and_onnx_exports_run(http, churn):
+    expected = ok(http.get(f"/models/{churn}/predict", params=CUSTOMER))["probabilities"]["yes"]
+    query = {"format": "sql", "dialect": "sqlite", "table": "people", "keep": "id"}
+    sql = http.get(f"/models/{churn}/export", params=query).text
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE people (id, {', '.join(CUSTOMER)})")
+        database.execute("INSERT INTO people VALUES (7, ?, ?, ?, ?)", list(CUSTOMER.values()))
+        row = database.execute(sql).fetchone()
+    assert (row[0], row[-1]) == (7, pytest.approx(expected))
+    session = onnxruntime.InferenceSession(http.get(f"/models/{churn}/export?format=onnx").content)
+    assert [each.name for each in session.get_inputs()] == list(CUSTOMER)
+    refused(http.get(f"/models/{churn}/export?format=pickle"), 422, "invalid_parameter")
