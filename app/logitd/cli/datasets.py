@@ -67,6 +67,6 @@ def _values(column: ColumnProfile) -> str:
     if column.left_out:
         return f"left out: {column.left_out}"
     if column.min is not None:
-        return f"{column.min} to {column.max}"
+        return " to ".join(str(end).removesuffix(".0") for end in (column.min, column.max))
     more = ", ..." if len(column.levels) > SHOWN_LEVELS else ""
     return ", ".join(level.level for level in column.levels[:SHOWN_LEVELS]) + more

@@ -1,5 +1,6 @@
 """The `logitd` command: where each subcommand lives."""
 
+import gc
 import sys
 from collections.abc import Iterable
 from pkgutil import resolve_name
@@ -73,4 +74,9 @@ def build_app(names: Iterable[str]) -> typer.Typer:
 def main() -> None:
     # Only the command that runs is imported: the client starts without the server, and vice versa.
     chosen = [name for name in sys.argv[1:2] if name in COMMANDS]
-    build_app(chosen or COMMANDS)(prog_name="logitd")
+    # What imports make lives to the end. Searching it for garbage only delays the start and exit.
+    gc.disable()
+    app = build_app(chosen or COMMANDS)
+    gc.freeze()
+    gc.enable()
+    app(prog_name="logitd")

@@ -88,5 +88,7 @@ def _prediction_view(prediction: Prediction) -> RenderableType:
         parts.append(plain(f"95% interval of the positive class: {low} to {high}"))
     if explanation := prediction.explanation:
         shares = sorted(explanation.contributions.items(), key=lambda pair: -abs(pair[1]))
-        parts.append(table(["Feature", "Log-odds"], [("(Base)", explanation.base), *shares]))
+        towards = "the positive class" if len(likeliest) == 2 else prediction.label
+        headings = ["Feature", f"Log-odds towards {towards}"]
+        parts.append(table(headings, [("(Base)", explanation.base), *shares]))
     return sections(*parts, *warning_lines(prediction.warnings))
