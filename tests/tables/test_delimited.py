@@ -68,6 +68,13 @@ def test_the_preview_has_cells_as_written(read):
     ]
 
 
+def test_the_preview_runs_across_parts(read, small_pieces):
+    table = read(csv_text({"a": range(3_000), "b": range(3_000)}))
+    assert len(table.parts) > 2
+    rows = preview_rows(table.folder / PREVIEW_FILE, 2_500)
+    assert [row["a"] for row in rows] == [str(row) for row in range(2_500)]
+
+
 def test_quotes_inside_an_unquoted_cell_are_text(read):
     table = read('item,y\n5" nail,1\n"Big" Joe,0\n"a, b",1\n7" nail,0\nend,1\n')
     assert values(table, "item") == ['5" nail', '"Big" Joe', "a, b", '7" nail', "end"]

@@ -45,7 +45,8 @@ class _Written:
     total_rows: int
     schema: pa.Schema
     numbers: list[Numbers | None]
-    preview: pa.RecordBatch | None
+    # The first rows as they were read, unless the preview is known to be full.
+    head: pa.RecordBatch | None
 
 
 def most_distinct(file: File) -> int:
@@ -59,6 +60,7 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> Stored:
     na_values = tuple(map(trimmed, file.options.na_values or ()))
     preview_rows = min(MAX_PREVIEW_ROWS, _PREVIEW_CELLS // max(len(tallies), 1) + 1)
     part_rows: dict[str, int] = {}
+    preview: list[pa.RecordBatch] = []
     rows = 0
 
     def write(read: pa.RecordBatch, number: int, last: bool) -> tuple[_Written, int]:
@@ -73,9 +75,9 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> Stored:
         if batch.num_rows:
             arrays = [array for array, _ in packed]
             write_batch(folder / name, pa.RecordBatch.from_arrays(arrays, contents.names))
-        preview = None if rows else batch.slice(0, preview_rows)
+        head = batch.slice(0, preview_rows) if rows < preview_rows else None
         numbers = [numbers for _, numbers in packed]
-        written = _Written(name, batch.num_rows, blank, totals, read.schema, numbers, preview)
+        written = _Written(name, batch.num_rows, blank, totals, read.schema, numbers, head)
         return written, batch.num_rows
 
     for written in map_pieces(write, contents.pieces, file.limits, _THREADS):
@@ -83,8 +85,10 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> Stored:
         source.total_rows += written.total_rows
         if written.rows == 0:
             continue
-        if rows == 0:
-            write_batch(folder / PREVIEW_FILE, _as_written(written.preview, source))
+        # In a typed format, a column may turn from numbers to text. The preview ends there.
+        if written.head is not None and sum(map(len, preview)) == rows < preview_rows:
+            head = written.head.slice(0, preview_rows - rows)
+            preview += [head] if not preview or head.schema == preview[0].schema else []
         for tally, field, found in zip(
             tallies.values(), written.schema, written.numbers, strict=True
         ):
@@ -96,6 +100,7 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> Stored:
         rows += written.rows
     if rows == 0:
         raise unreadable("The table has no rows of data. Send a header and at least one row.")
+    write_batch(folder / PREVIEW_FILE, _as_written(pa.concat_batches(preview), source))
     return Stored(source, number_parts(folder, part_rows), tallies)
 
 

@@ -50,9 +50,7 @@ class _Run:
 
 def read(file: File) -> Contents:
     source = Source(format="csv")
-    # Each column of a piece has a fixed cost, so long lines get larger pieces.
-    first_line = len(re.split(rb"[\r\n]", file.head, maxsplit=1)[0])
-    block_size = min(max(PIECE_BYTES, 512 * first_line), 8 * PIECE_BYTES)
+    block_size = _piece_size(file)
     blocks = text_blocks(file, block_size, source)
     start = next(blocks)
     source.delimiter = choose_delimiter(start, file.options.delimiter)
@@ -72,6 +70,14 @@ def read(file: File) -> Contents:
     end = sample[skipped - 1][1] if skipped else 0
     body = _Run(first.data[end:], 0, count_lines(first.data[:end]))
     return Contents(source, names, _pieces(text, names, chain([body], runs)))
+
+
+def _piece_size(file: File) -> int:
+    """Smaller to share a modest file among threads; larger since each column has a fixed cost."""
+    usual = PIECE_BYTES if file.gzipped else file.path.stat().st_size // 4 + 1
+    usual = min(max(usual, PIECE_BYTES // 4), PIECE_BYTES)
+    first_line = len(re.split(rb"[\r\n]", file.head, maxsplit=1)[0])
+    return min(max(usual, 512 * first_line), 8 * PIECE_BYTES)
 
 
 def _runs(text: _Text, blocks: Iterator[bytes]) -> Iterator[_Run]:
