@@ -22,16 +22,11 @@ from tests.exports.scoring import (
 from tests.model.building import encoder_of, mixed_model, model_of, plan
 
 
-@pytest.fixture(scope="module")
-def url(postgres):
-    return postgres.create_database()
-
-
 @pytest.fixture(params=["sqlite", "postgresql"])
 def run(request):
     if request.param == "sqlite":
         return run_sqlite
-    return partial(run_postgresql, url=request.getfixturevalue("url"))
+    return partial(run_postgresql, url=request.getfixturevalue("postgres_url"))
 
 
 def assert_agrees(run, model, columns):
@@ -92,9 +87,9 @@ def test_an_absent_column_is_an_error(run):
         run(model, {"aeg": columns["age"]})
 
 
-def test_postgresql_reads_other_column_types_and_a_schema(url):
+def test_postgresql_reads_other_column_types_and_a_schema(postgres_url):
     types = {"rank": "numeric(6, 2)", "age": "numeric", "shop": "char(40)"}
-    run = partial(run_postgresql, url=url, types=types, table="pg_temp.input")
+    run = partial(run_postgresql, url=postgres_url, types=types, table="pg_temp.input")
     assert_agrees(run, awkward_model(), awkward_rows())
 
 
