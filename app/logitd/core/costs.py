@@ -38,7 +38,7 @@ class Costs:
             rest = found.row_entries - found.dense_width
             pair = 1.0 if found.layout.sparse is None else 8.0
             forming = self._gram(found.dense_width, rest, width**2, pair) * max(math.comb(k, 2), 1)
-        return (forming + self.rows * self._row / 2 + _factoring(size)) / self._pass
+        return float(forming + self.rows * self._row / 2 + _factoring(size)) / self._pass
 
     def arrow(self, shape: ArrowShape) -> float:
         """One block of it; infinite if it would be no better than the diagonal."""
@@ -50,6 +50,13 @@ class Costs:
         coded = sum(start in shape.head for start in starts) + bool(shaft)
         forming = self._gram(dense, coded, (head + 1) * (head + shaft), 1.0)
         return (forming + _factoring(head) + 0.04 * head**2 * shaft) / self._pass
+
+    def coarse(self, directions: int) -> float:
+        found, size = self.objective.survey, len(self.objective.free) * (1 + directions)
+        entries = 0.05 * found.dense_width + 1.2 * (found.row_entries - found.dense_width)
+        row = 1.5 * self._row + 3 * entries * directions + size * (0.022 * size + 1)
+        basis = 0.5 * directions**2 * self.objective.free.shape[1]
+        return float(self.rows * row + basis + _factoring(size)) / self._pass
 
     def _gram(self, dense: int, rest: float, size: int, pair: float) -> float:
         slices = math.ceil(self.rows * (self.objective.survey.row_entries + 1) / SLICE_ENTRIES)

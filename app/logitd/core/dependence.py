@@ -16,6 +16,7 @@ from logitd.core.objective import Objective
 FLAT = 1e-13
 # A column takes no part in a combination if its term is this much smaller than the largest.
 NEGLIGIBLE = 1e-6
+WITNESS_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ def find_collinear(objective: Objective) -> Collinearity:
     dropped = np.flatnonzero(~free[1:]).tolist()
     groups: list[tuple[int, ...]] = [(column,) for column in dropped]
     if len(free) <= LARGEST_HESSIAN:
-        involved = null_vectors(objective.blocks.sum(_gram), free)[:, 1:] != 0
+        vectors = null_vectors(objective.blocks.sum(_gram), free)
+        involved = _confirmed(objective, vectors)[:, 1:] != 0
         if len(involved):
             dropped += [int(np.flatnonzero(row)[-1]) for row in involved]
             groups += _connected(involved)
@@ -77,6 +79,19 @@ def _sweep(gram: Floats) -> Floats:
         else:
             found.append(vector)
     return np.reshape(found, (len(found), size))
+
+
+def _confirmed(objective: Objective, vectors: Floats) -> Floats:
+    """Huge cells in one row make columns look alike to the Gram matrix; other rows tell."""
+    if not len(vectors) or not objective.survey.dense_width:
+        return vectors
+    rows = objective.blocks.rows
+    block = objective.blocks.take(np.arange(0, rows, 1 + rows // WITNESS_ROWS))
+    terms = block.matrix.squared().times(np.square(vectors[:, 1:])) + np.square(vectors[:, :1])
+    counted = block.weighted(terms) > 0
+    misses = counted & (np.square(block.moves(vectors)) > 1e-4 * terms)
+    confirmed: Floats = vectors[misses.sum(axis=1) <= counted.sum(axis=1) / 2]
+    return confirmed
 
 
 def _connected(involved: Flags) -> list[tuple[int, ...]]:

@@ -21,10 +21,9 @@ LEAST_PROBABILITY = 1e-100
 
 
 def hessian(objective: Objective, theta: Floats) -> Floats:
-    """Of the mean loss and the L2 penalty, for every entry of theta, free or not."""
+    """Of the mean loss, for every entry of theta, free or not."""
     matrix = objective.blocks.sum(block_hessian, objective.loss, theta)
     matrix /= objective.weight
-    np.einsum("ii->i", matrix)[:] += np.tile(objective.l2, len(theta))
     return matrix
 
 
@@ -112,8 +111,9 @@ class Factor:
 class Explicit:
     """The curvature of the objective, held as a matrix."""
 
-    def __init__(self, objective: Objective, matrix: Floats) -> None:
-        self._matrix = matrix
+    def __init__(self, objective: Objective, of_loss: Floats) -> None:
+        self._matrix = matrix = of_loss.copy()
+        np.einsum("ii->i", matrix)[:] += np.tile(objective.l2, len(objective.free))
         if len(objective.free) > 1 and objective.penalized:
             # Raising every intercept alike changes nothing. Curvature there keeps steps out of it.
             intercepts = np.flatnonzero(objective.free[:, 0]) * objective.free.shape[1]

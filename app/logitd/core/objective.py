@@ -47,6 +47,8 @@ class Objective:
     """[k, 1 + p]: the entries that a solver may change."""
     unit: Floats
     """[1 + p]: what the penalty multiplies each entry by; 0 for the intercept."""
+    curvature: list[tuple[Floats, Floats]] = field(default_factory=list, init=False, repr=False)
+    """The last Hessian of the mean loss that a solver took, with its theta, if there is one."""
     _latest: list[Point] = field(default_factory=list, init=False, repr=False)
 
     @staticmethod
@@ -116,6 +118,15 @@ class Objective:
             theta[fitted, 0] = (logs[-len(theta) :] - (held if len(held) else logs).mean())[fitted]
         return theta
 
+    def level(self, vector: Floats) -> Floats:
+        """Under L2 the best coefficients sum to zero over the classes. Staying in that plane keeps
+        a solver out of directions that only the penalty curves."""
+        if len(vector) == 1 or self.has_l1 or not self.penalized:
+            return vector
+        mean = (vector * self.free).sum(axis=0) / np.maximum(self.free.sum(axis=0), 1)
+        levelled: Floats = vector - mean * self.free
+        return levelled
+
     def penalty(self, theta: Floats) -> float:
         value = np.vdot(theta, theta * self.l2) / 2
         return float(value + (np.abs(theta) @ self.l1).sum() if self.has_l1 else value)
@@ -149,6 +160,7 @@ class Objective:
     def with_alpha(self, alpha: float) -> "Objective":
         """Another strength of a penalized objective, at no pass over the data."""
         other = replace(self, problem=replace(self.problem, alpha=alpha))
+        other.curvature.extend(self.curvature)
         for point in self._latest:
             other.point(point.theta, point.loss, point.gradient - self.l2 * point.theta)
         return other

@@ -12,6 +12,8 @@ from logitd.core.problem import Controls, Problem, Solution
 from logitd.core.solve import minimize
 
 STEPS_PER_DECADE = 3
+# These fits are only compared, and their held-out losses differ by far more than this leaves.
+PATH_TOL = 1e-3
 
 
 def alpha_grid(problem: Problem) -> list[float]:
@@ -28,7 +30,7 @@ def alpha_grid(problem: Problem) -> list[float]:
         pull = float((np.abs(gradient) / unit).max(initial=0.0))
         strongest = pull / max(problem.l1_ratio, 1e-3) or 1.0
         weakest = max(strongest * 1e-4, default / 10)
-    weakest = min(weakest, strongest / 100)
+    weakest = min(weakest, strongest / 10)
     steps = min(round(STEPS_PER_DECADE * np.log10(strongest / weakest)), 30)
     return [float(alpha) for alpha in np.geomspace(strongest, weakest, steps + 1)]
 
@@ -36,6 +38,7 @@ def alpha_grid(problem: Problem) -> list[float]:
 def solve_path(problem: Problem, alphas: Sequence[float], controls: Controls) -> Iterator[Solution]:
     """The alphas are positive. Each fit is made only when it is asked for."""
     objective = Objective.of(replace(problem, alpha=alphas[0]))
+    controls = replace(controls, tol=PATH_TOL) if controls.tol is None else controls
     start: Floats | None = None
     for alpha in alphas:
         objective = objective.with_alpha(alpha)

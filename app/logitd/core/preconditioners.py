@@ -30,7 +30,7 @@ class Diagonal:
 
     @staticmethod
     def at(objective: Objective, theta: Floats) -> "Diagonal":
-        sums, squares = objective.blocks.sum(curvature_moments, objective.loss, theta)
+        sums, squares = objective.blocks.sum(_curvature_moments, objective.loss, theta)
         return Diagonal.of(objective, sums, squares)
 
     @staticmethod
@@ -44,7 +44,7 @@ class Diagonal:
 
     @staticmethod
     def of(objective: Objective, sums: Floats, squares: Floats) -> "Diagonal":
-        centre = np.where(objective.free[:, :1], sums / np.maximum(sums[:, :1], TINY), 0.0)
+        centre = sums / np.maximum(sums[:, :1], TINY) * objective.problem.fit_intercept
         centre[:, 0] = 0.0
         spread = np.maximum(squares - centre * sums, 1e-10 * squares)
         return Diagonal(centre, np.maximum(spread / objective.weight + objective.l2, TINY))
@@ -135,7 +135,7 @@ class Arrow(Diagonal):
         return result
 
 
-def curvature_moments(block: Block, loss: Loss, theta: Floats) -> tuple[Floats, Floats]:
+def _curvature_moments(block: Block, loss: Loss, theta: Floats) -> tuple[Floats, Floats]:
     variances = block.weighted(loss.variances(block.scores(theta)))
     return block.matrix.moments(variances)
 

@@ -13,6 +13,8 @@ from logitd.core.preconditioners import Diagonal
 
 REMEMBERED_SCORES = 2**25
 MOST_PRODUCTS = 250
+# A face of the L1 model may be flat, and then has no minimum to converge to.
+MOST_FACE_PRODUCTS = 25
 
 
 class Implicit:
@@ -46,11 +48,12 @@ class Implicit:
         return result
 
     def solve(self, vector: Floats, free: Flags, damping: float = 0.0) -> Floats:
+        self.fell_short = False
         solution, residual = np.zeros(vector.shape), vector * free
         direction = self._precondition(residual, free)
         size = np.vdot(residual, direction)
         enough = self.accuracy**2 * size
-        for _ in range(MOST_PRODUCTS):
+        for _ in range(MOST_FACE_PRODUCTS if self._objective.has_l1 else MOST_PRODUCTS):
             if size <= enough:
                 return solution
             product = self.times(direction)

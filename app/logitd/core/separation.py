@@ -26,16 +26,18 @@ def find_separation(objective: Objective, theta: Floats, step: Floats) -> Separa
     """`step` is the Newton step at theta, where the loss has all but stopped falling."""
     if theta.size > LARGEST_HESSIAN:
         return _from_step_alone(objective, step)
-    gram = objective.blocks.sum(_resting_gram, objective.loss, theta, step)
-    vectors = null_vectors(gram, objective.free)
-    if not len(vectors):
-        return None
-    # Each vector ends in an entry that no other has, so those entries are a point's coordinates.
-    last = vectors.shape[1] - 1 - (vectors[:, ::-1] != 0).argmax(axis=1)
-    for candidate in (step, theta):
-        direction = (candidate.take(last) / vectors[np.arange(len(last)), last]) @ vectors
-        if _lowers_no_margin(objective, direction.reshape(theta.shape), 1e-7):
-            return _separation(objective, np.abs(vectors).sum(axis=0).reshape(theta.shape) > 0)
+    # A wide margin that the step lowers may be bound for infinity too, or for a finite optimum.
+    for lowered_part in (True, False):
+        gram = objective.blocks.sum(_resting_gram, objective.loss, theta, step, lowered_part)
+        vectors = null_vectors(gram, objective.free)
+        if not len(vectors):
+            return None
+        # Each vector ends in an entry that no other has: those entries are a point's coordinates.
+        last = vectors.shape[1] - 1 - (vectors[:, ::-1] != 0).argmax(axis=1)
+        for candidate in (step, theta):
+            direction = (candidate.take(last) / vectors[np.arange(len(last)), last]) @ vectors
+            if _lowers_no_margin(objective, direction.reshape(theta.shape), 1e-5):
+                return _separation(objective, np.abs(vectors).sum(axis=0).reshape(theta.shape) > 0)
     return None
 
 
@@ -48,7 +50,7 @@ def may_hide_separation(objective: Objective, theta: Floats) -> bool:
         return False
     if objective.blocks.sum(_widest_margin, objective.loss, theta).value < LOST_MARGIN:
         return False
-    gram = objective.blocks.sum(_resting_gram, objective.loss, theta, None)
+    gram = objective.blocks.sum(_resting_gram, objective.loss, theta, None, True)
     return len(null_vectors(gram, objective.free)) > 0
 
 
@@ -92,20 +94,25 @@ def _widest_margin(block: Block, loss: Loss, theta: Floats) -> Largest:
     return Largest(loss.margins(block.scores(theta), block.labels).max())
 
 
-def _parting(block: Block, loss: Loss, theta: Floats, step: Floats | None) -> Flags:
+def _parting(
+    block: Block, loss: Loss, theta: Floats, step: Floats | None, lowered_part: bool = True
+) -> Flags:
     """[classes, n]. With no step to go by, the margins that are lost in rounding."""
     margins = loss.margins(block.scores(theta), block.labels)
     if step is None:
         return margins > LOST_MARGIN
-    return (margins > WIDE_MARGIN) & (np.abs(_margin_moves(block, loss, step)) > MOVING)
+    moves = _margin_moves(block, loss, step)
+    return (margins > WIDE_MARGIN) & ((np.abs(moves) if lowered_part else moves) > MOVING)
 
 
 def _count_parting(block: Block, loss: Loss, theta: Floats, step: Floats) -> int:
     return int(_parting(block, loss, theta, step).sum())
 
 
-def _resting_gram(block: Block, loss: Loss, theta: Floats, step: Floats | None) -> Floats:
-    resting = ~_parting(block, loss, theta, step)
+def _resting_gram(
+    block: Block, loss: Loss, theta: Floats, step: Floats | None, lowered_part: bool
+) -> Floats:
+    resting = ~_parting(block, loss, theta, step, lowered_part)
     if block.weights is not None:
         resting &= block.weights > 0
     if len(theta) == 1:

@@ -88,8 +88,6 @@ def _start(objective: Objective, given: Floats | None) -> Floats:
         return theta
     if len(given) > 1 and not objective.penalized:
         given = given - given[objective.problem.reference_class]
-    elif len(given) > 1 and not objective.has_l1:
-        given = given - given[objective.survey.class_weights > 0].mean(axis=0)
     given = objective.basis.from_user(given)
     # The intercept takes over the average effect of the columns that are held at zero.
     given[:, 0] += (given * ~objective.free)[:, 1:] @ objective.mean

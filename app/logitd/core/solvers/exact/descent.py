@@ -148,8 +148,8 @@ def _search(objective: Objective, point: Point, step: Floats, gap: float) -> Poi
         return None
     # A gain this small is lost in the rounding of the objective, and must not be judged by it.
     slack = 1e-11 * point.value if gap < 1e-10 * point.value else 0.0
-    # Where every probability is 0 or 1 there is no curvature, and a step is of any length.
-    length = 1 / max(1.0, _standardized_size(objective, point.theta, step) / 1e3)
+    # The objective cannot fall below zero, so a step that promises more is too long.
+    length = point.value / gap if gap > point.value else 1.0
     for _ in range(MOST_CUTS):
         trial = objective.evaluate(point.theta + length * step)
         fall, expected = point.value - trial.value, 2 * gap * length

@@ -66,4 +66,4 @@ class Lbfgs:
             step *= curvature / np.vdot(change, precondition(change, free))
         for moved, change, curvature in self._pairs:
             step += (shares.pop() - np.vdot(change, step) / curvature) * moved
-        return self._newton.preconditioning.level(step)
+        return self._objective.level(step)

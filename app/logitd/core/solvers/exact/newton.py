@@ -11,8 +11,9 @@ from logitd.core.solvers.exact.descent import promise
 from logitd.core.solvers.exact.proximal import model_step
 
 MOST_FACES = 100
-# A Hessian still describes the optimum if it was taken where a step promised less than this share.
-CLOSE = 0.01
+# A Hessian describes the points whose objective, by its own account, is within this share.
+CLOSE = 0.02
+CLOSE_FOR_INFERENCE = 1e-6
 
 
 class Newton:
@@ -32,16 +33,19 @@ class Newton:
 class QuasiNewton:
     """Keeps a Hessian up to date by BFGS, and takes a new one only when that pays.
 
-    A new one costs `cost` passes, and is taken once slow steps have wasted half as many.
+    A new one costs `cost` passes, and is taken once slow steps have wasted half as many. The first
+    is the one that the objective holds, if any: from a sample, or from the fit before on a path.
     """
 
-    def __init__(self, objective: Objective, cost: float, estimate: Floats | None = None) -> None:
+    def __init__(self, objective: Objective, cost: float) -> None:
         self._objective = objective
         self._cost = cost
-        self._curvature = None if estimate is None else Explicit(objective, estimate)
+        self._curvature: Explicit | None = None
+        for matrix, _ in objective.curvature:
+            self._curvature = Explicit(objective, matrix)
+        self._inherited = True
         self._last: tuple[Point, Floats, float] | None = None
         self._wasted = 0.0
-        self._close, self._exact = True, False
         self.name = "proximal-newton" if objective.has_l1 else "quasi-newton"
         self.reliable = True
 
@@ -59,20 +63,26 @@ class QuasiNewton:
         slow = cut or not gap < last_gap / 4
         # An exact Hessian would gain some two digits a pass.
         self._wasted += 1.0 if slow else 0.5 if gap > last_gap / 20 else 0.0
-        # Inference and the proof of separation cannot rest on an estimate.
-        trusted = self._close and not slow and self._last is not None
-        trusted &= objective.penalized or self._exact
-        if (gap <= small and not trusted) or self._wasted >= self._cost / 2:
+        if self._wasted >= self._cost / 2 or (gap <= small and (slow or self._is_stale(point))):
             return self._afresh(point)
         self._last = point, step, gap
         return step
 
+    def _is_stale(self, point: Point) -> bool:
+        objective = self._objective
+        if self._inherited and not objective.penalized:  # Inference cannot rest on an estimate.
+            return True
+        matrix, theta = objective.curvature[0]
+        apart = (point.theta - theta).ravel()
+        close = CLOSE if objective.penalized else CLOSE_FOR_INFERENCE
+        return not apart @ matrix @ apart / 2 < close * point.value
+
     def _afresh(self, point: Point) -> Floats:
         objective = self._objective
-        self._curvature = Explicit(objective, hessian(objective, point.theta))
+        matrix = hessian(objective, point.theta)
+        objective.curvature[:] = [(matrix, point.theta)]
+        self._curvature = Explicit(objective, matrix)
         step, self.reliable = model_step(objective, self._curvature, point, MOST_FACES)
-        gap = promise(objective, point, step)
-        self._last = point, step, gap
-        self._wasted, self._close = 0.0, gap < CLOSE * point.value
-        self._exact = gap < CLOSE**3 * point.value
+        self._last = point, step, promise(objective, point, step)
+        self._wasted, self._inherited = 0.0, False
         return step

@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from logitd.core.arrays import Flags, Floats
+from logitd.core.coarse import Coarse, direction_count
 from logitd.core.costs import Costs
 from logitd.core.hessian import Explicit, hessian
 from logitd.core.objective import Objective
@@ -14,8 +13,8 @@ from logitd.core.preconditioners import Arrow, ArrowShape, Diagonal
 
 Solve = Callable[[Floats, Flags], Floats]
 
-# In passes.
-DIAGONAL_COST = 2.5
+DIAGONAL_COST = 2.5  # In passes.
+LEAST_DIRECTIONS = 16
 
 
 class Preconditioning:
@@ -31,25 +30,21 @@ class Preconditioning:
         if not objective.has_l1:  # The others cannot follow a face as it changes.
             costs, shape = Costs.of(objective), ArrowShape.of(objective.survey)
             arrow, k = costs.arrow(shape), len(objective.free)
-            if k > 1:
+            directions = direction_count(objective)
+            if k > 1 and directions >= LEAST_DIRECTIONS and costs.coarse(directions) < 2 * arrow:
+                self._offers.append((costs.coarse(directions), self._coarse))
+            elif k > 1:
                 self._offers.append((DIAGONAL_COST + arrow, partial(self._arrow, shape, True)))
             self._offers.append((DIAGONAL_COST + k * arrow, partial(self._arrow, shape, False)))
             self._offers.append((costs.hessian, self._whole))
+        self._last_coarse: Coarse | None = None
         self._held = 0
         self._passes = self._bought_at = 0
         self._history: list[tuple[int, float]] = []
 
     def solve(self, vector: Floats, free: Flags) -> Floats:
-        return self.level(self._solve(self.level(vector), free))
-
-    def level(self, vector: Floats) -> Floats:
-        """Under L2 the classes' coefficients sum to zero. Leaving that plane would bring in
-        directions that only the penalty curves."""
-        objective, free = self._objective, self._objective.free
-        if len(vector) == 1 or objective.has_l1 or not objective.penalized:
-            return vector
-        levelled: Floats = vector - vector.sum(axis=0) / np.maximum(free.sum(axis=0), 1) * free
-        return levelled
+        level = self._objective.level
+        return level(self._solve(level(vector), free))
 
     def review(self, theta: Floats, passes: int, gap: float, goal: float) -> bool:
         """After more passes, with the objective now `gap` above its optimum. True if it changed."""
@@ -74,6 +69,10 @@ class Preconditioning:
     def _diagonal(self, theta: Floats) -> Solve:
         self.diagonal = Diagonal.at(self._objective, theta)
         return self.diagonal.solve
+
+    def _coarse(self, theta: Floats) -> Solve:
+        self._last_coarse = Coarse.build(self._objective, theta, self._last_coarse)
+        return self._last_coarse.solve
 
     def _arrow(self, shape: ArrowShape, shared: bool, theta: Floats) -> Solve:
         return Arrow.build(self._objective, theta, shape, shared).solve

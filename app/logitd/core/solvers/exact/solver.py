@@ -44,6 +44,8 @@ def lbfgs(objective: Objective, controls: Controls, start: Floats, curve: Curve)
 
 def auto(objective: Objective, controls: Controls, start: Floats, curve: Curve) -> Run:
     def steps(part: Objective, theta: Floats) -> Stepper:
+        if part.curvature:
+            return QuasiNewton(part, Costs.of(part).hessian)
         if not _wants_sample(part):
             return _cheapest_steps(part)
         return _steps_from(sampled(part, controls.seed), part, theta)
@@ -98,7 +100,8 @@ def _fit_sample(sample: Objective, whole: Objective) -> Floats:
 
 
 def _steps_from(sample: Objective, whole: Objective, theta: Floats) -> Stepper:
-    return QuasiNewton(whole, Costs.of(whole).hessian, hessian(sample, theta))
+    whole.curvature[:] = [(hessian(sample, theta), theta)]
+    return QuasiNewton(whole, Costs.of(whole).hessian)
 
 
 def _limits(controls: Controls, curve: Curve) -> tuple[Progress, float]:
@@ -109,6 +112,9 @@ def _limits(controls: Controls, curve: Curve) -> tuple[Progress, float]:
 def _begin(objective: Objective, start: Floats, progress: Progress) -> Point:
     point = objective.evaluate(start)
     progress.record(objective, point)
+    levelled = objective.level(start)
+    if np.abs(levelled - start)[:, 1:].max(initial=0.0) > 1e-12 * np.abs(start).max():
+        point = objective.evaluate(levelled)
     # Far from the optimum the loss is all but flat in every direction, and curvature is no guide.
     if not point.value <= math.log(objective.problem.classes) * (1 + 1e-9):
         plain = objective.evaluate(objective.base_rates())
