@@ -2,11 +2,14 @@ import gzip
 import io
 import json
 import math
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pyarrow.parquet as pq
 import pytest
 
 from tests.api.tables import CUSTOMER, as_csv, customers, from_csv, new_name, ok, refused, train
+from tests.support.waiting import until
 
 PARQUET = "application/vnd.apache.parquet"
 
@@ -173,3 +176,15 @@ def test_a_compressed_or_unlabelled_body_is_refused_by_name(http, churn):
     body = gzip.compress(json.dumps({"model": churn, "rows": [CUSTOMER]}).encode())
     response = http.post("/predict", content=body, headers={"Content-Encoding": "gzip"})
     refused(response, 415, "unsupported_media_type")
+
+
+def test_scoring_stops_when_its_caller_hangs_up(server, churn):
+    header, row = as_csv([CUSTOMER]).encode().splitlines(keepends=True)
+    body = gzip.compress(header) + gzip.compress(row * 1_000_000) * 200
+    headers = {"Content-Type": "application/gzip", "X-Request-Id": churn}
+    with closing(HTTPConnection(server.url.removeprefix("http://"))) as connection:
+        connection.request("POST", f"/models/{churn}/predict", body, headers)
+        until(lambda: list(server.data_dir.rglob("scores")))
+    line = until(lambda: [line for line in server.log().splitlines() if f'id": "{churn}' in line])
+    assert json.loads(line[0])["status"] == 400
+    assert not list(server.data_dir.rglob("scores"))

@@ -10,7 +10,6 @@ from logitd.store import keys
 from logitd.store.store import Store
 
 _OPEN = ("/health/", "/v2/health/", "/static/", "/docs", "/openapi.json")
-_RETRY_SECONDS = 0.25
 
 
 @cache
@@ -35,14 +34,8 @@ class Access:
         self._keyring = keys.keyring(store)
         self.changed = asyncio.Event()
 
-    async def keep_current(self) -> None:
-        while await self.changed.wait():
-            self.changed.clear()
-            try:
-                self._keyring = await asyncio.to_thread(keys.keyring, self._store)
-            except Refusal:
-                await asyncio.sleep(_RETRY_SECONDS)
-                self.changed.set()
+    async def refresh(self) -> None:
+        self._keyring = await asyncio.to_thread(keys.keyring, self._store)
 
     def check(
         self, needed: keys.Scope | None, headers: Mapping[bytes, bytes], address: tuple[str, int]

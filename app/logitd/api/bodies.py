@@ -1,15 +1,17 @@
 """Request bodies: a small one in memory, a large one block by block, and neither past its limit."""
 
 import re
-from asyncio import to_thread
-from collections.abc import Callable
+from asyncio import FIRST_COMPLETED, ensure_future, to_thread, wait
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from starlette.requests import Request
 
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
+
+Result = TypeVar("Result")
 
 FORM_TYPE = "application/x-www-form-urlencoded"
 # curl and browsers give these labels to whatever they are not told the type of.
@@ -103,3 +105,16 @@ class Body:
             self._chunks.append(message["body"])
             self._size += len(message["body"])
             self._limit.check(self._size, self._allowance)
+
+
+async def while_connected(request: Request, work: Awaitable[Result]) -> Result:
+    """For after the body is read. Work that nobody waits for any more gives up its helper."""
+    task, gone = ensure_future(work), ensure_future(request.receive())
+    try:
+        await wait([task, gone], return_when=FIRST_COMPLETED)
+        if not task.done():
+            raise Refusal("malformed_request", "The connection closed before the answer.")
+        return task.result()
+    finally:
+        task.cancel()
+        gone.cancel()

@@ -12,7 +12,6 @@ from logitd.store import jobs
 from logitd.store.store import Store
 
 _WAIT = re.compile(r'(?:^|[,;])\s*wait\s*=\s*"?(\d+(?:\.\d+)?)', re.IGNORECASE | re.ASCII)
-_RETRY_SECONDS = 0.25
 _PAUSE_SECONDS = 0.002  # Between queries, however busy the jobs are.
 
 
@@ -62,20 +61,12 @@ class JobFeed:
         finally:
             self._followers.remove(follower)
 
-    async def keep_current(self) -> None:
-        while await self.changed.wait():
-            self.changed.clear()
-            if self._store.changes.closing.is_set():
-                for follower in self._followers:
-                    follower.changed.set()
-                continue
-            try:
-                await self._update(list(self._followers))
-            except Refusal:
-                await asyncio.sleep(_RETRY_SECONDS)
-                self.changed.set()
-
-    async def _update(self, followers: list[_Follower]) -> None:
+    async def refresh(self) -> None:
+        followers = list(self._followers)
+        if self._store.changes.closing.is_set():
+            for follower in followers:
+                follower.changed.set()
+            return
         if not followers:
             return
         ids = list({follower.job.id for follower in followers})

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
@@ -16,6 +17,7 @@ from starlette.requests import Request
 from logitd.api.access import Access
 from logitd.api.following import JobFeed
 from logitd.api.request_log import RequestLog
+from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.serving.cache import ModelCache
 from logitd.serving.checks import select
@@ -24,7 +26,10 @@ from logitd.worker.helpers import Helpers
 
 # A batch of rows comes and goes without a collection, yet evicted models do not linger.
 _COLLECTIONS = (10_000, 3, 3)
+_RETRY_SECONDS = 0.25
 _THREADS = 32  # They wait for the database and the disk; few ever run at once.
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -63,9 +68,22 @@ async def running(store: Store) -> AsyncIterator[Service]:
         stack.callback(store.changes.subscribe("keys", partial(soon, access.changed.set)))
         stack.callback(store.changes.subscribe("jobs", partial(soon, jobs.changed.set)))
         access.changed.set()  # A key may have been made before the subscription.
-        for watch in (access.keep_current, jobs.keep_current):
-            stack.callback(asyncio.create_task(watch()).cancel)
+        for view in (access, jobs):
+            stack.callback(asyncio.create_task(_keep_current(view)).cancel)
         yield Service(select(store.settings, Limits), store, helpers, access, models, jobs, log)
+
+
+async def _keep_current(view: Access | JobFeed) -> None:
+    """No fault may end this, or a revoked key would go on working."""
+    while await view.changed.wait():
+        view.changed.clear()
+        try:
+            await view.refresh()
+        except Exception as error:
+            if not isinstance(error, Refusal):
+                _log.exception("a refresh failed")
+            await asyncio.sleep(_RETRY_SECONDS)
+            view.changed.set()
 
 
 def service_of(request: Request) -> Service:

@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
+from logitd.api.bodies import while_connected
 from logitd.api.responses import SVG_TYPE, json_response, loss_picture
 from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, NameFilter, PageSize, Ref
 from logitd.api.service import Serving
@@ -106,4 +107,5 @@ async def evaluate(request: Request, service: Serving, ref: Ref) -> Evaluation:
     model = (await service.models.get(ref)).model
     async with received(request, TableFields) as upload:
         source = await source_of(service, upload)
-        return await service.helpers.run(tasks.evaluate, model, source, service.limits)
+        evaluation = service.helpers.run(tasks.evaluate, model, source, service.limits)
+        return await while_connected(request, evaluation)

@@ -9,7 +9,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
-from logitd.api.bodies import JSON_OBJECT, VAGUE_TYPES, Body, is_json, json_body, media_type
+from logitd.api.bodies import (
+    JSON_OBJECT,
+    VAGUE_TYPES,
+    Body,
+    is_json,
+    json_body,
+    media_type,
+    while_connected,
+)
 from logitd.api.forms import form_values, query_pairs
 from logitd.api.gateway import DirectRoute
 from logitd.api.responses import file_response, helped_response, json_response
@@ -86,9 +94,10 @@ async def _score_file(request: Request) -> Response:
         await _served(request, None)  # A wrong reference is refused before a long upload.
     async with received(request, ScoreFields, whole=True) as upload:
         served, target = await _served(request, upload.fields.model), upload.folder / "scores"
-        await service.helpers.run(
+        scoring = service.helpers.run(
             tasks.score, served.model, upload.path, target, kind, upload.fields, service.limits
         )
+        await while_connected(request, scoring)
         headers = {
             "Logitd-Model": served.id,
             "Content-Disposition": f'attachment; filename="scores.{kind}"',
