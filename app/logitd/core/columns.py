@@ -13,6 +13,9 @@ from logitd.core.arrays import Floats, Integers
 
 Csr = Any  # scipy.sparse.csr_array, which has no type hints.
 
+# Beyond this, one sparse product is faster than a count for each vector.
+MANY_VECTORS = 16
+
 
 class Columns(Protocol):
     @property
@@ -88,6 +91,8 @@ class CodedColumns:
         return result
 
     def transposed_times(self, values: Floats) -> Floats:
+        if len(values) > MANY_VECTORS:
+            return SparseColumns(self.to_csr()).transposed_times(values)
         totals = [
             [np.bincount(bins, row, count + 1)[1:] for row in values]
             for bins, count in zip(self._bins(), self.levels, strict=True)

@@ -92,6 +92,10 @@ def descend(
         if gap < spent and slow and objective.moves_a_row(point.theta, step, 0.3):
             separation = find_separation(objective, point.theta, step)
             if separation is not None:
+                # The step that is in hand brings the finite estimates to their limit.
+                if progress.iterations < progress.max_iter:
+                    point = _search(objective, point, step, gap) or point
+                    progress.update(objective, point)
                 return finish("separation", separation)
         spent_steps += gap < spent
         if progress.iterations >= progress.max_iter:

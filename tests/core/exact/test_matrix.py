@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from logitd.core.blocks import Block, LocalBlocks
+from logitd.core.matrix import Matrix
+from logitd.core.threads import map_threads
+from tests.core.exact.problems import mixed_matrix
+
+KINDS = {
+    "dense": lambda m: Matrix.of(m.dense),
+    "dense by column": lambda m: Matrix.of(np.asfortranarray(m.dense)),
+    "coded": lambda m: Matrix(m.dense[:, :0], m.codes, m.levels),
+    "sparse": lambda m: Matrix.of(m.dense[:, :0], m.sparse),
+    "mixed": lambda m: m,
+    "empty": lambda m: Matrix.of(m.dense[:, :0]),
+}
+
+
+@pytest.fixture(params=KINDS)
+def matrix(request):
+    return KINDS[request.param](mixed_matrix(np.random.default_rng(0), 40))
+
+
+def written_out(matrix):
+    coded = [np.eye(n + 1)[c][:, :n] for c, n in zip(matrix.codes, matrix.levels, strict=True)]
+    words = [] if matrix.sparse is None else [matrix.sparse.toarray()]
+    return np.column_stack([matrix.dense, *coded, *words])
+
+
+def test_products_equal_those_of_the_written_out_columns(matrix):
+    rng, x = np.random.default_rng(1), written_out(matrix)
+    ones_and_x = np.column_stack([np.ones(40), x])
+    b, values = rng.normal(size=(3, matrix.width)), rng.random((3, 40))
+    assert_allclose(matrix.to_dense(), x)
+    assert_allclose(matrix.times(b), b @ x.T)
+    assert_allclose(matrix.transposed_times(values), values @ ones_and_x)
+    assert_allclose(matrix.gram(values[0]), ones_and_x.T * values[0] @ ones_and_x)
+    for weights in (values, np.ones((1, 40))):
+        assert_allclose(matrix.moments(weights)[1], weights @ ones_and_x**2)
+
+
+def test_rows_and_columns_can_be_picked(matrix):
+    x, columns = written_out(matrix), np.arange(0, matrix.width, 2)
+    assert_array_equal(written_out(matrix.select(columns)), x[:, columns])
+    assert_array_equal(written_out(matrix.take(slice(5, 9)).select(columns)), x[5:9, columns])
+    assert_array_equal(written_out(matrix.take(np.array([1, 30]))), x[[1, 30]])
+
+
+def test_blocks_take_rows_across_their_edges(matrix):
+    whole = Block(matrix, np.arange(40))
+    blocks = LocalBlocks([whole.take(slice(*ends)) for ends in [(0, 7), (7, 7), (7, 40)]])
+    taken = blocks.take(np.array([0, 6, 7, 39]))
+    assert taken.labels.tolist() == [0, 6, 7, 39]
+    assert_array_equal(written_out(taken.matrix), written_out(matrix)[taken.labels])
+    assert blocks.sum(lambda block: (block.rows, block.labels.tolist())) == (40, list(range(40)))
+
+
+def test_threads_raise_the_first_items_error():
+    with pytest.raises(ZeroDivisionError):
+        map_threads(lambda item: 1 / item, [1, 0, "text", 2])

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from logitd.core.hessian import Explicit, hessian
+from logitd.core.losses import loss_for
+from logitd.core.objective import Objective
+from logitd.core.preconditioners import Arrow, ArrowShape, Diagonal
+from logitd.core.products import Implicit
+from tests.core.exact.problems import labels_for, mixed_matrix, probabilities, problem
+
+STEP = 1e-6
+
+
+def weighted_case(classes, **shape):
+    rng = np.random.default_rng(classes)
+    matrix = mixed_matrix(rng, 60, **shape)
+    y, weights = labels_for(rng, matrix, classes), rng.random(60)
+    y[:classes] = range(classes)
+    offset = rng.normal(size=60) if classes == 2 else None
+    objective = Objective.of(problem(matrix, y, 0.1, weights, offset))
+    theta, direction = 0.3 * rng.normal(size=(2, *objective.free.shape)) * objective.free
+    return objective, theta, direction, (matrix, y, weights, offset)
+
+
+@pytest.mark.parametrize("classes", [2, 4, 20])
+def test_the_value_is_the_stated_formula(classes):
+    objective, theta, _, (matrix, y, weights, offset) = weighted_case(classes)
+    losses = -np.log(probabilities(matrix, theta, offset)[np.arange(60), y])
+    expected = np.average(losses, weights=weights) + 0.1 / 2 * np.square(theta[:, 1:]).sum()
+    assert objective.evaluate(theta).value == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("shape", [{}, {"levels": (200,)}], ids=["narrow", "many levels"])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_derivatives_match_finite_differences(classes, shape):
+    objective, theta, direction, _ = weighted_case(classes, **shape)
+    ahead, behind = (objective.evaluate(theta + sign * STEP * direction) for sign in (1, -1))
+    slope = np.vdot(objective.evaluate(theta).gradient, direction)
+    assert slope == pytest.approx((ahead.value - behind.value) / (2 * STEP), rel=1e-6)
+
+    change = (ahead.gradient - behind.gradient) / (2 * STEP)
+    by_matrix = hessian(objective, theta) @ direction.ravel()
+    assert_allclose(by_matrix, (change - objective.l2 * direction).ravel(), atol=1e-7)
+    diagonal = Diagonal.at(objective, theta)
+    implicit = Implicit(objective, theta, diagonal, diagonal.solve, 0.1)
+    for _ in range(2):  # The second product uses what the first remembered.
+        assert_allclose(implicit.times(direction), change, atol=1e-7)
+
+
+def test_the_arrow_is_exact_for_numbers_and_coded_features():
+    _, _, _, (matrix, y, weights, offset) = weighted_case(2, levels=(4, 30, 3))
+    matrix = matrix.select(np.arange(40))
+    objective = Objective.of(problem(matrix, y, 0.1, weights, offset))
+    theta, vector = np.random.default_rng(0).normal(size=(2, 1, 41)) * objective.free
+    arrow = Arrow.build(objective, theta, ArrowShape.of(objective.survey), shared=False)
+    exact = Explicit(objective, hessian(objective, theta)).solve(vector, objective.free)
+    assert_allclose(arrow.solve(vector, objective.free), exact, rtol=1e-6)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_losses_are_exact_at_extreme_scores(classes):
+    scores = np.zeros((1 if classes == 2 else classes, 4))
+    scores[-1] = [1e6, -1e6, 50, 1e300]
+    labels = np.full(4, classes - 1)
+    losses, residuals = loss_for(classes).losses_and_residuals(scores, labels)
+    others = classes - 1
+    assert_allclose(losses, [0, 1e6 + np.log(others), others * np.exp(-50), 0], atol=1e-300)
+    assert_allclose(residuals[-1], [0, -1, -others * np.exp(-50), 0], atol=1e-300)
