@@ -107,3 +107,9 @@ def test_a_damaged_export_is_refused_or_works(trained):
         except Refusal as refusal:
             outcomes.append(refusal.problem().model_dump_json() and refusal.code)
     assert {"used", "invalid_model"} <= set(outcomes)
+
+
+def test_an_import_shows_the_threshold_that_class_weights_moved():
+    trained = fit(noisy_table(intercept=-2), class_weight="balanced")
+    _, report = import_document(export_document(trained.model, trained.report), Limits())
+    assert report.summary.threshold == trained.report.summary.threshold < 0.3

@@ -80,3 +80,18 @@ def test_patience_stops_an_overfitting_run_and_the_curve_shows_why():
     assert report.summary.fit.iterations < 100
     watched = [point.validation_loss for point in report.loss.items]
     assert watched[-6] == min(watched) < watched[0]
+
+
+@pytest.mark.parametrize("params", [{}, {"penalty": "none", "reference_levels": {"g": "Q"}}])
+def test_the_resolved_parameters_name_the_references_and_give_the_same_model(params):
+    table = noisy_table().assign(empty=None)
+    first = fit(table, features=["a", "g", "empty"], types={"empty": "categorical"}, **params)
+    resolved = first.report.summary.params
+    assert resolved["reference_levels"] == {"g": "q" if params else "p", "empty": "(missing)"}
+    assert (resolved["positive_class"], resolved["reference_class"]) == ("1", "0")
+    assert estimates(fit(table, **resolved)) == estimates(first)
+
+
+def test_one_class_cannot_be_both_positive_and_the_reference():
+    with pytest.raises(Refusal, match="the same class"):
+        fit(noisy_table(), positive_class=1, reference_class=1)

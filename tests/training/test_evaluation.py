@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from sklearn.metrics import log_loss, roc_auc_score
@@ -51,3 +53,12 @@ def test_an_absent_column_is_named(trained, tmp_path, absent):
     with pytest.raises(Refusal) as refusal:
         evaluated(trained, noisy_table(50).drop(columns=absent), tmp_path)
     assert refusal.value.column == absent
+
+
+def test_arrays_stand_for_the_features_in_order(trained, tmp_path):
+    table, body = noisy_table(50), tmp_path / "body.json"
+    body.write_text(
+        json.dumps({"X": table[["a", "b", "g"]].values.tolist(), "y": list(table["y"])})
+    )
+    result = evaluate(trained.model, body, ReadOptions(), Limits())
+    assert result.log_loss == pytest.approx(evaluated(trained, table, tmp_path).log_loss)

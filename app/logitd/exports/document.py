@@ -36,7 +36,7 @@ def import_document(data: bytes, limits: Limits) -> tuple[Model, Report]:
     facts = {
         "classes": list(model.classes),
         "positive_class": model.positive_class,
-        "threshold": model.threshold,
+        "threshold": model.shown_threshold,
         "features": feature_infos(model.encoder),
     }
     return model, report.model_copy(update={"summary": report.summary.model_copy(update=facts)})

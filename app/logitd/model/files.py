@@ -24,6 +24,8 @@ from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
 from logitd.tables.cells import quoted, scalar_text, with_overrides
 from logitd.tables.columns import distinct
+from logitd.tables.formats.header import column_names
+from logitd.tables.formats.json import TARGET
 from logitd.tables.pieces import in_order
 from logitd.tables.reading import stream_batches
 
@@ -82,11 +84,17 @@ def stream_frames(
     read: ReadOptions,
     limits: Limits,
     required: Sequence[Plan],
-    optional: Sequence[Plan] = (),
+    optional: Sequence[Plan],
 ) -> Iterator[tuple[Frame, int]]:
-    """Each batch of a file as a frame, with the number of rows before it."""
-    rows = 0
+    """Each batch of a file as a frame, with the number of rows before it.
+
+    The arrays `X` and `y` stand for the required columns in order, of which `y` is the last.
+    """
+    rows, names = 0, [plan.name for plan in required]
+    arrays = [*column_names(None, len(names) - 1), TARGET]
     for batch in stream_batches(source, read, limits):
+        if batch.schema.names == arrays and set(arrays[:-1]).isdisjoint(names):
+            batch = batch.rename_columns(names)
         present = [plan for plan in optional if plan.name in batch.schema.names]
         yield _frame(batch, [*required, *present], read, rows), rows
         rows += batch.num_rows

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.special import expit, logit
 
 from logitd.core.arrays import Flags, Floats
 from logitd.errors import Refusal
@@ -73,6 +74,13 @@ class Model(Stored, frozen=True):
             require(
                 factor.ndim == 2 and (1, len(factor)) == shape, "factor does not match the terms"
             )
+
+    @property
+    def shown_threshold(self) -> float | None:
+        """The reported probability from which a label is positive, with the shift allowed for."""
+        if self.threshold is None or self.decision_shift is None:
+            return self.threshold
+        return float(expit(logit(self.threshold) - self.decision_shift[0]))
 
     @cached_property
     def plans(self) -> tuple[Plan, ...]:

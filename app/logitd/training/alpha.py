@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.core.blocks import Block
-from logitd.core.metrics import mean_log_loss
+from logitd.core.held_out import held_out_loss
 from logitd.core.path import alpha_grid, solve_path
 from logitd.core.problem import Controls
 from logitd.schemas.curves import AlphaPath, PathPoint
@@ -44,13 +43,8 @@ def _fold_path(data: Data, split: Split, alphas: Floats) -> list[tuple[float, fl
     held_out = data.blocks(design.encoder, split.test, design.class_weights)
     points: list[tuple[float, float, int]] = []
     for solution in solve_path(design.problem, alphas, Controls(seed=data.params.seed)):
-        total, weight = held_out.sum(_loss_and_weight, solution.theta)
-        points.append((total / weight, weight, int(np.count_nonzero(solution.coefficients))))
+        loss, weight = held_out_loss(held_out, solution.theta)
+        points.append((loss, weight, int(np.count_nonzero(solution.coefficients))))
         if held_out.rows >= OVERFIT_ROWS and points[-1][0] > OVERFIT_RATIO * min(points)[0]:
             break
     return points
-
-
-def _loss_and_weight(block: Block, theta: Floats) -> tuple[float, float]:
-    weight = float(block.rows if block.weights is None else block.weights.sum())
-    return weight * mean_log_loss(block.labels, block.scores(theta), block.weights), weight

@@ -69,10 +69,16 @@ def positive_class(
     classes: Sequence[str], sizes: Floats, spelling: Spelling, params: TrainParams
 ) -> tuple[int, list[Notice]]:
     """Which of two classes is the positive one, and a warning if that was a guess."""
+    chosen = set()
     if params.positive_class is not None:
-        return find_class(params.positive_class, classes, spelling, "positive_class"), []
+        chosen.add(find_class(params.positive_class, classes, spelling, "positive_class"))
     if params.reference_class is not None:
-        return 1 - find_class(params.reference_class, classes, spelling, "reference_class"), []
+        chosen.add(1 - find_class(params.reference_class, classes, spelling, "reference_class"))
+    if len(chosen) > 1:
+        detail = "`positive_class` and `reference_class` name the same class. Leave one out."
+        raise Refusal("invalid_parameter", detail)
+    if chosen:
+        return chosen.pop(), []
     first, second = (name.casefold() for name in classes)
     if _affirms(first, second) != _affirms(second, first):
         return int(_affirms(second, first)), []

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.metrics import measure
@@ -24,13 +24,6 @@ class Decision:
     shift: Floats | None
     """Added to the scores first, so that labels are those of the fit with class weights."""
     warnings: list[Notice]
-
-    @property
-    def probability(self) -> float | None:
-        """The reported probability from which a label is positive."""
-        if self.threshold is None or self.shift is None:
-            return self.threshold
-        return float(expit(logit(self.threshold) - self.shift[0]))
 
 
 def choose_decision(data: Data, estimate: Estimate, held_out: HeldOut | None) -> Decision:

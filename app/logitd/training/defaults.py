@@ -3,6 +3,7 @@
 from typing import Any
 
 from logitd.core.problem import Solution
+from logitd.model.features.categorical import Categorical
 from logitd.model.model import Model
 from logitd.schemas.params import TrainParams
 from logitd.training.outcomes import Outcomes
@@ -29,7 +30,12 @@ def resolved(params: TrainParams, model: Model, alpha: float, solution: Solution
         "features": [plan.name for plan in plans],
         "types": params.types | {plan.name: plan.type for plan in plans},
         "positive_class": model.positive_class,
-        "reference_class": model.reference_class,
+        "reference_class": model.classes[0] if model.positive_class else model.reference_class,
+        "reference_levels": {
+            feature.plan.name: feature.reference_level
+            for feature in model.encoder.features
+            if isinstance(feature, Categorical)
+        },
         "threshold": model.threshold,
         "alpha": alpha,
         "max_iter": solution.max_iter,

@@ -33,7 +33,7 @@ class _Scored:
 
 def evaluate(model: Model, source: Path, options: ReadOptions, limits: Limits) -> Evaluation:
     """Rows count by the model's column of weights, if the file has it."""
-    required, optional = (model.target, *model.plans), [model.weights] if model.weights else []
+    required, optional = (*model.plans, model.target), [model.weights] if model.weights else []
     parts = [
         _score(model, frame, first_row)
         for frame, first_row in stream_frames(source, options, limits, required, optional)

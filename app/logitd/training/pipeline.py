@@ -93,7 +93,7 @@ def train_on(
     summary = ModelSummary(
         classes=list(model.classes),
         positive_class=model.positive_class,
-        threshold=decision.probability,
+        threshold=model.shown_threshold,
         features=feature_infos(model.encoder),
         params=resolved(data.params, model, found.alpha, found.fit.solution),
         fit=_fit_summary(data, found.fit),

@@ -21,6 +21,7 @@ from logitd.model.levels import Levels, level_index
 from logitd.schemas.models import FeatureInfo
 from logitd.tables.cells import level_key
 
+MISSING_LEVEL = "(missing)"
 LEVELS_LISTED = 100
 # Cells are remembered as they were sent, up to this many for a feature and this long each.
 CELLS_REMEMBERED = 1_000
@@ -50,6 +51,11 @@ class Categorical(Spec, frozen=True, tag="categorical"):
         """That of the missing level if there is one, and else that of the average."""
         return len(self.levels)
 
+    @property
+    def reference_level(self) -> str:
+        position = self.indicators.reference
+        return self.levels[position] if position < len(self.levels) else MISSING_LEVEL
+
     def positions(self, values: Levels) -> Integers:
         return values.recode(self.index, self.missing_position, self.indicators.average)
 
@@ -60,7 +66,7 @@ class Categorical(Spec, frozen=True, tag="categorical"):
         name = self.plan.name
         terms = [Term(f"{name}={level}", (name,), "level") for level in self.levels]
         if self.flagged:
-            terms.append(Term(f"{name}=(missing)", (name,), "missing"))
+            terms.append(Term(f"{name}={MISSING_LEVEL}", (name,), "missing"))
         return self.indicators.with_terms(terms)
 
     def encode(self, values: Levels) -> list[Any]:

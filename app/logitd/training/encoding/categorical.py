@@ -7,13 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.model.features.categorical import Categorical
+from logitd.model.features.categorical import MISSING_LEVEL, Categorical
 from logitd.model.frame import Plan
 from logitd.model.levels import Levels, natural_key
 from logitd.tables.cells import level_key
 from logitd.training.encoding.coding import Coding
-
-MISSING_LEVEL = "(missing)"
 
 
 @dataclass(frozen=True)
