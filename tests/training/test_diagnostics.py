@@ -191,3 +191,17 @@ def test_rows_sorted_by_class_with_many_levels_are_no_leak(random):
     table = {name: values[np.argsort(table["y"])] for name, values in table.items()}
     table["tag"] = np.char.add("t", np.arange(600).astype(str))
     assert "leakage" not in warned(table, features=["tag", "flag"], types={"tag": "categorical"})
+
+
+def test_two_curves_among_a_hundred_features_are_found(random):
+    x = random.normal(size=(100, 3_000))
+    x[70] = np.exp(x[70])
+    scores = x[:10].sum(axis=0) / 3 + 0.5 * (x[50] ** 2 - 1) + np.log(x[70])
+    table = {f"x{j}": column for j, column in enumerate(x.round(3))}
+    assert warned(table | {"y": flips(random, scores)})["nonlinear"] == {"x50", "x70"}
+
+
+def test_rows_that_agree_only_because_a_class_is_rare_are_no_copies(random):
+    city = random.integers(0, 3_000, 8_000)
+    table = {"north": np.sin(city), "east": np.cos(3 * city), "y": random.random(8_000) < 0.006}
+    assert "dependent_rows" not in warned(table)

@@ -3,14 +3,16 @@
 Scores are log-odds, classes x rows. Two classes have one row of scores, that of label 1.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import chain
 from statistics import fmean
 
 import numpy as np
 from scipy.special import entr
 
 from logitd.core.arrays import Floats, Integers
-from logitd.core.ranking import Ranking, precision
+from logitd.core.ranking import Areas, Ranking, precision
+from logitd.core.threads import map_threads
 from logitd.schemas.statistics import ClassCurves, ClassMetrics, Metrics
 
 # A curve has at most MOST_POINTS; many classes share POINTS_IN_ALL, down to FEWEST_POINTS each.
@@ -34,32 +36,30 @@ def measure(
     confusion = confusion.reshape(count, count).astype(float)
     support, called = confusion.sum(axis=1), confusion.sum(axis=0)
     total = float(support.sum())
-    scored = range(count - len(scores), count)
     points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scores)))
     normalizer = log_normalizer(scores)
 
-    per_class, curves, squared_error = {}, {}, 0.0
-    for label, probabilities in enumerate(_probabilities(scores, normalizer)):
-        ranking = Ranking.of(labels == label, probabilities, weights)
-        per_class[classes[label]] = _class_metrics(
-            ranking, confusion[label, label], support[label], called[label]
-        )
-        if label in scored:
-            curves[classes[label]] = _curves(ranking, points)
-            squared_error += _total((probabilities - (labels == label)) ** 2, weights)
+    def examine(label: int) -> tuple[list[Areas], ClassCurves, float]:
+        own, probabilities = labels == label, np.exp(scores[label - count] - normalizer)
+        ranking = Ranking.of(own, probabilities, weights)
+        sides = [ranking.mirrored(), ranking] if count == 2 else [ranking]
+        squared_error = _total(np.square(probabilities - own), weights)
+        return map_threads(Ranking.areas, sides), _curves(ranking, points), squared_error
 
-    headline = [per_class[classes[label]] for label in scored]
+    scored = range(count - len(scores), count)
+    areas, curves, squared_errors = zip(*map_threads(examine, scored), strict=True)
+    each = list(map(_class_metrics, chain(*areas), confusion.diagonal(), support, called))
     metrics = Metrics(
         rows=len(labels),
         log_loss=_ratio(_total(_losses(labels, scores, normalizer), weights), total),
         base_log_loss=float(entr(support / total).sum()) if total else None,
         accuracy=_ratio(confusion.trace(), total),
-        brier=_ratio(squared_error, total),
+        brier=_ratio(sum(squared_errors), total),
         confusion_matrix=confusion.tolist(),
-        per_class=per_class,
-        **{name: _macro_average(headline, name) for name in _AVERAGED},
+        per_class=dict(zip(classes, each, strict=True)),
+        **{name: _macro_average(each[scored.start :], name) for name in _AVERAGED},
     )
-    return metrics, curves
+    return metrics, dict(zip(classes[scored.start :], curves, strict=True))
 
 
 def mean_log_loss(labels: Integers, scores: Floats, weights: Floats | None) -> float:
@@ -75,20 +75,13 @@ def log_normalizer(scores: Floats) -> Floats:
     return np.asarray(top + np.log(sum(np.exp(row - top) for row in scores)))
 
 
-def _probabilities(scores: Floats, normalizer: Floats) -> Iterator[Floats]:
-    if len(scores) == 1:
-        yield np.exp(-normalizer)
-    for row in scores:
-        yield np.exp(row - normalizer)
-
-
 def _losses(labels: Integers, scores: Floats, normalizer: Floats) -> Floats:
     own = scores[0] * labels if len(scores) == 1 else scores[labels, np.arange(len(labels))]
     return np.asarray(normalizer - own)
 
 
-def _class_metrics(ranking: Ranking, hits: float, support: float, called: float) -> ClassMetrics:
-    roc_auc, average_precision = ranking.areas()
+def _class_metrics(areas: Areas, hits: float, support: float, called: float) -> ClassMetrics:
+    roc_auc, average_precision = areas
     return ClassMetrics(
         support=support,
         precision=_ratio(hits, called),

@@ -7,6 +7,8 @@ import numpy as np
 
 from logitd.core.arrays import Flags, Floats
 
+Areas = tuple[float | None, float | None]
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -30,6 +32,10 @@ class Tally:
     @property
     def total(self) -> float:
         return float(self.before[-1])
+
+    def negated(self) -> Self:
+        before = self.total - self.before[::-1]
+        return type(self)(-self.probabilities[::-1], self.weights[::-1], before)
 
     def at_least(self, thresholds: Floats) -> Floats:
         return self.total - self.before[self.probabilities.searchsorted(thresholds)]
@@ -63,11 +69,15 @@ class Ranking:
             Tally.of(probabilities, weights, positive), Tally.of(probabilities, weights, ~positive)
         )
 
+    def mirrored(self) -> Self:
+        """Of the other class of two, which orders the rows the other way round. For `areas`."""
+        return type(self)(self.negatives.negated(), self.positives.negated())
+
     def counts(self, thresholds: Floats) -> tuple[Floats, Floats]:
         """The weight of true positives and of false positives at each threshold."""
         return self.positives.at_least(thresholds), self.negatives.at_least(thresholds)
 
-    def areas(self) -> tuple[float | None, float | None]:
+    def areas(self) -> Areas:
         """ROC AUC, in which a tie counts half, and average precision."""
         positives, negatives = self.positives, self.negatives
         if not positives.total:

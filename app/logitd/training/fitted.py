@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from logitd.core.arrays import Floats, Integers
 from logitd.core.problem import Problem, Solution
 from logitd.model.encoder import Encoder
@@ -29,7 +27,7 @@ class Fitted:
     labels: Integers
     """[n]: indices into `classes`."""
     weights: Floats | None
-    """[n]: the `weights` column, without `class_weight`."""
+    """[n]: the `weights` column, without `class_weight`. None of them is zero."""
     offset: Floats | None
     """[n]: the `offset` column."""
     scores: Floats
@@ -44,11 +42,9 @@ class Fitted:
     @property
     def observations(self) -> float:
         """The rows that count. A frequency weight counts as that many rows."""
-        if self.weights is None:
-            return len(self.labels)
-        if self.params.weight_kind == "frequency":
+        if self.weights is not None and self.params.weight_kind == "frequency":
             return float(self.weights.sum())
-        return int(np.count_nonzero(self.weights))
+        return len(self.labels)
 
     @cached_property
     def terms(self) -> list[Term]:

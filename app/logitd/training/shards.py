@@ -31,7 +31,7 @@ class Shard:
     def __init__(self, part: Part, keep: bool) -> None:
         self._part = part
         self._keep = keep
-        self._kept: dict[tuple[Plan, ...], Frame] = {}
+        self._kept: dict[tuple[str, ...], Frame] = {}
         self.first_row = part.first_row
 
     def cells(self, name: str) -> pa.Array:
@@ -42,9 +42,10 @@ class Shard:
         return read_frame(batch, plans, self.first_row)
 
     def frame(self, plans: tuple[Plan, ...], rows: Flags | None = None) -> Frame:
-        frame = self._kept.get(plans) or self.read(plans)
+        names = tuple(plan.name for plan in plans)  # A job reads each feature in one way.
+        frame = self._kept.get(names) or self.read(plans)
         if self._keep:
-            self._kept[plans] = frame
+            self._kept[names] = frame
         return frame if rows is None or rows.all() else frame.take(np.flatnonzero(rows))
 
 

@@ -64,12 +64,15 @@ def _shuffled_folds(outcomes: Outcomes, rows: Flags, folds: int, seed: int) -> N
 
 
 def _deal(strata: NDArray[np.integer], folds: int, seed: int) -> NDArray[np.intp]:
-    """Deal items to the folds like cards: shuffled, then one stratum after another."""
-    shuffled = np.random.default_rng(seed).permutation(len(strata))
-    deck = shuffled[np.argsort(strata[shuffled].astype(np.int16), kind="stable")]
+    """Deal the folds in turn to one stratum after another, and shuffle within each."""
+    random = np.random.default_rng(seed)
+    dealt = np.tile(np.arange(folds), len(strata) // folds + 1)[: len(strata)]
+    for hand in np.split(dealt, np.bincount(strata).cumsum()[:-1]):
+        if len(hand) == 1:
+            hand[0] = -1
+        random.shuffle(hand)
     fold = np.empty(len(strata), np.intp)
-    fold[deck] = np.arange(len(strata)) % folds
-    fold[np.bincount(strata)[strata] == 1] = -1
+    fold[np.argsort(strata.astype(np.int16), kind="stable")] = dealt
     return fold
 
 

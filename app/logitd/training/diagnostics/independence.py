@@ -9,7 +9,7 @@ from logitd.schemas.datasets import ColumnProfile
 from logitd.tables.cells import quoted
 from logitd.tables.identifiers import has_id_name
 from logitd.training.diagnostics.finding import Finding, failed, passed, skipped
-from logitd.training.diagnostics.sample import MOST_ENTRIES, MOST_ROWS, Sample
+from logitd.training.diagnostics.sample import Sample
 from logitd.training.fitted import Fitted
 
 # Of the held-out rows. Fewer cannot move a metric.
@@ -19,6 +19,8 @@ FEWEST_ROWS = 10
 # Copies are this many times commoner than chance matches, and nearly always have the same class.
 TIMES_CHANCE = 20
 MOST_DISAGREEMENT = 0.02
+# With a rare class, so do any two rows. Copies must agree this many times better.
+TIMES_AGREEMENT = 10
 FEWEST_IDS = 30
 MOST_ID_COLUMNS = 3
 
@@ -26,7 +28,7 @@ MOST_ID_COLUMNS = 3
 def independence(fitted: Fitted, sample: Sample) -> Finding:
     if fitted.folds is None or fitted.folds.max() < 0:
         return skipped("No rows were held out.")
-    copied = _copied_share(fitted, fitted.folds, len(sample.numbers))
+    copied = _copied_share(fitted, fitted.folds, len(sample.rows))
     shared = _shared_ids(fitted, fitted.folds)
     figures = {"copied_share": copied, "shared_id_share": shared}
     ids = [name for name, share in shared.items() if share >= LEAST_SHARED_ID_SHARE]
@@ -66,9 +68,9 @@ def _is_id(column: ColumnProfile, rows: int) -> bool:
     return repeats and has_id_name(column.name)
 
 
-def _copied_share(fitted: Fitted, folds: Integers, width: int) -> float:
+def _copied_share(fitted: Fitted, folds: Integers, size: int) -> float:
     """Zero if the matches are what few distinct values give by chance."""
-    rows = _closed_sample(fitted.scores, min(MOST_ROWS, 2 * MOST_ENTRIES // (width + 1)))
+    rows = _closed_sample(fitted.scores, size)
     if len(rows) < FEWEST_ROWS:
         return 0.0
     left, right = _half_hashes(fitted.problem.blocks.take(rows).matrix)
@@ -80,7 +82,8 @@ def _copied_share(fitted: Fitted, folds: Integers, width: int) -> float:
     disagreement = (len(np.unique(labelled)) - len(counts)) / (len(rows) - len(counts))
     # By chance, a whole row matches about as often as its two halves both do.
     by_chance = _match_rate(left) * _match_rate(right)
-    copies = disagreement <= MOST_DISAGREEMENT and _match_rate(patterns) > TIMES_CHANCE * by_chance
+    most = min(MOST_DISAGREEMENT, (1 - _match_rate(fitted.labels[rows])) / TIMES_AGREEMENT)
+    copies = disagreement <= most and _match_rate(patterns) > TIMES_CHANCE * by_chance
     return share if copies else 0.0
 
 

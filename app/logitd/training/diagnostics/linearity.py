@@ -32,6 +32,8 @@ KNOTS = np.array([0.05, 0.35, 0.65, 0.95])
 FEWEST_EVENTS = 20
 MOST_PAIRS = 3
 MOST_TERMS = 200
+# The test takes long beside a wide fit, so it is kept for the features that look most bent.
+MOST_TESTED = 24
 MOST_ROUNDS = 4
 
 
@@ -55,12 +57,15 @@ def linearity(fitted: Fitted, sample: Sample) -> Finding:
     columns = np.flatnonzero([term.kind == "number" for term in dense])
     if not 0 < len(columns) <= len(dense) <= MOST_TERMS:
         return skipped(f"The test is for models with 1 to {MOST_TERMS} numeric terms.")
-    pairs = list(_pairs(fitted, sample))
+    pairs = list(map(_near_optimum, _pairs(fitted, sample)))
     if not pairs:
         return skipped("There are too few rows in the classes to see a curve.")
 
     level = LEVEL / len(columns) / len(pairs)
-    results = [_test_in_turn(_near_optimum(pair), 1 + columns, level) for pair in pairs]
+    if len(columns) > MOST_TESTED:
+        hints = np.max([_hints(pair, 1 + columns) for pair in pairs], axis=0)
+        columns = np.sort(columns[np.argsort(-hints)[:MOST_TESTED]])
+    results = [_test_in_turn(pair, 1 + columns, level) for pair in pairs]
     p_values, gains = np.array(results).transpose(1, 0, 2)
     curved = ((p_values < level) & (gains > LEAST_GAIN)).any(axis=0)
     names = [dense[column].name for column in columns]
@@ -76,7 +81,8 @@ def linearity(fitted: Fitted, sample: Sample) -> Finding:
     higher = f"Try `degree: {degree + 1}`, or transform" if degree < 4 else "Transform"
     return failed(
         f"The log-odds bend in {listed([names[index] for index in worst])} in a way that the "
-        f"model misses. {higher} the values: take logs, or cut them into bands.",
+        f"model misses. {higher} the values: take logs, or cut them into bands. If they are codes "
+        "or grades, make them categorical in `types`.",
         [dense[columns[index]].columns[0] for index in worst],
         **figures,
     )
@@ -122,6 +128,21 @@ def _near_optimum(pair: _Pair) -> _Pair:
     block = Block(Matrix.of(pair.terms[1:].T), pair.positive.astype(int), pair.weights, pair.offset)
     solution = solve(Problem(LocalBlocks([block]), 2, alpha=0.1 / block.rows))
     return replace(pair, scores=block.scores(solution.theta)[0])
+
+
+def _hints(pair: _Pair, columns: Integers) -> Floats:
+    """Rough score statistics for a V and for an S in each feature, given only its own line."""
+    probabilities = expit(pair.scores)
+    residuals = pair.weights * (pair.positive - probabilities)
+    variances = pair.weights * probabilities * (1 - probabilities)
+    shares, line = variances / (variances.sum() + 1e-300), pair.terms[columns]
+    line -= (line @ shares)[:, None]
+    length = np.square(line) @ shares + 1e-300
+    hints = np.zeros(len(columns))
+    for shape in (np.abs(line).clip(max=2), line.clip(-1, 1)):
+        shape -= (shape @ shares)[:, None] + line * ((shape * line) @ shares / length)[:, None]
+        hints += np.square(shape @ residuals) / (np.square(shape) @ shares + 1e-12)
+    return hints
 
 
 def _test_in_turn(pair: _Pair, columns: Integers, level: float) -> tuple[Floats, Floats]:

@@ -15,6 +15,8 @@ from logitd.training.fitted import Fitted
 USUAL_ROWS = 5_000
 MOST_ROWS = 10_000
 FEWEST_ROWS = 500
+# Likewise a quarter of a wide table's numbers.
+USUAL_ENTRIES = 500_000
 MOST_ENTRIES = 2_000_000
 FEWEST_OF_A_CLASS = 10
 
@@ -36,17 +38,17 @@ class Sample:
     @classmethod
     def of(cls, fitted: Fitted) -> Self:
         width = fitted.problem.blocks.take(np.arange(1)).matrix.dense.shape[1]
-        size = min(max(len(fitted.labels) // 10, USUAL_ROWS), MOST_ROWS)
-        size = max(min(size, MOST_ENTRIES // max(width, 1)), FEWEST_ROWS)
-        taken = np.ones(len(fitted.labels), bool) if fitted.weights is None else fitted.weights > 0
-        counts = np.bincount(fitted.labels[taken], minlength=len(fitted.classes))
-        rates = np.ones(len(counts))
-        if counts.sum() > size:
+        counts = np.bincount(fitted.labels, minlength=len(fitted.classes))
+        total = len(fitted.labels)
+        entries = min(max(total * width // 4, USUAL_ENTRIES), MOST_ENTRIES)
+        size = min(max(total // 10, USUAL_ROWS), MOST_ROWS)
+        size = max(min(size, entries // max(width, 1)), FEWEST_ROWS)
+        rows, rates = np.arange(min(total, size)), np.ones(len(counts))
+        if total > size:
             each = max(size // len(counts), FEWEST_OF_A_CLASS)
             rates = each / counts.clip(min=each)
             random = np.random.default_rng(fitted.params.seed)
-            taken &= random.random(len(taken)) < rates[fitted.labels]
-        rows = np.flatnonzero(taken)
+            rows = np.flatnonzero(random.random(total) < rates.take(fitted.labels))
         matrix = fitted.problem.blocks.take(rows).matrix
         weights = np.ones(len(rows)) if fitted.weights is None else fitted.weights[rows]
         numbers = standardized(matrix.dense.T)

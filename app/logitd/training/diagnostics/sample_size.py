@@ -49,9 +49,9 @@ def sample_size(fitted: Fitted, sample: Sample) -> Finding:
 
 def _class_counts(fitted: Fitted) -> Floats:
     classes, kind = len(fitted.classes), fitted.params.weight_kind
+    rows = np.bincount(fitted.labels, minlength=classes)
     if fitted.weights is None:
-        return np.bincount(fitted.labels, minlength=classes).astype(float)
-    rows = np.bincount(fitted.labels, fitted.weights > 0, classes)
+        return rows.astype(float)
     totals = np.bincount(fitted.labels, fitted.weights, classes)
     # Weights of no stated kind may be counts, and get the benefit of the doubt.
     counts = {"sampling": rows, "frequency": totals, None: np.maximum(rows, totals)}[kind]

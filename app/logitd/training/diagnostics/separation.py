@@ -18,7 +18,7 @@ def separation(fitted: Fitted, sample: Sample) -> Finding:
     terms = [fitted.terms[column] for column in solution.separation.columns]
     names = [term.name for term in terms]
     # One misplaced row would cost at least this much.
-    lightest = 1.0 if fitted.weights is None else fitted.weights[fitted.weights > 0].min()
+    lightest = 1.0 if fitted.weights is None else fitted.weights.min()
     complete = -solution.log_likelihood < 0.5 * lightest
     remedies = ["`penalty: firth`"] if len(fitted.classes) == 2 else []
     remedies.append("`penalty: l2`")
