@@ -15,7 +15,7 @@ from logitd.tables.dates import read_moment
 SPELLINGS = [
     Spelling(),
     Spelling(thousands=",", date_order="mdy"),
-    Spelling(decimal=",", date_order="dmy"),
+    Spelling(decimal=",", date_order="dmy", first_year=1920),
     Spelling(decimal=",", thousands="."),
     Spelling(na_values=("-999", "NaN", "1900-01-01"), boolean=True),
 ]
@@ -32,15 +32,23 @@ def number_cell(rng):
 
 def date_cell(rng):
     day, month, year = rng.randint(1, 31), rng.randint(1, 13), rng.choice([1900, 1969, 2024])
+    name = rng.choice(["Feb", "MAR", "sept", "December", "Week"])
     date = rng.choice(
         [
             f"{year}-{month:02}-{day:02}",
             f"{day}/{month}/{year}",
             f"{month}.{day}.{year}",
+            f"{day}/{month}/{year % 100:02}",
+            f"{year}/{month}/{day}",
+            f"{day}{rng.choice('- ')}{name}-{rng.choice([year, 49, 50])}",
+            f"{name} {day}, {year}",
             "1900-01-01",
         ]
     )
     time = rng.choice(["", "", " 9:05", " 23:59:59", "T10:00:00.25", "T01:00+02:00", " 24:00"])
+    time = rng.choice(
+        [time] * 4 + [" 10:00:00-08", " 10:00+0530", ":10:00:00", " 1:00 UTC", " UTC"]
+    )
     time = rng.choice([time, f" {rng.choice([0, 1, 12, 13])}:30 {rng.choice('AP')}M"])
     return rng.choice([date + time] * 9 + ["", "NA", None])
 

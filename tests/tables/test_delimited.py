@@ -175,3 +175,23 @@ def test_overrides(read):
 )
 def test_an_impossible_override_is_refused(refusal, override):
     assert refusal(CLEAN, **override).code == "invalid_parameter"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"a" "b"\n"1" 5 "x y"\n"4" 6 "z"\n',
+        '"a"\t"b"\n"2"\t5\t"x y"\n"9"\t6\t"z"\n',
+        " a |  b\n---+-----\n 5 | x y\n 6 | z\n(2 rows)\n\n",
+        "| a | b |\n|--:|:----|\n| 5 | x y |\n| 6 | z |\n",
+    ],
+)
+def test_what_r_and_database_shells_print(read, text):
+    table = read(text)
+    assert (values(table, "a"), values(table, "b")) == ([5, 6], ["x y", "z"])
+
+
+def test_a_space_before_a_quote_is_dropped_only_outside_cells(read, small_pieces):
+    table = read("a, b\n" + ' "one, ""two"",\n ""3""", "x, "\n' * 300)
+    assert values(table, "a") == ['one, "two",\n "3"'] * 300
+    assert values(table, "b") == ["x,"] * 300

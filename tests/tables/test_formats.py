@@ -143,3 +143,9 @@ def test_a_stream_has_every_row_as_written(tmp_path, text, expected):
     (tmp_path / "upload").write_text(text)
     batches = stream_batches(tmp_path / "upload", ReadOptions(), Limits(), names=["a", "id", "no"])
     assert pa.Table.from_batches(batches).to_pydict() == expected
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_a_duration_is_seconds_whatever_its_unit(read, unit):
+    minutes = pa.array([60, 90], pa.duration("s")).cast(pa.duration(unit))
+    assert values(read(parquet_bytes({"a": minutes})), "a") == [60, 90]

@@ -25,6 +25,11 @@ def moment(*fields):
         (["1", "-", "#DIV/0!", "2"], [1, None, None, 2]),
         (["1.234", "2.500"], [1.234, 2.5]),
         ([f"{mass} kg" for mass in range(50, 70)], list(range(50, 70))),
+        ([f"2:{minute}:05" for minute in range(10, 30)], list(range(7805, 9005, 60))),
+        (
+            [f"1 days 00:00:{second}.5" for second in range(10, 30)],
+            [86410.5 + n for n in range(20)],
+        ),
     ],
 )
 def test_numbers(read, cells, expected):
@@ -136,12 +141,30 @@ def test_another_column_settles_an_ambiguous_one(read, cell, other, expected):
         "Tue, 4 Mar 2025 09:30:00 GMT",
         "March 4, 2025 at 9:30am",
         "4-Mar-25 09:30",
+        "04-MAR-25 09.30.00.000000 AM",
+        "Tue Mar  4 09:30:00 2025",
+        "20250304T093000Z",
+        "2025-03-04 01:30:00-08",
     ],
 )
 def test_dates(read, cell):
     table = read(with_target([cell, "", "2025-03-05"]))
     assert values(table, "a") == [moment(2025, 3, 4, 9, 30), None, moment(2025, 3, 5)]
     assert (table.column("a").min, table.column("a").missing) == ("2025-03-04T09:30:00Z", 1)
+
+
+@pytest.mark.parametrize("years", [range(1935, 2006), range(1960, 1965), range(2020, 2045)])
+def test_two_digit_years_stay_in_one_run(read, years):
+    table = read(with_target([f"13/1/{year % 100:02}" for year in years]))
+    assert values(table, "a") == [moment(year, 1, 13) for year in years]
+
+
+def test_months_and_quarters_are_dates(read):
+    table = read(with_target(["1970 Q2", "1970Q3", "Q4 1970", "1971 Jan"]))
+    assert values(table, "a") == [
+        *(moment(1970, month, 1) for month in (4, 7, 10)),
+        moment(1971, 1, 1),
+    ]
 
 
 @pytest.mark.parametrize("cell", [45720, 20250304])
@@ -181,6 +204,11 @@ ROWS = range(300)
         ("V1", [row + 1 for row in ROWS], "numeric", "identifier"),
         ("paid", rng.sample(range(10**8), 300), "numeric", None),
         ("seconds", [1_700_000_000 + row for row in ROWS], "numeric", None),
+        ("Year", [1720 + row for row in ROWS], "numeric", None),
+        ("Jahr", [1720 + row for row in ROWS], "numeric", None),
+        ("day_of_year", [row + 1 for row in ROWS], "numeric", None),
+        ("index", [f"1,{row + 100}.5" for row in ROWS], "numeric", None),
+        ("tailnum", [f"N{row % 3000}AA" for row in range(4200)], "categorical", None),
         ("dose", [1, 2, 3, 4, 5, 6], "numeric", None),
         ("store_id", [row % 7 for row in ROWS], "numeric", None),
         ("town", [f"T{row % 150}" for row in ROWS], "categorical", None),

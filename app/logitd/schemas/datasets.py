@@ -34,8 +34,11 @@ class Spelling(BaseModel, frozen=True):
 
     decimal: DecimalMark = "."
     thousands: DecimalMark | None = Field(None, description="The mark in 1,234, if it groups.")
-    unit: str | None = Field(None, description="A word that follows the numbers, such as `kg`.")
+    unit: str | None = Field(None, description="A word after the numbers, or `h:mm:ss`.")
     date_order: DateOrder | None = None
+    first_year: int = Field(
+        1950, ge=1900, le=2000, description="The earliest year that two digits can stand for."
+    )
     na_values: tuple[str, ...] = ()
     numeric: bool = Field(False, description="The cells are numbers, whatever they are used as.")
     boolean: bool = Field(False, description="The cells all mean yes or no.")

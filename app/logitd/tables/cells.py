@@ -13,12 +13,15 @@ from logitd.errors import Refusal
 from logitd.schemas.datasets import ReadOptions, Spelling
 from logitd.tables.numerals import AmbiguousError, parse_numeral
 
-TRUE_WORDS = frozenset({"true", "t", "yes", "y", "on", "1"})
-FALSE_WORDS = frozenset({"false", "f", "no", "n", "off", "0"})
+# Spreadsheets write TRUE and FALSE in their user's language.
+TRUE_WORDS = frozenset({"true", "t", "yes", "y", "on", "1", "wahr", "vrai", "verdadero", "vero"})
+FALSE_WORDS = frozenset({"false", "f", "no", "n", "off", "0", "falsch", "faux", "falso"})
 
 # What programs write for an absent value. The profile lists those it finds in a column's
 # `na_values`, which is also the only way for NaN to be missing rather than refused.
 MISSING_LEVELS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", "?"})
+# Their usual spellings, which mean missing in a prediction even if training met none of them.
+USUAL_MARKERS = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "\\N", "?"})
 # Where a number or a date belongs, more words can only mean that there is none.
 MISSING_NUMBERS = (MISSING_LEVELS - {"nan"}) | {
     *("", ".", "..", "-", "--", "–", "—", "n.a.", "none", "nil", "missing", "(null)"),
@@ -31,7 +34,7 @@ PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)
 # As a level, 007, 12E3 or a card number is a code, and reading it as a number would spoil it.
 CODE = r"0[0-9]+|[0-9]+E[0-9]+|-?[0-9]{16,}"
 _CODE = re.compile(CODE)
-PADDING = "\x00\ufeff\u200b" + "".join(filter(str.isspace, map(chr, range(0x3001))))
+PADDING = "\x00\x1a\ufeff\u200b" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 def read_number(
@@ -77,6 +80,8 @@ def level_text(
     text = cell_text(cell, spelling, column, row)
     if text is None or not isinstance(cell, str) or _CODE.fullmatch(text):
         return text
+    if spelling.numeric and text.lower() in MISSING_LEVELS:
+        return None
     if not spelling.numeric and not PLAIN_NUMBER.fullmatch(text):
         return text
     try:

@@ -16,21 +16,12 @@ from numpy.typing import NDArray
 
 from logitd.schemas.datasets import DecimalMark, Spelling
 from logitd.tables.cells import MISSING_LEVELS, PLAIN_NUMBER, missing_numbers, read_number
+from logitd.tables.date_columns import usual_moments
 from logitd.tables.dates import DAY, SERIAL_OF_1970, SERIALS, read_moment
 
 Floats = NDArray[np.float64]
 CellReader = Callable[[object, Spelling, str, int], float | None]
 
-_ISO_DAY = r"[12]\d{3}-\d\d-\d\d"
-_ISO_TIME = r"[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
-_ISO_FORMS = (
-    (rf"^{_ISO_DAY}({_ISO_TIME})?$", pa.timestamp("us")),
-    (rf"^{_ISO_DAY}{_ISO_TIME}(Z|[+-]\d\d:\d\d)$", pa.timestamp("us", "UTC")),
-)
-_DIGITS_IN_ORDER = (
-    r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>[12]\d{3})"
-    r"(?: (?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<seconds>[0-5]\d))?(?: (?P<half>[AP])M)?)?$"
-)
 _NO_TEXT = pa.nulls(1, pa.string())[0]
 
 
@@ -139,9 +130,13 @@ def bytes_of(cells: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
     return offsets - start if start else offsets, np.frombuffer(data or b"", np.uint8)[start:end]
 
 
+def has_byte(cells: pa.Array, mark: str) -> bool:
+    return bool((bytes_of(cells)[1] == ord(mark)).any())
+
+
 def _cast(cells: pa.Array, mark: DecimalMark) -> Floats | None:
     if mark == ",":
-        if (bytes_of(cells)[1] == ord(".")).any():
+        if has_byte(cells, "."):
             return None
         cells = pc.replace_substring(cells, ",", ".")
     try:
@@ -162,7 +157,7 @@ def _by_distinct_cell(array: pa.Array, read: Callable[[pa.Array], Floats]) -> Fl
 
 def _usual_numbers(cells: pa.Array, spelling: Spelling) -> Floats:
     """The numbers that need no judgement, with NaN for every other cell."""
-    if not spelling.thousands and (
+    if not (spelling.thousands and has_byte(cells, spelling.thousands)) and (
         cast := cast_numbers(cells, spelling.decimal, spelling.na_values, first_cells(cells))
     ):
         return cast.values
@@ -174,57 +169,24 @@ def _usual_numbers(cells: pa.Array, spelling: Spelling) -> Floats:
     currency = "[$€£]?" if spelling.decimal == "." else "€?"
     number = rf"-?({whole})([{marks}]\d{{1,99}})?"
     pattern = rf"^ *{currency}{number}({exponent}| ?%| ?€) *$"
-    usual = pc.utf8_trim(_matching(cells, pattern, spelling), " $€£")
+    usual = pc.if_else(pc.match_substring_regex(cells, pattern), cells, _NO_TEXT)
+    usual = pc.utf8_trim(_unmarked(usual, spelling), " $€£")
     for old, new in ((spelling.thousands, ""), (",", "."), (" ", ""), ("%", "e-2")):
-        if old and ord(old) in bytes_of(usual)[1]:
+        if old and has_byte(usual, old):
             usual = pc.replace_substring(usual, old, new)
     return floats(usual.cast(pa.float64()))
 
 
 def _usual_moments(cells: pa.Array, spelling: Spelling) -> Floats:
-    """The dates in ISO form, or in digits in the column's order; NaN for every other cell."""
-    values = np.full(len(cells), np.nan)
-    if spelling.date_order:
-        _read_digits_in_order(values, _matching(cells, _DIGITS_IN_ORDER, spelling), spelling)
-    for pattern, timestamp in _ISO_FORMS:
-        if np.isnan(values).any():
-            _read_iso(values, _matching(cells, pattern, spelling), timestamp)
-    return values
+    return usual_moments(_unmarked(pc.ascii_trim_whitespace(cells), spelling), spelling)
 
 
-def _matching(cells: pa.Array, pattern: str, spelling: Spelling) -> pa.Array:
-    """The cells that match and are no missing marker; null for the others."""
-    keep = pc.match_substring_regex(cells, pattern)
-    if spelling.na_values:
-        keep = pc.and_not(keep, one_of(pc.ascii_trim_whitespace(cells), spelling.na_values))
-    return pc.if_else(keep, cells, _NO_TEXT)
-
-
-def _read_iso(values: Floats, cells: pa.Array, timestamp: pa.DataType) -> None:
-    try:
-        stamps = cells.drop_null().cast(timestamp)
-    except pa.ArrowInvalid:
-        return  # One is no real date, and reading them singly will name it.
-    seconds, microseconds = np.divmod(stamps.cast(pa.int64()).to_numpy(), 1_000_000)
-    values[flags(cells.is_valid())] = seconds + microseconds / 1e6
-
-
-def _read_digits_in_order(values: Floats, cells: pa.Array, spelling: Spelling) -> None:
-    found = pc.extract_regex(cells.drop_null(), _DIGITS_IN_ORDER)
-    first, second, year, hour, minute, seconds = (
-        pc.ascii_lpad(field, 1, "0").cast(pa.int64()).to_numpy() for field in found.flatten()[:6]
-    )
-    day, month = (first, second) if spelling.date_order == "dmy" else (second, first)
-    start, end = (
-        ((year - 1970) * 12 + month - before).astype("M8[M]").astype("M8[D]").astype(np.int64)
-        for before in (1, 0)
-    )
-    morning, afternoon = (flags(one_of(found.field("half"), [half])) for half in "AP")
-    real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
-    real &= hour <= np.where(morning | afternoon, 12, 23)
-    hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
-    moment = (start + day - 1) * DAY + hour * 3600 + minute * 60 + seconds
-    values[flags(cells.is_valid())] = np.where(real, moment, np.nan)
+def _unmarked(cells: pa.Array, spelling: Spelling) -> pa.Array:
+    """With null for each missing marker."""
+    if not spelling.na_values:
+        return cells
+    marked = one_of(pc.ascii_trim_whitespace(cells), spelling.na_values)
+    return pc.if_else(marked, _NO_TEXT, cells)
 
 
 def _read_the_rest(

@@ -24,14 +24,16 @@ _MONTH_NAMES = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
-_MONTHS = {"sept": 9} | {
+MONTHS = {"sept": 9} | {
     spelt: number for number, name in enumerate(_MONTH_NAMES, 1) for spelt in (name, name[:3])
 }
+# A quarter is read as its first month.
+_PERIODS = MONTHS | {"q1": 1, "q2": 4, "q3": 7, "q4": 10}
 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
 _TIME = (
-    r"(?:(?:t|,? |:| at )(?P<hour>\d\d?):(?P<minute>\d\d)"
-    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?(?: ?(?P<half>[ap])\.?m\.?)?"
+    r"(?:(?:t|,? |:| at )(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
+    r"(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?(?: ?(?P<half>[ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt)?(?:(?P<east>[+-]\d\d):?(?P<east_minutes>[0-5]\d)?)?(?: utc)?)?"
 )
 _DAY_FORMS = (
@@ -45,9 +47,18 @@ _DAY_FORMS = (
     r"(?P<year>\d{4})[-/ ](?P<month>[a-z]{3,9})[-/ ](?P<day>\d\d?)",
     r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
     r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)",
-    r"(?P<month>[a-z]{3,9})[- ](?P<year>\d{4})",
+    r"(?P<month>[a-z]{3,9}|q[1-4])[- ](?P<year>\d{4})",
+    r"(?P<year>\d{4})[- ]?(?P<month>[a-z]{3,9}|q[1-4])",
 )
 _FORMS = [re.compile(_WEEKDAY + form + _TIME, re.ASCII) for form in _DAY_FORMS]
+# C's `Tue Mar 4 09:30:00 2025` and ISO's `20250304T093000`, and their parts in a form above.
+_REWRITES = (
+    (
+        re.compile(r"^([a-z]{3} [a-z]{3} \d\d?)( [\d:]{8}(?: utc| gmt| [+-]\d{4})?)( \d{4})$"),
+        r"\1\3\2",
+    ),
+    (re.compile(r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)"), r"\1-\2-\3t\4:\5:\6"),
+)
 _MAX_LENGTH = 70
 
 
@@ -66,7 +77,7 @@ def read_moment(
     text = cell_text(cell, spelling, column, row)
     if text is None or text.lower() in MISSING_NUMBERS:
         return None
-    if written := parse_date(text):
+    if written := parse_date(text, spelling.first_year):
         return _choose_reading(written, text, spelling, column, row)
     if spelling.numeric:
         number = read_number(cell, spelling, column, row)
@@ -77,10 +88,13 @@ def read_moment(
     raise invalid_cell(cell, "a date such as 2025-03-04 or 2025-03-04T10:15:00Z", column, row)
 
 
-def parse_date(text: str) -> WrittenDate | None:
+def parse_date(text: str, first_year: int = 2000) -> WrittenDate | None:
     if len(text) > _MAX_LENGTH:
         return None
     tidy = " ".join(text.lower().split())
+    for pattern, usual in _REWRITES:
+        if rewritten := pattern.match(tidy):
+            tidy = rewritten.expand(usual) + tidy[rewritten.end() :]
     match = next(filter(None, (form.fullmatch(tidy) for form in _FORMS)), None)
     if match is None:
         return None
@@ -96,7 +110,7 @@ def parse_date(text: str) -> WrittenDate | None:
     readings = {
         order: moment
         for order, (month, day) in candidates.items()
-        if (moment := _moment(match, month, day)) is not None
+        if (moment := _moment(match, month, day, first_year)) is not None
     }
     return WrittenDate(readings, parts.get("mark") == ".") if readings else None
 
@@ -122,12 +136,12 @@ def _choose_reading(
     raise Refusal("ambiguous_file", detail, row, column)
 
 
-def _moment(match: re.Match[str], month: str, day: str) -> float | None:
+def _moment(match: re.Match[str], month: str, day: str, first_year: int) -> float | None:
     year = int(match["year"])
     if len(match["year"]) == 2:
-        year += 1900 if year >= 69 else 2000
+        year = first_year + (year - first_year) % 100
     try:
-        days = date(year, _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
+        days = date(year, _PERIODS.get(month) or int(month), int(day)).toordinal() - _EPOCH
         seconds = days * DAY + (_seconds_into_day(match) if match["hour"] else 0)
     except ValueError:
         return None

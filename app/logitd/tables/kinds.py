@@ -3,12 +3,19 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from logitd.schemas.datasets import ColumnType, DateOrder, DecimalMark
-from logitd.tables.cells import FALSE_WORDS, MISSING_LEVELS, MISSING_NUMBERS, TRUE_WORDS
+from logitd.schemas.datasets import ColumnType, DateOrder, DecimalMark, Spelling
+from logitd.tables.cells import (
+    FALSE_WORDS,
+    MISSING_LEVELS,
+    MISSING_NUMBERS,
+    TRUE_WORDS,
+    USUAL_MARKERS,
+)
 from logitd.tables.census import Census, Shape
 from logitd.tables.dates import parse_date
 from logitd.tables.formats.header import name_words
@@ -23,6 +30,7 @@ _MAX_SHAPES = 2_000
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
 _DATE_NAME = re.compile(r"^day$|^date |(?<!to )\b(date|datetime|timestamp|dob|at)$")
 _DAY_AND_MONTH = r"^\D*(?P<first>\d\d?)[-/.](?P<next>\d\d?)[-/.]\d\d"
+_SHORT_YEAR = r"^\d\d?(?:[-/.]\d\d?[-/.]|[-/ ]?[A-Za-z]{3,9}[-/ ]?)(?P<year>\d\d)(?:$|[ ,:])"
 _UNSPACED_SCRIPT = re.compile(
     r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
 )
@@ -38,6 +46,7 @@ class Kind:
     # The decimal marks and date orders that some cell proves.
     decimals: frozenset[DecimalMark] = frozenset()
     orders: frozenset[DateOrder] = frozenset()
+    first_year: int = Spelling().first_year
     # The marks among the digits, and a cell such as 1.234 that has two readings.
     marks: frozenset[str] = frozenset()
     doubtful: str | None = None
@@ -49,10 +58,11 @@ def classify(census: Census) -> Kind:
     values = census.without(unsure)
     sample = values.spread(_SAMPLE)
     if len(unsure) == len(markers) and _is_boolean(values, sample):
-        return Kind("categorical", markers, boolean=True)
+        return Kind("categorical", markers | USUAL_MARKERS, boolean=True)
     digits = sum(bool(re.search(r"\d", cell[:30])) for cell, _ in sample) > len(sample) / 4
     if digits and (kind := _as_numbers(values, sample) or _as_dates(values, sample)):
-        return replace(kind, markers=markers)
+        return replace(kind, markers=kind.markers | markers)
+    markers |= USUAL_MARKERS
     if _is_prose(values, sample):
         return Kind("text", markers)
     # Among other short codes, NA is Namibia or North America.
@@ -105,6 +115,7 @@ def _as_numbers(values: Census, sample: list[tuple[str, int]]) -> Kind | None:
     codes = not marks and any(_CODE.fullmatch(shape.example) for shape, _ in fitting)
     return Kind(
         "categorical" if codes else "numeric",
+        markers=USUAL_MARKERS if codes else frozenset(),
         numeric=not codes,
         unit=unit,
         decimals=frozenset(n.marks[0] for n in numerals if len(n.marks) == 1),
@@ -130,7 +141,7 @@ def _as_dates(values: Census, sample: list[tuple[str, int]]) -> Kind | None:
     dates = [count for cell, count in sample if parse_date(cell)]
     if len(dates) < 0.8 * len(sample) and sum(dates) < 0.9 * sum(count for _, count in sample):
         return None
-    found = pc.extract_regex(values.cells, _DAY_AND_MONTH).drop_null()
+    found = _fields(values.cells, _DAY_AND_MONTH)
     places: dict[DateOrder, str] = {"dmy": "first", "mdy": "next"}
     votes = {
         order: pc.sum(pc.greater(found.field(place).cast(pa.int8()), 12)).as_py() or 0
@@ -138,7 +149,23 @@ def _as_dates(values: Census, sample: list[tuple[str, int]]) -> Kind | None:
     }
     # Cells in the rarer order are then refused by name.
     order = max(votes, key=votes.__getitem__)
-    return Kind("date", orders=frozenset([order] if votes[order] else []))
+    orders = frozenset([order] if votes[order] else [])
+    return Kind("date", orders=orders, first_year=_first_year(values))
+
+
+def _first_year(values: Census) -> int:
+    """Two-digit years begin at 1950, unless they run on below it, as births in 48, 49 and 50 do."""
+    found = pc.unique(_fields(values.cells, _SHORT_YEAR).field("year"))
+    years, usual = sorted(map(int, found.to_pylist())), Kind.first_year
+    if not years or years[-1] < usual % 100:
+        return usual
+    before, after = max(pairwise([years[-1] - 100, *years]), key=lambda gap: gap[1] - gap[0])
+    return min(usual, 1900 + max(before + after + 1, 0) // 2)
+
+
+def _fields(cells: pa.Array, pattern: str) -> pa.StructArray:
+    """Matching is several times quicker than extracting, and most columns have no match."""
+    return pc.extract_regex(cells.filter(pc.match_substring_regex(cells, pattern)), pattern)
 
 
 def _is_prose(values: Census, sample: list[tuple[str, int]]) -> bool:

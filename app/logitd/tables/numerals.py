@@ -1,4 +1,4 @@
-"""Numbers as people write them: $1,234.50, 1.234,5 €, (17), 12 %, 39.1 mm."""
+"""Numbers as people write them: $1,234.50, 1.234,5 €, (17), 12 %, 39.1 mm, 2:31:38."""
 
 import re
 from dataclasses import dataclass
@@ -27,6 +27,14 @@ _DIGITS: dict[DecimalMark, re.Pattern[str]] = {
     ),
     ",": re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}([.' ])[0-9]{3}(?:\1[0-9]{3})*)(?:,[0-9]+)?"),
 }
+# A time of day or a duration is a number of seconds, in a column whose unit is this.
+CLOCK = "h:mm:ss"
+_CLOCK = re.compile(
+    r"(?:(?P<days>-?[0-9]{1,6}) days?,? \+?)?"
+    r"(?P<hours>[0-9]{1,4}):(?P<minutes>[0-5][0-9])"
+    r"(?::(?P<seconds>[0-5][0-9])(?:\.(?P<fraction>[0-9]{1,9}))?)?(?: ?(?P<half>[AP])M)?",
+    re.IGNORECASE,
+)
 _UNGROUPED = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 
 
@@ -62,6 +70,8 @@ class Numeral:
 def parse_numeral(text: str) -> Numeral | None:
     if len(text) > _MAX_LENGTH:
         return None
+    if ":" in text and (clock := _CLOCK.fullmatch(text)):
+        return _clock_numeral(clock)
     match = _NUMERAL.fullmatch(text if text.isascii() else text.translate(_TO_ASCII))
     if match is None:
         return None
@@ -76,3 +86,15 @@ def parse_numeral(text: str) -> Numeral | None:
         marks = (".",)
     exponent = int(match["exponent"] or 0) - (2 if match["percent"] else 0)
     return Numeral(digits, marks, signs not in ([], ["+"]), exponent, match["unit"])
+
+
+def _clock_numeral(clock: re.Match[str]) -> Numeral:
+    days, hours, minutes, seconds = (
+        int(field or 0) for field in clock.group("days", "hours", "minutes", "seconds")
+    )
+    if clock["half"]:
+        hours = hours % 12 + (12 if clock["half"] in "Pp" else 0)
+    seconds += 60 * (minutes + 60 * (hours + 24 * days))
+    fraction = clock["fraction"] or ""
+    ticks = seconds * 10 ** len(fraction) + int(fraction or 0)
+    return Numeral(str(abs(ticks)), (".", ","), ticks < 0, -len(fraction), CLOCK)

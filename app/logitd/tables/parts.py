@@ -15,6 +15,7 @@ from logitd.tables.columns import (
     cast_numbers,
     first_cells,
     floats,
+    has_byte,
     without_markers,
 )
 from logitd.tables.formats.values import value_text
@@ -65,7 +66,7 @@ def _pack_numerals(
     span = span_of(values, most_distinct)
     if _has_codes(cast.cells, values, span):
         return None
-    marked = settling or (bytes_of(cast.cells)[1] == ord(".")).any()
+    marked = settling or has_byte(cast.cells, ".")
     marks = frozenset([mark] if marked else [])
     return pa.array(values), Numbers(span, cast.markers, marks, bool(settling))
 

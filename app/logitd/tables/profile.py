@@ -80,7 +80,8 @@ def profile_column(column: Column, context: Context) -> ColumnProfile:
     if isinstance(found, Census):
         if kind.type in ("categorical", "text") or profile.problem:
             _describe_levels(profile, column, found.without(spelling.na_values), context)
-        if is_named_identifier(column.name, column.place, len(found), found.rows):
+        measured = kind.type == "text" or bool(kind.decimals or kind.unit)
+        if is_named_identifier(column.name, column.place, len(found), found.rows, measured):
             profile.left_out = "identifier"
     # One value beside empty cells still tells rows apart.
     if profile.distinct == 0 or (profile.distinct == 1 and profile.missing == 0):
@@ -112,6 +113,7 @@ def _spelling(column: Column, context: Context) -> Spelling:
         thousands=other if decimal and other in kind.marks else None,
         unit=kind.unit,
         date_order=options.date_order or order,
+        first_year=kind.first_year,
         na_values=tuple(sorted({*kind.markers, *given})),
         numeric=kind.numeric,
         boolean=kind.boolean or (values is not None and values.tolist() == [0, 1]),

@@ -14,6 +14,7 @@ from logitd.tables.identifiers import may_be_identifier
 from logitd.tables.kinds import classify, classify_numbers
 from logitd.tables.pieces import map_pieces
 from logitd.tables.profile import Column, Context, agreed, profile_column
+from logitd.tables.rows import without_totals
 from logitd.tables.storing import Stored, Tally, most_distinct, store_parts
 from logitd.tables.table import Table, write_index
 
@@ -57,13 +58,15 @@ def stream_batches(
 ) -> Generator[pa.RecordBatch, None, None]:
     """At least one batch, with those of `names` that the file has, as string or float64.
 
-    Rows of empty cells are kept, so that answers line up with the file.
+    Rows of empty cells are kept, and a row of totals is emptied, so that answers line up with
+    the file.
     """
     contents = open_contents(File(source, options, limits, filename))
     wanted = contents.names if names is None else [name for name in contents.names if name in names]
 
     def select(batch: pa.RecordBatch, number: int, last: bool) -> tuple[pa.RecordBatch, int]:
-        return batch.select(wanted), batch.num_rows
+        kept = without_totals(batch) if last else batch
+        return kept.select(wanted), batch.num_rows
 
     empty = True
     for batch in map_pieces(select, contents.pieces, limits, STREAM_THREADS):

@@ -40,6 +40,14 @@ def ends_with_totals(batch: pa.RecordBatch) -> bool:
     return bool(_TOTAL.fullmatch(str(label))) and any(map(_ends_with_sum, batch.columns))
 
 
+def without_totals(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """With empty cells in place of a closing row of totals."""
+    if not ends_with_totals(batch):
+        return batch
+    rows = np.arange(batch.num_rows)
+    return batch.take(pa.array(rows, mask=rows == rows[-1]))
+
+
 def _ends_with_sum(cells: pa.Array) -> bool:
     for spelling in _SPELLINGS:
         with suppress(Refusal), np.errstate(all="ignore"):

@@ -15,12 +15,15 @@ from logitd.tables.cells import quoted
 from logitd.tables.formats.decoding import text_blocks
 from logitd.tables.formats.dialect import SEP_LINE, choose_delimiter
 from logitd.tables.formats.file import PIECE_BYTES, Contents, File, Piece, unreadable
-from logitd.tables.formats.header import SAMPLE_ROWS, column_names, find_header
+from logitd.tables.formats.header import SAMPLE_ROWS, column_names, find_header, name_words
 from logitd.tables.formats.quoting import count_lines, cut_rows, split_rows
 
 MAX_ROW_BYTES = 64 * 2**20
 
 _CACHED_BYTES = 2**20
+# Database shells rule off the header, and count the rows at the end.
+_RULE = re.compile(r"[ :]*+(--[-+: ]*+)?")
+_ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)\s*")
 
 
 @dataclass(frozen=True)
@@ -63,13 +66,18 @@ def read(file: File) -> Contents:
     if SEP_LINE.match(start):
         rows[0] = []
     number = source.header_row = find_header(rows, file.options.header_row)
-    below = [row for row in rows[number:] if any(map(str.strip, row))]
+    ruled = int(0 < number < len(rows) and _is_rule(rows[number]))
+    below = [row for row in rows[number + ruled :] if any(map(str.strip, row))]
     header = _fitted_header(rows[number - 1], below) if number else None
     names = column_names(header, len(below[0]) if below else 1)
-    skipped = number or int(not rows[0])
+    skipped = number + ruled or int(not rows[0])
     end = sample[skipped - 1][1] if skipped else 0
     body = _Run(first.data[end:], 0, count_lines(first.data[:end]))
     return Contents(source, names, _pieces(text, names, chain([body], runs)))
+
+
+def _is_rule(row: list[str]) -> bool:
+    return "---" in "".join(row) and all(map(_RULE.fullmatch, row))
 
 
 def _piece_size(file: File) -> int:
@@ -124,7 +132,12 @@ def _fitted_header(header: list[str], below: list[list[str]]) -> list[str]:
         return header[:-1]
     if widths == {len(header) + 1} and not any(row[-1].strip() for row in below):
         return [*header, ""]
-    numbered = all(row[0] == str(number) for number, row in enumerate(below, 1))
+    # After filtering, the numbers have gaps.
+    numbers = [int(row[0]) for row in below if row[0].isdecimal() and len(row[0]) < 10]
+    numbered = len(numbers) == len(below) and numbers == sorted(set(numbers))
+    # Under an id they may be its own, with the last name missing instead.
+    if name_words(header[0]).endswith("id"):
+        numbered &= numbers == list(range(1, len(below) + 1))
     return ["", *header] if widths == {len(header) + 1} and numbered and below[1:] else header
 
 
@@ -140,8 +153,10 @@ def _parse(text: _Text, names: list[str], run: _Run) -> pa.RecordBatch:
         return pa.RecordBatch.from_pylist([], schema)
     ragged: list[pyarrow.csv.InvalidRow] = []
 
-    def skip_only_blank(row: pyarrow.csv.InvalidRow) -> str:
+    def skip_if_no_data(row: pyarrow.csv.InvalidRow) -> str:
         if not row.text.strip(" \t\0\x1a" + text.delimiter.decode()):
+            return "skip"
+        if _ROW_COUNT.fullmatch(row.text):
             return "skip"
         ragged.append(row)
         return "error"
@@ -155,7 +170,7 @@ def _parse(text: _Text, names: list[str], run: _Run) -> pa.RecordBatch:
             pyarrow.csv.ParseOptions(
                 delimiter=text.delimiter.decode(),
                 ignore_empty_lines=len(names) > 1,
-                invalid_row_handler=skip_only_blank,
+                invalid_row_handler=skip_if_no_data,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=schema, null_values=[""], strings_can_be_null=True, check_utf8=False

@@ -12,6 +12,8 @@ DELIMITERS = ",;\t|"
 SEP_LINE = re.compile(rb'"?sep=([\t!#-/:-@|~])"?[\r\n]', re.IGNORECASE)
 
 _QUOTED = re.compile(r'(?<![^,;\t|\r\n ])"(?:[^"]++|"")*+"?')
+# As R's write.table begins. Other spaces are more likely to be part of a cell.
+_SPACED_NAMES = re.compile(rb'"[^"\r\n]*+"(?: "[^"\r\n]*+")++[\r\n]')
 _SAMPLE_LINES = 24
 # The detector's time grows with the sample. In longer lines, counting the marks is enough.
 _SAMPLE_LENGTH = 2**12
@@ -22,6 +24,8 @@ def choose_delimiter(start: bytes, given: str | None) -> str:
         return _checked("\t" if given in ("tab", "\\t") else given)
     if stated := SEP_LINE.match(start):
         return stated[1].decode()
+    if _SPACED_NAMES.match(start):
+        return " "
     text = _QUOTED.sub("x", start[: 2**15].decode(errors="ignore"))
     lines = [line for line in re.split(r"[\r\n]+", text)[:_SAMPLE_LINES] if line.strip()]
     # A delimiter is in most rows, and titles come first. A table of one column has no delimiter.

@@ -32,7 +32,7 @@ TARGET = "y"
 
 _SHAPES = (
     'Send an array of objects, one object a line, {"rows": [objects]}, or '
-    '{"X": [arrays], "y": [labels]}.'
+    '{"X": [arrays], "y": [labels]}. From pandas, use `to_json(orient="records")`.'
 )
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _DEPTH_STEPS = np.zeros(256, np.int8)

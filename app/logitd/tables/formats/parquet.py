@@ -21,6 +21,8 @@ from logitd.tables.formats.file import (
 from logitd.tables.formats.header import unique_names
 from logitd.tables.formats.values import value_column
 
+_TICKS_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
 
 def read(file: File) -> Contents:
     with _refusing():
@@ -99,8 +101,10 @@ def _plain(array: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     kind = array.type
-    if pa.types.is_integer(kind) or pa.types.is_duration(kind):
-        array = array.cast(pa.int64()) if pa.types.is_duration(kind) else array
+    if pa.types.is_duration(kind):
+        ticks = array.cast(pa.int64()).cast(pa.float64(), safe=False)
+        return pc.divide(ticks, _TICKS_A_SECOND[kind.unit])
+    if pa.types.is_integer(kind):
         exact = all(abs(end or 0) < EXACT_INTEGERS for end in pc.min_max(array).as_py().values())
         return array.cast(pa.float64() if exact else pa.string())
     if pa.types.is_floating(kind) or pa.types.is_null(kind):

@@ -31,16 +31,12 @@ def cut_rows(data: bytes, delimiter: bytes, final: bool) -> Cut:
         end = len(data) if final else _last_line(data)
         return Cut(data[:end], data[end:], None, False)
     quotes = _regular_quotes(data, delimiter)
+    if quotes is None and (unspaced := _without_spaces(data, delimiter, final)):
+        return unspaced
     regular, broken = quotes is not None, False
     if quotes is None:
         quotes, broken = _irregular_quotes(data, delimiter)
-    end = len(data)
-    if len(quotes) % 2 or not final:
-        end = _last_line(data)
-        if np.searchsorted(quotes, end) % 2:
-            text = np.frombuffer(data, np.uint8, end)
-            ends = np.flatnonzero((text == ord("\n")) | (text == ord("\r")))
-            end = int(ends[np.searchsorted(quotes, ends) % 2 == 0].max(initial=-1)) + 1
+    end = _end_of_rows(data, quotes, final)
     rows = data[:end] if regular else _quoted_cell(delimiter).sub(_regular_cell, data[:end])
     return Cut(rows, data[end:], int(quotes[-1]) - end if len(quotes) % 2 else None, broken)
 
@@ -63,6 +59,17 @@ def count_lines(data: bytes) -> int:
     return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
 
 
+def _end_of_rows(data: bytes, quotes: NDArray[np.intp], final: bool) -> int:
+    if final and len(quotes) % 2 == 0:
+        return len(data)
+    end = _last_line(data)
+    if np.searchsorted(quotes, end) % 2 == 0:
+        return end
+    text = np.frombuffer(data, np.uint8, end)
+    ends = np.flatnonzero((text == ord("\n")) | (text == ord("\r")))
+    return int(ends[np.searchsorted(quotes, ends) % 2 == 0].max(initial=-1)) + 1
+
+
 def _last_line(data: bytes) -> int:
     newline = data.rfind(b"\n")
     # A last \r may be half of a \r\n.
@@ -81,6 +88,26 @@ def _regular_quotes(data: bytes, delimiter: bytes) -> NDArray[np.intp] | None:
     allowed = np.zeros(256, bool)
     allowed[list(b'"\r\n' + delimiter)] = True
     return quotes if allowed.take(text.take(outside, mode="clip")).all() else None
+
+
+def _without_spaces(data: bytes, delimiter: bytes, final: bool) -> Cut | None:
+    """For `, "x"`: without the space before each, the quotes may be regular."""
+    text = np.frombuffer(data, np.uint8)
+    opening = np.flatnonzero(text == ord('"'))[::2]
+    spaces = opening[opening > 0] - 1
+    spaces = spaces[text[spaces] == ord(" ")]
+    if delimiter == b" " or not len(spaces):
+        return None
+    tight = np.delete(text, spaces).tobytes()
+    if (quotes := _regular_quotes(tight, delimiter)) is None:
+        return None
+    # A space between two quotes is not after a delimiter, and without it they would be one.
+    if (text[spaces[spaces > 0] - 1] == ord('"')).any():
+        return None
+    end = _end_of_rows(tight, quotes, final)
+    removed = int(np.searchsorted(spaces - np.arange(len(spaces)), end))
+    last = int(opening[-1]) - end - removed
+    return Cut(tight[:end], data[end + removed :], last if len(quotes) % 2 else None, False)
 
 
 def _irregular_quotes(data: bytes, delimiter: bytes) -> tuple[NDArray[np.intp], bool]:
