@@ -1,0 +1,64 @@
+"""The commands and programs in the docs run, in the order in which a page gives them."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!https?:)([^)#]+)")
+
+
+def page_name(page):
+    return page.name
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=page_name
+)
+def test_every_block_runs(page, start_server, tmp_path):
+    server = start_server()
+    folder = tmp_path / "checkout"
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    # With this file, curl's exit status shows an error answer.
+    (folder / ".curlrc").write_text("fail-with-body\nsilent\nshow-error\nnoproxy = *\n")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = server.env | {"PATH": path, "CURL_HOME": str(folder)}
+    address = server.url.removeprefix("http://")
+
+    for language, script in scripts(page.read_text().replace("localhost:8000", address)):
+        interpreter = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
+        result = subprocess.run(
+            [*interpreter, "-c", script],
+            cwd=folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+        assert result.returncode == 0, f"{script}\n{result.stdout[-2000:]}\n{result.stderr}"
+
+
+def scripts(text):
+    """Neighbouring blocks of one language share their variables, as in one shell or notebook."""
+    for language, blocks in groupby(BLOCK.findall(text), key=itemgetter(0)):
+        yield language, "".join(code for _, code in blocks)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
+def test_every_link_leads_somewhere(page):
+    targets = LINK.findall(page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    linked = {ROOT / target for target in LINK.findall(PAGES[0].read_text())}
+    assert set(PAGES[1:]) <= linked
