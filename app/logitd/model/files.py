@@ -22,12 +22,13 @@ from logitd.schemas.base import suggestion
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
-from logitd.tables.cells import quoted, scalar_text, with_overrides
+from logitd.tables.cells import quoted, scalar_text
 from logitd.tables.columns import distinct
 from logitd.tables.formats.header import column_names
 from logitd.tables.formats.json import TARGET
 from logitd.tables.pieces import in_order
 from logitd.tables.reading import stream_batches
+from logitd.tables.respelling import file_spellings
 
 # More threads would hold more batches in memory.
 MAX_THREADS = 3
@@ -52,19 +53,20 @@ def score_file(
     writer, keep = WRITERS[format], list(dict.fromkeys(keep))
     numbers = len(model.classes) + options.explain * len(model.plans)
     most_rows = min(max(PIECE_NUMBERS // numbers, 1), PIECE_ROWS)
-    rows = 0
+    rows, plans = 0, list[Plan]()
 
     def pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int, bool]]:
         nonlocal rows
         for index, batch in enumerate(batches):
             if index == 0:
                 _check_kept(keep, batch.schema.names)
+                plans.extend(_file_plans(batch, model.plans, read))
             for start in range(0, max(batch.num_rows, 1), most_rows):
                 yield batch.slice(start, most_rows), rows + start, index == start == 0
             rows += batch.num_rows
 
     def score(batch: pa.RecordBatch, first_row: int, first: bool) -> Any:
-        answers = answer(model, _frame(batch, model.plans, read, first_row), options, first_row)
+        answers = answer(model, read_frame(batch, plans, first_row), options, first_row)
         columns = _answer_columns(model, answers)
         kept = {_free_name(name, columns, keep): _as_text(batch.column(name)) for name in keep}
         return writer.prepare(pa.record_batch(kept | columns), first)
@@ -90,22 +92,24 @@ def stream_frames(
 
     The arrays `X` and `y` stand for the required columns in order, of which `y` is the last.
     """
-    rows, names = 0, [plan.name for plan in required]
+    rows, names, plans = 0, [plan.name for plan in required], None
     arrays = [*column_names(None, len(names) - 1), TARGET]
     for batch in stream_batches(source, read, limits):
         if batch.schema.names == arrays and set(arrays[:-1]).isdisjoint(names):
             batch = batch.rename_columns(names)
-        present = [plan for plan in optional if plan.name in batch.schema.names]
-        yield _frame(batch, [*required, *present], read, rows), rows
+        if plans is None:
+            present = [plan for plan in optional if plan.name in batch.schema.names]
+            plans = _file_plans(batch, [*required, *present], read)
+        yield read_frame(batch, plans, rows), rows
         rows += batch.num_rows
 
 
-def _frame(
-    batch: pa.RecordBatch, plans: Sequence[Plan], read: ReadOptions, first_row: int
-) -> Frame:
-    require_features(plans, dict.fromkeys(batch.schema.names))
-    respelt = [replace(plan, spelling=with_overrides(plan.spelling, read)) for plan in plans]
-    return read_frame(batch, respelt, first_row)
+def _file_plans(first: pa.RecordBatch, plans: Sequence[Plan], read: ReadOptions) -> list[Plan]:
+    """A file may spell numbers and dates otherwise than training did. Its first batch decides."""
+    require_features(plans, dict.fromkeys(first.schema.names))
+    trained = {plan.name: (plan.type, plan.spelling) for plan in plans}
+    spellings = file_spellings(first, trained, read)
+    return [replace(plan, spelling=spellings[plan.name]) for plan in plans]
 
 
 def _answer_columns(model: Model, answers: Answers) -> dict[str, pa.Array]:
