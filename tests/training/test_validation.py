@@ -73,3 +73,16 @@ def test_a_tuned_threshold_meets_its_rule_on_held_out_rows():
     trained = fit(noisy_table(intercept=-1), threshold={"recall": 0.9})
     assert 0.9 <= validation(trained).recall < 0.97
     assert trained.model.threshold == trained.report.summary.params["threshold"] < 0.3
+
+
+@pytest.mark.parametrize("params", [{}, {"validation": "holdout"}, {"alpha": "cv"}])
+def test_a_table_of_counts_validates_like_the_rows_that_it_counts(params):
+    rows = noisy_table(4000).assign(a=lambda t: (t["a"] > 0) * 1)[["a", "g", "y"]]
+    counts = rows.value_counts().reset_index()
+    counted = validation(fit(counts, weights="count", weight_kind="frequency", **params))
+    assert counted.log_loss == pytest.approx(validation(fit(rows, **params)).log_loss, abs=0.03)
+    assert counted.rows == len(counts) == 12
+
+
+def test_folds_are_used_when_they_are_given():
+    assert validation(fit(noisy_table(5000), folds=2)).rows == 5000

@@ -146,7 +146,8 @@ class TrainParams(Request):
     )
 
     validation: Literal["kfold", "holdout", "none"] | None = Field(
-        None, description="Default: `kfold` under 5,000 rows, else `holdout` of 20%."
+        None,
+        description="Default: `kfold` under 5,000 rows or with `folds`, else `holdout` of 20%.",
     )
     folds: int = Field(5, ge=2, le=100, description="Folds of `kfold` and of `alpha: cv`.")
     group_by: str | None = Field(None, description="A column whose groups are never split.")

@@ -15,7 +15,7 @@ from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.columns import is_text, texts
 from logitd.training.encoding import fit_encoder, summarize
-from logitd.training.outcomes import Outcomes
+from logitd.training.outcomes import Outcomes, Selection
 from logitd.training.request import Roles
 from logitd.training.shards import Shard, Shards
 
@@ -32,24 +32,24 @@ class _Share:
 
 @dataclass(frozen=True)
 class Data:
-    """Selections are masks over the whole table."""
-
     shards: Shards
     roles: Roles
     outcomes: Outcomes
     params: TrainParams
     limits: Limits
 
-    def encoder(self, rows: Flags) -> Encoder:
+    def encoder(self, rows: Selection) -> Encoder:
         summaries = self.shards.map(_summarize, self._shares(rows), self.roles.features)
         return fit_encoder(summaries, self.params, self.limits)
 
-    def blocks(self, encoder: Encoder, rows: Flags, class_weights: Floats | None = None) -> Blocks:
+    def blocks(
+        self, encoder: Encoder, rows: Selection, class_weights: Floats | None = None
+    ) -> Blocks:
         return self.shards.blocks(
             _encode, self._shares(rows), self.roles.features, encoder, class_weights
         )
 
-    def scores(self, encoder: Encoder, theta: Floats, rows: Flags) -> Floats:
+    def scores(self, encoder: Encoder, theta: Floats, rows: Selection) -> Floats:
         """As a prediction would give them. `theta` is in the order of the terms."""
         scores = self.shards.map(_score, self._shares(rows), self.roles.features, encoder, theta)
         return np.concatenate(scores, axis=1)
@@ -64,20 +64,16 @@ class Data:
         )
         return codes
 
-    def _shares(self, rows: Flags) -> list[_Share]:
-        masks = self.shards.split(rows)
+    def _shares(self, chosen: Selection) -> list[_Share]:
+        masks = self.shards.split(chosen.rows)
         outcomes = self.outcomes
         vectors = [
             [None] * len(masks)
             if values is None
             else [part[mask] for part, mask in zip(self.shards.split(values), masks, strict=True)]
-            for values in (outcomes.labels, outcomes.weights, outcomes.offset)
+            for values in (outcomes.labels, chosen.weights, outcomes.offset)
         ]
         return list(map(_Share, masks, *vectors))
-
-
-def selected(values: Floats | None, rows: Flags | Integers) -> Floats | None:
-    return None if values is None else values[rows]
 
 
 def _summarize(shard: Shard, share: _Share, features: tuple[Plan, ...]) -> Any:

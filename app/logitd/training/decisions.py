@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.special import expit
 
-from logitd.core.arrays import Flags, Floats, Integers
+from logitd.core.arrays import Floats
 from logitd.core.metrics import measure
 from logitd.core.thresholds import tune_threshold
 from logitd.model.links import decide
 from logitd.schemas.base import Notice
 from logitd.schemas.params import DEFAULT_THRESHOLD
 from logitd.schemas.statistics import ClassCurves, CurveSets, Metrics, MetricSets
-from logitd.training.data import Data, selected
+from logitd.training.data import Data
 from logitd.training.design import Estimate
 from logitd.training.validation import HeldOut
 
@@ -37,7 +38,7 @@ def choose_decision(data: Data, estimate: Estimate, held_out: HeldOut | None) ->
             f"{DEFAULT_THRESHOLD}. Add rows, or give `threshold` as a number."
         )
         return Decision(DEFAULT_THRESHOLD, shift, [Notice(code="threshold_unmet", detail=detail)])
-    labels, weights = outcomes.labels[held_out.rows], selected(outcomes.weights, held_out.rows)
+    labels, weights = outcomes.labels[held_out.rows], held_out.weights
     threshold, unmet = tune_threshold(rule, labels, expit(held_out.scores[0]), weights)
     return Decision(threshold, None, [unmet] if unmet else [])
 
@@ -47,18 +48,16 @@ def measure_sets(
 ) -> tuple[MetricSets, CurveSets]:
     """`scores` are the model's, over the rows used."""
     outcomes = data.outcomes
-
-    def measured(rows: Flags | Integers, reported: Floats, labelled: Floats) -> Measured:
-        predicted = decide(labelled, decision.threshold)
-        weights = selected(outcomes.weights, rows)
-        return measure(outcomes.labels[rows], reported, predicted, weights, outcomes.classes)
-
-    shift = decision.shift
-    train = measured(outcomes.used, scores, scores if shift is None else scores + shift[:, None])
+    labels, weights = outcomes.labels[outcomes.used], outcomes.everything.own_weights
+    predicted = decide(scores, decision.threshold, decision.shift)
+    train = measure(labels, scores, predicted, weights, outcomes.classes)
     validation: Measured | tuple[None, None] = (None, None)
     if held_out is not None:
-        labelled = held_out.scores if shift is None else held_out.weighted_scores
-        validation = measured(held_out.rows, held_out.scores, labelled)
+        labels, weights = outcomes.labels[held_out.rows], held_out.weights
+        labelled = held_out.scores if decision.shift is None else held_out.weighted_scores
+        predicted = decide(labelled, decision.threshold)
+        validation = measure(labels, held_out.scores, predicted, weights, outcomes.classes)
+        validation[0].rows = int(np.count_nonzero(np.bincount(held_out.rows)))
     return (
         MetricSets(train=train[0], validation=validation[0]),
         CurveSets(train=train[1], validation=validation[1]),

@@ -4,19 +4,20 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from logitd.core.arrays import Flags, Floats
+from logitd.core.arrays import Floats
 from logitd.core.blocks import Block
 from logitd.core.problem import Controls, Problem, Solution
 from logitd.model.encoder import Encoder
 from logitd.schemas.params import TrainParams
 from logitd.training.class_weights import base_rate_shift, class_weights
 from logitd.training.classes import find_class
-from logitd.training.data import Data, selected
+from logitd.training.data import Data
+from logitd.training.outcomes import Selection
 
 
 @dataclass(frozen=True)
 class Design:
-    rows: Flags
+    chosen: Selection
     encoder: Encoder
     problem: Problem
     class_weights: Floats | None
@@ -42,21 +43,21 @@ class Estimate:
         return np.column_stack([self.solution.intercept + self.shift, coefficients])
 
 
-def design_of(data: Data, rows: Flags) -> Design:
+def design_of(data: Data, chosen: Selection) -> Design:
     """With the encoder and the class weights learned from these rows alone."""
     params, outcomes = data.params, data.outcomes
     classes, spelling = outcomes.classes, data.roles.target.spelling
-    totals = np.bincount(outcomes.labels[rows], selected(outcomes.weights, rows), len(classes))
+    totals = np.bincount(outcomes.labels[chosen.rows], chosen.own_weights, len(classes))
     factors = class_weights(params, classes, spelling, totals.astype(float))
     total = float(totals.sum() if factors is None else totals @ factors)
     reference = 0
     if params.reference_class is not None:
         reference = find_class(params.reference_class, classes, spelling, "reference_class")
 
-    encoder = data.encoder(rows)
-    alpha = params.alpha if isinstance(params.alpha, float) else 1 / max(total, int(rows.sum()))
+    encoder = data.encoder(chosen)
+    alpha = params.alpha if isinstance(params.alpha, float) else 1 / max(total, chosen.count)
     problem = Problem(
-        blocks=data.blocks(encoder, rows, factors),
+        blocks=data.blocks(encoder, chosen, factors),
         classes=len(classes),
         alpha=alpha if params.penalized else 0.0,
         l1_ratio={"l1": 1.0, "elasticnet": params.l1_ratio}.get(params.penalty, 0.0),
@@ -64,7 +65,7 @@ def design_of(data: Data, rows: Flags) -> Design:
         standardized=encoder.standardized if params.standardize else None,
         reference_class=reference,
     )
-    return Design(rows, encoder, problem, factors)
+    return Design(chosen, encoder, problem, factors)
 
 
 def controls_of(params: TrainParams) -> Controls:
@@ -76,8 +77,7 @@ def controls_of(params: TrainParams) -> Controls:
 def estimate_of(data: Data, design: Design, solution: Solution) -> Estimate:
     shift = np.zeros(len(solution.theta))
     if design.class_weights is not None:
-        labels = data.outcomes.labels[design.rows]
-        weights = selected(data.outcomes.weights, design.rows)
+        labels, weights = data.outcomes.labels[design.chosen.rows], design.chosen.own_weights
         shift = base_rate_shift(design.scores(solution), labels, weights, design.class_weights)
         if len(shift) > 1 and not data.params.penalized:
             shift -= shift[design.problem.reference_class]

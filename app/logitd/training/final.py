@@ -25,10 +25,9 @@ class FinalFit:
 
 def alpha_path(data: Data, design: Design, monitor: Monitor) -> AlphaPath | None:
     """None if alpha is not to be chosen, or if there are too few rows to choose it."""
-    params = data.params
-    if params.alpha != "cv":
+    if data.params.alpha != "cv":
         return None
-    splits = kfold(data.outcomes, design.rows, params.folds, params.seed)
+    splits = kfold(data, design.chosen)
     return choose_alpha(data, design, splits, monitor.stage("choosing_alpha")) if splits else None
 
 

@@ -33,6 +33,28 @@ LARGEST_WEIGHT = 1e100
 
 
 @dataclass(frozen=True)
+class Selection:
+    """Some rows, and what each counts for. Both vectors are over the whole table."""
+
+    rows: Flags
+    weights: Floats | None
+
+    @property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.rows))
+
+    @property
+    def own_weights(self) -> Floats | None:
+        return None if self.weights is None else self.weights[self.rows]
+
+    def narrowed(self, kept: Flags) -> "Selection":
+        """`kept` has a flag for each of the selected rows."""
+        rows = self.rows.copy()
+        rows[self.rows] = kept
+        return Selection(rows, self.weights)
+
+
+@dataclass(frozen=True)
 class Outcomes:
     classes: tuple[str, ...]
     """Two classes are the negative one, then the positive one."""
@@ -44,6 +66,10 @@ class Outcomes:
     order: Floats | None
     left_out: dict[str, int]
     warnings: list[Notice]
+
+    @property
+    def everything(self) -> Selection:
+        return Selection(self.used, self.weights)
 
     def class_counts(self, rows: Flags) -> Integers:
         return np.bincount(self.labels[rows], minlength=len(self.classes))

@@ -17,7 +17,7 @@ def rehearse(
     data: Data, design: Design, controls: Controls, start: Start | None, curve: Curve
 ) -> Solution:
     """A run on most of the design's rows, which stops when the loss on the others stops falling."""
-    splits = holdout(data.outcomes, design.rows, data.params.seed)
+    splits = holdout(data, design.chosen)
     if not splits:
         detail = "`patience` watches held-out rows, and the table has too few. Leave it out."
         raise Refusal("invalid_parameter", detail)

@@ -17,7 +17,7 @@ from logitd.schemas.models import Fit, ModelSummary, Report
 from logitd.schemas.params import TrainParams
 from logitd.schemas.statistics import Diagnostics, FitStatistics
 from logitd.tables.table import Table
-from logitd.training.data import Data, selected
+from logitd.training.data import Data
 from logitd.training.decisions import Decision, choose_decision, measure_sets
 from logitd.training.defaults import resolved, with_defaults
 from logitd.training.design import Estimate, design_of, estimate_of
@@ -115,7 +115,7 @@ def _fit_and_examine(
     data: Data, profile: Profile, folds: Integers | None, earlier: Model | None, monitor: Monitor
 ) -> _Findings:
     outcomes, used = data.outcomes, data.outcomes.used
-    design = design_of(data, used)
+    design = design_of(data, outcomes.everything)
     check_reference_levels(design.encoder, data.params)
     start = given_start(data, design, earlier)
     if path := alpha_path(data, design, monitor):
@@ -132,8 +132,8 @@ def _fit_and_examine(
         solution=fit.solution,
         classes=outcomes.classes,
         labels=outcomes.labels[used],
-        weights=selected(outcomes.weights, used),
-        offset=selected(outcomes.offset, used),
+        weights=design.chosen.own_weights,
+        offset=None if outcomes.offset is None else outcomes.offset[used],
         scores=design.scores(fit.solution),
         groups=None if outcomes.groups is None else outcomes.groups[used],
         folds=folds,

@@ -1,82 +1,108 @@
-"""Which rows are held out. Rows are selected by masks over the whole table."""
+"""Which rows are held out."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from logitd.core.arrays import Flags
-from logitd.training.outcomes import Outcomes
+from logitd.core.arrays import Flags, Floats, Integers
+from logitd.training.data import Data
+from logitd.training.outcomes import Outcomes, Selection
 
 HOLDOUT_FOLDS = 5  # A holdout is one fold of five.
 MIN_ROWS = 10
+LARGEST_COUNT = 2**53
 
 
 @dataclass(frozen=True)
 class Split:
-    train: Flags
-    test: Flags
+    train: Selection
+    test: Selection
 
 
-def holdout(outcomes: Outcomes, rows: Flags, seed: int) -> list[Split]:
-    """One split that holds out a fifth of `rows`, or none if they cannot spare it."""
-    if outcomes.order is None:
-        return _splits(outcomes, rows, _shuffled_folds(outcomes, rows, HOLDOUT_FOLDS, seed), [0])
-    periods = _periods(outcomes, rows, HOLDOUT_FOLDS)
-    return _splits(outcomes, rows, periods, [int(periods.max())])
+def holdout(data: Data, chosen: Selection) -> list[Split]:
+    """One split that holds out a fifth of the rows, or none if they cannot spare it."""
+    if data.outcomes.order is None:
+        return _usable(data, [next(_shuffled(data, chosen, HOLDOUT_FOLDS))])
+    periods = _periods(data.outcomes, chosen.rows, HOLDOUT_FOLDS)
+    return _usable(data, [_split(chosen, periods < periods.max(), periods == periods.max())])
 
 
-def kfold(outcomes: Outcomes, rows: Flags, folds: int, seed: int) -> list[Split]:
+def kfold(data: Data, chosen: Selection) -> list[Split]:
     """Up to `folds` splits. Ordered rows give each period after the first, fitted on its past."""
-    if outcomes.order is None:
-        fold = _shuffled_folds(outcomes, rows, folds, seed)
-        return _splits(outcomes, rows, fold, list(range(folds)))
-    return _splits(outcomes, rows, _periods(outcomes, rows, folds + 1), list(range(1, folds + 1)))
+    folds = data.params.folds
+    if data.outcomes.order is None:
+        return _usable(data, _shuffled(data, chosen, folds))
+    periods = _periods(data.outcomes, chosen.rows, folds + 1)
+    return _usable(data, (_split(chosen, periods < n, periods == n) for n in range(1, folds + 1)))
 
 
-def _splits(
-    outcomes: Outcomes, rows: Flags, fold: NDArray[np.intp], held: list[int]
-) -> list[Split]:
-    if len(fold) < MIN_ROWS:
-        return []
-    splits = []
-    for number in held:
-        train, test = rows.copy(), rows.copy()
-        test[rows] = fold == number
-        train[rows] = fold != number if outcomes.order is None else fold < number
-        # A fit cannot score a class that it never saw.
-        if test.any() and outcomes.class_counts(train).all():
-            splits.append(Split(train, test))
-    return splits
+def _usable(data: Data, splits: Iterable[Split]) -> list[Split]:
+    """A fit cannot score a class that it never saw."""
+    return [
+        split
+        for split in splits
+        if split.test.count
+        and split.train.count + split.test.count >= MIN_ROWS
+        and data.outcomes.class_counts(split.train.rows).all()
+    ]
 
 
-def _shuffled_folds(outcomes: Outcomes, rows: Flags, folds: int, seed: int) -> NDArray[np.intp]:
+def _split(chosen: Selection, train: Flags, test: Flags) -> Split:
+    """The flags are over the chosen rows."""
+    return Split(chosen.narrowed(train), chosen.narrowed(test))
+
+
+def _shuffled(data: Data, chosen: Selection, folds: int) -> Iterator[Split]:
+    outcomes, random = data.outcomes, np.random.default_rng(data.params.seed)
+    if outcomes.groups is None and data.params.weight_kind == "frequency":
+        assert chosen.weights is not None
+        counts = np.where(chosen.rows, chosen.weights, 0.0)
+        if 1 < counts.max() < LARGEST_COUNT and not (counts % 1).any():
+            return _shared_counts(counts, folds, random)
+    fold = _folds(outcomes, chosen.rows, folds, random)
+    return (_split(chosen, fold != number, fold == number) for number in range(folds))
+
+
+def _shared_counts(counts: Floats, folds: int, random: np.random.Generator) -> Iterator[Split]:
+    """Each observation of a counted row falls in its own fold, as it would if it were written out.
+
+    Holding out whole rows of a table of counts would hide all the successes of a pattern from a
+    fit that sees its failures.
+    """
+    left = counts.astype(np.int64)
+    for number in range(folds):
+        held = random.binomial(left, 1 / (folds - number))
+        left -= held
+        yield Split(Selection(held < counts, counts - held), Selection(held > 0, held * 1.0))
+
+
+def _folds(outcomes: Outcomes, rows: Flags, folds: int, random: np.random.Generator) -> Integers:
     """Each row's fold, stratified by class; -1 for a row that is never held out."""
     labels = outcomes.labels[rows]
     if outcomes.groups is None:
-        return _deal(labels, folds, seed)
+        return _deal(labels, folds, random)
     _, group = np.unique(outcomes.groups[rows], return_inverse=True)
     # A group counts as its rarest class, so that rare classes reach every fold.
     rarity = np.argsort(np.argsort(outcomes.class_counts(rows), kind="stable"))
     stratum = np.full(group.max() + 1, len(rarity))
     np.minimum.at(stratum, group, rarity[labels])
-    return _deal(stratum, folds, seed)[group]
+    return _deal(stratum, folds, random)[group]
 
 
-def _deal(strata: NDArray[np.integer], folds: int, seed: int) -> NDArray[np.intp]:
+def _deal(strata: Integers, folds: int, random: np.random.Generator) -> Integers:
     """Deal the folds in turn to one stratum after another, and shuffle within each."""
-    random = np.random.default_rng(seed)
     dealt = np.tile(np.arange(folds), len(strata) // folds + 1)[: len(strata)]
     for hand in np.split(dealt, np.bincount(strata).cumsum()[:-1]):
         if len(hand) == 1:
             hand[0] = -1
         random.shuffle(hand)
-    fold = np.empty(len(strata), np.intp)
+    fold = np.empty(len(strata), np.int8)
     fold[np.argsort(strata.astype(np.int16), kind="stable")] = dealt
     return fold
 
 
-def _periods(outcomes: Outcomes, rows: Flags, count: int) -> NDArray[np.intp]:
+def _periods(outcomes: Outcomes, rows: Flags, count: int) -> Integers:
     """Each row's period, of `count` about equal ones. Ties and groups stay in one period."""
     assert outcomes.order is not None
     time = outcomes.order[rows]
@@ -85,5 +111,6 @@ def _periods(outcomes: Outcomes, rows: Flags, count: int) -> NDArray[np.intp]:
         latest = np.full(groups.max() + 1, -np.inf)
         np.maximum.at(latest, groups, time)
         time = latest[groups]
-    earlier_rows = np.searchsorted(np.sort(time), time)
-    return earlier_rows * count // len(time)
+    # A row is in a later period when it is past the last time of an earlier one.
+    lasts = np.sort(time)[-(np.arange(1, count) * -len(time) // count) - 1]
+    return lasts.searchsorted(time)

@@ -25,17 +25,17 @@ INNER_ROWS = 1_000
 @dataclass(frozen=True)
 class HeldOut:
     rows: Integers
-    """Positions in the table."""
+    """Positions in the table. A row with a frequency weight may come once for each fold."""
+    weights: Floats | None
     scores: Floats
     weighted_scores: Floats
     """Before the shift that undoes `class_weight`."""
 
 
 def validation_splits(data: Data) -> list[Split]:
-    params, outcomes = data.params, data.outcomes
-    if params.validation == "kfold":
-        return kfold(outcomes, outcomes.used, params.folds, params.seed)
-    return holdout(outcomes, outcomes.used, params.seed) if params.validation == "holdout" else []
+    if data.params.validation == "none":
+        return []
+    return (kfold if data.params.validation == "kfold" else holdout)(data, data.outcomes.everything)
 
 
 def fold_numbers(splits: Sequence[Split], used: Flags) -> Integers | None:
@@ -44,7 +44,7 @@ def fold_numbers(splits: Sequence[Split], used: Flags) -> Integers | None:
         return None
     folds = np.full(len(used), -1, np.int8)
     for number, split in enumerate(splits):
-        folds[split.test] = number
+        folds[split.test.rows] = number
     return folds[used]
 
 
@@ -72,16 +72,22 @@ def validate(
         estimate = _fit_split(data, split, controls, start)
         scores.append(data.scores(estimate.encoder, estimate.theta, split.test))
         weighted_scores.append(scores[-1] - estimate.shift[:, None])
-    rows = np.concatenate([np.flatnonzero(split.test) for split in splits])
-    return HeldOut(rows, np.concatenate(scores, axis=1), np.concatenate(weighted_scores, axis=1))
+    rows = np.concatenate([np.flatnonzero(split.test.rows) for split in splits])
+    weights = [own for split in splits if (own := split.test.own_weights) is not None]
+    return HeldOut(
+        rows,
+        np.concatenate(weights) if weights else None,
+        np.hstack(scores),
+        np.hstack(weighted_scores),
+    )
 
 
 def _fit_split(data: Data, split: Split, controls: Controls, start: Start | None) -> Estimate:
     params = data.params
     design = design_of(data, split.train)
     if params.alpha == "cv":
-        inner = kfold(data.outcomes, split.train, params.folds, params.seed)
-        if inner := inner[-math.ceil(INNER_ROWS * params.folds / split.train.sum()) :]:
+        inner = kfold(data, split.train)
+        if inner := inner[-math.ceil(INNER_ROWS * params.folds / split.train.count) :]:
             design = design.with_alpha(choose_alpha(data, design, inner, lambda _: None).alpha)
     if params.patience is not None:
         updates = rehearse(data, design, controls, start, Curve()).iterations
