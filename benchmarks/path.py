@@ -21,9 +21,10 @@ from logitd.core.path import alpha_grid, solve_path
 from logitd.core.problem import Controls, Problem
 from logitd.core.solve import solve
 from logitd.core.threads import thread_count
+from logitd.core.views import select_columns
 
 # The rows to train on; as many again are fresh.
-CASES = {"small": 500, "correlated": 30_000, "softmax": 10_000, "text": 10_000}
+CASES = {"small": 500, "correlated": 10_000, "softmax": 3000, "text": 3000}
 THREADS = ThreadpoolController()
 
 
@@ -41,7 +42,9 @@ def ours(block: Block, classes: int, alphas, folds) -> np.ndarray:
         path = solve_path(problem(block.take(train), classes), alphas, Controls())
         held_out = block.take(test)
         totals += [loss(held_out, solution.theta) for solution in path]
-    return solve(problem(block, classes, alphas[totals.argmin()])).theta
+    # The peer refits with the same C, which on more rows is a smaller alpha.
+    alpha = alphas[totals.argmin()] * len(folds[0][0]) / block.rows
+    return solve(problem(block, classes, alpha)).theta
 
 
 def theirs(x, y, alphas, folds, solver: str, threads: int) -> np.ndarray:
@@ -60,6 +63,9 @@ def compare(name: str, rows: int) -> list[str]:
     whole = WORKLOADS[name](np.random.default_rng(0))
     everything, classes = Block(whole.matrix, whole.labels), whole.classes
     block, fresh = everything.take(np.arange(rows)), everything.take(np.arange(rows, 2 * rows))
+    if block.matrix.sparse is not None:  # A vocabulary holds only the words that training saw.
+        seen = np.unique(block.matrix.sparse.indices)
+        block, fresh = select_columns(block, seen), select_columns(fresh, seen)
     x, y = Workload(block.matrix, block.labels).plain(), block.labels
     folds, alphas = list(StratifiedKFold(5).split(x, y)), alpha_grid(problem(block, classes))
     solvers = ["lbfgs", "newton-cg", *["newton-cholesky"] * (classes * x.shape[1] < 250)]

@@ -3,7 +3,9 @@
 Its rows and columns follow a flattened theta: class by class, each with its intercept first.
 """
 
+from functools import reduce
 from itertools import combinations
+from operator import iadd
 
 import numpy as np
 from scipy.linalg import lapack
@@ -64,15 +66,17 @@ def is_stackable(width: int, row_entries: float) -> bool:
 
 def _stacked_gram(matrix: Matrix, shares: Floats) -> Floats:
     size = len(shares) * (1 + matrix.width)
-    rows = max(STACKED_ENTRIES // size, size)
-    result = np.zeros((size, size))
-    for start in range(0, matrix.rows, rows):
+    rows = max(STACKED_ENTRIES // size, 2 * size)
+
+    def of_part(start: int) -> Floats:
         part = matrix.take(slice(start, start + rows))
         columns = np.ones((1 + part.width, part.rows))
         columns[1:] = part.to_dense().T
         stacked = (shares[:, None, start : start + rows] * columns).reshape(size, -1)
-        result += stacked @ stacked.T
-    return result
+        return stacked @ stacked.T
+
+    total: Floats = reduce(iadd, map(of_part, range(0, matrix.rows, rows)))
+    return total
 
 
 class Factor:
@@ -89,7 +93,7 @@ class Factor:
         diagonal = np.maximum(matrix.diagonal(), 1e-300)
         while True:
             damped = matrix.copy()
-            np.einsum("ii->i", damped)[:] = diagonal * (1 + damping)
+            damped.ravel()[:: len(damped) + 1] = diagonal * (1 + damping)
             self._factor, failed = lapack.dpotrf(damped.T, lower=1, clean=0, overwrite_a=1)
             if not failed or damping > len(matrix):
                 break
@@ -113,7 +117,7 @@ class Explicit:
 
     def __init__(self, objective: Objective, of_loss: Floats) -> None:
         self._matrix = matrix = of_loss.copy()
-        np.einsum("ii->i", matrix)[:] += np.tile(objective.l2, len(objective.free))
+        matrix.ravel()[:: len(matrix) + 1] += (objective.l2 * objective.free).ravel()
         if len(objective.free) > 1 and objective.penalized:
             # Raising every intercept alike changes nothing. Curvature there keeps steps out of it.
             intercepts = np.flatnonzero(objective.free[:, 0]) * objective.free.shape[1]

@@ -6,14 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from logitd.core.arrays import Floats
+from logitd.core.costs import Costs
 from logitd.core.curve import Curve
 from logitd.core.objective import Objective
-from logitd.core.problem import Controls, Problem, Solution
-from logitd.core.solve import minimize
+from logitd.core.problem import Controls, Problem, Run, Solution
+from logitd.core.solve import minimize, solution_of
+from logitd.core.solvers.exact.descent import Progress, approach
+from logitd.core.solvers.exact.lbfgs import Lbfgs
+from logitd.core.solvers.exact.newton import QuasiNewton
+from logitd.core.solvers.exact.solver import MAX_ITER
 
 STEPS_PER_DECADE = 3
-# These fits are only compared, and their held-out losses differ by far more than this leaves.
-PATH_TOL = 1e-3
+# Fits on a path are only compared, and their held-out losses differ by more than this leaves.
+PATH_GAP = 1e-5
+L1_PATH_TOL = 1e-3
+# In passes. A path spreads the cost of a Hessian over many fits.
+DEAR_HESSIAN = 60.0
 
 
 def alpha_grid(problem: Problem) -> list[float]:
@@ -36,12 +44,36 @@ def alpha_grid(problem: Problem) -> list[float]:
 
 
 def solve_path(problem: Problem, alphas: Sequence[float], controls: Controls) -> Iterator[Solution]:
-    """The alphas are positive. Each fit is made only when it is asked for."""
+    """The alphas are positive, and evenly spaced in their logarithm. Each fit is made on demand.
+
+    With no `tol` the fits are close enough to compare, but are not proved to have converged.
+    """
     objective = Objective.of(replace(problem, alpha=alphas[0]))
-    controls = replace(controls, tol=PATH_TOL) if controls.tol is None else controls
-    start: Floats | None = None
+    thetas: list[Floats] = []
     for alpha in alphas:
         objective = objective.with_alpha(alpha)
-        solution = minimize(objective, controls, start, Curve())
-        start = solution.theta
+        if controls.tol is None and not objective.has_l1:
+            run = _follow(objective, thetas)
+            solution, theta = solution_of(objective, run), run.theta
+        else:
+            start = objective.basis.to_user(thetas[-1]) if thetas else None
+            loose = replace(controls, tol=L1_PATH_TOL) if controls.tol is None else controls
+            solution = minimize(objective, loose, start, Curve())
+            theta = objective.basis.from_user(solution.theta)
+        thetas = [*thetas[-1:], theta]
         yield solution
+
+
+def _follow(objective: Objective, thetas: list[Floats]) -> Run:
+    """From the last one or two fits to the next."""
+    point = objective.evaluate(thetas[-1] if thetas else objective.base_rates())
+    cost = Costs.of(objective).hessian
+    stepper = QuasiNewton(objective, cost / 3) if cost < DEAR_HESSIAN else Lbfgs(objective)
+    progress = Progress(Curve(), MAX_ITER["auto"])
+    with np.errstate(over="ignore", invalid="ignore"):
+        # A Newton step follows the path's tangent by itself; L-BFGS has to be shown it.
+        if cost >= DEAR_HESSIAN and len(thetas) == 2:
+            ahead = objective.evaluate(2 * thetas[1] - thetas[0])
+            point = ahead if ahead.value < point.value else point
+        theta = approach(objective, stepper, point, PATH_GAP, progress).theta
+    return Run(stepper.name, theta, False, "unproved", progress.iterations, progress.max_iter, 0.0)

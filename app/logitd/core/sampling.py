@@ -9,14 +9,19 @@ from logitd.core.blocks import Block, LocalBlocks
 from logitd.core.columns import spans
 from logitd.core.objective import Objective
 
-LEAST_ROWS = 20_000
+USUAL_ROWS = 20_000
+FEWEST_ROWS = 6000
+THINNING = 6
 ROWS_PER_COLUMN = 50
 # A uniform sample will do if no row carries more than this share of a column's variance.
 LARGEST_SHARE = 0.01
 
 
 def sample_size(objective: Objective) -> int:
-    return max(LEAST_ROWS, ROWS_PER_COLUMN * objective.free.shape[1])
+    """0 if the table is too short to gain from a sample."""
+    usual = min(max(objective.blocks.rows // THINNING, FEWEST_ROWS), USUAL_ROWS)
+    size = max(usual, ROWS_PER_COLUMN * objective.free.shape[1])
+    return size if THINNING * size <= objective.blocks.rows else 0
 
 
 def sampled(objective: Objective, seed: int) -> Objective:
@@ -30,6 +35,7 @@ def sampled(objective: Objective, seed: int) -> Objective:
     uneven = _uneven_columns(objective, uniform)
     if not len(uneven) and not found.has_weights and weights.min() > 0.3 * weights.mean():
         return replace(objective, blocks=LocalBlocks([uniform]))
+    del uniform
     by_column = 1 / (squares[uneven] * len(uneven))
     per_class = size / (2 if len(uneven) else 1) / np.count_nonzero(weights)
     by_class = per_class / np.where(weights > 0, weights, np.inf)
@@ -51,7 +57,7 @@ def _uneven_columns(objective: Objective, uniform: Block) -> Integers:
     squares *= squares
     expected = uniform.rows * found.variance[:d]
     uneven = np.ones(len(found.mean), bool)
-    uneven[:d] = np.abs(squares.sum(axis=0) - expected) > 0.1 * expected
+    uneven[:d] = np.abs(squares.sum(axis=0) - expected) > 15 / uniform.rows**0.5 * expected
     uneven[:d] |= squares.max(axis=0) > LARGEST_SHARE * expected
     for span in spans(found.layout.levels, d):
         shares = found.mean[span]

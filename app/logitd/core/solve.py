@@ -47,9 +47,15 @@ def minimize(
     # A trial step may overflow. Solvers judge it by its value, which is then no number.
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         run = SOLVERS[controls.solver](objective, controls, _start(objective, start), curve)
-        point = objective.evaluate(run.theta)
         if not objective.penalized and controls.solver != "firth":
             run = _with_separation(objective, run)
+    solution = solution_of(objective, run)
+    return replace(solution, collinear=collinear.groups, dropped=collinear.dropped)
+
+
+def solution_of(objective: Objective, run: Run) -> Solution:
+    with np.errstate(over="ignore", invalid="ignore"):
+        point = objective.evaluate(run.theta)
     return Solution(
         theta=_centred(objective, objective.basis.to_user(run.theta)),
         solver=run.solver,
@@ -63,8 +69,6 @@ def minimize(
         tol=run.tol,
         learning_rate=run.learning_rate,
         schedule=run.schedule,
-        collinear=collinear.groups,
-        dropped=collinear.dropped,
         separation=run.separation,
     )
 

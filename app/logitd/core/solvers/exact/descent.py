@@ -89,7 +89,8 @@ def descend(
                 point = _polished(objective, point, step, progress)
             if settled:
                 return finish("converged" if met else "stalled")
-        if gap < spent and slow and objective.moves_a_row(point.theta, step, 0.3):
+        drifting = gap < spent and slow and stepper.reliable
+        if drifting and objective.moves_a_row(point.theta, step, 0.3):
             separation = find_separation(objective, point.theta, step)
             if separation is not None:
                 # The step that is in hand brings the finite estimates to their limit.

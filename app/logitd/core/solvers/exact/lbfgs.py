@@ -3,12 +3,14 @@
 from collections import deque
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 
 from logitd.core.arrays import Floats
 from logitd.core.objective import Objective, Point
 from logitd.core.solvers.exact.descent import promise
 from logitd.core.solvers.exact.newton_cg import NewtonCG
 
+FEWEST_PAIRS = 4
 MOST_PAIRS = 20
 PAIR_ENTRIES = 2**24
 # Crawling this long means curvature that a few pairs of vectors cannot describe.
@@ -24,7 +26,10 @@ class Lbfgs:
     def __init__(self, objective: Objective) -> None:
         self._objective = objective
         self._newton = NewtonCG(objective)
-        memory = min(max(PAIR_ENTRIES // objective.free.size, 3), MOST_PAIRS)
+        # Going through the pairs should take no longer than a pass, nor much memory.
+        k, width = objective.free.shape
+        entries = min(objective.blocks.rows * objective.survey.row_entries * k, PAIR_ENTRIES)
+        memory = int(min(max(entries / (k * width), FEWEST_PAIRS), MOST_PAIRS))
         self._pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=memory)
         self._last: Point | None = None
         self._steps = 0
@@ -59,11 +64,17 @@ class Lbfgs:
         step, shares = -point.gradient, []
         for moved, change, curvature in reversed(self._pairs):
             shares.append(np.vdot(moved, step) / curvature)
-            step -= shares[-1] * change
+            step = _plus(step, -shares[-1], change)
         step = precondition(step, free)
         if self._pairs:
             _, change, curvature = self._pairs[-1]
             step *= curvature / np.vdot(change, precondition(change, free))
         for moved, change, curvature in self._pairs:
-            step += (shares.pop() - np.vdot(change, step) / curvature) * moved
+            step = _plus(step, shares.pop() - np.vdot(change, step) / curvature, moved)
         return self._objective.level(step)
+
+
+def _plus(total: Floats, share: float, vector: Floats) -> Floats:
+    """total + share * vector, in total's memory."""
+    result: Floats = daxpy(vector.ravel(), total.ravel(), a=share).reshape(total.shape)
+    return result

@@ -112,15 +112,15 @@ def _limits(controls: Controls, curve: Curve) -> tuple[Progress, float]:
 def _begin(objective: Objective, start: Floats, progress: Progress) -> Point:
     point = objective.evaluate(start)
     progress.record(objective, point)
-    levelled = objective.level(start)
+    first, levelled = point, objective.level(start)
     if np.abs(levelled - start)[:, 1:].max(initial=0.0) > 1e-12 * np.abs(start).max():
         point = objective.evaluate(levelled)
     # Far from the optimum the loss is all but flat in every direction, and curvature is no guide.
     if not point.value <= math.log(objective.problem.classes) * (1 + 1e-9):
         plain = objective.evaluate(objective.base_rates())
-        if not point.value <= plain.value:
-            point = plain
-            progress.update(objective, point)
+        point = point if point.value <= plain.value else plain
+    if point is not first:
+        progress.update(objective, point)
     return point
 
 
@@ -130,7 +130,7 @@ def _wants_working_sets(objective: Objective) -> bool:
 
 def _wants_sample(objective: Objective) -> bool:
     size = sample_size(objective)
-    return objective.blocks.rows > 3 * size and Costs(objective, size).hessian < DEAR_HESSIAN / 2
+    return size > 0 and Costs(objective, size).hessian < DEAR_HESSIAN / 2
 
 
 def _cheapest_steps(objective: Objective) -> Stepper:

@@ -13,7 +13,7 @@ from logitd.core.solvers.exact.descent import Progress, Stepper, approach, desce
 FIRST_COLUMNS = 100
 ROUGH_SHARE = 1e-3
 # A column that is pulled this share as hard as it takes to leave zero may well leave it soon.
-LIKELY = 0.7
+LIKELY = 0.85
 
 
 def on_working_sets(
@@ -37,6 +37,7 @@ def on_working_sets(
         chosen = used if run is None else chosen
         excess = (pull - LIKELY * objective.l1[1:]) / objective.deviation * ~chosen
         rough = np.count_nonzero((pull > objective.l1[1:]) & ~chosen) > room
+        rough |= waiting > 0 and not used.any()
         best = np.argsort(-excess)[:room]
         chosen[best[excess[best] > 0]] = True
 
