@@ -134,14 +134,15 @@ def test_a_sheet_by_name(read, refusal):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("id,a,b\n007,1.50,x\n,,\n\n8,,y\n", {"id": ["007", None, "8"], "a": ["1.50", None, None]}),
+        ("id,a\n007,1.50\n,\n\n8,\n", {"id": ["007", None, "8"], "a": ["1.50", None, None]}),
         ("a\n1\n\n2\n\n", {"a": ["1", None, "2"]}),
+        ('{"id": "[7]", "a": 1.5}\n', {"id": ["[7]"], "a": [1.5]}),
         ("id,a\n", {"id": [], "a": []}),
     ],
 )
 def test_a_stream_has_every_row_as_written(tmp_path, text, expected):
     (tmp_path / "upload").write_text(text)
-    batches = stream_batches(tmp_path / "upload", ReadOptions(), Limits(), names=["a", "id", "no"])
+    batches = stream_batches(tmp_path / "upload", ReadOptions(), Limits())
     assert pa.Table.from_batches(batches).to_pydict() == expected
 
 

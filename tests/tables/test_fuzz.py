@@ -16,20 +16,23 @@ from contextlib import suppress
 import pytest
 
 from logitd.errors import Refusal
-from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.datasets import ReadOptions, Spelling
 from logitd.schemas.limits import Limits
 from logitd.tables.reading import read_table, stream_batches
+from logitd.tables.respelling import file_spellings
 from logitd.tables.table import PREVIEW_FILE, open_table, preview_rows
 from tests.tables.helpers import values
 from tests.tables.test_round_trip import WRITERS, random_table
 
 SECONDS = float(os.environ.get("FUZZ_SECONDS", "0"))
 CASES = 400
+GROUPED = Spelling(decimal=",", thousands=".", numeric=True)
 
 SPLICES = [
     *(bytes([byte]) for byte in b'",;\t\n\r\0\xff\xc3 \\[]{}:-.0%'),
     *(b"1e999", b"NaN", b"null", b'""', b"9" * 400, b"\\ud800", b"\xef\xbb\xbf", b"sep=;\n"),
     *(b"0001-01-01", b"9999-12-31T23:59:60-99", b"1,234", b"Total", "٣²İ".encode(), b"[[1]]"),
+    *(b', "', b"12:30", b"4 Mar 49", b"1970 Q1", b"\n---\n", b"\n(2 rows)\n"),
 ]
 OVERRIDES = {
     "delimiter": [",", "tab", " ", "\\", "]", "^", "-", "."],
@@ -99,9 +102,13 @@ def test_damaged_files(tmp_path, small_pieces):
         try:
             refused += bool(try_reading(path, folder, options))
             with suppress(Refusal):
-                assert list(stream_batches(path, options, Limits()))
+                first, *_ = stream_batches(path, options, Limits())
+                kinds = (rng.choice(["numeric", "date"]) for _ in first.schema.names)
+                trained = {n: (k, GROUPED) for n, k in zip(first.schema.names, kinds, strict=True)}
+                assert file_spellings(first, trained, options).keys() == trained.keys()
         except Exception as error:
             error.add_note(f"Seed {seed}, with {options!r}; the file is {path}")
             raise
         shutil.rmtree(folder)
+    print(f"{seed + 1:,} files, of which {refused:,} were refused")
     assert 0.1 < refused / seed < 0.9

@@ -10,7 +10,7 @@ import unicodedata
 from functools import lru_cache
 
 from logitd.errors import Refusal
-from logitd.schemas.datasets import ReadOptions, Spelling
+from logitd.schemas.datasets import Spelling
 from logitd.tables.numerals import AmbiguousError, parse_numeral
 
 # Spreadsheets write TRUE and FALSE in their user's language.
@@ -108,18 +108,6 @@ def shown_key(text: str, spelling: Spelling) -> str:
     if spelling.boolean and key in FALSE_WORDS:
         return "false"
     return key
-
-
-def with_overrides(spelling: Spelling, options: ReadOptions) -> Spelling:
-    """A column's spelling for a file that comes with overrides of its own."""
-    changes: dict[str, object] = {}
-    if options.decimal:
-        changes |= {"decimal": options.decimal, "thousands": "," if options.decimal == "." else "."}
-    if options.date_order:
-        changes["date_order"] = options.date_order
-    if options.na_values:
-        changes["na_values"] = (*spelling.na_values, *map(trimmed, options.na_values))
-    return spelling.model_copy(update=changes)
 
 
 def trimmed(text: str) -> str:

@@ -22,7 +22,9 @@ _ID_NAME = re.compile(
 )
 _INDEX_NAME = re.compile(rf"({UNNAMED}|index level) \d+")
 # These go up by one from row to row too, and say something about each.
-_SCALE_NAME = re.compile(r"\b(t|time|year|yr|quarter|month|week|day|hour|age|period|rank|dose)s?\b")
+_SCALE_NAME = re.compile(
+    r"\b(t|time|year|yr|quarter|month|week|day|hour|age|period|rank|score|count|dose)s?\b"
+)
 _MAX_SAMPLE = 1_000_000
 
 

@@ -99,6 +99,9 @@ def _as_numbers(values: Census, sample: list[tuple[str, int]]) -> Kind | None:
     if sum(parse_numeral(cell) is not None for cell, _ in sample) <= len(sample) / 4:
         return None
     shapes = values.shapes(_MAX_SHAPES)
+    # A ledger writes 50- for a loss, but where every cell is so, they are bands such as ages.
+    if all(shape.example.endswith("-") for shape in shapes):
+        return None
     parsed = [(shape, numeral) for shape in shapes if (numeral := parse_numeral(shape.example))]
     units: Counter[str] = Counter()
     for shape, numeral in parsed:

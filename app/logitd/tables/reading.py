@@ -1,6 +1,6 @@
 """A file as a stored, profiled table, or as a stream of batches."""
 
-from collections.abc import Collection, Generator
+from collections.abc import Generator
 from pathlib import Path
 
 import pyarrow as pa
@@ -50,31 +50,27 @@ def read_table(
 
 
 def stream_batches(
-    source: Path,
-    options: ReadOptions,
-    limits: Limits,
-    filename: str | None = None,
-    names: Collection[str] | None = None,
+    source: Path, options: ReadOptions, limits: Limits
 ) -> Generator[pa.RecordBatch, None, None]:
-    """At least one batch, with those of `names` that the file has, as string or float64.
+    """At least one batch, whose columns are string or float64.
 
     Rows of empty cells are kept, and a row of totals is emptied, so that answers line up with
     the file.
     """
-    contents = open_contents(File(source, options, limits, filename))
-    wanted = contents.names if names is None else [name for name in contents.names if name in names]
+    contents = open_contents(File(source, options, limits, None))
 
-    def select(batch: pa.RecordBatch, number: int, last: bool) -> tuple[pa.RecordBatch, int]:
-        kept = without_totals(batch) if last else batch
-        return kept.select(wanted), batch.num_rows
+    def tidy(batch: pa.RecordBatch, number: int, last: bool) -> tuple[pa.RecordBatch, int]:
+        return without_totals(batch) if last else batch, batch.num_rows
 
     empty = True
-    for batch in map_pieces(select, contents.pieces, limits, STREAM_THREADS):
+    for batch in map_pieces(tidy, contents.pieces, limits, STREAM_THREADS):
         if batch.num_rows:
             empty = False
             yield batch
     if empty:
-        yield pa.RecordBatch.from_pylist([], pa.schema([(name, pa.string()) for name in wanted]))
+        yield pa.RecordBatch.from_pylist(
+            [], pa.schema([(name, pa.string()) for name in contents.names])
+        )
 
 
 def _is_mixed(tally: Tally) -> bool:

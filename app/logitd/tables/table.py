@@ -45,6 +45,9 @@ class Table:
     def column(self, name: str) -> ColumnProfile:
         if name not in self._columns:
             detail = f"The table has no column {quoted(name)}.{suggestion(name, self._columns)}"
+            if len(self._columns) == 1:
+                only = quoted(next(iter(self._columns)))
+                detail += f" Its only column is {only}. If that is several, set `delimiter`."
             raise Refusal("unknown_column", detail, column=name)
         return self._columns[name]
 

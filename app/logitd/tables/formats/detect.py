@@ -28,8 +28,11 @@ _OTHER_FILES = {
     b"SQLite format": "a database",
 }
 _JSON = re.compile(rb'\s*(\[\s*[\[\]{]|\{\s*["}])')
-# No single JSON value has two objects with only a line end between them.
-_JSON_LINES = re.compile(rb"\}[ \t]*+[\r\n]\s*+\{")
+# No single JSON value has two objects with only a line end between them, and no table is one
+# object of plain values.
+_JSON_LINES = re.compile(
+    rb'\}[ \t]*+[\r\n]\s*+\{|\A\{(?:"(?:[^"\\]|\\.)*+"|[^"\[{}\n])++\}\r?\n\s*\Z'
+)
 _OTHER_TEXT = {
     rb"(?i)\s*<(\?xml|!doctype|html|table)": "HTML or XML",
     rb"\s*```": "wrapped in a Markdown code fence (```)",
