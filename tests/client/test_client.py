@@ -63,6 +63,41 @@ def test_labels_never_replace_a_column_of_the_same_name(client, table):
         client.train(table, [0])
 
 
+def test_labels_keep_their_name_so_a_table_that_still_holds_them_is_refused(client, frame):
+    assert client.train(frame[FEATURES], frame["species"]).params["target"] == "species"
+    with pytest.raises(ValueError, match="has a column 'species'"):
+        client.train(frame, frame["species"])
+    with pytest.raises(TypeError, match="target="):
+        client.train(frame, "species")
+
+
+def test_rows_with_names_are_never_matched_by_position(client, model, frame):
+    swapped = frame.loc[:2, ["bill_depth_mm", "bill_length_mm", "island"]]
+    expected = probabilities(client.predict(model, swapped))
+    series = [row for _, row in swapped.iterrows()]
+    for rows in (series, swapped.itertuples(index=False), swapped.to_records(index=False)):
+        assert probabilities(client.predict(model, rows)) == expected
+
+
+def test_every_kind_of_pandas_column_trains_and_predicts(client):
+    numbers = np.arange(60)
+    table = pd.DataFrame(
+        {
+            "mixed": [1, "a", None] * 20,
+            "band": pd.cut(numbers, 3),
+            "month": pd.period_range("2020-01", periods=60, freq="M"),
+            "wait": pd.to_timedelta(numbers % 7, unit="m"),
+        }
+    )
+    model = client.train(table, pd.Series(pd.cut(numbers % 5, 2)), validation="none")
+    assert [feature.name for feature in model.features] == list(table.columns)
+    scored = client.score_frame(model, table).to_pydict()
+    assert not any(scored["warnings"])
+    for rows in (table, table.to_dict("records")):
+        found = [p[model.positive_class] for p in probabilities(client.predict(model, rows))]
+        assert found == scored[f"probability_{model.positive_class}"]
+
+
 def test_an_unnamed_index_is_no_column(client, frame):
     dataset = client.upload(frame.sample(50, random_state=0))
     assert [column.name for column in dataset.columns] == list(frame.columns)

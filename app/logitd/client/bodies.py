@@ -4,6 +4,7 @@ import math
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -29,13 +30,15 @@ def labelled(
     table: Table, y: Iterable[Any], target: str, features: Sequence[str] | None = None
 ) -> Table:
     """The table with `y` as its column `target`. An array's columns are `features`, or x0, x1..."""
-    if isinstance(table, Dataset) or _is_file(table):
-        raise TypeError("`y` goes with an array or a data frame. Name the column as `target`.")
+    if isinstance(table, Dataset) or _is_file(table) or isinstance(y, str):
+        raise TypeError("`y` is the labels of an array or a frame. Name a column with `target=`.")
+    if len(shape := getattr(y, "shape", ())) > 1:
+        raise ValueError(f"`y` has the shape {shape}. Give one column, with a label for each row.")
     if frames.is_matrix(table):
         table = frames.matrix_frame(table, features)
     if isinstance(table, Frame):
         return frames.with_labels(table, y, target)
-    rows = [_named(row, features) for row in table]
+    rows = [_named(row, features) for row in _listed(table)]
     if any(target in row for row in rows):
         raise ValueError(f"The rows have a field '{target}'. Name `y` otherwise, with `target`.")
     return [{**row, target: label} for row, label in zip(rows, y, strict=True)]
@@ -79,9 +82,9 @@ def json_body(fields: Mapping[str, Any]) -> Body:
 
 def rows_fields(rows: Frame | Rows) -> dict[str, Any]:
     """`rows` if they name their cells, else `X`."""
-    listed = frames.arrow_table(rows).to_pylist() if isinstance(rows, Frame) else _listed(rows)
-    if any(isinstance(row, str | bytes) or not isinstance(row, Iterable) for row in listed):
-        raise TypeError("Expected a data frame, or a list of rows that are each a dict or a list.")
+    if isinstance(rows, Frame):
+        return {"rows": frames.frame_rows(rows)}
+    listed = _listed(rows)
     if all(isinstance(row, Mapping) for row in listed):
         return {"rows": [{name: _cell(cell) for name, cell in row.items()} for row in listed]}
     return {"X": [[_cell(cell) for cell in row] for row in listed]}
@@ -91,8 +94,23 @@ def _is_file(table: object) -> TypeIs[File]:
     return isinstance(table, str | PathLike) or callable(getattr(table, "read", None))
 
 
-def _listed(values: Any) -> list[Any]:
-    return list(values.tolist() if hasattr(values, "tolist") else values)
+def _listed(rows: Any) -> list[Any]:
+    if hasattr(rows, "collect"):
+        raise TypeError("The frame is lazy. Call its `collect()` first.")
+    return list(map(_row, rows))
+
+
+def _row(row: Any) -> Any:
+    """Cells that have names keep them: by position they could reach the wrong features."""
+    if hasattr(row, "_asdict"):
+        return row._asdict()
+    if hasattr(row, "keys"):
+        return dict(row)
+    if names := getattr(getattr(row, "dtype", None), "names", None):
+        return dict(zip(names, row.tolist(), strict=True))
+    if isinstance(row, str | bytes) or not isinstance(row, Iterable):
+        raise TypeError("Expected a data frame, or a list of rows that are each a dict or a list.")
+    return row.tolist() if hasattr(row, "tolist") else row
 
 
 def _named(row: Any, features: Sequence[str] | None) -> Mapping[str, Any]:
@@ -108,12 +126,19 @@ def _cell(cell: Any) -> Any:
     plain = cell.item() if hasattr(cell, "item") else cell
     if isinstance(plain, float):
         return None if math.isnan(plain) else plain
+    if isinstance(plain, timedelta):
+        return plain.total_seconds()
     return None if type(plain).__name__ in _MISSING_IN_PANDAS else plain
 
 
 def _encode(value: object) -> bytes:
     # Infinity goes as text, for the server to refuse by name. As null it would pass for missing.
-    return to_json(value, inf_nan_mode="strings", fallback=lambda array: array.tolist())
+    return to_json(value, inf_nan_mode="strings", fallback=_plain)
+
+
+def _plain(value: Any) -> Any:
+    """An array as a list, and a band or a period as its text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _field_text(value: object) -> str:

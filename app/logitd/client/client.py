@@ -21,7 +21,7 @@ from logitd.client.bodies import (
 )
 from logitd.client.connection import Connection, Destination, Schema
 from logitd.client.errors import NotFound, WaitTimeout, error_of_job
-from logitd.client.frames import Frame
+from logitd.client.frames import Frame, read_parquet
 from logitd.schemas.base import Item, Page
 from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.datasets import Dataset
@@ -98,7 +98,8 @@ class Client:
         `params` are those of `POST /train`. Requests with one `idempotency_key` make one job.
         """
         if y is not None:
-            table = labelled(table, y, params.setdefault("target", "y"))
+            target = params.setdefault("target", str(getattr(y, "name", None) or "y"))
+            table = labelled(table, y, target)
         with table_body(table, params) as body:
             body.setdefault("headers", {})["Idempotency-Key"] = idempotency_key or uuid4().hex
             return self._connection.fetch(Job, "POST", "/train", repeatable=True, **body)
@@ -168,6 +169,12 @@ class Client:
             path = _path("models", ref, "predict")
             headers = self._connection.download(destination, "POST", path, repeatable=True, **body)
         return headers["Logitd-Model"]
+
+    def score_frame(self, ref: Ref, source: File | Frame, **options: Any) -> Any:
+        """`score_file` into a pyarrow table, which has a row for each of the source's."""
+        scores = BytesIO()
+        self.score_file(ref, source, scores, format="parquet", **options)
+        return read_parquet(scores)
 
     def evaluate(
         self, ref: Ref, table: Table, y: Iterable[Any] | None = None, **options: Any

@@ -4,6 +4,7 @@ pyarrow is imported where it is used: only those who bring a data frame wait for
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import IO, Any, Protocol, runtime_checkable
 
 
@@ -17,9 +18,47 @@ class Frame(Protocol):
 def arrow_table(frame: Frame) -> Any:
     import pyarrow as pa
 
-    table = pa.table(frame)
-    # pandas adds an unnamed index under such names. Row numbers are no feature.
-    return table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
+    return _from_pandas(frame) if hasattr(frame, "iloc") else pa.table(frame)
+
+
+def _from_pandas(frame: Any) -> Any:
+    """A named index is a column. An unnamed one holds row numbers, which are no feature."""
+    import pyarrow as pa
+
+    indexes = [name for name in frame.index.names if name is not None and name not in frame]
+    columns = [*frame.items(), *((name, frame.index.get_level_values(name)) for name in indexes)]
+    return pa.table([_column(cells) for _, cells in columns], [str(name) for name, _ in columns])
+
+
+def _column(series: Any) -> Any:
+    """Mixed cells, bands and periods go as the text that pandas would write to a CSV file."""
+    import pyarrow as pa
+
+    with suppress(pa.ArrowException, OverflowError):
+        array = pa.array(series, from_pandas=True)
+        if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
+            return array
+    return pa.array(series.astype("string"), from_pandas=True)
+
+
+def frame_rows(frame: Frame) -> list[dict[str, Any]]:
+    """With NaN as None and a duration in seconds, as the server reads them in Parquet."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def cells(column: Any) -> Any:
+        if pa.types.is_duration(column.type):
+            return [None if cell is None else cell.total_seconds() for cell in column.to_pylist()]
+        if pa.types.is_floating(column.type):
+            column = pc.if_else(pc.is_nan(column), None, column)
+        return column.to_pylist()
+
+    table = arrow_table(frame)
+    names = table.column_names
+    if len(set(names)) < len(names):
+        raise ValueError("The frame has two columns of one name. Rename or drop one.")
+    rows = zip(*map(cells, table.columns), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def is_matrix(table: Any) -> bool:
@@ -44,11 +83,24 @@ def with_labels(frame: Frame, labels: Iterable[Any], target: str) -> Frame:
     table = arrow_table(frame)
     if target in table.column_names:
         raise ValueError(f"The table has a column '{target}'. Name `y` otherwise, with `target`.")
-    labelled: Frame = table.append_column(target, pa.array(labels, from_pandas=True))
+    column = _column(labels) if hasattr(labels, "iloc") else pa.array(labels, from_pandas=True)
+    if len(column) != table.num_rows:
+        raise ValueError(f"The table has {table.num_rows:,} rows, and `y` {len(column):,} labels.")
+    labelled: Frame = table.append_column(target, column)
     return labelled
 
 
 def write_parquet(frame: Frame, file: IO[bytes]) -> None:
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    pq.write_table(arrow_table(frame), file)
+    table = arrow_table(frame)
+    # The file is read once, and coding or summarizing measurements takes longer than sending them.
+    coded = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    pq.write_table(table, file, use_dictionary=coded, write_statistics=False)
+
+
+def read_parquet(file: IO[bytes]) -> Any:
+    import pyarrow.parquet as pq
+
+    return pq.ParquetFile(file).read()
