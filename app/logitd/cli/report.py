@@ -90,7 +90,7 @@ def _coefficients(
     model: ModelInfo, coefficients: Coefficients, every_term: bool
 ) -> Iterator[RenderableType]:
     items = coefficients.items
-    shown = items if every_term else _largest(items)
+    shown = items if every_term else _largest(model, items)
     columns = {"Class": "class_"} if len(model.classes) > 2 else {}
     columns |= {"Term": "term", "Estimate": "estimate"}
     if any(item.std_error is not None for item in items):
@@ -99,12 +99,18 @@ def _coefficients(
     yield table(list(columns), ([getattr(item, key) for key in columns.values()] for item in shown))
     if len(shown) < len(items):
         command = f"logitd models show {ref_of(model)} --all"
-        yield plain(f"The {len(shown)} largest of {len(items):,}. See `{command}`.", "dim")
+        yield plain(f"The {len(shown)} largest effects of {len(items):,}. See `{command}`.", "dim")
     reasons = [coefficients.reason] if coefficients.reason else [item.reason for item in shown]
     yield from (plain(reason, "dim") for reason in dict.fromkeys(reasons) if reason)
 
 
-def _largest(items: list[Coefficient]) -> list[Coefficient]:
-    """In their own order."""
-    by_size = sorted(range(len(items)), key=lambda index: -abs(items[index].estimate))
+def _largest(model: ModelInfo, items: list[Coefficient]) -> list[Coefficient]:
+    """In their own order. A number counts over its whole range, whatever its unit."""
+    spans = {
+        feature.name: feature.max - feature.min
+        for feature in model.features
+        if isinstance(feature.min, float) and isinstance(feature.max, float)
+    }
+    sizes = [abs(item.estimate) * spans.get(item.term, 1) for item in items]
+    by_size = sorted(range(len(items)), key=sizes.__getitem__, reverse=True)
     return [items[index] for index in sorted(by_size[:SHOWN_COEFFICIENTS])]
