@@ -56,6 +56,8 @@ def awkward_rows():
     """Gaps in every column, unseen levels, other spellings, and the edges of the calendar."""
     columns = awkward_columns(200, 1, gaps=[plan.name for plan in PLANS])
     columns[QUOTED][:9] = "Atlantis", " OSLO ", "oslo\t", "évora", "SÃO PAULO", "NA", "na", "", " "
+    columns[QUOTED][9:13] = "São   Paulo", "São\xa0Paulo", "Sa\u0303o Paulo", "São Paulo Sul"
+    columns[QUOTED][13:17] = "Oslo.", "Oslo..", "Oslo\xa0", "');  DROP TABLE   input; --"
     columns["age"][:3] = -999.0, 1e9, -1e9
     columns["rank"][3] = 7.0
     columns["joined"][4:9] = (

@@ -19,6 +19,8 @@ class Syntax:
     """Marks a string whose backslashes are doubled, where a setting could make them escapes."""
     double: str
     trimmed: str
+    single_spaced: str
+    """A trimmed text, with each run of white space as one space."""
     absent: str
     """Whether a cell, {0}, which reads as the number or the seconds {1}, is empty."""
     number: str
@@ -34,6 +36,11 @@ class Syntax:
 
 
 _UTC = "to_timestamp({0}) AT TIME ZONE 'UTC'"
+_SQLITE_SPACED = "replace(replace(replace({0}, char(9), ' '), char(10), ' '), char(13), ' ')"
+# Each space gets a mark behind it. Then marks go with the space after them, and then alone.
+_SQLITE_SINGLE_SPACED = (
+    f"replace(replace(replace({_SQLITE_SPACED}, ' ', char(32, 9)), char(9, 32), ''), char(9), '')"
+)
 
 SYNTAX: dict[Dialect, Syntax] = {
     "postgresql": Syntax(
@@ -42,7 +49,8 @@ SYNTAX: dict[Dialect, Syntax] = {
         escape_prefix="E",
         double="CAST({0} AS double precision)",
         # Under this collation lower() changes A to Z alone, whatever the database's locale.
-        trimmed="btrim(CAST({0} AS text), E' \\t\\n\\r') COLLATE \"C\"",
+        trimmed="btrim(replace(CAST({0} AS text), '\xa0', ' '), E' \\t\\n\\r') COLLATE \"C\"",
+        single_spaced="regexp_replace({0}, E'[ \\t\\n\\r]+', ' ', 'g')",
         absent="{1} IS NULL",
         number="NULLIF(CAST({0} AS double precision), 'NaN')",
         seconds="CAST(EXTRACT(EPOCH FROM {0}) AS double precision)",
@@ -60,7 +68,8 @@ SYNTAX: dict[Dialect, Syntax] = {
         stored_name=folded,
         escape_prefix=None,
         double="{0}",
-        trimmed="trim(CAST({0} AS text), char(32, 9, 10, 13))",
+        trimmed="trim(replace(CAST({0} AS text), char(160), ' '), char(32, 9, 10, 13))",
+        single_spaced=_SQLITE_SINGLE_SPACED,
         absent="coalesce(trim({0}), '') = ''",
         # A bare CAST would read any text as some number, and julianday() any number as some date.
         number="CASE WHEN CAST({0} AS real) = {0} THEN CAST({0} AS real) END",

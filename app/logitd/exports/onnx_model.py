@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Sequence
 from functools import cached_property, partial, reduce
 
@@ -11,6 +12,7 @@ from onnx import TensorProto
 from logitd.core.arrays import Floats
 from logitd.exports.onnx_graph import Graph, strings
 from logitd.exports.translation import translate
+from logitd.model.features.categorical import Categorical
 from logitd.model.features.date import Unit
 from logitd.model.frame import Plan
 from logitd.model.model import Model
@@ -19,12 +21,14 @@ from logitd.tables.cells import missing_numbers
 
 # The calendar repeats every 400 years, which are this many days. Day 0 was a Thursday.
 CYCLE_DAYS, FIRST_WEEKDAY = 146_097, 3
+# Runs of spaces become one between this many of a level's first words.
+MOST_WORDS = 16
 
 
 def build_model(model: Model) -> bytes:
     types = {"categorical": TensorProto.STRING}
     graph = Graph({plan.name: types.get(plan.type, TensorProto.DOUBLE) for plan in model.plans})
-    writer = _ScoreWriter(graph, [plan.name for plan in model.plans if plan.type == "categorical"])
+    writer = _ScoreWriter(graph, [f for f in model.encoder.features if isinstance(f, Categorical)])
     translate(model, writer)
     op, scores = graph.op, writer.scores(model.intercept)
 
@@ -48,9 +52,11 @@ def build_model(model: Model) -> bytes:
 class _ScoreWriter:
     """Values are [n], and scores [n, k]."""
 
-    def __init__(self, graph: Graph, categorical: list[str]) -> None:
+    def __init__(self, graph: Graph, categorical: list[Categorical]) -> None:
         self._graph, self._op = graph, graph.op
-        self._categorical = {name: at for at, name in enumerate(categorical)}
+        self._categorical = {feature.plan.name: at for at, feature in enumerate(categorical)}
+        words = (len(level.split()) for feature in categorical for level in feature.levels)
+        self._words = min(max(words, default=1), MOST_WORDS)
         self._terms: list[str] = []
         self._weights: list[Floats] = []
         self._looked_up: list[str] = []
@@ -85,9 +91,10 @@ class _ScoreWriter:
             op("Reshape", op("Slice", texts, [row], [row + 1]), [-1]) for texts in self._texts
         )
         unseen = table.shape[1] - 1
-        found = self._graph.look_up(lowered, _with_tabs(positions), unseen)
+        keys = {re.sub(" +", " ", text, count=MOST_WORDS - 1): at for text, at in positions.items()}
+        found = self._graph.look_up(lowered, _with_other_spaces(keys), unseen)
         if markers := dict.fromkeys(plan.spelling.na_values, 1):
-            marked = self._graph.look_up(trimmed, _with_tabs(markers), 0)
+            marked = self._graph.look_up(trimmed, _with_other_spaces(markers), 0)
             found = op("Where", op("Equal", marked, 1), positions[""], found)
         self._looked_up.append(op("Gather", table.T, found))
 
@@ -117,13 +124,14 @@ class _ScoreWriter:
 
     @cached_property
     def _texts(self) -> tuple[str, str]:
-        """[categorical features, n]: the cells without outer spaces, and those in lower case."""
+        """[categorical features, n]: the cells trimmed, and single-spaced in lower case."""
         op = self._op
-        # If no text had a word, splitting would leave nothing at all, so one word is added.
-        cells = op("Concat", strings(["word"]), *self._categorical, axis=0)
-        trimmed = op("Reshape", op("StringSplit", cells, maxsplit=0), [-1])
+        # Splitting gives as many columns as the longest text has words, so a full one is added.
+        cells = op("Concat", strings(["word " * self._words]), *self._categorical, axis=0)
+        trimmed = self._trimmed(cells)
+        spaced = self._single_spaced(trimmed) if self._words > 1 else trimmed
         lowered = op(
-            "StringNormalizer", trimmed, case_change_action="LOWER", is_case_sensitive=1, locale="C"
+            "StringNormalizer", spaced, case_change_action="LOWER", is_case_sensitive=1, locale="C"
         )
 
         def by_feature(texts: str) -> str:
@@ -132,7 +140,22 @@ class _ScoreWriter:
 
         return by_feature(trimmed), by_feature(lowered)
 
+    def _trimmed(self, texts: str) -> str:
+        return self._op("Reshape", self._op("StringSplit", texts, maxsplit=0), [-1])
 
-def _with_tabs(numbers: dict[str, int]) -> dict[str, int]:
-    """ONNX Runtime trims only spaces."""
-    return {form: at for text, at in numbers.items() for form in (text, f"\t{text}", f"{text}\t")}
+    def _single_spaced(self, texts: str) -> str:
+        op = self._op
+        words = op("StringSplit", texts, maxsplit=self._words - 1)
+        joined, *rest = (op("Slice", words, [at], [at + 1], [1]) for at in range(self._words))
+        for word in rest:
+            joined = op("StringConcat", op("StringConcat", joined, strings([" "])), word)
+        return self._trimmed(op("Reshape", joined, [-1]))
+
+
+def _with_other_spaces(numbers: dict[str, int]) -> dict[str, int]:
+    """To ONNX Runtime, a tab or a no-break space is a letter."""
+    return {
+        form: at
+        for text, at in numbers.items()
+        for form in (text, f"\t{text}", f"{text}\t", f"{text}\xa0", text.replace(" ", "\xa0"))
+    }

@@ -44,7 +44,7 @@ class ScoreWriter:
 
     def add_levels(self, plan: Plan, positions: dict[str, int], table: Floats) -> None:
         text = self._syntax.trimmed.format(column(plan.name))
-        key = f"coalesce(lower({text}), '')"
+        key = f"coalesce(lower({self._syntax.single_spaced.format(text)}), '')"
         if markers := self._markers(plan):
             key = f"CASE WHEN {text} IN ({markers}) THEN '' ELSE {key} END"
         # No database holds a NUL in its text. Code points sort as their UTF-8 bytes do.
@@ -69,7 +69,8 @@ class ScoreWriter:
         for parts, scores in zip(self.parts, table, strict=True):
             branches = [(key, number_literal(scores[position])) for key, position in keys]
             otherwise = self._syntax.double.format(number_literal(scores[-1]))
-            parts.append(_case(cell, branches, otherwise))
+            choose = _case if len(branches) <= LONGEST_CASE else _halved_case
+            parts.append(choose(cell, branches, otherwise))
 
     def _read(self, plan: Plan) -> tuple[str, str]:
         """A number or a date, and whether it is missing."""
@@ -98,10 +99,18 @@ def column(name: str) -> str:
 
 
 def _case(cell: str, branches: list[tuple[str, str]], otherwise: str) -> str:
-    """`branches` are in rising order."""
+    whens = " ".join(f"WHEN {key} THEN {value}" for key, value in branches)
+    return f"CASE {cell} {whens} ELSE {otherwise} END"
+
+
+def _halved_case(cell: str, branches: list[tuple[str, str]], otherwise: str) -> str:
+    """`branches` are in rising order, and the cell is never null."""
     if len(branches) <= LONGEST_CASE:
-        whens = " ".join(f"WHEN {key} THEN {value}" for key, value in branches)
-        return f"CASE {cell} {whens} ELSE {otherwise} END"
+        # SQLite checks each literal that it compares against all earlier ones, which takes time
+        # by the square of their number. It spares a function's arguments that.
+        whens = " ".join(f"WHEN nullif({cell}, {key}) IS NULL THEN {to}" for key, to in branches)
+        return f"CASE {whens} ELSE {otherwise} END"
     middle = len(branches) // 2
-    low, high = (_case(cell, half, otherwise) for half in (branches[:middle], branches[middle:]))
+    halves = branches[:middle], branches[middle:]
+    low, high = (_halved_case(cell, half, otherwise) for half in halves)
     return f"CASE WHEN {cell} < {branches[middle][0]} THEN {low}\n      ELSE {high} END"

@@ -1,8 +1,9 @@
 """A model's features as a sum of terms and look-ups, which each format writes in its own way."""
 
 import string
+import unicodedata
 from collections.abc import Iterator, Sequence
-from typing import Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -20,6 +21,8 @@ Value = TypeVar("Value")
 # Databases write a number with as many decimals as its column has.
 DECIMALS = range(1, 7)
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_CASES = str.lower, str.upper, str.title, str.capitalize, str.casefold
+_NORMAL_FORMS: tuple[Literal["NFC", "NFD", "NFKC"], ...] = "NFC", "NFD", "NFKC"
 
 
 class Writer(Protocol[Value]):
@@ -38,7 +41,7 @@ class Writer(Protocol[Value]):
     def add_term(self, value: Value, weights: Floats) -> None: ...
 
     def add_levels(self, plan: Plan, positions: dict[str, int], table: Floats) -> None:
-        """Look the cell up, trimmed and folded. A missing one is "", and an unseen one is last."""
+        """Look the cell up, single-spaced and folded. A missing one is "", an unseen one last."""
 
     def add_calendar(self, plan: Plan, unit: Unit, table: Floats) -> None:
         """Look up the date's month, weekday or hour, from 0. A missing date is last."""
@@ -102,9 +105,14 @@ def _positions(feature: Categorical) -> dict[str, int]:
 
 
 def _variants(text: str) -> Iterator[str]:
-    yield from (text, " ".join(text.split()))
+    spaced = " ".join(text.split())
+    forms = {text, spaced}
+    if (bare := spaced.removesuffix("."))[-2:].isalpha():
+        forms |= {bare, f"{bare}."}
     if not text.isascii():
-        yield from (text.lower(), text.upper(), text.title(), text.capitalize())
+        forms |= {case(form) for form in forms for case in _CASES}
+        forms |= {unicodedata.normalize(kind, form) for form in forms for kind in _NORMAL_FORMS}
+    yield from forms
     try:
         number = float(text)
     except ValueError:
