@@ -137,6 +137,28 @@ def test_the_boundary_is_drawn_where_the_label_changes(page, server):
     assert -0.04 + 1.08 * edge == pytest.approx(0.8155, abs=0.015)
 
 
+@pytest.mark.parametrize(("rows", "colours"), [(2000, 2), (24_000, 0)])
+def test_the_dots_of_a_sorted_table_never_show_one_class_alone(page, server, rows, colours):
+    lines = (f"{at % 7},{at % 11},{at >= rows / 2}" for at in range(rows))
+    model = server.train("\n".join(["x,z,y", *lines]), target="y", validation="none")
+    page.goto(f"{server.url}/#/models/{model['id']}")
+    boundary = card(page, "Decision boundary")
+    expect(boundary).to_contain_text("Dots are" if colours else "No dots")
+    fills = boundary.locator("circle").evaluate_all("all => all.map(c => c.getAttribute('fill'))")
+    assert len(set(fills)) == colours
+
+
+def test_any_feature_of_a_wide_model_can_be_an_axis(page, server):
+    draw = random.Random(0)
+    rows = [[*(draw.random() for _ in range(250)), at % 2] for at in range(20)]
+    lines = [[*(f"f{at}" for at in range(250)), "y"], *rows]
+    model = server.train("\n".join(",".join(map(str, line)) for line in lines), target="y")
+    page.goto(f"{server.url}/#/models/{model['id']}")
+    page.get_by_label("Across").focus()
+    page.get_by_label("Across").select_option("f249")
+    expect(card(page, "Decision boundary").locator("svg")).to_contain_text("f249")
+
+
 def test_the_loss_falls_live_and_a_job_can_be_cancelled(page, server):
     page.goto(server.url)
     upload(page, PENGUINS)
@@ -175,6 +197,8 @@ def test_compare_promote_and_roll_back(page, server):
     page.get_by_role("button", name="Compare").click()
     for title in ["Loss", "ROC", "Calibration"]:
         expect(card(page, title).locator("polyline:not(.dashed)")).to_have_count(2)
+    page.get_by_label("Up", exact=True).select_option("gap")
+    expect(card(page, "Loss").locator("svg")).to_contain_text("gap to the lowest")
 
 
 def test_the_reference_shows_every_route(page, server):

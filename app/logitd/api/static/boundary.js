@@ -1,17 +1,18 @@
 // The decision boundary over two numeric features, with the others held at typical values.
 
-import { call, get } from "./api.js";
-import { GREY, chart, classColour, legend } from "./chart.js";
+import { call } from "./api.js";
+import { chart, classColour, legend } from "./chart.js";
 import { termSpans } from "./coefficients.js";
-import { h, svg } from "./dom.js";
+import { fill, h, svg } from "./dom.js";
+import { dotsOf, sampleRows } from "./dots.js";
 import { path } from "./format.js";
 import { typicalRow } from "./prediction.js";
 import { paintRegions } from "./regions.js";
 import { card, select, slot } from "./widgets.js";
 
-const SHOWN_ROWS = 600;
 const MOST_CELLS = 100_000;
 const MOST_LABELS = 8;
+const MOST_OPTIONS = 200;
 
 export function boundaryCard(model, coefficients) {
   const numeric = model.features.filter(({ type, min, max }) => type === "numeric" && max > min);
@@ -22,17 +23,28 @@ export function boundaryCard(model, coefficients) {
     place.show(() =>
       boundary(
         model,
-        pickers.map((p) => numeric[p.selectedIndex]),
+        pickers.map((p) => numeric[names.indexOf(p.value)]),
         rows,
       ),
     );
   const names = numeric.map((feature) => feature.name);
   const strongest = byStrength(model, names, coefficients.items);
   const pickers = ["Across", "Up"].map((label, axis) =>
-    select(names, { "aria-label": label, onchange: show }, strongest[axis]),
+    picker(names, { "aria-label": label, onchange: show }, strongest[axis]),
   );
   show();
   return card("Decision boundary", pickers, place);
+}
+
+/** Thousands of options take long to lay out, so they wait until someone reaches for them. */
+function picker(names, attributes, chosen) {
+  if (names.length <= MOST_OPTIONS) return select(names, attributes, chosen);
+  const element = select([chosen], attributes);
+  const complete = () => {
+    if (element.length === 1) fill(element, [...select(names, {}, chosen).options]).value = chosen;
+  };
+  for (const event of ["pointerdown", "focus"]) element.addEventListener(event, complete);
+  return element;
 }
 
 function byStrength(model, names, items) {
@@ -42,18 +54,6 @@ function byStrength(model, names, items) {
     sizes.set(term, sizes.get(term) + Math.abs(estimate) * spanOf(term));
   }
   return names.toSorted((a, b) => sizes.get(b) - sizes.get(a));
-}
-
-/** The picture stands without rows, if the dataset is gone or the key may not read it. */
-async function sampleRows({ dataset, features }) {
-  const limit = Math.min(SHOWN_ROWS, Math.ceil(MOST_CELLS / features.length));
-  const url = path`datasets/${dataset}/rows?limit=${limit}`;
-  return dataset
-    ? get(url).then(
-        (page) => page.items,
-        () => [],
-      )
-    : [];
 }
 
 async function boundary(model, features, sample) {
@@ -67,7 +67,8 @@ async function boundary(model, features, sample) {
   const json = { rows: grid(model, across, up, side) };
   const { predictions } = await call("POST", path`models/${model.id}/predict`, { json });
   const canvas = paintRegions(model, predictions, side);
-  const points = pointsOf(model, await sample, features);
+  const { rows, note } = await sample;
+  const points = dotsOf(model, rows, features);
 
   const marks = (x, y) => {
     const [[left, right], [bottom, top]] = [across.range.map(x), up.range.map(y)];
@@ -83,7 +84,7 @@ async function boundary(model, features, sample) {
     .map((label) => ({ label, colour: classColour(model, label) }));
   const notes = [
     model.features.length > 2 && "Other features are at their mean or commonest level.",
-    points.length > 0 && `Dots: ${points.length} of the first rows.`,
+    note,
   ];
   return [
     chart({ title: "Decision boundary", x: across, y: up, height: 340 }, marks),
@@ -99,23 +100,4 @@ function grid(model, across, up, side) {
     [across.label]: between(across.range, point % side),
     [up.label]: between(up.range.toReversed(), Math.floor(point / side)),
   }));
-}
-
-/** Cells come as the file had them. Only plain numbers within training's range are drawn. */
-function pointsOf(model, rows, features) {
-  const numberOf = (cell) =>
-    Number(
-      String(cell ?? "")
-        .trim()
-        .replace(",", ".") || NaN,
-    );
-  const keyOf = (cell) =>
-    Number.isNaN(numberOf(cell)) ? String(cell).trim().toLowerCase() : numberOf(cell);
-  const colours = new Map(model.classes.map((label) => [keyOf(label), classColour(model, label)]));
-  return rows
-    .map((row) => ({
-      at: features.map(({ name }) => numberOf(row[name])),
-      colour: colours.get(keyOf(row[model.params.target ?? "y"])) ?? GREY,
-    }))
-    .filter(({ at }) => features.every(({ min, max }, axis) => at[axis] >= min && at[axis] <= max));
 }

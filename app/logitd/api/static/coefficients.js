@@ -5,7 +5,7 @@ import { fill, h } from "./dom.js";
 import { count, number } from "./format.js";
 import { card, clip, prose, select, table } from "./widgets.js";
 
-const MOST_ROWS = 300;
+const MOST_ROWS = 150;
 const MOST_LOADED = 20_000;
 const INTERCEPT = "(Intercept)";
 
@@ -59,6 +59,9 @@ export function coefficientsCard(model, { items, reason, method }) {
   return card("Coefficients", [label, filter], place);
 }
 
+/** The ratio for one small unit is close to 1, and must not read as 1. */
+const ratioDigits = (ratio) => (Math.abs(ratio - 1) < 0.01 ? 6 : 3);
+
 function columns(rows, spanOf) {
   const ends = (item) =>
     [item.estimate, item.ci_low ?? 0, item.ci_high ?? 0].map((end) => end * spanOf(item.term));
@@ -84,7 +87,7 @@ function columns(rows, spanOf) {
     ["Effect", effect],
     ["Estimate", (item) => number(item.estimate), "number"],
     inferred && ["95% interval", (item) => h("span.muted", interval(item)), "number"],
-    ["Odds ratio", (item) => number(item.odds_ratio), "number"],
+    ["Odds ratio", ({ odds_ratio }) => number(odds_ratio, ratioDigits(odds_ratio)), "number"],
     inferred && ["p", pValue, "number"],
   ].filter(Boolean);
 }

@@ -9,6 +9,11 @@ import { lossChart, lossLine } from "./loss.js";
 import { curveCard } from "./quality.js";
 import { card, empty, heading, select, table } from "./widgets.js";
 
+const ACROSS = { iteration: "By iteration", seconds: "By time" };
+// Near the optimum every curve looks flat. The logarithm of what is left tells them apart.
+const UP = { loss: "Loss", gap: "Log10 of the gap to the lowest loss" };
+const LEAST_GAP = 1e-10;
+
 async function load(ref, index) {
   const parts = ["", "/loss", "/curves"].map((part) => get(path`models/${ref}` + part));
   const [model, loss, curves] = await Promise.all(parts);
@@ -41,19 +46,22 @@ export async function comparePage({ query }) {
 }
 
 function lossCard(models) {
-  const draw = (across) => {
-    const lines = models.map(({ label, colour, loss }) =>
-      lossLine(label, colour, loss.items, { across }),
+  const lowest = Math.min(...models.flatMap(({ loss }) => loss.items.map((item) => item.loss)));
+  const withGap = (item) => ({ ...item, gap: Math.log10(Math.max(item.loss - lowest, LEAST_GAP)) });
+  const place = h("div.stack");
+  const onchange = () => {
+    const [up, across] = pickers.map((picker) => picker.value);
+    const lines = models.map(({ label, fit, colour, loss }) =>
+      lossLine(`${fit.solver} ${label}`, colour, loss.items.map(withGap), { across, up }),
     );
-    return lossChart(lines, { across, height: 340 });
+    fill(place, lossChart(lines, { across, up: UP[up], height: 340 }));
   };
-  const place = h("div.stack", draw("iteration"));
-  const onchange = ({ target }) => fill(place, draw(target.value));
-  const axes = [
-    ["iteration", "By iteration"],
-    ["seconds", "By time"],
+  const pickers = [
+    select(Object.entries(UP), { "aria-label": "Up", onchange }),
+    select(Object.entries(ACROSS), { "aria-label": "Across", onchange }),
   ];
-  return card("Loss", select(axes, { "aria-label": "Across", onchange }), place);
+  onchange();
+  return card("Loss", pickers, place);
 }
 
 function classCurves(models) {

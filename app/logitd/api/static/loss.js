@@ -13,7 +13,7 @@ export function lossLine(label, colour, items, { across = "iteration", up = "los
   return { label, colour, points, dots: points.length <= FEW_POINTS ? points : points.slice(-1) };
 }
 
-export function lossChart(lines, { across = "iteration", height } = {}) {
+export function lossChart(lines, { across = "iteration", up = "Loss", height } = {}) {
   const drawn = lines.filter((line) => line.points.length);
   if (!drawn.length) return empty("No iterations to show.");
   const whole = across === "iteration";
@@ -23,7 +23,7 @@ export function lossChart(lines, { across = "iteration", height } = {}) {
     title: "Loss",
     height,
     x: { label, log, whole },
-    y: { label: "Loss" },
+    y: { label: up },
   });
 }
 
