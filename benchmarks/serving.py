@@ -149,7 +149,7 @@ def latency_during_fits(http: httpx.Client, url: httpx.URL) -> list[float]:
     large.assign(y=random.logistic(size=len(large)) < large["x0"]).to_parquet(file)
     dataset = http.post("/datasets", files={"file": file.getvalue()}).json()["id"]
     body = {"dataset": dataset, "target": "y"}
-    jobs = [http.post("/train", json=body).json()["id"] for _ in range(100)]
+    jobs = [http.post("/train", json=body).json()["id"] for _ in range(200)]
     latencies = asyncio.run(steady_latencies(url, rate=500, seconds=10))
     ends = [http.post(f"/jobs/{job}/cancel").status_code for job in reversed(jobs)]
     assert ends[0] == 200, "the fits ended before the load did"
