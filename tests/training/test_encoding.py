@@ -87,13 +87,10 @@ def test_unpenalized_fits_leave_out_the_reference_level(params, expected):
         assert column.tolist() == [str(cell) == level for cell in columns[name]]
 
 
-@pytest.mark.parametrize(
-    ("levels", "message"), [({"c": "lime"}, "Did you mean 'Lima'"), ({"x": "1"}, "not a categ")]
-)
-def test_a_wrong_reference_level_is_refused(levels, message):
-    columns = {"c": ["Oslo", "Lima"], "x": [1, 2]}
+def test_a_wrong_reference_level_is_refused():
+    columns, levels = {"c": ["Oslo", "Lima"], "x": [1, 2]}, {"c": "lime"}
     encoder = encoder_of(columns, [CATEGORY, NUMBER], reference_levels=levels)
-    with pytest.raises(Refusal, match=message):
+    with pytest.raises(Refusal, match="Did you mean 'Lima'"):
         check_reference_levels(encoder, TrainParams(reference_levels=levels))
 
 

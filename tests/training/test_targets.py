@@ -2,6 +2,11 @@ import numpy as np
 import pytest
 
 from logitd.errors import Refusal
+from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.limits import Limits
+from logitd.schemas.params import TrainParams
+from logitd.tables.reading import read_table
+from logitd.training.request import check_request
 from tests.support.training import estimates, fit, noisy_table, warning_codes
 
 
@@ -79,3 +84,39 @@ def test_the_reference_class_has_no_coefficients_of_its_own():
     assert trained.model.reference_class == "q"
     assert not trained.model.coefficients[1].any()
     assert trained.model.coefficients[[0, 2]].all()
+
+
+@pytest.mark.parametrize(("common", "rare"), [("M", "F"), ("S", "N"), ("T", "C"), ("Y", "Z")])
+def test_a_letter_reads_as_yes_or_no_only_beside_its_opposite(common, rare):
+    table = noisy_table(120, intercept=-1)
+    trained = fit(table.assign(y=np.where(table["y"], rare, common)), validation="none")
+    assert trained.model.positive_class == rare
+    assert "positive_class_guessed" in warning_codes(trained)
+
+
+def test_whole_prices_that_repeat_are_no_classes():
+    with pytest.raises(Refusal, match="an amount"):
+        fit(noisy_table(600).assign(y=np.arange(600) % 150 * 5 + 99))
+
+
+def test_a_refusal_for_too_few_classes_says_where_the_rows_went():
+    table = noisy_table(60)
+    with pytest.raises(Refusal, match=r"only one class.* with a weight of zero"):
+        fit(table.assign(w=table["y"]), weights="w")
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"target": "y", "positive_class": 2},
+        {"target": "g", "reference_class": "s"},
+        {"target": "g", "class_weight": {"p": 2, "s": 2}},
+        {"target": "y", "reference_levels": {"g": "s"}},
+        {"target": "y", "reference_levels": {"a": 1}},
+    ],
+)
+def test_a_label_that_the_profile_rules_out_is_refused_before_any_job(params, tmp_path):
+    noisy_table(60).to_csv(tmp_path / "t.csv", index=False)
+    profile = read_table(tmp_path / "t.csv", tmp_path / "t", ReadOptions(), Limits()).profile
+    with pytest.raises(Refusal, match=list(params)[1]):
+        check_request(profile, TrainParams(**params), Limits())

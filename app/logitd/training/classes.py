@@ -18,14 +18,16 @@ NO = FALSE_WORDS | {"negative", "neg", "-1", "none"}
 NEGATION = r"(not|non|no|un)[ _.-]?"
 # Up to this many distinct values may be grades or codes, however they are written.
 FEW_CLASSES = 12
+# More whole numbers than this are classes only if they are numbered with hardly a gap.
+FEW_CODES = 100
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?")
 
 
-def check_class_count(target: str, count: int, limits: Limits) -> None:
+def check_class_count(target: str, count: int, limits: Limits, why_fewer: str = "") -> None:
     if count < 2:
         found = "only one class" if count else "no values"
         detail = f"The target {quoted(target)} has {found} in the rows used; it needs two or more."
-        raise Refusal("invalid_target", detail, column=target)
+        raise Refusal("invalid_target", f"{detail} {why_fewer}".strip(), column=target)
     if count > limits.max_classes:
         detail = (
             f"The target {quoted(target)} has at least {count:,} distinct values, and the limit "
@@ -51,7 +53,7 @@ def check_classes_repeat(target: str, classes: Sequence[str], counts: Integers) 
     """Refuse an amount or an id, whose values are no classes even when there are few."""
     rows, many = int(counts.sum()), len(classes) > FEW_CLASSES
     numeric = all(NUMBER.fullmatch(name) for name in classes)
-    if numeric and many and (any("." in name for name in classes) or np.mean(counts == 1) > 0.25):
+    if numeric and many and (_are_amounts(classes) or np.mean(counts == 1) > 0.25):
         looks_like = "an amount or an id"
     elif len(classes) == rows > 3 or (many and len(classes) > rows / 2):
         looks_like = "an id or an amount"
@@ -90,6 +92,14 @@ def positive_class(
     return rarer, [Notice(code="positive_class_guessed", columns=[params.target], detail=detail)]
 
 
+def check_named_classes(classes: Sequence[str], spelling: Spelling, params: TrainParams) -> None:
+    weighted = params.class_weight if isinstance(params.class_weight, dict) else {}
+    named = [("positive_class", params.positive_class), ("reference_class", params.reference_class)]
+    for parameter, label in [*named, *(("class_weight", label) for label in weighted)]:
+        if label is not None:
+            find_class(label, classes, spelling, parameter)
+
+
 def find_class(label: str, classes: Sequence[str], spelling: Spelling, parameter: str) -> int:
     keys = [level_key(name, spelling) for name in classes]
     if (key := level_key(label, spelling)) not in keys:
@@ -98,10 +108,21 @@ def find_class(label: str, classes: Sequence[str], spelling: Spelling, parameter
     return keys.index(key)
 
 
+def _are_amounts(numbers: Sequence[str]) -> bool:
+    values = np.array(numbers, float)
+    scattered = FEW_CODES < len(values) < 0.9 * np.ptp(values)
+    return bool(scattered or (values % 1).any())
+
+
 def _affirms(label: str, other: str) -> bool:
-    # Beside 2, a 1 is a code that may mean either.
-    says_yes = label in YES and not NUMBER.fullmatch(other)
-    return says_yes or other in NO or bool(re.fullmatch(NEGATION + re.escape(label), other))
+    # Beside 2, a 1 is a code that may mean either. Beside M, an F does not mean false.
+    says_yes = label in YES and not NUMBER.fullmatch(other) and not _is_letter(label)
+    says_no = other in NO and (label in YES or not _is_letter(other))
+    return says_yes or says_no or bool(re.fullmatch(NEGATION + re.escape(label), other))
+
+
+def _is_letter(label: str) -> bool:
+    return len(label) == 1 and label.isalpha()
 
 
 def _some(classes: Sequence[str]) -> str:

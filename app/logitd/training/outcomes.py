@@ -47,6 +47,10 @@ class Selection:
     def own_weights(self) -> Floats | None:
         return None if self.weights is None else self.weights[self.rows]
 
+    @property
+    def weight(self) -> float:
+        return self.count if self.weights is None else float(self.weights.sum(where=self.rows))
+
     def narrowed(self, kept: Flags) -> "Selection":
         """`kept` has a flag for each of the selected rows."""
         rows = self.rows.copy()
@@ -96,14 +100,17 @@ def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Lim
         check_weights(weights, used, roles.weights.name)
 
     classes, labels = _number_levels(target, shards.split(used))
-    check_class_count(roles.target.name, len(classes), limits)
+    why_fewer = _left_out_sentence(left_out)
+    check_class_count(roles.target.name, len(classes), limits, why_fewer)
     if params.types.get(roles.target.name) != "categorical":
         check_classes_repeat(roles.target.name, classes, np.bincount(labels[used]))
     check_two_class_parameters(params, len(classes))
-    warnings = [_left_out_notice(left_out)] if left_out else []
+    warnings = [Notice(code="rows_left_out", detail=why_fewer)] if left_out else []
     if len(classes) == 2:
         sizes = np.bincount(labels[used], None if weights is None else weights[used])
-        positive, guessed = positive_class(classes, sizes * 1.0, roles.target.spelling, params)
+        positive, guessed = positive_class(
+            classes, sizes.astype(float), roles.target.spelling, params
+        )
         warnings += guessed
         if positive == 0:
             classes, labels = classes[::-1], 1 - labels
@@ -163,9 +170,9 @@ def _groups(shards: Shards, plan: Plan, used: Flags) -> Integers:
     return groups
 
 
-def _left_out_notice(left_out: dict[str, int]) -> Notice:
+def _left_out_sentence(left_out: dict[str, int]) -> str:
     counts = ", ".join(f"{count:,} with {WHY_LEFT_OUT[why]}" for why, count in left_out.items())
-    return Notice(code="rows_left_out", detail=f"Rows were left out of training: {counts}.")
+    return f"Rows were left out of training: {counts}." if counts else ""
 
 
 def _read_column(shard: Shard, _: None, plan: Plan) -> Any:

@@ -4,14 +4,21 @@ from dataclasses import dataclass
 
 from logitd.errors import Refusal
 from logitd.model.frame import Plan
+from logitd.model.levels import natural_key
 from logitd.schemas.base import Notice, suggestion
 from logitd.schemas.datasets import ColumnProfile, ColumnType, Profile
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.cells import quoted
-from logitd.training.classes import check_class_count, check_two_class_parameters
-from logitd.training.encoding import check_degree
+from logitd.training.classes import (
+    check_class_count,
+    check_named_classes,
+    check_two_class_parameters,
+)
+from logitd.training.encoding import check_degree, check_reference
 
+# The profile cuts longer ones short.
+LONGEST_WHOLE_LEVEL = 200
 WHY_LEFT_OUT = {
     "identifier": "they name rows and do not describe them",
     "constant": "they hold the same value in every row",
@@ -42,7 +49,8 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     if params.target in [*others[1:], *(params.features or [])]:
         detail = f"{quoted(params.target)} is the target, so it cannot have another use as well."
         raise Refusal("invalid_parameter", detail, column=params.target)
-    distinct = columns[params.target].distinct
+    target = columns[params.target]
+    distinct = target.distinct
     check_class_count(
         params.target, limits.max_classes + 1 if distinct is None else distinct, limits
     )
@@ -54,8 +62,11 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
 
     features, warnings = _features(columns, params, others)
     check_degree(sum(feature.type == "numeric" for feature in features), params.degree, limits)
+    _check_references(columns, features, params)
+    if classes := _all_levels(target):
+        check_named_classes(classes, target.spelling, params)
     return Roles(
-        target=_plan(columns[params.target], "categorical"),
+        target=_plan(target, "categorical"),
         features=features,
         weights=plan(params.weights, "numeric"),
         offset=plan(params.offset, "numeric"),
@@ -96,6 +107,30 @@ def _features(
         detail = f"No column is left to predict from.{found} Name the ones to use in `features`."
         raise Refusal("no_features", detail)
     return tuple(features), warnings
+
+
+def _check_references(
+    columns: dict[str, ColumnProfile], features: tuple[Plan, ...], params: TrainParams
+) -> None:
+    categories = {plan.name: plan for plan in features if plan.type == "categorical"}
+    for name, level in params.reference_levels.items():
+        if name not in categories:
+            detail = (
+                f"`reference_levels` names {quoted(name)}, which is not a categorical feature. "
+                "Leave it out, or make the column categorical in `types`."
+            )
+            raise Refusal("invalid_parameter", detail, column=name)
+        if levels := _all_levels(columns[name]):
+            check_reference(categories[name], level, levels, columns[name].missing > 0)
+
+
+def _all_levels(column: ColumnProfile) -> list[str]:
+    """Empty unless the profile shows them all. The job then finds a wrong label by itself."""
+    if column.type == "numeric":
+        plain = column.distinct == 2 and (column.min, column.max) == (0, 1) and not column.problem
+        return ["0", "1"] if plain and column.spelling.numeric else []
+    levels = [each.level for each in column.levels if len(each.level) < LONGEST_WHOLE_LEVEL]
+    return sorted(levels, key=natural_key) if len(levels) == column.distinct else []
 
 
 def _order(column: ColumnProfile, params: TrainParams) -> Plan:

@@ -4,9 +4,8 @@ Rows count by their weights, so a whole-number weight is the same as repeating t
 weight zero is the same as none.
 """
 
-from logitd.training.encoding.categorical import LevelCounts, count_levels, merge_levels
+from logitd.training.encoding.categorical import check_reference, count_levels, merge_levels
 from logitd.training.encoding.encoder import (
-    Summaries,
     check_reference_levels,
     fit_encoder,
     summarize,
@@ -14,9 +13,8 @@ from logitd.training.encoding.encoder import (
 from logitd.training.encoding.polynomial import check_degree
 
 __all__ = [
-    "LevelCounts",
-    "Summaries",
     "check_degree",
+    "check_reference",
     "check_reference_levels",
     "count_levels",
     "fit_encoder",

@@ -13,7 +13,6 @@ from logitd.model.features import Feature
 from logitd.model.features.categorical import Categorical
 from logitd.model.features.numeric import Numeric
 from logitd.model.frame import Frame, Plan
-from logitd.schemas.base import suggestion
 from logitd.schemas.datasets import ColumnType
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
@@ -82,20 +81,10 @@ def fit_encoder(parts: Sequence[Summaries], params: TrainParams, limits: Limits)
 
 def check_reference_levels(encoder: Encoder, params: TrainParams) -> None:
     """For the encoder of all rows: a fold may well lack a level."""
-    features = {feature.plan.name: feature for feature in encoder.features}
-    for name, level in params.reference_levels.items():
-        feature = features.get(name)
-        if not isinstance(feature, Categorical):
-            detail = (
-                f"`reference_levels` names {quoted(name)}, which is not a categorical feature. "
-                "Leave it out, or make the column categorical in `types`."
-            )
-            raise Refusal("invalid_parameter", detail, column=name)
-        if categorical.find_level(level, feature.plan, feature.index, feature.flagged) is None:
-            levels = feature.info().levels or []
-            hint = suggestion(level, levels) or f" It has {', '.join(map(quoted, levels[:10]))}."
-            detail = f"`reference_levels`: {quoted(name)} has no level {quoted(level)}.{hint}"
-            raise Refusal("invalid_parameter", detail, column=name)
+    for feature in encoder.features:
+        if isinstance(feature, Categorical) and feature.plan.name in params.reference_levels:
+            level = params.reference_levels[feature.plan.name]
+            categorical.check_reference(feature.plan, level, feature.levels, feature.flagged)
 
 
 def _check_size(feature: Numeric, degree: int) -> None:
