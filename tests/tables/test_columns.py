@@ -18,16 +18,21 @@ SPELLINGS = [
     Spelling(decimal=",", date_order="dmy", first_year=1920),
     Spelling(decimal=",", thousands="."),
     Spelling(na_values=("-999", "NaN", "1900-01-01"), boolean=True),
+    Spelling(unit="kg", thousands=",", na_values=("7 kg", "(12)")),
+    Spelling(unit="h:mm:ss", na_values=("0:00",)),
 ]
 
 
 def number_cell(rng):
     if rng.random() < 0.15:
         return rng.choice(["", " ", "NA", "NaN", "nan", "-", "inf", "1e999", "-999.0", "yes", None])
+    if rng.random() < 0.1:
+        return rng.choice(["0:00", "9:05", "38:31:07", "1:02:03.5", "12:30 AM", "9:60"])
     whole = rng.choice(["0", "7", "12", "999", "1,234", "1.234", "12 345", "007", "", "9" * 25])
     fraction = rng.choice(["", "", ".5", ",5", ".125", ",125", ".", f".{rng.getrandbits(70)}"])
     start = rng.choice(["", "", "", "-", "+", " ", "$", "€", "$-"])
-    return start + whole + fraction + rng.choice(["", "", "", "e-3", "E2", " ", "%", " €"])
+    cell = start + whole + fraction + rng.choice(["", "", "", "e-3", "E2", " ", "%", " €", " kg"])
+    return rng.choice([cell] * 6 + [f"({cell})"])
 
 
 def date_cell(rng):
@@ -47,7 +52,8 @@ def date_cell(rng):
     )
     time = rng.choice(["", "", " 9:05", " 23:59:59", "T10:00:00.25", "T01:00+02:00", " 24:00"])
     time = rng.choice(
-        [time] * 4 + [" 10:00:00-08", " 10:00+0530", ":10:00:00", " 1:00 UTC", " UTC"]
+        [time] * 4
+        + [" 10:00:00-08", " 10:00+0530", ":10:00:00", " 1:00 UTC", "T10:00:00.123456789Z", " UTC"]
     )
     time = rng.choice([time, f" {rng.choice([0, 1, 12, 13])}:30 {rng.choice('AP')}M"])
     return rng.choice([date + time] * 9 + ["", "NA", None])

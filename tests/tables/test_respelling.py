@@ -9,6 +9,8 @@ from logitd.tables.cells import level_key
 from logitd.tables.columns import moments, numbers
 from logitd.tables.reading import stream_batches
 from logitd.tables.respelling import file_spellings
+from logitd.training.evaluation import evaluate
+from tests.support.training import fit
 from tests.tables.helpers import values
 
 HEADER = "when;rate;price;city\n"
@@ -52,6 +54,16 @@ def test_a_cell_means_what_it_did_in_training(read, as_scored, trained, scored):
         "price": [1500.5, 2000, 7, *total],
         "city": ["oslo", None, "bergen", *total],
     }
+
+
+def test_a_model_evaluates_alike_on_every_spelling(tmp_path):
+    paths = [tmp_path / name for name in ("german", "american", "plain")]
+    for path in paths:
+        rows = zip(SAVED[path.name].splitlines(), "101", strict=True)
+        path.write_text("y;" + HEADER + "".join(f"{label};{row}\n" for row, label in rows))
+    model = fit(paths[0], target="y").model
+    losses = [evaluate(model, path, ReadOptions(), Limits()).log_loss for path in paths]
+    assert losses == pytest.approx([losses[0]] * 3)
 
 
 def test_a_file_that_proves_nothing_is_read_as_training_was(read, as_scored):

@@ -160,6 +160,13 @@ def test_two_digit_years_stay_in_one_run(read, years):
     assert values(table, "a") == [moment(year, 1, 13) for year in years]
 
 
+def test_the_zero_date_of_mysql_is_missing(read):
+    assert values(read(with_target(["2025-03-04", "0000-00-00"])), "a") == [
+        moment(2025, 3, 4),
+        None,
+    ]
+
+
 def test_months_and_quarters_are_dates(read):
     table = read(with_target(["1970 Q2", "1970Q3", "Q4 1970", "1971 Jan"]))
     assert values(table, "a") == [

@@ -34,7 +34,9 @@ class Spelling(BaseModel, frozen=True):
 
     decimal: DecimalMark = "."
     thousands: DecimalMark | None = Field(None, description="The mark in 1,234, if it groups.")
-    unit: str | None = Field(None, description="A word after the numbers, or `h:mm:ss`.")
+    unit: str | None = Field(
+        None, max_length=16, description="A word after the numbers, or `h:mm:ss`."
+    )
     date_order: DateOrder | None = None
     first_year: int = Field(
         1950, ge=1900, le=2000, description="The earliest year that two digits can stand for."

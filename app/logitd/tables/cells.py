@@ -26,6 +26,7 @@ USUAL_MARKERS = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "nu
 MISSING_NUMBERS = (MISSING_LEVELS - {"nan"}) | {
     *("", ".", "..", "-", "--", "–", "—", "n.a.", "none", "nil", "missing", "(null)"),
     *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+    *("0000-00-00", "0000-00-00 00:00:00"),
 }
 # Past this, a float64 no longer holds every whole number.
 EXACT_INTEGERS = 2.0**53

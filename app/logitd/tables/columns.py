@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from logitd.schemas.datasets import DecimalMark, Spelling
 from logitd.tables.cells import MISSING_LEVELS, PLAIN_NUMBER, missing_numbers, read_number
-from logitd.tables.date_columns import usual_moments
+from logitd.tables.date_columns import usual_clocks, usual_moments
 from logitd.tables.dates import DAY, SERIAL_OF_1970, SERIALS, read_moment
+from logitd.tables.numerals import CLOCK
 
 Floats = NDArray[np.float64]
 CellReader = Callable[[object, Spelling, str, int], float | None]
@@ -157,6 +158,14 @@ def _by_distinct_cell(array: pa.Array, read: Callable[[pa.Array], Floats]) -> Fl
 
 def _usual_numbers(cells: pa.Array, spelling: Spelling) -> Floats:
     """The numbers that need no judgement, with NaN for every other cell."""
+    if spelling.unit == CLOCK:
+        return usual_clocks(_unmarked(cells, spelling))
+    if spelling.unit:
+        suffix = rf"(\d) ?{re.escape(spelling.unit)}$"
+        cells = pc.replace_substring_regex(_unmarked(cells, spelling), suffix, r"\1")
+    if has_byte(cells, "("):
+        loss = r"^\((\$?)(\d[\d.,]*)\)$"
+        cells = pc.replace_substring_regex(_unmarked(cells, spelling), loss, r"\1-\2")
     if not (spelling.thousands and has_byte(cells, spelling.thousands)) and (
         cast := cast_numbers(cells, spelling.decimal, spelling.na_values, first_cells(cells))
     ):

@@ -1,4 +1,4 @@
-"""The usual forms of date, a whole column at a time. `dates` has the rules that this follows."""
+"""Dates and times in their usual forms, a whole column at a time, by the rules for one cell."""
 
 import numpy as np
 import pyarrow as pa
@@ -18,9 +18,11 @@ _ISO_FORMS = (
 _D, _M, _NAME = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<month>[A-Za-z]{3,9})"
 _YEAR, _ANY_YEAR = r"(?P<year>[12]\d{3})", r"(?P<year>[12]\d{3}|\d\d)"
 _TIME = (
-    r"(?:(?:,? |:)(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?"
-    r"(?: ?(?P<half>[AP])M)?(?: UTC)?)?"
+    r"(?:(?:,? |[:T])(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-5]\d)(?:\.(?P<fraction>\d{1,6})\d{0,3})?)?"
+    r"(?: ?(?P<half>[AP])M)?(?:Z| UTC)?)?"
 )
+_CLOCK = r"^(?P<hour>\d{1,4}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?$"
 _IN_ANY_ORDER = (
     f"{_D}[-/ ]?{_NAME}[-/ ]?{_ANY_YEAR}",
     f"{_NAME} {_D},? {_YEAR}",
@@ -52,6 +54,18 @@ def usual_moments(cells: pa.Array, spelling: Spelling) -> NDArray[np.float64]:
     return values
 
 
+def usual_clocks(cells: pa.Array) -> NDArray[np.float64]:
+    """The seconds in cells such as 2:31:38, with NaN for every other cell."""
+    found = pc.extract_regex(cells, _CLOCK)
+    hour, minute, second = (_integers(found, name) for name in ("hour", "minute", "second"))
+    return np.where(found.is_valid(), hour * 3600 + minute * 60 + second, np.nan)
+
+
+def _integers(found: pa.StructArray, name: str) -> NDArray[np.int64]:
+    """With 0 for a field that is absent."""
+    return np.asarray(pc.ascii_lpad(found.field(name), 1, "0").cast(pa.int64()))
+
+
 def _iso(cells: pa.Array, timestamp: pa.DataType) -> NDArray[np.float64]:
     try:
         stamps = cells.cast(timestamp)
@@ -64,8 +78,7 @@ def _iso(cells: pa.Array, timestamp: pa.DataType) -> NDArray[np.float64]:
 def _by_fields(cells: pa.Array, pattern: str, spelling: Spelling) -> NDArray[np.float64]:
     found = pc.extract_regex(cells, pattern)
     year, day, hour, minute, second = (
-        pc.ascii_lpad(found.field(name), 1, "0").cast(pa.int64()).to_numpy()
-        for name in ("year", "day", "hour", "minute", "second")
+        _integers(found, name) for name in ("year", "day", "hour", "minute", "second")
     )
     year = np.where(year < 100, spelling.first_year + (year - spelling.first_year) % 100, year)
     months = pc.dictionary_encode(pc.ascii_lower(found.field("month")))
@@ -79,4 +92,6 @@ def _by_fields(cells: pa.Array, pattern: str, spelling: Spelling) -> NDArray[np.
     real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
     real &= hour <= np.where(morning | afternoon, 12, 23)
     hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
-    return np.where(real, (start + day - 1) * DAY + hour * 3600 + minute * 60 + second, np.nan)
+    seconds = (start + day - 1) * DAY + hour * 3600 + minute * 60 + second
+    microseconds = np.asarray(pc.ascii_rpad(found.field("fraction"), 6, "0").cast(pa.int64()))
+    return np.where(real, seconds + microseconds / 1e6, np.nan)
