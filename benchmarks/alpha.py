@@ -49,7 +49,7 @@ def compare(folder: Path, rows: int, width: int, classes: int, penalty: str) -> 
 
     def peer(solver: str) -> LogisticRegressionCV:
         return LogisticRegressionCV(
-            Cs=1 / (np.array(alphas) * len(folds[0][0])),
+            Cs=1 / (np.array(alphas) * rows),
             l1_ratios=(float(penalty == "l1"),),
             cv=folds,
             scoring="neg_log_loss",

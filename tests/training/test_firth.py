@@ -116,3 +116,11 @@ def test_too_large_a_model_says_that_its_intervals_are_wald(monkeypatch):
 def test_three_classes_are_refused():
     with pytest.raises(Refusal, match="two classes"):
         fit(small_table(0) | {"y": np.arange(40) % 3})
+
+
+def test_a_start_with_extreme_scores_leads_to_the_same_estimates():
+    table, params = training.noisy_table(80), {"penalty": "firth", "validation": "none"}
+    far = training.fit(table, initial_weights=[0, 50, 50, 0, 0], **params)
+    assert training.estimates(far) == pytest.approx(
+        training.estimates(training.fit(table, **params))
+    )

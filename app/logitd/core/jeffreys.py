@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from logitd.core.arrays import Floats
 from logitd.core.blocks import Block
@@ -57,12 +58,10 @@ def visit(objective: Objective, estimates: Floats) -> Spot | None:
     theta, free = to_theta(objective, estimates), np.flatnonzero(objective.free)
     loss, gradient, information = objective.blocks.sum(_likelihood, theta)
     information = information[np.ix_(free, free)]
-    try:
-        lower = np.linalg.cholesky(information)
-    except np.linalg.LinAlgError:
+    if (lower := _cholesky(information)) is None:
         return None
     whitening = np.zeros((len(free), theta.size))
-    whitening[:, free] = np.linalg.inv(lower)
+    whitening[:, free] = lapack.dtrtri(lower, lower=True)[0]
     prior_gradient, prior_curvature = objective.blocks.sum(_prior, theta, whitening)
     # As with the default alpha, tiny weights must not let the prior outweigh the data.
     stretch = max(objective.blocks.rows / objective.weight, 1.0)
@@ -120,12 +119,13 @@ def _search(objective: Objective, step: Step) -> Spot | None:
     return None
 
 
+def _cholesky(matrix: Floats) -> Floats | None:
+    lower, failed = lapack.dpotrf(matrix, lower=True)
+    return None if failed or not np.isfinite(lower.diagonal()).all() else lower
+
+
 def _is_positive(matrix: Floats) -> bool:
-    try:
-        np.linalg.cholesky(matrix)
-    except np.linalg.LinAlgError:
-        return False
-    return True
+    return _cholesky(matrix) is not None
 
 
 def _likelihood(block: Block, theta: Floats) -> tuple[float, Floats, Floats]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from logitd.core.arrays import Floats
 from logitd.core.held_out import held_out_loss
 from logitd.core.path import alpha_grid, solve_path
 from logitd.core.problem import Controls
@@ -21,11 +20,13 @@ OVERFIT_ROWS = 200
 def choose_alpha(
     data: Data, design: Design, splits: Sequence[Split], progress: Callable[[float], None]
 ) -> AlphaPath:
-    alphas = np.asarray(alpha_grid(design.problem))
+    alphas = alpha_grid(design.problem)
     folds = []
     for number, split in enumerate(splits):
         progress(number / len(splits))
-        folds.append(_fold_path(data, split, alphas))
+        # A fold's penalty weighs as much against its summed loss as the final fit's will.
+        scale = design.chosen.weight / split.train.weight
+        folds.append(_fold_path(data, split, [alpha * scale for alpha in alphas]))
         alphas = alphas[: len(folds[-1])]
     losses, sizes, nonzero = np.array([fold[: len(alphas)] for fold in folds]).T
     means = np.average(losses, axis=1, weights=sizes)
@@ -37,7 +38,7 @@ def choose_alpha(
     return AlphaPath(alpha=alphas[means.argmin()], items=items)
 
 
-def _fold_path(data: Data, split: Split, alphas: Floats) -> list[tuple[float, float, int]]:
+def _fold_path(data: Data, split: Split, alphas: list[float]) -> list[tuple[float, float, int]]:
     """For each alpha: the held-out loss, the held-out weight, and the count of coefficients."""
     design = design_of(data, split.train)
     held_out = data.blocks(design.encoder, split.test, design.class_weights)

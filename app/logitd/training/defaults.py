@@ -15,13 +15,13 @@ KFOLD_ROWS = 5_000
 def with_defaults(params: TrainParams, roles: Roles, outcomes: Outcomes) -> TrainParams:
     has_text = any(plan.type == "text" for plan in roles.features)
     alpha = "cv" if params.alpha is None and params.penalized and has_text else params.alpha
-    defaults = {"alpha": alpha}
-    if params.validation is None:
+    validation = params.validation
+    if validation is None:
         is_small = outcomes.used.sum() < KFOLD_ROWS and params.order_by is None
         # `folds` would otherwise go unused.
         wants_folds = "folds" in params.model_fields_set and alpha != "cv"
-        defaults["validation"] = "kfold" if is_small or wants_folds else "holdout"
-    return params.model_copy(update=defaults)
+        validation = "kfold" if is_small or wants_folds else "holdout"
+    return params.model_copy(update={"alpha": alpha, "validation": validation})
 
 
 def resolved(params: TrainParams, model: Model, alpha: float, solution: Solution) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from logitd.training.design import Design, controls_of
 from logitd.training.monitor import Monitor
 from logitd.training.patience import rehearse, with_validation_loss
 from logitd.training.splits import kfold
-from logitd.training.starts import Start
+from logitd.training.starts import Start, start_for
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def alpha_path(data: Data, design: Design, monitor: Monitor) -> AlphaPath | None
 
 def fit_all_rows(data: Data, design: Design, start: Start | None, monitor: Monitor) -> FinalFit:
     monitor.stage("fitting")
-    controls, theta = controls_of(data.params), start and start.for_design(design)
+    controls, theta = controls_of(data.params), start_for(design, start)
     began = time.perf_counter()
     if data.params.patience is None:
         solution = solve(design.problem, controls, theta, monitor.curve)

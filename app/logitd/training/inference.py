@@ -24,7 +24,7 @@ from logitd.training.likelihoods import fit_statistics
 # The model stores the covariance, for intervals of predictions, up to this many terms.
 MOST_STORED_TERMS = 1_000
 FEWEST_GROUPS = 10
-# Rows x terms^3. Each term's profile takes several fits.
+# (Rows + 10 x terms) x terms^3. A term's profile takes several fits, and more where rows are few.
 MOST_PROFILE_WORK = 1e11
 
 SEPARATED = "The classes are separated, so this has no finite estimate. See the warning."
@@ -94,7 +94,7 @@ def _inference(fitted: Fitted, objective: Objective) -> Inference:
         errors[marked] = np.nan
     tests = wald_tests(estimates, errors)
     if fitted.params.penalty == "firth":
-        if objective.blocks.rows * len(root) ** 3 <= MOST_PROFILE_WORK:
+        if (objective.blocks.rows + 10 * len(root)) * len(root) ** 3 <= MOST_PROFILE_WORK:
             method = "Profile of the penalized likelihood; errors from the inverse information"
             tests = profile_tests(objective, theta, root)
             lost = np.isnan(tests.p_value + tests.ci_low + tests.ci_high)

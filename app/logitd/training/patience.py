@@ -10,7 +10,7 @@ from logitd.schemas.curves import LossCurve
 from logitd.training.data import Data
 from logitd.training.design import Design, design_of
 from logitd.training.splits import holdout
-from logitd.training.starts import Start
+from logitd.training.starts import Start, start_for
 
 
 def rehearse(
@@ -24,7 +24,7 @@ def rehearse(
     smaller = design_of(data, splits[0].train).with_alpha(design.problem.alpha)
     watched = data.blocks(smaller.encoder, splits[0].test, smaller.class_weights)
     controls = replace(controls, patience=data.params.patience, validation=watched)
-    return solve(smaller.problem, controls, start and start.for_design(smaller), curve)
+    return solve(smaller.problem, controls, start_for(smaller, start), curve)
 
 
 def with_validation_loss(final: LossCurve, rehearsal: LossCurve) -> LossCurve:

@@ -74,7 +74,9 @@ def _shared_counts(counts: Floats, folds: int, random: np.random.Generator) -> I
     for number in range(folds):
         held = random.binomial(left, 1 / (folds - number))
         left -= held
-        yield Split(Selection(held < counts, counts - held), Selection(held > 0, held * 1.0))
+        yield Split(
+            Selection(held < counts, counts - held), Selection(held > 0, held.astype(float))
+        )
 
 
 def _folds(outcomes: Outcomes, rows: Flags, folds: int, random: np.random.Generator) -> Integers:

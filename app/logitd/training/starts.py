@@ -19,19 +19,20 @@ class Start:
     theta: Floats
     """[k, 1 + p], in the order of the encoder's terms."""
 
-    def for_design(self, design: Design) -> Floats:
-        """Terms are matched by name, and a new term starts at zero."""
-        encoder, problem, theta = design.encoder, design.problem, self.theta
-        if encoder.terms != self.encoder.terms:
-            known = {term: 1 + index for index, term in enumerate(self.encoder.terms)}
-            padded = np.column_stack([theta, np.zeros(len(theta))])
-            theta = padded[:, [0, *(known.get(term, -1) for term in encoder.terms)]]
-        theta = np.column_stack(
-            [theta[:, 0] * problem.fit_intercept, encoder.to_columns(theta[:, 1:])]
-        )
-        if len(theta) > 1 and problem.alpha == 0:
-            theta -= theta[problem.reference_class]
-        return theta
+
+def start_for(design: Design, start: Start | None) -> Floats | None:
+    """Terms are matched by name, and a new term starts at zero."""
+    if start is None:
+        return None
+    encoder, problem, theta = design.encoder, design.problem, start.theta
+    if encoder.terms != start.encoder.terms:
+        known = {term: 1 + index for index, term in enumerate(start.encoder.terms)}
+        padded = np.column_stack([theta, np.zeros(len(theta))])
+        theta = padded[:, [0, *(known.get(term, -1) for term in encoder.terms)]]
+    theta = np.column_stack([theta[:, 0] * problem.fit_intercept, encoder.to_columns(theta[:, 1:])])
+    if len(theta) > 1 and problem.alpha == 0:
+        theta -= theta[problem.reference_class]
+    return theta
 
 
 def given_start(data: Data, design: Design, model: Model | None) -> Start | None:

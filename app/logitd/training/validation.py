@@ -16,10 +16,10 @@ from logitd.training.data import Data
 from logitd.training.design import Estimate, controls_of, design_of, estimate_of
 from logitd.training.patience import rehearse
 from logitd.training.splits import Split, holdout, kfold
-from logitd.training.starts import Start
+from logitd.training.starts import Start, start_for
 
-# A split chooses its alpha on as few inner folds as hold out this many rows.
-INNER_ROWS = 1_000
+# A split chooses its alpha on as few inner folds as hold out this many rows of the rarer classes.
+INNER_EVENTS = 100
 
 
 @dataclass(frozen=True)
@@ -86,11 +86,12 @@ def _fit_split(data: Data, split: Split, controls: Controls, start: Start | None
     params = data.params
     design = design_of(data, split.train)
     if params.alpha == "cv":
-        inner = kfold(data, split.train)
-        if inner := inner[-math.ceil(INNER_ROWS * params.folds / split.train.count) :]:
+        counts = data.outcomes.class_counts(split.train.rows)
+        folds = math.ceil(INNER_EVENTS * params.folds / (counts.sum() - counts.max()))
+        if inner := kfold(data, split.train)[-folds:]:
             design = design.with_alpha(choose_alpha(data, design, inner, lambda _: None).alpha)
     if params.patience is not None:
         updates = rehearse(data, design, controls, start, Curve()).iterations
         controls = replace(controls, max_iter=max(updates, 1))
-    solution = solve(design.problem, controls, start and start.for_design(design))
+    solution = solve(design.problem, controls, start_for(design, start))
     return estimate_of(data, design, solution)

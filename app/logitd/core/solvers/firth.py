@@ -19,12 +19,13 @@ def firth(objective: Objective, controls: Controls, start: Floats, curve: Curve)
     _check(objective)
     max_iter = controls.max_iter or MAX_ITER
     tol = TOL if controls.tol is None else controls.tol
-    spot = visit(objective, start[objective.free])
+    # A start with extreme scores has no information to climb by.
+    spot = visit(objective, start[objective.free]) or visit(objective, 0 * start[objective.free])
     if spot is None:
         raise Refusal(
             "invalid_parameter",
-            "Penalty 'firth' cannot start: some terms are all but collinear, or `offset` or "
-            "`initial_weights` give extreme scores. Leave those out, or use 'l2'.",
+            "Penalty 'firth' cannot start: some terms are all but collinear, or `offset` gives "
+            "extreme scores. Leave those out, or use 'l2'.",
         )
     stop_reason, weight = "stalled", max(objective.weight, objective.blocks.rows)
     for iteration, step in enumerate(climb(objective, spot, np.empty((0, len(spot.estimates))))):
