@@ -19,8 +19,10 @@ def firth(objective: Objective, controls: Controls, start: Floats, curve: Curve)
     _check(objective)
     max_iter = controls.max_iter or MAX_ITER
     tol = TOL if controls.tol is None else controls.tol
-    # A start with extreme scores has no information to climb by.
-    spot = visit(objective, start[objective.free]) or visit(objective, 0 * start[objective.free])
+    # A start with extreme scores has no information to climb by, so zeros compete with it.
+    starts = [start, objective.zeros()] if start.any() else [start]
+    spots = filter(None, (visit(objective, theta[objective.free]) for theta in starts))
+    spot = max(spots, key=lambda each: each.value, default=None)
     if spot is None:
         raise Refusal(
             "invalid_parameter",
