@@ -1,0 +1,68 @@
+"""SeaweedFS, a real S3 server, on loopback."""
+
+import json
+import secrets
+import subprocess
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from obstore.store import S3Store
+
+from tests.support.waiting import free_port, until
+
+BUCKET = "tables"
+
+
+@dataclass(frozen=True)
+class S3:
+    env: dict[str, str]
+    """With keys and an endpoint, so that no client looks for either elsewhere."""
+
+    def objects(self, prefix):
+        config = {name.lower(): value for name, value in self.env.items()}
+        del config["aws_allow_http"]
+        store = S3Store(BUCKET, config=config, client_options={"allow_http": True})
+        return [item["path"] for item in store.list(prefix).collect()]
+
+
+@contextmanager
+def running_s3(weed, folder):
+    secret = secrets.token_hex(8)
+    credentials = [{"accessKey": "test", "secretKey": secret}]
+    identity = {"name": "test", "credentials": credentials, "actions": ["Admin"]}
+    (folder / "keys.json").write_text(json.dumps({"identities": [identity]}))
+    parts = ("master", "volume", "filer", "s3")
+    options = {f"{part}.{port}": free_port() for part in parts for port in ("port", "port.grpc")}
+    options |= {
+        "ip": "127.0.0.1",
+        "ip.bind": "127.0.0.1",
+        "dir": folder,
+        "master.peers": "none",
+        "master.telemetry": "false",
+        "master.volumeSizeLimitMB": 100,
+        "volume.max": 30,
+        "s3.config": folder / "keys.json",
+        "s3.port.iceberg": 0,
+    }
+    endpoint = f"http://127.0.0.1:{options['s3.port']}"
+    command = [weed, "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]
+    make_bucket = ["curl", "-sf", "--noproxy", "*", "-XPUT", f"{endpoint}/{BUCKET}"]
+    make_bucket += ["--aws-sigv4", "aws:amz:us-east-1:s3", "-u", f"test:{secret}"]
+    make_bucket += ["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"]
+    with (
+        (folder / "log").open("wb") as log,
+        subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as process,
+    ):
+        try:
+            until(lambda: subprocess.run(make_bucket, capture_output=True).returncode == 0, 120)
+            yield S3(
+                {
+                    "AWS_ACCESS_KEY_ID": "test",
+                    "AWS_SECRET_ACCESS_KEY": secret,
+                    "AWS_ENDPOINT_URL": endpoint,
+                    "AWS_REGION": "us-east-1",
+                    "AWS_ALLOW_HTTP": "true",
+                }
+            )
+        finally:
+            process.kill()
