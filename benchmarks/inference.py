@@ -24,20 +24,21 @@ from logitd.tables.table import Table
 from logitd.training import pipeline
 from logitd.training.monitor import Monitor
 
-LARGE, SMALL = (500_000, 50), (1_000, 20)
+LARGE = (500_000, 50)
+# Each shape of a default job, with how often it is timed.
+JOBS = {LARGE: 3, (1_000_000, 4): 3, (10_000, 200): 7, (1_000, 20): 21}
 
 
 def main() -> None:
     print(machine(), end="\n\n")
     with tempfile.TemporaryDirectory() as name:
-        large, small = Path(name, "large.csv"), Path(name, "small.csv")
-        x, y = write_table(large, *LARGE)
-        write_table(small, *SMALL)
-        against_statsmodels(read(large), x, y)
+        path = Path(name, "table.csv")
+        x, y = write_table(path, *LARGE)
+        against_statsmodels(read(path), x, y)
         print()
         print_table(
             ["Default job, from CSV", "Whole", "Diagnostics", "Metrics", "They add"],
-            [overhead(LARGE, large, 3), overhead(SMALL, small, 21)],
+            [overhead(size, path, repeats) for size, repeats in JOBS.items()],
         )
 
 
@@ -99,6 +100,7 @@ def against_statsmodels(table: Table, x: np.ndarray, y: np.ndarray) -> None:
 
 
 def overhead(size: tuple[int, int], path: Path, repeats: int) -> list[str]:
+    write_table(path, *size)
     with timing("diagnose", "measure_sets") as times:
         whole = statistics.median(seconds(lambda: train(read(path))) for _ in range(repeats))
     parts = [statistics.median(taken) for taken in times.values()]
