@@ -28,12 +28,12 @@ def main() -> None:
     blocks = LocalBlocks([Block(Matrix.of(x), y)])
     problem = Problem(blocks, 2, alpha=1 / ROWS, standardized=np.ones(COLUMNS, bool))
 
-    rows, schedules = [], ("constant", "cosine")
+    rows, schedules = [], ("constant", "cosine", "cosine_svrg")
     for solver in (solver for solver in RULES if solver != "gd"):
         taken = median_seconds({name: partial(run, problem, solver, name) for name in schedules}, 3)
         rows.append([solver, *(f"{taken[name] / UPDATES * 1e6:.1f} µs" for name in schedules)])
     print(f"The whole solve, divided by its {UPDATES:,} updates. {machine()}\n")
-    print_table(["Solver", "Constant rate", "Cosine schedule"], rows)
+    print_table(["Solver", *(f"`{name}`" for name in schedules)], rows)
 
 
 if __name__ == "__main__":

@@ -129,10 +129,11 @@ class TrainParams(Request):
     learning_rate: Positive | Literal["auto"] = Field(
         "auto", description="The step on the mean gradient. `auto` tries 0.001, 0.003, 0.01 ..."
     )
-    schedule: Literal["constant", "cosine", "inverse_sqrt"] | None = Field(
+    schedule: Literal["constant", "cosine", "cosine_svrg", "inverse_sqrt"] | None = Field(
         None,
-        description="How the rate falls. Default: `cosine` for an `auto` rate on mini-batches, "
-        "else `constant`.",
+        description="How the rate falls. `cosine_svrg` also corrects the last batches for noise. "
+        "Default: `constant`, but `cosine` for an `auto` rate on mini-batches, or `cosine_svrg` "
+        "if those are under 32 rows or the solver is `rmsprop`.",
     )
     batch_size: int = Field(128, ge=1, le=10**9, description="Rows in each update.")
     momentum: Decay = Field(0.9, description="Memory of `momentum` and `nesterov`.")

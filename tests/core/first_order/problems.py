@@ -18,7 +18,7 @@ RATES = {"gd": 1, "sgd": 1, "momentum": 0.2, "nesterov": 0.2, "rmsprop": 0.02, "
 
 
 def quick(solver):
-    schedule = "constant" if solver == "gd" else "cosine"
+    schedule = {"gd": "constant", "rmsprop": "cosine_svrg"}.get(solver, "cosine")
     return {
         "solver": solver,
         "learning_rate": RATES[solver],

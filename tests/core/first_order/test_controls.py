@@ -35,6 +35,25 @@ def test_the_echoed_rate_and_schedule_repeat_the_run_with_no_trials(problem):
     assert curve.trials == []
 
 
+@pytest.mark.parametrize(
+    ("controls", "schedule"),
+    [
+        ({"solver": "adam"}, "cosine"),
+        ({"solver": "rmsprop"}, "cosine_svrg"),
+        ({"solver": "sgd", "batch_size": 1}, "cosine_svrg"),
+        ({"solver": "rmsprop", "schedule": "cosine"}, "cosine"),
+    ],
+)
+def test_the_echoed_schedule_says_whether_batches_were_corrected(problem, controls, schedule):
+    assert fit(problem, max_iter=20, **controls)[0].schedule == schedule
+
+
+def test_gd_gives_up_its_further_aim_after_a_thousand_passes(problem):
+    solution, _ = fit(problem, solver="gd", learning_rate=1.0)
+    assert (solution.converged, solution.iterations) == (True, 1000)
+    assert solution.gradient_norm > 1e-4
+
+
 def test_auto_goes_below_the_ladder_for_raw_columns_in_large_units(problem):
     solution, curve = fit(problem, solver="gd", standardize=False, max_iter=50)
     assert curve.trials[0].diverged

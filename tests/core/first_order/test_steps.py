@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from logitd.core.solvers.first_order import batches
 from tests.core.first_order.problems import SOLVERS, fit, mixed, problem_of, quick
@@ -34,6 +35,18 @@ def test_every_step_is_pytorchs(table, run):
 
 def test_every_solver_has_recorded_steps():
     assert {run["controls"]["solver"] for run in RECORDED["tables"][0]["runs"]} == set(SOLVERS)
+
+
+def test_a_long_cosine_run_is_the_textbook_rule_to_its_end():
+    x, y = np.array(RECORDED["x"]), np.array(RECORDED["tables"][0]["y"])
+    problem = problem_of(x, y, alpha=0.1, fit_intercept=False, standardized=None)
+    controls = {"learning_rate": 0.1, "schedule": "cosine", "max_iter": 2000, "batch_size": 2}
+    solution, _ = fit(problem, solver="sgd", standardize=False, tol=0, **controls)
+    weights = np.zeros(x.shape[1])
+    for step, rows in zip(range(2000), batches._epochs(len(y), 2, seed=0), strict=False):
+        gradient = (expit(x[rows] @ weights) - y[rows]) @ x[rows] / 2 + 0.1 * weights
+        weights -= 0.1 * (1 + np.cos(np.pi * step / 2000)) / 2 * gradient
+    np.testing.assert_allclose(solution.coefficients[0], weights, rtol=1e-9)
 
 
 def test_standardized_steps_are_raw_steps_on_standardized_columns():

@@ -14,9 +14,8 @@ from logitd.core.solvers.first_order.rules import RULES, SCHEDULES, Memory
 # A look costs a pass over the data, so looks thin out by this factor until they are a period apart.
 THINNING = 1.25
 LEAST_PERIOD = 50
-# A cosine schedule that is at least this long lands during this share of its updates.
-LEAST_LANDING_RUN, LANDING_SHARE = 2000, 0.2
-LANDING_LOOKS = 10
+# The schedule `cosine_svrg` lands during this share of its updates, with this many looks.
+LANDING_SHARE, LANDING_LOOKS = 0.2, 10
 
 
 @dataclass(frozen=True)
@@ -74,20 +73,20 @@ class Pace:
     def is_landing(self, done: int) -> bool:
         """Whether each batch's gradient is now corrected by that batch's error at the last look.
 
-        A falling rate alone is not enough. RMSProp divides a gradient by its own size, which mutes
-        rare and extreme rows, so under noise it settles beside the optimum at any rate.
+        RMSProp needs that. It divides a gradient by its own size, which mutes rare and extreme
+        rows, so under noise it settles beside the optimum at any rate.
         """
         return done >= self._landing
 
     def next_look(self, done: int, period: int) -> int:
         landing = self._landing
         if done >= landing:
-            landing = done + (self.updates - landing) // LANDING_LOOKS
+            landing = done + max((self.updates - landing) // LANDING_LOOKS, 1)
         return min(int(done * THINNING) + 1, (done // period + 1) * period, landing, self.updates)
 
     @property
     def _landing(self) -> int:
-        lands = self.schedule == "cosine" and self.updates >= LEAST_LANDING_RUN
+        lands = self.schedule == "cosine_svrg"
         return int((1 - LANDING_SHARE) * self.updates) if lands else self.updates
 
 

@@ -17,11 +17,13 @@ def best_rate(course: Course, limits: Pace, tol: float, curve: Curve) -> float |
     updates = min(limits.updates, BATCH_UPDATES if course.batches else FULL_UPDATES)
     # Trials with batches are compared at their ends, where the noise has died down.
     goal = Goal(None if course.batches else tol, tol / 10)
+    # The correction would hide how noisy a rate is.
+    schedule = limits.schedule.removesuffix("_svrg")
     outcomes: dict[int, Outcome] = {}
 
     def attempt(rung: int) -> int:
         trial = Curve(TRIAL_POINTS)
-        outcomes[rung] = run(course, Pace(_rate(rung), limits.schedule, updates), goal, trial)
+        outcomes[rung] = run(course, Pace(_rate(rung), schedule, updates), goal, trial)
         curve.add_trial(_rate(rung), outcomes[rung].reason == "diverged", trial)
         return min(outcomes, key=lambda tried: _rank(outcomes[tried]))
 

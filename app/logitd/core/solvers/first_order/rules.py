@@ -70,9 +70,15 @@ RULES: dict[str, Callable[[Floats, Memory, int, Controls], Move]] = {
     "adam": adam,
 }
 
+
+def _cosine(step: int, steps: int) -> float:
+    return (1 + math.cos(math.pi * (step - 1) / steps)) / 2
+
+
 # The share of the learning rate that is used, given the step and the most steps allowed.
 SCHEDULES: dict[str, Callable[[int, int], float]] = {
     "constant": lambda step, steps: 1.0,
-    "cosine": lambda step, steps: (1 + math.cos(math.pi * (step - 1) / steps)) / 2,
+    "cosine": _cosine,
+    "cosine_svrg": _cosine,
     "inverse_sqrt": lambda step, steps: 1 / math.sqrt(step),
 }

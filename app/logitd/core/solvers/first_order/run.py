@@ -21,6 +21,8 @@ class Goal:
     tol: float | None = None
     gradient_norm: float = math.inf
     """A further bound, where a run is to aim past `tol`."""
+    aim_until: float = math.inf
+    """The update from which `tol` alone will do."""
     stop_loss: float | None = None
     patience: int | None = None
     validation: Blocks | None = None
@@ -71,8 +73,9 @@ class _Arrival:
         self._due = 0.0
 
     def look(self, point: Point, gradient_norm: float, updates: int) -> bool:
-        tol = self._goal.tol
-        if tol is None or updates < self._due or gradient_norm > min(tol, self._goal.gradient_norm):
+        goal, tol = self._goal, self._goal.tol
+        aim = goal.gradient_norm if updates < goal.aim_until else math.inf
+        if tol is None or updates < self._due or gradient_norm > min(tol, aim):
             return False
         self._due = updates * THINNING
         return is_optimal(self._objective, point, tol)

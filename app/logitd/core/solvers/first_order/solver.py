@@ -18,6 +18,10 @@ DEFAULT_TOL = 3e-3
 DEFAULT_UPDATES = 20_000
 # The default `tol` allows for the noise of batches. A run that can do better goes on to this.
 DEFAULT_AIM = 1e-4
+# But not for more updates than this if each is a pass over all rows.
+AIMED_PASSES = 1000
+# With fewer rows in a batch, a falling rate alone leaves the gradient above the default `tol`.
+SMALL_BATCH = 32
 _REMEDY = "Leave `standardize` on, or use solver 'auto', which needs no learning rate."
 
 
@@ -28,19 +32,18 @@ def first_order(objective: Objective, controls: Controls, start: Floats, curve: 
     max_iter = controls.max_iter or _default_updates(course)
     tol = DEFAULT_TOL if controls.tol is None else controls.tol
     rate = None if isinstance(controls.learning_rate, str) else controls.learning_rate
-    # A cosine spans `max_iter`, which a run with patience is not meant to reach.
-    anneal = rate is None and not course.is_monotone and controls.patience is None
-    schedule = controls.schedule or ("cosine" if anneal else "constant")
+    schedule = controls.schedule or (_tuned_schedule(course) if rate is None else "constant")
     rate = rate or best_rate(course, Pace(math.inf, schedule, max_iter), tol, curve)
     if rate is None:
         raise Refusal("diverged", f"Solver '{controls.solver}' diverged at every rate. {_REMEDY}")
 
     # Told by its value, so that the parameters which a model echoes give that model again.
     is_default = tol == DEFAULT_TOL
-    stays_noisy = course.batches is not None and schedule != "cosine"
+    stays_noisy = course.batches is not None and not schedule.startswith("cosine")
     goal = Goal(
         None if is_default and controls.stop_loss is not None else tol,
         DEFAULT_AIM if is_default and not stays_noisy else math.inf,
+        math.inf if course.batches else AIMED_PASSES,
         controls.stop_loss,
         controls.patience,
         controls.validation,
@@ -68,6 +71,16 @@ def first_order(objective: Objective, controls: Controls, start: Floats, curve: 
         learning_rate=rate,
         schedule=schedule,
     )
+
+
+def _tuned_schedule(course: Course) -> str:
+    """The plain rule, wherever that can reach the optimum."""
+    controls = course.controls
+    # A cosine spans `max_iter`, which a run with patience is not meant to reach.
+    if course.is_monotone or controls.patience is not None:
+        return "constant"
+    noisy = controls.solver == "rmsprop" or controls.batch_size < SMALL_BATCH
+    return "cosine_svrg" if course.batches and noisy else "cosine"
 
 
 def _default_updates(course: Course) -> int:
