@@ -157,6 +157,19 @@ def test_releases_move_forward_and_back(client):
     assert [model.version for model in client.models(name="client.v")] == [2]
 
 
+def test_each_rollback_goes_further_back_and_skips_what_was_rolled_back(client, model):
+    document = client.export(model)
+    for _ in range(4):
+        client.import_model(document, name="client-back")
+    for version in (1, 2, 3):
+        client.promote("client-back", version)
+    assert client.rollback("client-back").version == 2
+    client.promote("client-back", 4)
+    assert [client.rollback("client-back").version for _ in range(2)] == [2, 1]
+    with pytest.raises(NotFound, match="no earlier version"):
+        client.rollback("client-back")
+
+
 @pytest.mark.parametrize("alias", ["..", "."])
 def test_an_alias_of_dots_cannot_reach_the_model(client, alias):
     model = client.train(PENGUINS, target="sex", name="client-dots")

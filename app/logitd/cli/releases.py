@@ -35,7 +35,7 @@ def promote(
 
 @client_command
 def rollback(client: Client, name: str, alias: AliasOption = "live") -> Answer:
-    """Undo an alias's last move."""
+    """Move an alias back one release. Run it again to go further back."""
     return _moved(client.rollback(name, alias))
 
 

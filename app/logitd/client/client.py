@@ -233,11 +233,11 @@ class Client:
         return self._connection.fetch(Alias, "PUT", path, repeatable=True, **body)
 
     def rollback(self, name: str, alias: str = "live") -> Alias:
-        """Undo the alias's last move."""
-        history = self.alias(name, alias).history
-        if not history:
+        """Go back one release. Each further call goes back another."""
+        version = self.alias(name, alias).rollback_version
+        if version is None:
             raise NotFound(Problem.of("not_found", f"{name}@{alias} has no earlier version."))
-        return self.promote(name, history[0].version, alias)
+        return self.promote(name, version, alias)
 
     def alias(self, name: str, alias: str = "live") -> Alias:
         return self._get(Alias, "models", name, "aliases", alias)

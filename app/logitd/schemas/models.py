@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from logitd.schemas.base import Notice
 from logitd.schemas.curves import AlphaPath, LossCurve
@@ -103,3 +103,14 @@ class Alias(AliasTarget):
     name: str
     alias: str
     history: list[AliasTarget] = Field(description="Earlier targets, the latest first.")
+
+    @computed_field(description="Where a rollback goes. Each one goes a release further back.")  # type: ignore[prop-decorator]
+    @property
+    def rollback_version(self) -> int | None:
+        releases: list[int] = []
+        for target in [*reversed(self.history), self]:
+            if releases[-2:-1] == [target.version]:  # A move straight back was a rollback.
+                releases.pop()
+            elif releases[-1:] != [target.version]:
+                releases.append(target.version)
+        return releases[-2] if len(releases) > 1 else None

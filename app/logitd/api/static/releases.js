@@ -48,8 +48,8 @@ export function versionsCard({ name }) {
   });
 }
 
-function aliasLine({ name, alias, version, set_at, history: [earlier] }, errors) {
-  const undo = () => move(name, alias, earlier.version);
+function aliasLine({ name, alias, version, set_at, rollback_version: earlier }, errors) {
+  const undo = () => move(name, alias, earlier);
   return h(
     "div.row.spread",
     h(
@@ -58,6 +58,6 @@ function aliasLine({ name, alias, version, set_at, history: [earlier] }, errors)
       ` is version ${version} `,
       h("span.muted", `since ${when(set_at)}`),
     ),
-    earlier && action("button", `Roll back to version ${earlier.version}`, errors, undo),
+    earlier && action("button", `Roll back to version ${earlier}`, errors, undo),
   );
 }
