@@ -76,7 +76,7 @@ def main() -> None:
     chosen = [name for name in sys.argv[1:2] if name in COMMANDS]
     # What imports make lives to the end. Searching it for garbage only delays the start and exit.
     gc.disable()
-    app = build_app(chosen or COMMANDS)
+    app = build_app(chosen if chosen or sys.argv[1:] == ["--version"] else COMMANDS)
     gc.freeze()
     gc.enable()
     app(prog_name="logitd")
