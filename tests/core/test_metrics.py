@@ -6,7 +6,7 @@ from scipy.special import expit, softmax
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from logitd.core.metrics import MOST_POINTS, mean_log_loss, measure
+from logitd.core.metrics import MOST_POINTS, measure
 
 NO_YES = ["no", "yes"]
 
@@ -39,7 +39,6 @@ def test_binary_metrics_equal_scikit_learn(tied, weighted):
         "brier": sk.brier_score_loss(labels, p, **w),
     }
     assert found.model_dump(include=set(expected)) == pytest.approx(expected, rel=1e-10)
-    assert mean_log_loss(labels, scores[None], weights) == pytest.approx(expected["log_loss"])
     np.testing.assert_allclose(found.confusion_matrix, sk.confusion_matrix(labels, predicted, **w))
     assert found.per_class["no"].average_precision == pytest.approx(
         sk.average_precision_score(1 - labels, expit(-scores), **w)

@@ -59,3 +59,12 @@ def test_a_rule_that_cannot_be_met_says_so(rule, labels, expected, words):
     assert threshold == pytest.approx(expected)
     assert notice.code == "threshold_unmet"
     assert words in notice.detail
+
+
+@pytest.mark.parametrize(("top", "warned"), [(2, True), (12, False)])
+def test_a_precision_that_only_a_few_rows_reach_gets_a_warning(top, warned):
+    labels = np.array([1, 0] * 100 + [1] * top)
+    probabilities = np.linspace(0.1, 0.9, len(labels))
+    threshold, notice = tune_threshold(PrecisionRule(precision=1), labels, probabilities, None)
+    assert np.count_nonzero(probabilities >= threshold) == top
+    assert (notice is not None) == warned

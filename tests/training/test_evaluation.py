@@ -62,3 +62,11 @@ def test_arrays_stand_for_the_features_in_order(trained, tmp_path):
     )
     result = evaluate(trained.model, body, ReadOptions(), Limits())
     assert result.log_loss == pytest.approx(evaluated(trained, table, tmp_path).log_loss)
+
+
+def test_cells_that_score_as_the_average_are_counted(trained, tmp_path):
+    table = noisy_table(50, seed=1).assign(b=lambda t: t["b"] * 2)
+    table.loc[:6, "g"] = "new"
+    [warning] = evaluated(trained, table, tmp_path).warnings
+    assert (warning.code, warning.columns) == ("unseen_level", ["g"])
+    assert "7 of the rows" in warning.detail

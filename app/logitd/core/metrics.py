@@ -37,7 +37,7 @@ def measure(
     support, called = confusion.sum(axis=1), confusion.sum(axis=0)
     total = float(support.sum())
     points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scores)))
-    normalizer = log_normalizer(scores)
+    normalizer = _log_normalizer(scores)
 
     def examine(label: int) -> tuple[list[Areas], ClassCurves, float]:
         own, probabilities = labels == label, np.exp(scores[label - count] - normalizer)
@@ -62,11 +62,7 @@ def measure(
     return metrics, dict(zip(classes[scored.start :], curves, strict=True))
 
 
-def mean_log_loss(labels: Integers, scores: Floats, weights: Floats | None) -> float:
-    return float(np.average(_losses(labels, scores, log_normalizer(scores)), weights=weights))
-
-
-def log_normalizer(scores: Floats) -> Floats:
+def _log_normalizer(scores: Floats) -> Floats:
     """Per row, what to subtract from a class's score to get the log of its probability."""
     if len(scores) == 1:
         return np.asarray(np.maximum(scores[0], 0) + np.log1p(np.exp(-np.abs(scores[0]))))

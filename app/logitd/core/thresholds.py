@@ -15,6 +15,7 @@ from logitd.schemas.params import (
 
 # Sums of weights round, and 9 of 10 must still meet a goal of 0.9.
 _SLACK = 1e-12
+FEWEST_HITS = 10
 
 
 def tune_threshold(
@@ -43,6 +44,7 @@ def tune_threshold(
             )
         case PrecisionRule(precision=goal):
             merit = np.where(precisions >= goal - _SLACK, recalls, -1.0)
+            notice = _met_by_few(ranking, float(candidates[merit.argmax()]), goal)
         case RecallRule(recall=goal):
             merit = np.where(recalls >= goal - _SLACK, precisions, -1.0)
         case CostRule(cost=cost):
@@ -57,6 +59,19 @@ def tune_threshold(
         case "f1":
             merit = 2 * true / (2 * true + false + missed)
     return _halfway_down(ranking, float(candidates[merit.argmax()])), notice
+
+
+def _met_by_few(ranking: Ranking, threshold: float, goal: float) -> Notice | None:
+    """The very top of any ranking is all positive now and then."""
+    positives = ranking.positives
+    taken = positives.probabilities >= threshold
+    rows, weight = int(taken.sum()), float(positives.weights[taken].sum())
+    if max(rows, weight) >= FEWEST_HITS or weight >= positives.total / 2:
+        return None
+    return _unmet(
+        f"Precision {goal:g} is reached only at recall {weight / positives.total:.3g}, on {rows} "
+        "of the held-out rows, which may well be chance. Ask for less, or add better features."
+    )
 
 
 def _halfway_down(ranking: Ranking, threshold: float) -> float:

@@ -81,27 +81,40 @@ def score_file(
     return rows
 
 
-def stream_frames(
-    source: Path,
-    read: ReadOptions,
-    limits: Limits,
-    required: Sequence[Plan],
-    optional: Sequence[Plan],
+def labelled_frames(
+    model: Model, source: Path, read: ReadOptions, limits: Limits
 ) -> Iterator[tuple[Frame, int]]:
-    """Each batch of a file as a frame, with the number of rows before it.
-
-    The arrays `X` and `y` stand for the required columns in order, of which `y` is the last.
-    """
-    rows, names, plans = 0, [plan.name for plan in required], None
-    arrays = [*column_names(None, len(names) - 1), TARGET]
+    """Each batch of a file with its target and any weights, and the number of rows before it."""
+    rows, plans = 0, None
     for batch in stream_batches(source, read, limits):
-        if batch.schema.names == arrays and set(arrays[:-1]).isdisjoint(names):
-            batch = batch.rename_columns(names)
+        batch = _named(batch, model)
         if plans is None:
-            present = [plan for plan in optional if plan.name in batch.schema.names]
-            plans = _file_plans(batch, [*required, *present], read)
+            _check_target(model, batch.schema.names)
+            weights = [model.weights] if model.weights else []
+            present = [plan for plan in weights if plan.name in batch.schema.names]
+            plans = _file_plans(batch, [*model.plans, model.target, *present], read)
         yield read_frame(batch, plans, rows), rows
         rows += batch.num_rows
+
+
+def _named(batch: pa.RecordBatch, model: Model) -> pa.RecordBatch:
+    """The arrays `X` and `y` stand for the model's columns in order, and its target."""
+    names, arrays = [plan.name for plan in model.plans], column_names(None, batch.num_columns - 1)
+    by_place = arrays == names or set(arrays).isdisjoint(names)
+    if not (arrays and by_place and batch.schema.names == [*arrays, TARGET]):
+        return batch
+    if len(arrays) != len(names):
+        detail = (
+            f"`X` has {len(arrays)} columns, and the model takes {len(names)}: {quoted(names)}."
+        )
+        raise Refusal("invalid_parameter", detail)
+    return batch.rename_columns([*names, model.target.name])
+
+
+def _check_target(model: Model, names: Sequence[str]) -> None:
+    if (name := model.target.name) not in names:
+        detail = f"The rows need their true class, in {quoted(name)}.{suggestion(name, names)}"
+        raise Refusal("unknown_column", detail, column=name)
 
 
 def _file_plans(first: pa.RecordBatch, plans: Sequence[Plan], read: ReadOptions) -> list[Plan]:

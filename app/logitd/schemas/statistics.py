@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from logitd.schemas.base import Notice
+
 
 class ClassMetrics(BaseModel):
     support: float
@@ -69,6 +71,7 @@ class CurveSets(BaseModel):
 
 class Evaluation(Metrics):
     rows_left_out: dict[str, int]
+    warnings: list[Notice] = Field(description="Cells that the model could only take as average.")
     curves: dict[str, ClassCurves]
 
 

@@ -9,11 +9,14 @@ import numpy as np
 from logitd.core.arrays import Floats, Integers
 from logitd.core.metrics import measure
 from logitd.errors import Refusal
-from logitd.model.files import stream_frames
+from logitd.model.features.base import Caution
+from logitd.model.files import labelled_frames
 from logitd.model.frame import Frame
 from logitd.model.levels import Levels, level_index
 from logitd.model.links import decide
 from logitd.model.model import Model
+from logitd.model.notices import caution_notice
+from logitd.schemas.base import Notice
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.statistics import Evaluation
@@ -28,16 +31,13 @@ class _Scored:
     labels: Integers
     scores: Floats
     weights: Floats
-    left_out: dict[str, int]
+    left_out: Counter[str]
+    cautions: Counter[tuple[Caution, str]]
 
 
 def evaluate(model: Model, source: Path, options: ReadOptions, limits: Limits) -> Evaluation:
     """Rows count by the model's column of weights, if the file has it."""
-    required, optional = (*model.plans, model.target), [model.weights] if model.weights else []
-    parts = [
-        _score(model, frame, first_row)
-        for frame, first_row in stream_frames(source, options, limits, required, optional)
-    ]
+    parts = [_score(model, *each) for each in labelled_frames(model, source, options, limits)]
     labels = np.concatenate([part.labels for part in parts])
     if not len(labels):
         detail = f"No row has a value in {quoted(model.target.name)} to compare predictions with."
@@ -46,8 +46,21 @@ def evaluate(model: Model, source: Path, options: ReadOptions, limits: Limits) -
     weights = np.concatenate([part.weights for part in parts]) if model.weights else None
     predicted = decide(scores, model.threshold, model.decision_shift)
     metrics, curves = measure(labels, scores, predicted, weights, model.classes)
-    left_out = sum((Counter(part.left_out) for part in parts), Counter[str]())
-    return Evaluation(**dict(metrics), rows_left_out=left_out, curves=curves)
+    left_out = sum((part.left_out for part in parts), Counter[str]())
+    warnings = _warnings(model, parts)
+    return Evaluation(**dict(metrics), rows_left_out=left_out, warnings=warnings, curves=curves)
+
+
+def _warnings(model: Model, parts: list[_Scored]) -> list[Notice]:
+    """A few rows out of range are to be expected, and are scored as they are."""
+    features = {feature.plan.name: feature for feature in model.encoder.features}
+    counts = sum((part.cautions for part in parts), Counter[tuple[Caution, str]]())
+    warnings = []
+    for (code, name), count in counts.items():
+        if code != "out_of_range":
+            warnings.append(warning := Notice(**caution_notice(code, features[name])))
+            warning.detail += f" That holds for {count:,} of the rows."
+    return warnings
 
 
 def _score(model: Model, frame: Frame, first_row: int) -> _Scored:
@@ -57,7 +70,9 @@ def _score(model: Model, frame: Frame, first_row: int) -> _Scored:
         weights = frame.columns[model.weights.name]
         check_weights(weights, labels != MISSING, model.weights.name, first_row)
     used, left_out = leave_out({"no_target": labels == MISSING, "zero_weight": weights == 0})
-    return _Scored(labels[used], model.scores(frame, first_row)[:, used], weights[used], left_out)
+    scores, cautions = model.scores_with_cautions(frame, first_row)
+    counts = Counter({caution: int(rows[used].sum()) for caution, rows in cautions.items()})
+    return _Scored(labels[used], scores[:, used], weights[used], Counter(left_out), counts)
 
 
 def _labels(model: Model, cells: Levels, first_row: int) -> Integers:

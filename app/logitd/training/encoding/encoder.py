@@ -51,7 +51,8 @@ def summarize(frame: Frame, plans: Sequence[Plan], weights: Floats | None) -> Su
     if weights is not None and not weights.all():
         rows = np.flatnonzero(weights)
         frame, weights = frame.take(rows), weights[rows]
-    columns = [KINDS[plan.type].summarize(frame.columns[plan.name], weights) for plan in plans]
+    with np.errstate(over="ignore", invalid="ignore"):  # Such sizes are refused once merged.
+        columns = [KINDS[plan.type].summarize(frame.columns[plan.name], weights) for plan in plans]
     weight = frame.rows if weights is None else weights.sum()
     return Summaries(plans, columns, frame.rows, float(weight))
 

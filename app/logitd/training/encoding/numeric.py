@@ -1,5 +1,6 @@
 """Fitting a numeric feature."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,9 +10,6 @@ from logitd.core.arrays import Floats
 from logitd.model.features.numeric import Numeric
 from logitd.model.frame import Plan
 from logitd.training.encoding.coding import Coding
-
-# Looking at a few values first spares most columns a pass.
-_GLANCE = 32
 
 
 @dataclass(frozen=True)
@@ -29,20 +27,19 @@ class Spread:
 def summarize(values: Floats, weights: Floats | None) -> Spread:
     missing = 0.0
     low = values.min(initial=np.inf)
-    if np.isnan(low):
+    if math.isnan(low):
         present = ~np.isnan(values)
         missing = float(np.sum(~present if weights is None else weights[~present]))
         values, weights = values[present], None if weights is None else weights[present]
         low = values.min(initial=np.inf)
-    with np.errstate(over="ignore", invalid="ignore"):  # Such sizes are refused once merged.
-        total = np.sum(values if weights is None else values * weights)
+    high = values.max(initial=-np.inf)
     return Spread(
-        total=float(total),
+        total=float((values if weights is None else values * weights).sum()),
         weight=float(len(values) if weights is None else weights.sum()),
         missing=missing,
         low=float(low),
-        high=float(values.max(initial=-np.inf)),
-        binary=bool(low >= 0) and _is_binary(values[:_GLANCE]) and _is_binary(values),
+        high=float(high),
+        binary=bool(low >= 0 and high <= 1 and ((values == 0) | (values == 1)).all()),
     )
 
 
@@ -59,7 +56,3 @@ def merge(parts: Sequence[Spread]) -> tuple[float, float, float, float]:
 
 def fit(plan: Plan, parts: Sequence[Spread], coding: Coding) -> Numeric:
     return Numeric(plan, *merge(parts))
-
-
-def _is_binary(values: Floats) -> bool:
-    return bool(((values == 0) | (values == 1)).all())
