@@ -9,10 +9,12 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.blocks import Block
+from logitd.core.columns import CodedColumns
 from logitd.core.losses import Loss
 from logitd.core.matrix import Matrix
 from logitd.core.objective import Objective
@@ -28,6 +30,10 @@ PLAIN_COLUMNS_PER_ENTRY = 32
 class _Plain(NamedTuple):
     columns: Floats
 
+    @staticmethod
+    def of(matrix: Matrix, coordinates: Coordinates) -> "_Plain":
+        return _Plain(coordinates.columns(matrix))
+
     def split(self, rows: Integers) -> Iterator["_Plain"]:
         return map(_Plain, self.columns.take(rows, axis=0))
 
@@ -39,18 +45,40 @@ class _Plain(NamedTuple):
 
 
 class _Compact(NamedTuple):
-    matrix: Matrix
+    """The arrays of a CSR matrix whose first column is the intercept's, so that no row is empty.
+    Making SciPy's own object would take longer than a batch's arithmetic."""
+
+    values: Floats
+    columns: Integers
+    ends: Integers
     coordinates: Coordinates
 
+    @staticmethod
+    def of(matrix: Matrix, coordinates: Coordinates) -> "_Compact":
+        parts = [np.ones((matrix.rows, 1)), matrix.dense]
+        if matrix.levels:
+            parts.append(CodedColumns(matrix.codes, matrix.levels).to_csr())
+        if matrix.sparse is not None:
+            parts.append(matrix.sparse)
+        whole = sparse.hstack(list(map(sparse.csr_array, parts)), "csr")
+        return _Compact(whole.data, whole.indices, whole.indptr, coordinates)
+
     def split(self, rows: Integers) -> Iterator["_Compact"]:
-        return (_Compact(self.matrix.take(batch), self.coordinates) for batch in rows)
+        for starts, stops in zip(self.ends[rows], self.ends[rows + 1], strict=True):
+            lengths = stops - starts
+            ends = np.append(0, lengths.cumsum())
+            taken = np.arange(ends[-1]) + (starts - ends[:-1]).repeat(lengths)
+            yield _Compact(self.values[taken], self.columns.take(taken), ends, self.coordinates)
 
     def scores(self, weights: Floats) -> Floats:
-        theta = self.coordinates.theta(weights)
-        return self.matrix.times(theta[:, 1:]) + theta[:, :1]
+        products = self.coordinates.theta(weights).take(self.columns, axis=1) * self.values
+        return np.add.reduceat(products, self.ends[:-1], axis=1)
 
     def gradient(self, residuals: Floats) -> Floats:
-        return self.coordinates.gradient(self.matrix.transposed_times(residuals))
+        products = residuals.repeat(np.diff(self.ends), axis=1) * self.values
+        width = len(self.coordinates.centre)
+        sums = [np.bincount(self.columns, of_class, width) for of_class in products]
+        return self.coordinates.gradient(np.array(sums))
 
 
 class Batch(NamedTuple):
@@ -112,9 +140,8 @@ class Batches:
             yield from pool.split(batches[start : start + self._gathered])
 
     def _pool(self, block: Block) -> Batch:
-        matrix, coordinates = block.matrix, self._coordinates
         return Batch(
-            _Plain(coordinates.columns(matrix)) if self._plain else _Compact(matrix, coordinates),
+            (_Plain if self._plain else _Compact).of(block.matrix, self._coordinates),
             block.labels,
             block.weighted(np.full(block.rows, self._share)),
             block.offset,
