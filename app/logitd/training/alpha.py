@@ -1,5 +1,6 @@
 """`alpha: cv`: the strength of the penalty that gives the lowest log loss on held-out rows."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -13,8 +14,10 @@ from logitd.training.design import Design, design_of
 from logitd.training.splits import Split
 
 # Weaker penalties fit ever more slowly, so the path ends once it has clearly begun to overfit.
-OVERFIT_RATIO = 1.25
-OVERFIT_ROWS = 200
+# The more rows are held out, the smaller the rise of their loss that shows it.
+FEWEST_ROWS = 200
+RISE_AT_FEWEST = 0.25
+LEAST_RISE = 0.05
 
 
 def choose_alpha(
@@ -42,10 +45,11 @@ def _fold_path(data: Data, split: Split, alphas: list[float]) -> list[tuple[floa
     """For each alpha: the held-out loss, the held-out weight, and the count of coefficients."""
     design = design_of(data, split.train)
     held_out = data.blocks(design.encoder, split.test, design.class_weights)
+    rise = max(RISE_AT_FEWEST * math.sqrt(FEWEST_ROWS / held_out.rows), LEAST_RISE)
     points: list[tuple[float, float, int]] = []
     for solution in solve_path(design.problem, alphas, Controls(seed=data.params.seed)):
         loss, weight = held_out_loss(held_out, solution.theta)
         points.append((loss, weight, int(np.count_nonzero(solution.coefficients))))
-        if held_out.rows >= OVERFIT_ROWS and points[-1][0] > OVERFIT_RATIO * min(points)[0]:
+        if held_out.rows >= FEWEST_ROWS and loss > (1 + rise) * min(points)[0]:
             break
     return points
