@@ -21,9 +21,9 @@ MOST_STEPS = 200
 MOST_TRIALS = 60
 MOST_WRITTEN_ENTRIES = 2**21
 # The gain still expected is added to the value, so what is left out is far smaller than this.
-SMALL_GAIN = 1e-7
+SMALL_GAIN = 2e-5
 # In standard errors. A last Newton step squares it.
-CLOSE = 5e-4
+CLOSE = 1e-2
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class _Profile:
                     if abs(root - Z_95) < CLOSE:
                         return proposed * error
             inside, outside = (reach, outside) if root < Z_95 else (inside, reach)
-            if outside - inside < CLOSE**2:
+            if outside - inside < CLOSE**3:
                 return reach * error
             limit = min(outside, 3 * reach)
             reach = proposed if inside < proposed < limit else (inside + limit) / 2
