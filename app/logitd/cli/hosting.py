@@ -36,7 +36,9 @@ def run_worker(workers: int) -> None:
     _close_on_signals(store)
     with dispatching(store, workers):
         _log.info("working", extra={"workers": workers})
-        store.changes.closing.wait()
+        # A signal may land on another thread, and its handler runs only once this one wakes.
+        while not store.changes.closing.wait(0.1):
+            pass
 
 
 def run_server(host: str, port: int, processes: int, workers: int) -> None:
