@@ -95,3 +95,9 @@ def test_the_resolved_parameters_name_the_references_and_give_the_same_model(par
 def test_one_class_cannot_be_both_positive_and_the_reference():
     with pytest.raises(Refusal, match="the same class"):
         fit(noisy_table(), positive_class=1, reference_class=1)
+
+
+def test_the_resolved_parameters_keep_a_threshold_that_was_tuned_beside_class_weights():
+    table = noisy_table(intercept=-2)
+    first = fit(table, class_weight="balanced", threshold="f1").report.summary
+    assert fit(table, **first.params).report.summary.threshold == pytest.approx(first.threshold)
