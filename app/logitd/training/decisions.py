@@ -39,8 +39,8 @@ def choose_decision(data: Data, estimate: Estimate, held_out: HeldOut | None) ->
         )
         return Decision(DEFAULT_THRESHOLD, shift, [Notice(code="threshold_unmet", detail=detail)])
     labels, weights = outcomes.labels[held_out.rows], held_out.weights
-    threshold, unmet = tune_threshold(rule, labels, expit(held_out.scores[0]), weights)
-    return Decision(threshold, None, [unmet] if unmet else [])
+    threshold, unmet = tune_threshold(rule, labels, expit(held_out.weighted_scores[0]), weights)
+    return Decision(threshold, shift, [unmet] if unmet else [])
 
 
 def measure_sets(
@@ -54,8 +54,7 @@ def measure_sets(
     validation: Measured | tuple[None, None] = (None, None)
     if held_out is not None:
         labels, weights = outcomes.labels[held_out.rows], held_out.weights
-        labelled = held_out.scores if decision.shift is None else held_out.weighted_scores
-        predicted = decide(labelled, decision.threshold)
+        predicted = decide(held_out.weighted_scores, decision.threshold)
         validation = measure(labels, held_out.scores, predicted, weights, outcomes.classes)
         validation[0].rows = int(np.count_nonzero(np.bincount(held_out.rows)))
     return (

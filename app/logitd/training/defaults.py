@@ -37,13 +37,11 @@ def resolved(params: TrainParams, model: Model, alpha: float, solution: Solution
             for feature in model.encoder.features
             if isinstance(feature, Categorical)
         },
+        "threshold": model.threshold,
         "alpha": alpha,
         "max_iter": solution.max_iter,
         "tol": solution.tol,
         "learning_rate": solution.learning_rate,
         "schedule": solution.schedule,
     }
-    # Beside class weights a number is for the weighted fit, which a tuned threshold is not.
-    if params.class_weight is None or isinstance(params.threshold, float):
-        values["threshold"] = model.threshold
     return values | dict.fromkeys(params.ignored())
