@@ -15,8 +15,9 @@ from logitd.core.threads import feed_threads, map_threads
 Result = TypeVar("Result")
 
 # A slice stays in cache between the product that scores it and the one that makes the gradient.
-SLICE_ENTRIES = 2**18
-SLICE_ROWS = range(512, 2**15)
+SLICE_ENTRIES = 2**19
+# NumPy keeps the interpreter lock during a product with 500 results or fewer.
+SLICE_ROWS = range(2**10, 2**15)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 With n rows, p columns and k stacked vectors: coefficients are [k, p] and row values [k, n].
 """
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -15,6 +17,7 @@ Csr = Any  # scipy.sparse.csr_array, which has no type hints.
 
 # Beyond this, one sparse product is faster than a count for each vector.
 MANY_VECTORS = 16
+ROWS_PER_BIN = 8
 
 
 class Columns(Protocol):
@@ -53,7 +56,8 @@ class DenseColumns:
     def squares_times(self, values: Floats) -> Floats:
         by_column = self.values.strides[0] == self.values.itemsize
         if by_column and len(values) == 1 and (values == 1).all():  # No squares need be stored.
-            totals: Floats = np.vecdot(self.values.T, self.values.T)
+            # Unlike `vecdot`, this lets other threads work meanwhile.
+            totals: Floats = np.einsum("ij,ij->j", self.values, self.values)
             return totals[None]
         return values @ np.square(self.values)
 
@@ -93,10 +97,13 @@ class CodedColumns:
     def transposed_times(self, values: Floats) -> Floats:
         if len(values) > MANY_VECTORS:
             return SparseColumns(self.to_csr()).transposed_times(values)
-        totals = [
-            [np.bincount(bins, row, count + 1)[1:] for row in values]
-            for bins, count in zip(self._bins(), self.levels, strict=True)
-        ]
+        totals = []
+        for bins, sizes in self._joint_bins():
+            table = np.array([np.bincount(bins, row, math.prod(sizes)) for row in values])
+            for size in sizes:
+                table = table.reshape(len(values), size, -1)
+                totals.append(table.sum(axis=2)[:, 1:])
+                table = table.sum(axis=1)
         return np.concatenate(totals, axis=1)
 
     def gram(self, weights: Floats) -> Floats:
@@ -130,6 +137,19 @@ class CodedColumns:
         """The codes as `bincount` takes them: bin 0 collects the rows with no column."""
         bins: Integers = np.add(self.codes, 1, dtype=np.intp)
         return bins
+
+    def _joint_bins(self) -> Iterator[tuple[Integers, list[int]]]:
+        """Neighbouring features as one, with the size of each: one count then serves them all."""
+        room = self.codes.shape[1] // ROWS_PER_BIN
+        bins, sizes = self.codes[0] + 1, [self.levels[0] + 1]
+        for codes, count in zip(self.codes[1:], self.levels[1:], strict=True):
+            if math.prod(sizes) * (count + 1) > room:
+                yield bins, sizes
+                bins, sizes = codes + 1, [count + 1]
+            else:
+                bins = bins * (count + 1) + codes + 1
+                sizes.append(count + 1)
+        yield bins, sizes
 
     def _spans(self) -> list[slice]:
         return spans(self.levels)

@@ -24,6 +24,8 @@ MAX_ITER = {"newton": 200, "lbfgs": 1000, "auto": 500}
 # In passes over the data: a Hessian that is worth taking at every step, and one worth holding.
 CHEAP_HESSIAN = 2.5
 DEAR_HESSIAN = 8.0
+# Without the matrix, L1 pays for products on every face that it tries.
+DEAR_L1_HESSIAN = 25.0
 
 
 def newton(objective: Objective, controls: Controls, start: Floats, curve: Curve) -> Run:
@@ -135,6 +137,8 @@ def _wants_sample(objective: Objective) -> bool:
 
 def _cheapest_steps(objective: Objective) -> Stepper:
     cost = Costs.of(objective).hessian
-    if cost > DEAR_HESSIAN:
-        return NewtonCG(objective) if objective.has_l1 else Lbfgs(objective)
+    if objective.has_l1 and cost > DEAR_L1_HESSIAN:
+        return NewtonCG(objective)
+    if not objective.has_l1 and cost > DEAR_HESSIAN:
+        return Lbfgs(objective)
     return Newton(objective) if cost < CHEAP_HESSIAN else QuasiNewton(objective, cost)
