@@ -20,6 +20,7 @@ from logitd.schemas.params import TrainParams
 from logitd.schemas.predictions import PredictOptions
 from logitd.schemas.statistics import Evaluation
 from logitd.serving.checks import TABLE_KEYS, Schema, refuse_unknown, select, split_json, validate
+from logitd.store.folders import flushing_ahead
 from logitd.store.packed import Packed, pack
 
 # What only helpers need is imported where it is used, which keeps the API process small.
@@ -48,7 +49,8 @@ def answer_into(target: Path, answer: Callable[[bytes], bytes], body: Path) -> N
 def read(source: Source, folder: Path, limits: Limits) -> Profile:
     from logitd.tables.reading import read_table
 
-    return read_table(source.path, folder, source.options, limits, source.filename).profile
+    with flushing_ahead(source.path, folder):
+        return read_table(source.path, folder, source.options, limits, source.filename).profile
 
 
 def read_for_training(source: Source, folder: Path, params: TrainParams, limits: Limits) -> Profile:

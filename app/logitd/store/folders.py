@@ -3,11 +3,15 @@
 import errno
 import fcntl
 import os
+import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 from logitd.errors import Refusal
+
+FLUSH_AHEAD_SECONDS = 0.05
 
 
 def storage_full() -> Refusal:
@@ -46,3 +50,25 @@ def flush(*paths: Path) -> None:
     for path in paths:
         with _opened(path) as descriptor:
             os.fsync(descriptor)
+
+
+@contextmanager
+def flushing_ahead(first: Path, folder: Path) -> Iterator[None]:
+    """Keep the disk busy with a file, then with those that appear in a folder, while the block
+    computes. The `flush` that must still follow then has little to wait for."""
+    done = threading.Event()
+
+    def keep_flushing() -> None:
+        flushed: set[Path] = set()
+        while not done.wait(FLUSH_AHEAD_SECONDS):
+            fresh = {first, *folder.glob("*")} - flushed
+            flush(*fresh)
+            flushed |= fresh
+
+    with ThreadPoolExecutor(1) as pool:
+        flusher = pool.submit(keep_flushing)
+        try:
+            yield
+        finally:
+            done.set()
+        flusher.result()  # A failed write is reported only once, so it must not be lost here.
