@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitd.core.arrays import Floats
+from logitd.core.columns import spans
 from logitd.core.matrix import Matrix
 from logitd.core.objective import Objective
 
@@ -54,7 +55,16 @@ class Coordinates:
 
     def columns(self, matrix: Matrix) -> Floats:
         """[n, 1 + p]: the columns that the weights multiply, the intercept's first."""
-        columns = np.ones((matrix.rows, 1 + matrix.width))
-        np.subtract(matrix.to_dense(), self.centre[1:], out=columns[:, 1:])
-        columns /= self.spread
+        # A table too long to hold comes through here each epoch, so zeros are written only once.
+        columns = np.tile(-self.centre / self.spread, (matrix.rows, 1))
+        columns[:, 0] = 1
+        dense = slice(1, 1 + matrix.dense.shape[1])
+        np.divide(matrix.dense - self.centre[dense], self.spread[dense], out=columns[:, dense])
+        for codes, span in zip(matrix.codes, spans(matrix.levels, dense.stop), strict=True):
+            rows = np.flatnonzero(codes >= 0)
+            places = span.start + codes[rows]
+            columns[rows, places] = ((1 - self.centre) / self.spread)[places]
+        if matrix.sparse is not None:
+            words = slice(dense.stop + sum(matrix.levels), None)
+            columns[:, words] += matrix.sparse.toarray() / self.spread[words]
         return columns
