@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from logitd.tables.reading import read_table
 
 from logitd.errors import Refusal
 from logitd.schemas.datasets import ReadOptions
@@ -16,6 +15,7 @@ from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.store import datasets, jobs
 from logitd.store.packed import Snapshot, pack
+from logitd.tables.reading import read_table
 
 CSV = "x,town,y\n" + "".join(
     f"{n * 7 % 11}.5,{('Quillhaven', 'Ostrava')[n % 2]},{int(n * 7 % 11 + n % 5 > 6)}\n"

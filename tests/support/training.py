@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from logitd.tables.reading import read_table
 
 from logitd.model.describe import coefficient_table
 from logitd.model.predictor import Predictor
@@ -13,6 +12,7 @@ from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.schemas.predictions import PredictOptions
+from logitd.tables.reading import read_table
 from logitd.training.monitor import Monitor
 from logitd.training.pipeline import train
 
