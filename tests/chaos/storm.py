@@ -18,6 +18,7 @@ from tests.support.servers import Program, running, running_server
 from tests.support.waiting import until
 
 LEASE_SECONDS = 2
+CALLERS = 6
 NAMES = ["first", "second", "third"]
 # Far more updates than the fit needs, so that faults find jobs in mid-fit.
 SLOW_FIT = {"solver": "gd", "learning_rate": 1, "max_iter": 3000, "tol": 0, "validation": "none"}
@@ -43,19 +44,27 @@ class Storm:
         self.answers = Counter()
         self.faults = Counter()
 
-    def run(self, jobs, least_faults):
-        with ThreadPoolExecutor(6) as pool:
-            background = [pool.submit(self._predict, server) for server in self.servers]
-            background.append(pool.submit(self._disturb))
+    def run(self, jobs, faults):
+        """Each fault strikes a wave of jobs, so a slow machine gets no more of them."""
+        waves = [range(1 + first, jobs, faults) for first in range(faults)]
+        with ThreadPoolExecutor(len(self.servers) + CALLERS) as pool:
             try:
-                trainers = [pool.submit(self._train, range(n, jobs, 3)) for n in range(3)]
-                for trainer in trainers:
-                    trainer.result()
-                until(lambda: self.faults.total() >= least_faults or background[-1].done(), 200)
+                predicting = [pool.submit(self._predict, server) for server in self.servers]
+                self._train(0)  # The workers are up, and there is a model to ask.
+                earlier = []
+                for wave, fault in zip(waves, self._faults(), strict=False):
+                    training = [pool.submit(self._train, number) for number in wave]
+                    time.sleep(self.random.uniform(0.05, 0.4))
+                    fault(self.random.choice(self.servers + self.workers * 2))
+                    self.faults[fault.__name__.replace("_", " ").strip()] += 1
+                    # Not for this wave: the next fault may find this one's damage unrepaired.
+                    _finish(earlier)
+                    earlier = training
+                _finish(earlier)
             finally:
                 self.calm.set()
-            for task in background:
-                task.result()
+                pool.shutdown(wait=False, cancel_futures=True)
+            _finish(predicting)
 
     def check(self):
         """Asserts what is promised, and returns the counts."""
@@ -77,7 +86,9 @@ class Storm:
             assert abs(probability - positives(self.numbers[model["job"]]) / 20) < 1e-6
 
         for program in self.servers + self.workers:
-            assert '"exception"' not in program.log(), program.log()
+            for line in program.log().splitlines():
+                assert line.startswith("{"), line
+                assert '"exception"' not in line, line
         return {
             "jobs": len(jobs),
             "succeeded": len(succeeded),
@@ -86,15 +97,14 @@ class Storm:
             **self.faults,
         }
 
-    def _train(self, numbers):
-        for number in numbers:
-            headers = {"Idempotency-Key": f"job {number}"}
-            job = self._insist("POST", "/train", json=request_for(number), headers=headers)
-            self.numbers[job["id"]] = number
-            deadline = time.monotonic() + 200
-            while job["status"] in ("queued", "running"):
-                assert time.monotonic() < deadline, job
-                job = self._insist("GET", f"/jobs/{job['id']}", headers={"Prefer": "wait=2"})
+    def _train(self, number):
+        headers = {"Idempotency-Key": f"job {number}"}
+        job = self._insist("POST", "/train", json=request_for(number), headers=headers)
+        self.numbers[job["id"]] = number
+        deadline = time.monotonic() + 200
+        while job["status"] in ("queued", "running") and not self.calm.is_set():
+            assert time.monotonic() < deadline, job
+            job = self._insist("GET", f"/jobs/{job['id']}", headers={"Prefer": "wait=2"})
 
     def _predict(self, server):
         while not self.calm.wait(0.02):
@@ -106,16 +116,11 @@ class Storm:
                     name, answer["version"], answer["model"], answer["probabilities"]["1"]
                 ] += 1
 
-    def _disturb(self):
+    def _faults(self):
         faults = [self._kill_child, self._freeze, self._kill_parent, self._kill, self._terminate]
         faults += [self._restart_database] if self.postgres else []
         while True:
-            self.random.shuffle(faults)
-            for fault in faults:
-                if self.calm.wait(self.random.uniform(0.1, 1)):
-                    return
-                fault(self.random.choice(self.servers + self.workers * 2))
-                self.faults[fault.__name__.replace("_", " ").strip()] += 1
+            yield from self.random.sample(faults, len(faults))
 
     def _kill_child(self, program):
         with suppress(IndexError, psutil.NoSuchProcess):
@@ -159,6 +164,11 @@ class Storm:
             query["cursor"] = page["next"]
 
 
+def _finish(tasks):
+    for task in tasks:
+        task.result()
+
+
 def _try(server, method, path, **request):
     """None if the server or its database is away."""
     try:
@@ -168,7 +178,7 @@ def _try(server, method, path, **request):
     return None if response.status_code == 503 else response
 
 
-def weather(folder, postgres, servers, workers, jobs, least_faults, seed):
+def weather(folder, postgres, servers, workers, jobs, faults, seed):
     """Without `postgres`, on SQLite."""
     settings = {"data_dir": folder / "data", "lease_seconds": LEASE_SECONDS}
     if postgres:
@@ -185,5 +195,5 @@ def weather(folder, postgres, servers, workers, jobs, least_faults, seed):
             for n in range(servers)
         ]
         storm = Storm(apis, trainers, postgres, seed)
-        storm.run(jobs, least_faults)
+        storm.run(jobs, faults)
         return storm.check()
