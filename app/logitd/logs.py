@@ -2,11 +2,16 @@
 
 import json
 import logging
+import sys
+import threading
 import traceback
+import warnings
 from datetime import UTC, datetime
 
 # Every record has these; anything else came through `extra`. uvicorn adds the coloured twin.
 STANDARD_ATTRIBUTES = {*vars(logging.makeLogRecord({})), "message", "color_message"}
+
+_log = logging.getLogger("logitd")
 
 
 class JsonFormatter(logging.Formatter):
@@ -38,5 +43,23 @@ def configure_logs(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("logitd").setLevel(level.upper())
-    logging.captureWarnings(True)
+    _log.setLevel(level.upper())
+    # Python's own hooks print messages, and not as JSON.
+    warnings.showwarning = _log_warning
+    threading.excepthook = lambda raised: _log_uncaught(raised.exc_value)
+    sys.unraisablehook = lambda raised: _log_uncaught(raised.exc_value)
+
+
+def _log_warning(
+    message: object,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    file: object = None,
+    line: object = None,
+) -> None:
+    _log.warning(category.__name__, extra={"place": f"{filename}:{lineno}"})
+
+
+def _log_uncaught(error: BaseException | None) -> None:
+    _log.error("nothing caught an exception", exc_info=error)

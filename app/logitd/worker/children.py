@@ -159,7 +159,11 @@ def _serve(pipe: Connection, log_level: str, niceness: int) -> None:
 
 
 def _answer(pipe: Connection, function: Callable[..., Any], args: Any, takes_notes: bool) -> None:
-    extra = [lambda note: pipe.send((False, note))] if takes_notes else []
+    def note(value: Any) -> None:
+        with suppress(ConnectionError):  # The parent has died, and this process is about to.
+            pipe.send((False, value))
+
+    extra = [note] if takes_notes else []
     pipe.send((True, _outcome(function, *args, *extra)))
 
 
