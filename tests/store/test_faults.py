@@ -5,6 +5,9 @@ from dataclasses import replace
 
 from sqlalchemy import event, text
 
+from logitd.api import tasks
+from logitd.model.storage import load_model
+from logitd.schemas.limits import Limits
 from logitd.store import aliases, datasets, jobs, keys, models, queue
 from tests.support.samples import (
     SNAPSHOT,
@@ -75,6 +78,21 @@ def test_a_connection_cut_in_a_transaction_commits_nothing(postgres_url, open_st
         models.insert_model(connection, "mdl_1", packed(), "churn")
         connection.execute(text("SELECT pg_terminate_backend(pg_backend_pid())"))
     assert models.add(store, packed(), "churn").version == 1
+
+
+def test_a_dataset_that_is_deleted_under_its_reader_is_not_found(open_store):
+    store = open_store()
+    dataset, model = add_dataset(store), load_model(packed().content)
+    with draft(store) as new, store.files.scratch() as scratch:
+        source = tasks.Source(**vars(datasets.original(store, dataset, scratch)))
+        datasets.delete(store, dataset)
+        for read in (
+            lambda: tasks.read(source, scratch / "table", Limits()),
+            lambda: tasks.evaluate(model, source, Limits()),
+            lambda: datasets.add(store, replace(new, original=source.path)),
+        ):
+            with refused("not_found"):
+                read()
 
 
 def test_a_full_database_keeps_no_half_of_a_model_or_dataset(open_store):

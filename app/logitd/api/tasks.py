@@ -20,6 +20,7 @@ from logitd.schemas.params import TrainParams
 from logitd.schemas.predictions import PredictOptions
 from logitd.schemas.statistics import Evaluation
 from logitd.serving.checks import TABLE_KEYS, Schema, refuse_unknown, select, split_json, validate
+from logitd.store.files import refusing_deleted
 from logitd.store.folders import flushing_ahead
 from logitd.store.packed import Packed, pack
 
@@ -49,7 +50,7 @@ def answer_into(target: Path, answer: Callable[[bytes], bytes], body: Path) -> N
 def read(source: Source, folder: Path, limits: Limits) -> Profile:
     from logitd.tables.reading import read_table
 
-    with flushing_ahead(source.path, folder):
+    with refusing_deleted(source.path), flushing_ahead(source.path, folder):
         return read_table(source.path, folder, source.options, limits, source.filename).profile
 
 
@@ -68,7 +69,8 @@ def check_training(profile: Profile, params: TrainParams, limits: Limits) -> Non
 def evaluate(model: Model, source: Source, limits: Limits) -> Evaluation:
     from logitd.training import evaluation
 
-    return evaluation.evaluate(model, source.path, source.options, limits)
+    with refusing_deleted(source.path):
+        return evaluation.evaluate(model, source.path, source.options, limits)
 
 
 def score(

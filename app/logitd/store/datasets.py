@@ -18,7 +18,7 @@ from sqlalchemy import delete as delete_from
 from logitd.errors import Refusal
 from logitd.schemas.base import Page
 from logitd.schemas.datasets import Dataset, Profile, ReadOptions
-from logitd.store.files import files_gone
+from logitd.store.files import refusing_deleted
 from logitd.store.paging import AnyRow, read_page
 from logitd.store.schema import PENDING, datasets, jobs, new_id, now
 from logitd.store.store import Store
@@ -59,18 +59,20 @@ def add(store: Store, draft: Draft) -> Dataset:
 @contextmanager
 def staged(store: Store, draft: Draft) -> Iterator[dict[str, Any]]:
     """Store the files, and give the row to insert. A refusal takes the files out again."""
+    kept = draft.table / ORIGINAL_FILE
+    if draft.original.is_relative_to(store.files.temporary):
+        draft.original.rename(kept)
+    else:
+        with refusing_deleted(draft.original):
+            shutil.copyfile(draft.original, kept)
     row: dict[str, Any] = {
         "id": new_id("ds_"),
         "filename": draft.filename,
-        "size": draft.original.stat().st_size,
+        "size": kept.stat().st_size,
         "created_at": now(),
         "options": draft.options.model_dump_json(include=set(ReadOptions.model_fields)),
         "profile": draft.profile.model_dump_json(include=set(Profile.model_fields)),
     }
-    if draft.original.is_relative_to(store.files.temporary):
-        draft.original.rename(draft.table / ORIGINAL_FILE)
-    else:
-        shutil.copyfile(draft.original, draft.table / ORIGINAL_FILE)
     store.files.put(row["id"], draft.table)
     try:
         yield row
@@ -102,10 +104,9 @@ def preview(store: Store, dataset: str, limit: int) -> list[dict[str, Any]]:
     with store.db.read() as connection:
         find(connection, dataset)
     with store.files.scratch() as scratch:
-        try:
-            return preview_rows(store.files.file(dataset, PREVIEW_FILE, scratch), limit)
-        except FileNotFoundError:  # It was deleted just now.
-            raise files_gone(dataset) from None
+        path = store.files.file(dataset, PREVIEW_FILE, scratch)
+        with refusing_deleted(path):
+            return preview_rows(path, limit)
 
 
 def original(store: Store, dataset: str, scratch: Path) -> Original:

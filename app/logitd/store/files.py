@@ -152,8 +152,22 @@ class Files:
 
 
 def files_gone(dataset: str) -> Refusal:
-    detail = f"The store no longer has the files of dataset {dataset}. Upload it again."
+    detail = (
+        f"The store has no files of dataset {dataset}. Upload it again. If that does not help, "
+        "check that the API and the workers share one store (LOGITD_STORE_URL)."
+    )
     return Refusal("not_found", detail)
+
+
+@contextmanager
+def refusing_deleted(path: Path) -> Iterator[None]:
+    """For reading a dataset's file, which another request may delete meanwhile."""
+    try:
+        yield
+    except (OSError, Refusal):
+        if path.exists():
+            raise
+        raise Refusal("not_found", "The dataset was deleted while it was being read.") from None
 
 
 def _hold(folder: Path, stack: ExitStack) -> bool:
