@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from logitd.errors import Refusal
 from logitd.model.storage import load_model
 from logitd.store import jobs, models, queue
 from logitd.worker.dispatcher import dispatching
@@ -95,6 +96,16 @@ def test_a_job_whose_lease_expires_is_taken_over(store, open_store, database_url
     with dispatching(store, 1):
         job = ended(store, job)
     assert (job.status, job.attempt) == ("succeeded", 2)
+
+
+def test_a_job_does_not_wait_for_ever_for_its_files(open_store, monkeypatch):
+    def away(*_, **__):
+        raise Refusal("unavailable", "The file store cannot be reached.")
+
+    store = open_store(max_job_seconds=0.3)
+    monkeypatch.setattr(store.files, "folder", away)
+    with dispatching(store, 1):
+        assert ended(store, submit(store)).error.code == "unavailable"
 
 
 def test_a_job_outlasts_a_restart_of_the_database(postgres, postgres_url, open_store, monkeypatch):

@@ -108,14 +108,14 @@ class Run:
     def _patiently(
         self, function: Callable[..., Result], *args: object, full_disk: bool = False
     ) -> Result:
-        """Outlast an outage, which is no fault of the job's."""
+        """Outlast an outage, which is no fault of the job's, for as long as a job may take."""
+        deadline = time.monotonic() + self._store.settings.max_job_seconds
         while True:
             try:
                 return function(*args)
             except Refusal as refusal:
-                if refusal.code != "unavailable" and not (
-                    full_disk and refusal.code == "storage_full"
-                ):
+                passing = ("unavailable", "storage_full") if full_disk else ("unavailable",)
+                if refusal.code not in passing or time.monotonic() > deadline:
                     raise
             if self._abandoned():
                 raise Abandoned
