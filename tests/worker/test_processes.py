@@ -1,6 +1,7 @@
 """`logitd serve` and `logitd worker`, started, stopped and killed."""
 
 import json
+import os
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -81,6 +82,15 @@ def test_sigterm_hands_jobs_back_and_answers_those_who_wait(
     entries = [json.loads(line) for line in server.log().splitlines()]
     assert {entry["level"] for entry in entries} == {"info"}
     assert "job handed back" in [entry["message"] for entry in entries]
+
+
+def test_a_worker_stops_on_a_sigterm_that_lands_on_another_thread(tmp_path):
+    with running(Program(tmp_path, "worker", "--workers", 1)) as worker:
+        until(lambda: '"working"' in worker.log(), seconds=90)
+        threads = {thread.id for thread in psutil.Process(worker.pid).threads()}
+        # Linux offers the signal first to the thread whose id it was sent to.
+        os.kill(max(threads - {worker.pid}), signal.SIGTERM)
+        assert worker.process.wait(20) == 0
 
 
 def test_api_processes_end_when_their_supervisor_is_killed(start_server):
