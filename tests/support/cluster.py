@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from distributed import Client
 
@@ -15,6 +16,7 @@ from tests.support.waiting import until
 class Cluster:
     address: str
     workers: list[subprocess.Popen]
+    log: Path
 
 
 @contextmanager
@@ -38,4 +40,4 @@ def running_cluster(folder, workers=2, env=None):
         processes = [start("worker", address, *options) for _ in range(workers)]
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(workers, 90)
-        yield Cluster(address, processes)
+        yield Cluster(address, processes, folder / "log")

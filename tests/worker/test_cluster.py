@@ -54,10 +54,11 @@ def test_the_fit_and_its_inference_equal_the_local_ones(clustered, server, table
     assert losses[0] == pytest.approx(losses[1], 1e-6)
 
 
-def test_a_refusal_on_a_dask_worker_reaches_the_caller(clustered, table):
+def test_a_refusal_on_a_dask_worker_reaches_the_caller_and_no_log(cluster, clustered, table):
     text = table.read_text().rstrip("\n") + "\n" + ",".join([""] * 16) + ",a,True\n"
     problem = clustered.submit(text, wait=100, target="y", missing="error").json()
     assert (problem["code"], problem["row"]) == ("missing_value", 60_001)
+    assert "missing_value" not in cluster.log.read_text()
 
 
 def test_a_worker_that_is_killed_in_mid_fit_changes_nothing(cluster, clustered, server, table):

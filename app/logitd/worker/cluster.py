@@ -73,7 +73,11 @@ class ClusterShards(Shards):
         answers = self._client.gather([self._submit(call, *pair) for pair in pairs])
         self.use.rounds += 1
         self.use.bytes_moved += sum(map(len, answers))
-        return [pickle.loads(answer) for answer in answers]
+        results = [pickle.loads(answer) for answer in answers]
+        for result in results:
+            if isinstance(result, Refusal):
+                raise result
+        return results
 
     def _submit(
         self, task: Callable[..., Any], message: Any, *inputs: Future, **where: Any

@@ -15,6 +15,7 @@ from typing import Any
 from distributed import get_worker
 
 from logitd.core.threads import map_threads
+from logitd.errors import Refusal
 from logitd.store.bucket import Bucket
 from logitd.tables.table import Part
 from logitd.training.shards import LocalShards
@@ -54,7 +55,10 @@ class Resident:
 
 
 def call(message: bytes, resident: Resident) -> bytes:
-    return pickle.dumps(resident.answer(message))
+    try:
+        return pickle.dumps(resident.answer(message))
+    except Refusal as refusal:  # Raised, it would go into Dask's log with the cells that it quotes.
+        return pickle.dumps(refusal)
 
 
 def load_shards(folder_url: str, parts: Sequence[Part]) -> LocalShards:
