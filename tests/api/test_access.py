@@ -4,6 +4,7 @@ import re
 import httpx
 import pytest
 
+from logitd.store.keys import create, revoke
 from tests.api.tables import CUSTOMER, customers, ok, refused, train
 from tests.support.waiting import until
 
@@ -36,14 +37,13 @@ def test_the_console_and_local_programs_need_no_key(http, server):
         ok(http.get("/models", headers={"Host": host, "Origin": f"http://{host}"}))
 
 
-def test_keys_from_the_first_to_the_last(start_server):
+def test_keys_from_the_first_to_the_last(start_server, open_store):
     server = start_server()
     http = server.http
     train(http, name="churn")
-    keys = {
-        scope: server.cli("keys", "create", "--scope", scope).stdout.strip()
-        for scope in ("predict", "train", "admin")
-    }
+    store = open_store(data_dir=server.data_dir)
+    keys = {"predict": server.cli("keys", "create", "--scope", "predict").stdout.strip()}
+    keys |= {scope: create(store, scope)[1] for scope in ("train", "admin")}
 
     def call(method, path, scope, **request):
         headers = {"Authorization": f"Bearer {keys.get(scope, scope)}", "Host": "example.test"}
@@ -72,8 +72,10 @@ def test_keys_from_the_first_to_the_last(start_server):
     ]:
         assert [call(method, path, scope, **request).status_code for scope in keys] == statuses
 
-    for key in re.findall(r"key_\w+", server.cli("keys", "list").stdout):
-        server.cli("keys", "revoke", key)
+    *others, last = re.findall(r"key_\w+", server.cli("keys", "list").stdout)
+    for key in others:
+        revoke(store, key)
+    server.cli("keys", "revoke", last)
     until(lambda: all(call("GET", "/v2", scope).status_code == 401 for scope in keys))
     refused(http.get("/models"), 401, "unauthorized")
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.api.tables import CUSTOMER, ENDLESS, WAIT, customers, ok, refused, submit, train
-from tests.support.waiting import until
+from tests.api.tables import CUSTOMER, customers, ok, refused, train
+from tests.support.waiting import all_gone, until
 
 # A new connection for each request, so that any process may get it.
 CLOSE = {"Connection": "close"}
@@ -39,7 +39,9 @@ def connection_to_each_process(server):
     return clients.values()
 
 
-def test_an_alias_moves_100_times_under_load(start_server):
+def test_two_processes_follow_100_alias_moves_under_load_and_end_with_their_supervisor(
+    start_server,
+):
     server = start_server("--processes", "2")
     for seed in (1, 2):
         train(server.http, customers(seed=seed), name="churn")
@@ -80,21 +82,9 @@ def test_an_alias_moves_100_times_under_load(start_server):
     assert {counted() for _ in range(6)} == {len(asked) + 2}
     assert metric(server.http, "logitd_jobs", status="succeeded") == 2
 
-
-def test_a_restart_ends_waits_and_changes_no_answer(start_server):
-    server = start_server()
-    train(server.http, name="churn")
-    before = ask(server.http, "churn").content
-    job = submit(server.http, **ENDLESS)["id"]
-    with httpx.Client(base_url=server.url, timeout=60) as http, ThreadPoolExecutor() as pool:
-        waiting = pool.submit(http.get, f"/jobs/{job}", headers=WAIT)
-        until(lambda: ok(server.http.get(f"/jobs/{job}/loss"))["items"])
-        with http.stream("GET", f"/jobs/{job}/events") as events:
-            server.stop()
-            assert b"event: status" in events.read()
-        assert ok(waiting.result())["status"] in ("queued", "running")
-    server.start()
-    assert ask(server.http, "churn").content == before
+    children = server.descendants()
+    server.process.kill()
+    assert all_gone(children)
 
 
 def test_cached_models_answer_while_the_database_is_away(start_server, postgres, postgres_url):

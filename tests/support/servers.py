@@ -28,6 +28,8 @@ class Program:
         self.data_dir = Path(settings["data_dir"])
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("LOGITD_", "AWS_"))}
         self.env = inherited | {f"LOGITD_{k.upper()}": str(v) for k, v in settings.items()}
+        # Without stored bytecode, each of its processes would compile the whole package again.
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.arguments = [str(argument) for argument in arguments]
         self.process = None
         self._log = folder / "log"

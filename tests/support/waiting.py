@@ -1,5 +1,8 @@
 import socket
 import time
+from contextlib import suppress
+
+import psutil
 
 
 def until(condition, seconds=30):
@@ -11,6 +14,14 @@ def until(condition, seconds=30):
         time.sleep(pause)
         pause = min(pause * 1.5, 0.1)
     return value
+
+
+def all_gone(processes):
+    def alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return until(lambda: not any(map(alive, processes)))
 
 
 def free_port():

@@ -5,26 +5,18 @@ import os
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import psutil
 import pytest
 
 from logitd.store import jobs, models
+from logitd.worker.dispatcher import dispatching
 from tests.support.samples import CSV, ENDLESS, submit
 from tests.support.servers import Program, running
-from tests.support.waiting import until
+from tests.support.waiting import all_gone, until
 from tests.worker.test_dispatcher import ended, in_mid_fit
 
 SLOW = ENDLESS | {"max_iter": 60_000}
-
-
-def all_gone(processes):
-    def alive(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-
-    return until(lambda: not any(map(alive, processes)))
 
 
 def test_kill_9_of_a_worker_in_mid_fit_leaves_one_model_and_no_orphan(
@@ -37,11 +29,8 @@ def test_kill_9_of_a_worker_in_mid_fit_leaves_one_model_and_no_orphan(
         worker.process.kill()
         worker.process.wait()
         assert all_gone(children)
-
-        worker.env["LOGITD_LEASE_SECONDS"] = "10"
-        worker.start()
+    with dispatching(store, 1):
         job = ended(store, job)
-        assert worker.stop() == 0
     assert (job.status, job.attempt) == ("succeeded", 2)
     assert [model.id for model in models.page(store, 5, None).items] == [job.model]
 
@@ -50,7 +39,8 @@ def test_kill_9_of_everything_loses_no_job_and_changes_no_answer(
     store, database_url, start_server, tmp_path
 ):
     server = start_server(database_url=database_url, data_dir=tmp_path / "data", lease_seconds=2)
-    query = {"model": server.train(CSV, target="y")["id"], "x": 1 / 3, "town": "Ostrava"}
+    server.train(CSV, target="y", name="churn")
+    query = {"model": "churn", "x": 1 / 3, "town": "Ostrava", "_explain": 1}
     before = server.http.get("/predict", params=query).raise_for_status().content
     job = submit(store, name="slow", **SLOW)
     in_mid_fit(store, job)
@@ -74,7 +64,9 @@ def test_sigterm_hands_jobs_back_and_answers_those_who_wait(
         [job] = until(lambda: jobs.page(store, 1, None).items, seconds=90)
         in_mid_fit(store, job)
         children = server.descendants()
-        (server.signal_all if to_all else server.process.send_signal)(signal.SIGTERM)
+        with server.http.stream("GET", f"/jobs/{job.id}/events") as events:
+            (server.signal_all if to_all else server.process.send_signal)(signal.SIGTERM)
+            assert b"event: status" in events.read()
         assert waiting.result().status_code == 202
     assert server.process.wait(30) == 0
     assert jobs.get(store, job.id).status == "queued"
@@ -91,13 +83,6 @@ def test_a_worker_stops_on_a_sigterm_that_lands_on_another_thread(tmp_path):
         # Linux offers the signal first to the thread whose id it was sent to.
         os.kill(max(threads - {worker.pid}), signal.SIGTERM)
         assert worker.process.wait(20) == 0
-
-
-def test_api_processes_end_when_their_supervisor_is_killed(start_server):
-    server = start_server("--processes", 2, "--workers", 0)
-    children = server.descendants()
-    server.process.kill()
-    assert all_gone(children)
 
 
 def test_a_start_that_cannot_work_says_why_in_a_line(tmp_path):
