@@ -8,7 +8,8 @@ run: .venv/.run  ## Start the service on http://localhost:8000
 	$(BIN)/logitd serve
 
 test: .venv/.test  ## Run the tests
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/python -m compileall -q app  # Tests start many processes.
+	$(BIN)/pytest --numprocesses auto --maxprocesses 6
 
 lint: .venv/.test .venv/.lint  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
