@@ -1,5 +1,5 @@
 # Any image with Python 3.11 or later and its venv module will do.
-ARG BASE_IMAGE=docker.io/library/python:3.11-slim
+ARG BASE_IMAGE=python:3.11-slim
 
 FROM ${BASE_IMAGE} AS build
 ARG EXTRAS=onnx
