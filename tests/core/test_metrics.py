@@ -7,6 +7,7 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from logitd.core.metrics import MOST_POINTS, measure
+from logitd.core.ranking import RUN_ROWS
 
 NO_YES = ["no", "yes"]
 
@@ -22,8 +23,9 @@ def binary_case(rows, tied, weighted):
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("tied", [False, True])
-def test_binary_metrics_equal_scikit_learn(tied, weighted):
-    labels, scores, predicted, weights = binary_case(500, tied, weighted)
+@pytest.mark.parametrize("rows", [500, 3 * RUN_ROWS])
+def test_binary_metrics_equal_scikit_learn(rows, tied, weighted):
+    labels, scores, predicted, weights = binary_case(rows, tied, weighted)
     found, _ = measure(labels, scores[None], predicted, weights, NO_YES)
     p, w = expit(scores), {"sample_weight": weights}
     base = np.full(len(labels), np.average(labels, weights=weights))

@@ -9,15 +9,16 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from logitd.core.arrays import Floats, Integers, Rows
+from logitd.core.columns import LOCKED_RESULTS
 from logitd.core.matrix import Matrix
 from logitd.core.threads import feed_threads, map_threads
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # A slice stays in cache between the product that scores it and the one that makes the gradient.
 SLICE_ENTRIES = 2**19
-# NumPy keeps the interpreter lock during a product with 500 results or fewer.
-SLICE_ROWS = range(2**10, 2**15)
+SLICE_ROWS = range(700, 2**16)
 
 
 @dataclass(frozen=True)
@@ -102,13 +103,7 @@ class LocalBlocks:
         return int(self._starts[-1])
 
     def sum(self, function: Callable[..., Result], *args: Any) -> Result:
-        total: list[Result] = []
-
-        def accumulate(result: Result) -> None:
-            total.append(add(total.pop(), result) if total else result)
-
-        feed_threads(lambda block: function(block, *args), self._slices, accumulate)
-        return total[0]
+        return sum_threads(lambda block: function(block, *args), self._slices)
 
     def map(self, function: Callable[..., Result], *args: Any) -> list[Result]:
         return map_threads(lambda block: function(block, *args), self._slices)
@@ -134,14 +129,27 @@ def add(left: Any, right: Any) -> Any:
     return tuple(map(add, left, right)) if isinstance(left, tuple) else left + right
 
 
+def sum_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Result:
+    """The results added in the order of the items, as they come."""
+    if len(items) == 1:
+        return function(items[0])
+    total: list[Result] = []
+
+    def accumulate(result: Result) -> None:
+        total.append(add(total.pop(), result) if total else result)
+
+    feed_threads(function, items, accumulate)
+    return total[0]
+
+
 def _slices(block: Block) -> list[Block]:
     matrix = block.matrix
     row_entries = max(matrix.entries / block.rows, 1)
     rows = min(max(SLICE_ENTRIES / row_entries, SLICE_ROWS.start), SLICE_ROWS.stop)
     # Each slice returns a whole gradient, which must stay small beside the slice itself.
     rows = max(rows, 8 * matrix.width / row_entries)
-    if block.rows <= rows:
+    if block.rows <= max(rows, 2 * LOCKED_RESULTS + 1):
         return [block]
-    count = 2 * math.ceil(block.rows / rows / 2)
+    count = min(2 * math.ceil(block.rows / rows / 2), block.rows // (LOCKED_RESULTS + 1))
     edges = [block.rows * index // count for index in range(count + 1)]
     return [block.take(slice(start, stop)) for start, stop in pairwise(edges)]

@@ -18,6 +18,10 @@ Csr = Any  # scipy.sparse.csr_array, which has no type hints.
 # Beyond this, one sparse product is faster than a count for each vector.
 MANY_VECTORS = 16
 ROWS_PER_BIN = 8
+WIDE_COLUMNS = 500
+# NumPy keeps the interpreter lock during a product with up to this many results, however long.
+LOCKED_RESULTS = 500
+THREADED_ENTRIES = 2**18
 
 
 class Columns(Protocol):
@@ -48,10 +52,22 @@ class DenseColumns:
         return int(self.values.shape[1])
 
     def times(self, coefficients: Floats) -> Floats:
+        if self.width > WIDE_COLUMNS:  # L1 leaves most coefficients at zero.
+            used = np.flatnonzero(coefficients.any(axis=0))
+            if len(used) < self.width / 5:
+                few: Floats = coefficients[:, used] @ self.values.T[used]
+                return few
         return coefficients @ self.values.T
 
     def transposed_times(self, values: Floats) -> Floats:
-        return values @ self.values
+        runs = 1 + LOCKED_RESULTS // max(len(values) * self.width, 1)
+        if runs == 1 or self.values.size < THREADED_ENTRIES:
+            return values @ self.values
+        # A result for each of several runs of rows makes enough of them to let other threads work.
+        end = len(self.values) // runs * runs
+        by_run = values[:, :end].reshape(len(values), runs, -1).swapaxes(0, 1)
+        totals: Floats = (by_run @ self.values[:end].reshape(runs, -1, self.width)).sum(axis=0)
+        return totals + values[:, end:] @ self.values[end:]
 
     def squares_times(self, values: Floats) -> Floats:
         by_column = self.values.strides[0] == self.values.itemsize

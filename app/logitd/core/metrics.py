@@ -4,14 +4,15 @@ Scores are log-odds, classes x rows. Two classes have one row of scores, that of
 """
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from statistics import fmean
 
 import numpy as np
-from scipy.special import entr
+from scipy.special import entr, expit
 
 from logitd.core.arrays import Floats, Integers
-from logitd.core.ranking import Areas, Ranking, precision
+from logitd.core.blocks import sum_threads
+from logitd.core.ranking import RUN_ROWS, Areas, Ranking, precision
 from logitd.core.threads import map_threads
 from logitd.schemas.statistics import ClassCurves, ClassMetrics, Metrics
 
@@ -31,30 +32,46 @@ def measure(
     classes: Sequence[str],
 ) -> tuple[Metrics, dict[str, ClassCurves]]:
     """The metrics, and the curves of each class: of the positive one alone when there are two."""
-    count = len(classes)
-    confusion = np.bincount(labels.astype(np.intp) * count + predicted, weights, count * count)
-    confusion = confusion.reshape(count, count).astype(float)
+    count, scored = len(classes), range(len(classes) - len(scores), len(classes))
+    # Of two classes, the one probability is all that a ranking needs.
+    normalizer = np.empty(len(labels) if count > 2 else 0)
+
+    def sums_from(start: int) -> tuple[Floats, float, float]:
+        run = slice(start, start + RUN_ROWS)
+        own, part = labels[run], None if weights is None else weights[run]
+        logs = _log_normalizer(scores[:, run])
+        if count > 2:
+            normalizer[run] = logs
+        errors = sum(np.square(np.exp(scores[c - count, run] - logs) - (own == c)) for c in scored)
+        pairs = np.bincount(own.astype(np.intp) * count + predicted[run], part, count * count)
+        return (
+            1.0 * pairs,
+            _total(_losses(own, scores[:, run], logs), part),
+            _total(np.asarray(errors), part),
+        )
+
+    def ranking_of(label: int) -> Ranking:
+        probabilities = expit(scores[0]) if count == 2 else np.exp(scores[label] - normalizer)
+        return Ranking.of(labels == label, probabilities, weights)
+
+    def examine(label: int) -> tuple[list[Areas], ClassCurves]:
+        ranking = ranking_of(label)
+        sides = [ranking.mirrored(), ranking] if count == 2 else [ranking]
+        points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scores)))
+        return map_threads(Ranking.areas, sides), _curves(ranking, points)
+
+    pairs, loss, squared_error = sum_threads(sums_from, range(0, len(labels) or 1, RUN_ROWS))
+    confusion = pairs.reshape(count, count)
     support, called = confusion.sum(axis=1), confusion.sum(axis=0)
     total = float(support.sum())
-    points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scores)))
-    normalizer = _log_normalizer(scores)
-
-    def examine(label: int) -> tuple[list[Areas], ClassCurves, float]:
-        own, probabilities = labels == label, np.exp(scores[label - count] - normalizer)
-        ranking = Ranking.of(own, probabilities, weights)
-        sides = [ranking.mirrored(), ranking] if count == 2 else [ranking]
-        squared_error = _total(np.square(probabilities - own), weights)
-        return map_threads(Ranking.areas, sides), _curves(ranking, points), squared_error
-
-    scored = range(count - len(scores), count)
-    areas, curves, squared_errors = zip(*map_threads(examine, scored), strict=True)
+    areas, curves = zip(*map_threads(examine, scored), strict=True)
     each = list(map(_class_metrics, chain(*areas), confusion.diagonal(), support, called))
     metrics = Metrics(
         rows=len(labels),
-        log_loss=_ratio(_total(_losses(labels, scores, normalizer), weights), total),
+        log_loss=_ratio(loss, total),
         base_log_loss=float(entr(support / total).sum()) if total else None,
         accuracy=_ratio(confusion.trace(), total),
-        brier=_ratio(sum(squared_errors), total),
+        brier=_ratio(squared_error, total),
         confusion_matrix=confusion.tolist(),
         per_class=dict(zip(classes, each, strict=True)),
         **{name: _macro_average(each[scored.start :], name) for name in _AVERAGED},
@@ -120,9 +137,8 @@ def _calibration(ranking: Ranking) -> list[dict[str, float | None]]:
     held, expected = [], []
     for tally in (ranking.positives, ranking.negatives):
         cuts = tally.probabilities.searchsorted(edges, "right")
-        mass = np.concatenate([[0.0], (tally.probabilities * tally.weights).cumsum()])
-        held.append(np.diff(tally.before[cuts]))
-        expected.append(np.diff(mass[cuts]))
+        held.append(np.diff(tally.before(cuts)))
+        expected.append(np.array([tally.mass(*span) for span in pairwise(cuts)]))
     weight = held[0] + held[1]
     used = weight > 0
     return _points(

@@ -1,59 +1,76 @@
 """How one class's probabilities order the rows: the counts behind every curve and threshold."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from logitd.core.arrays import Flags, Floats
+from logitd.core.arrays import Flags, Floats, Integers
 
 Areas = tuple[float | None, float | None]
+
+# Long tables are gone through in runs, so that no more than the sorted probabilities is held.
+RUN_ROWS = 2**16
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Probabilities in rising order. `before[i]` is the weight of the first i of them."""
-
     probabilities: Floats
-    weights: Floats
-    before: Floats
+    """In rising order."""
+    cumulative: Floats | None
+    """The weight of the first i rows, from i = 0. None if every row weighs one."""
 
     @classmethod
     def of(cls, probabilities: Floats, weights: Floats | None, rows: Flags) -> Self:
         if weights is None:
-            # Sorting values is several times faster than finding their order.
-            chosen = np.sort(probabilities.compress(rows))
-            return cls(chosen, np.ones(len(chosen)), np.arange(len(chosen) + 1.0))
+            chosen = probabilities.compress(rows)
+            chosen.sort()  # Several times faster than finding the order.
+            return cls(chosen, None)
         counted = np.flatnonzero(rows & (weights > 0))
         order = counted[np.argsort(probabilities[counted])]
-        ordered = weights[order]
-        return cls(probabilities[order], ordered, np.concatenate([[0.0], ordered.cumsum()]))
+        return cls(probabilities[order], np.append(0.0, weights[order].cumsum()))
 
     @property
     def total(self) -> float:
-        return float(self.before[-1])
+        return float(len(self.probabilities) if self.cumulative is None else self.cumulative[-1])
+
+    def before(self, places: Integers) -> Floats:
+        """The weight of the rows ahead of each place."""
+        return places.astype(float) if self.cumulative is None else self.cumulative[places]
 
     def negated(self) -> Self:
-        before = self.total - self.before[::-1]
-        return type(self)(-self.probabilities[::-1], self.weights[::-1], before)
+        cumulative = None if self.cumulative is None else self.total - self.cumulative[::-1]
+        return type(self)(-self.probabilities[::-1], cumulative)
 
     def at_least(self, thresholds: Floats) -> Floats:
-        return self.total - self.before[self.probabilities.searchsorted(thresholds)]
+        return self.total - self.before(self.probabilities.searchsorted(thresholds))
 
-    def distinct(self) -> tuple[Floats, Floats]:
-        """Each probability once, and `before` for those."""
-        changes = self.probabilities[1:] != self.probabilities[:-1]
-        if changes.all():
-            return self.probabilities, self.before
-        starts = np.flatnonzero(np.concatenate([[True], changes, [True]]))
-        return self.probabilities[starts[:-1]], self.before[starts]
+    def mass(self, start: int, stop: int) -> float:
+        """The weighted sum of the probabilities between two places."""
+        values = self.probabilities[start:stop]
+        if self.cumulative is None:
+            return float(values.sum())
+        return float(values @ np.diff(self.cumulative[start : stop + 1]))
+
+    def distinct(self) -> Iterator[tuple[Floats, Floats]]:
+        """In runs: each probability once, with the weight before each and then after the last."""
+        values = self.probabilities
+        edges = np.unique(values.searchsorted(values[::RUN_ROWS]))
+        for start, stop in pairwise([*edges, len(values)]):
+            run = values[start:stop]
+            firsts = np.flatnonzero(np.concatenate([[True], run[1:] != run[:-1], [True]]))
+            yield run[firsts[:-1]], self.before(start + firsts)
 
     def spread(self, count: int) -> Floats:
         """At most `count` of the probabilities, evenly spaced by weight, with both ends."""
         if len(self.probabilities) <= count:
             return self.probabilities
-        inner = self.before[1:].searchsorted(np.arange(1, count - 1) * (self.total / (count - 1)))
-        return self.probabilities.take([0, *inner, -1])
+        marks = np.arange(1, count - 1) * (self.total / (count - 1))
+        if self.cumulative is None:
+            return self.probabilities.take([0, *np.ceil(marks - 1).astype(int), -1])
+        return self.probabilities.take([0, *self.cumulative[1:].searchsorted(marks), -1])
 
 
 @dataclass(frozen=True)
@@ -79,22 +96,27 @@ class Ranking:
 
     def areas(self) -> Areas:
         """ROC AUC, in which a tie counts half, and average precision."""
-        positives, negatives = self.positives, self.negatives
-        if not positives.total:
+        if not self.positives.total:
             return None, None
-        thresholds, before = positives.distinct()
-        weights = np.diff(before)
+        runs = [self._run_sums(*run) for run in self.positives.distinct()]
+        weight, outranked, precise = np.sum(runs, axis=0)
+        roc_auc = float(outranked / weight) if self.negatives.total else None
+        return roc_auc, float(precise / weight)
+
+    def _run_sums(self, thresholds: Floats, before: Floats) -> Floats:
+        """Over these positives: their weight, the share of negatives below, and the precision."""
+        negatives = self.negatives
         # Searching is most of the cost, so the other end of a tie is sought only where one is.
         places = negatives.probabilities.searchsorted(thresholds)
-        below = negatives.before[places]
-        precisions = precision(positives.total - before[:-1], negatives.total - below)
-        average_precision = float(np.average(precisions, weights=weights))
-        if not negatives.total:
-            return None, average_precision
-        tied = np.flatnonzero(negatives.probabilities.take(places, mode="clip") == thresholds)
-        ends = negatives.probabilities.searchsorted(thresholds[tied], "right")
-        below[tied] = (below[tied] + negatives.before[ends]) / 2
-        return float(np.average(below / negatives.total, weights=weights)), average_precision
+        below = negatives.before(places)
+        precisions = precision(self.positives.total - before[:-1], negatives.total - below)
+        if negatives.total:
+            tied = np.flatnonzero(negatives.probabilities.take(places, mode="clip") == thresholds)
+            ends = negatives.probabilities.searchsorted(thresholds[tied], "right")
+            below[tied] = (below[tied] + negatives.before(ends)) / 2
+            below /= negatives.total
+        weights = np.diff(before)
+        return np.array([weights.sum(), (weights * below).sum(), (weights * precisions).sum()])
 
 
 def precision(true: Floats, false: Floats) -> Floats:

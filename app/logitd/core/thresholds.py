@@ -65,7 +65,7 @@ def _met_by_few(ranking: Ranking, threshold: float, goal: float) -> Notice | Non
     """The very top of any ranking is all positive now and then."""
     positives = ranking.positives
     taken = positives.probabilities >= threshold
-    rows, weight = int(taken.sum()), float(positives.weights[taken].sum())
+    rows, weight = int(taken.sum()), float(positives.at_least(np.array([threshold]))[0])
     if max(rows, weight) >= FEWEST_HITS or weight >= positives.total / 2:
         return None
     return _unmet(
