@@ -119,7 +119,7 @@ def compare(name: str, workload: Workload) -> tuple[float, list[str]]:
     if not judge.accepts(answer):
         raise SystemExit(f"{name}: logitd's answer is not accurate enough.")
     peer = fastest_peer(workload, judge)
-    times = median_seconds({"ours": ours, "peer": peer}, 3 if seconds(peer) > 2 else 5)
+    times = median_seconds({"ours": ours, "peer": peer}, 11 if seconds(peer) < 0.5 else 5)
     ratio, (gap, error) = times["peer"] / times["ours"], judge.errors(answer)
     matrix = workload.matrix
     dense = matrix.entries == matrix.dense.size

@@ -81,11 +81,16 @@ class Matrix:
 
     def moments(self, values: Floats) -> tuple[Floats, Floats]:
         """`transposed_times`, and the same with every entry squared."""
+        # The squares come first: they bring the rows into cache while other threads can work.
+        found = [
+            (group.squares_times(values), span)
+            for group, span in self._groups
+            if not isinstance(group, CodedColumns)
+        ]
         sums = self.transposed_times(values)
         squares = sums.copy()  # An indicator is its own square.
-        for group, span in self._groups:
-            if not isinstance(group, CodedColumns):
-                squares[:, 1:][:, span] = group.squares_times(values)
+        for totals, span in found:
+            squares[:, 1:][:, span] = totals
         return sums, squares
 
     def gram(self, weights: Floats) -> Floats:

@@ -13,7 +13,14 @@ from logitd.core.hessian import LARGEST_HESSIAN, hessian
 from logitd.core.objective import Objective, Point
 from logitd.core.problem import Controls, Run
 from logitd.core.sampling import sample_size, sampled
-from logitd.core.solvers.exact.descent import DEFAULT_TOL, Progress, Stepper, approach, descend
+from logitd.core.solvers.exact.descent import (
+    DEFAULT_TOL,
+    Progress,
+    Stepper,
+    approach,
+    descend,
+    promise,
+)
 from logitd.core.solvers.exact.lbfgs import Lbfgs
 from logitd.core.solvers.exact.newton import Newton, QuasiNewton
 from logitd.core.solvers.exact.newton_cg import NewtonCG
@@ -26,6 +33,7 @@ CHEAP_HESSIAN = 2.5
 DEAR_HESSIAN = 8.0
 # Without the matrix, L1 pays for products on every face that it tries.
 DEAR_L1_HESSIAN = 25.0
+LONGEST_GUESS = 2.0
 
 
 def newton(objective: Objective, controls: Controls, start: Floats, curve: Curve) -> Run:
@@ -56,13 +64,14 @@ def auto(objective: Objective, controls: Controls, start: Floats, curve: Curve) 
     if not np.array_equal(start, objective.zeros()):
         return _finish(objective, steps, _begin(objective, start, progress), tol, progress)
 
-    # The first update is a guess: a fit to a sample where that pays, or else the base rates.
+    # The first update is a guess: a fit to a sample where that pays.
     at_zero = _value_at_zero(objective)
     curve.append(0, at_zero)
     sample = None
     if _wants_sample(objective) and not _wants_working_sets(objective):
         sample = sampled(objective, controls.seed)
-    guesses = [*([_fit_sample(sample, objective)] if sample else []), objective.base_rates()]
+    guesses = [_fit_sample(sample, objective) if sample else _guess(objective)]
+    guesses.append(objective.base_rates())
     better = (point for point in map(objective.evaluate, guesses) if point.value <= at_zero)
     point = next(better, None) or objective.evaluate(start)
     progress.iterations += not np.array_equal(point.theta, start)
@@ -91,13 +100,27 @@ def _value_at_zero(objective: Objective) -> float:
     return math.log(objective.problem.classes)
 
 
+def _guess(objective: Objective) -> Floats:
+    """Linear discriminant analysis where that is cheap, or else the base rates.
+
+    The first Newton step is least squares, which is the discriminant shrunk by 1 - R^2.
+    """
+    base = objective.base_rates()
+    if len(base) > 1 or objective.has_l1 or Costs.of(objective).hessian > CHEAP_HESSIAN:
+        return base
+    point = objective.evaluate(base)
+    step = Newton(objective).step(point, 0.0)
+    theta = base + step / max(1 - 2 * promise(objective, point, step), 1 / LONGEST_GUESS)
+    return theta if objective.evaluate(theta).value < point.value else base
+
+
 def _fit_sample(sample: Objective, whole: Objective) -> Floats:
     if not whole.penalized:  # A sample may be separated where the whole is not.
         problem = replace(whole.problem, alpha=1 / whole.blocks.rows, l1_ratio=0.0)
         sample = replace(sample, problem=problem, unit=np.append(0.0, whole.deviation))
     # The sample's own optimum is about size / rows above the whole's, so more would be wasted.
     share = 0.05 * whole.free.size / sample.blocks.rows
-    first = sample.evaluate(whole.base_rates())
+    first = sample.evaluate(_guess(sample))
     return approach(sample, _cheapest_steps(sample), first, share, Progress(Curve(), 50)).theta
 
 
