@@ -18,6 +18,9 @@ from logitd.core.columns import (
     view,
 )
 
+# Up to here, writing indicators out costs less than a call for each feature in every product.
+SMALL_ENTRIES = 2**17
+
 Group = DenseColumns | CodedColumns | SparseColumns
 
 
@@ -139,15 +142,19 @@ class Matrix:
 
     def to_dense(self) -> Floats:
         """[n, p]. For narrow matrices only."""
-        rest = [group.to_csr().toarray() for group, span in self._groups if span.stop > self._d]
-        return np.concatenate([self.dense, *rest], axis=1)
-
-    @property
-    def _d(self) -> int:
-        return int(self.dense.shape[1])
+        columns = [self.dense.T]
+        for codes, count in zip(self.codes, self.levels, strict=True):
+            columns.append(codes == np.arange(count)[:, None])
+        if self.sparse is not None:
+            columns.append(self.sparse.T.toarray())
+        return np.concatenate(columns).T
 
     @cached_property
     def _groups(self) -> list[tuple[Group, slice]]:
+        width = self.dense.shape[1] + sum(self.levels)
+        few = self.rows * width <= SMALL_ENTRIES and sum(self.levels) <= 8 * len(self.levels)
+        if few and self.levels and self.sparse is None:
+            return [(DenseColumns(self.to_dense()), slice(0, width))]
         groups: list[Group] = [DenseColumns(self.dense), CodedColumns(self.codes, self.levels)]
         if self.sparse is not None:
             groups.append(SparseColumns(self.sparse))

@@ -8,6 +8,7 @@ from itertools import chain, pairwise
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import entr, expit
 
 from logitd.core.arrays import Floats, Integers
@@ -36,7 +37,7 @@ def measure(
     # Of two classes, the one probability is all that a ranking needs.
     normalizer = np.empty(len(labels) if count > 2 else 0)
 
-    def sums_from(start: int) -> tuple[Floats, float, float]:
+    def sums_from(start: int) -> tuple[NDArray[np.floating], float, float]:
         run = slice(start, start + RUN_ROWS)
         own, part = labels[run], None if weights is None else weights[run]
         logs = _log_normalizer(scores[:, run])
