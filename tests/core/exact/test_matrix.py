@@ -59,3 +59,20 @@ def test_blocks_take_rows_across_their_edges(matrix):
 def test_threads_raise_the_first_items_error():
     with pytest.raises(ZeroDivisionError):
         map_threads(lambda item: 1 / item, [1, 0, "text", 2])
+
+
+@pytest.mark.parametrize("vectors", [1, 3])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_products_hold_on_a_long_table_with_many_features(order, vectors):
+    rng = np.random.default_rng(2)
+    mixed = mixed_matrix(rng, 7001, dense=40, levels=(3, 5, 2, 300, 4))
+    matrix = Matrix(np.array(mixed.dense, order=order), mixed.codes, mixed.levels)
+    values = rng.random((vectors, 7001))
+    assert_allclose(matrix.transposed_times(values)[:, 1:], values @ written_out(matrix))
+
+
+def test_scores_hold_when_few_coefficients_of_a_wide_table_are_used():
+    rng = np.random.default_rng(3)
+    x, b = rng.normal(size=(30, 600)), rng.normal(size=(2, 600)) * (rng.random((2, 600)) < 0.05)
+    for coefficients in (b, 0 * b):
+        assert_allclose(Matrix.of(x).times(coefficients), coefficients @ x.T)
