@@ -20,7 +20,9 @@ from logitd.tables.formats.quoting import count_lines, cut_rows, split_rows
 
 MAX_ROW_BYTES = 64 * 2**20
 
-_CACHED_BYTES = 2**20
+_CACHED_BYTES = 2**18
+# Each column of a block has a fixed cost.
+_BYTES_PER_COLUMN = 2**12
 # Database shells rule off the header, and count the rows at the end.
 _RULE = re.compile(r"[ :]*+(--[-+: ]*+)?")
 _ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)\s*")
@@ -165,7 +167,7 @@ def _parse(text: _Text, names: list[str], run: _Run) -> pa.RecordBatch:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
             pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=_block_size(data), column_names=names
+                use_threads=False, block_size=_block_size(data, len(names)), column_names=names
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=text.delimiter.decode(),
@@ -184,13 +186,14 @@ def _parse(text: _Text, names: list[str], run: _Run) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
-def _block_size(data: bytes) -> int:
+def _block_size(data: bytes, columns: int) -> int:
     """Arrow is a fifth faster on blocks that stay in cache, but it cuts them at any line end."""
-    step = _CACHED_BYTES // 2
+    size = max(_CACHED_BYTES, _BYTES_PER_COLUMN * columns)
+    step = size // 2
     short_lines = all(
         data.find(b"\n", at, at + step) >= 0 for at in range(0, len(data) - step, step)
     )
-    return _CACHED_BYTES if short_lines and b'"' not in data else len(data) + 1
+    return size if short_lines and b'"' not in data else len(data) + 1
 
 
 def _ragged_row(text: _Text, run: _Run, row: pyarrow.csv.InvalidRow) -> Refusal:
