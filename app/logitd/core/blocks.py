@@ -131,8 +131,6 @@ def add(left: Any, right: Any) -> Any:
 
 def sum_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Result:
     """The results added in the order of the items, as they come."""
-    if len(items) == 1:
-        return function(items[0])
     total: list[Result] = []
 
     def accumulate(result: Result) -> None:
