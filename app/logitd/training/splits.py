@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats, Integers
+from logitd.tables.cells import EXACT_INTEGERS
 from logitd.training.data import Data
 from logitd.training.outcomes import Outcomes, Selection
 
 HOLDOUT_FOLDS = 5  # A holdout is one fold of five.
 MIN_ROWS = 10
-LARGEST_COUNT = 2**53
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def _shuffled(data: Data, chosen: Selection, folds: int) -> Iterator[Split]:
     if outcomes.groups is None and data.params.weight_kind == "frequency":
         assert chosen.weights is not None
         counts = np.where(chosen.rows, chosen.weights, 0.0)
-        if 1 < counts.max() < LARGEST_COUNT and not (counts % 1).any():
+        if 1 < counts.max() < EXACT_INTEGERS and not (counts % 1).any():
             return _shared_counts(counts, folds, random)
     fold = _folds(outcomes, chosen.rows, folds, random)
     return (_split(chosen, fold != number, fold == number) for number in range(folds))
