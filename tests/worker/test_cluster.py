@@ -1,5 +1,8 @@
 """Jobs on a real Dask cluster."""
 
+import signal
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,8 +67,18 @@ def test_a_refusal_on_a_dask_worker_reaches_the_caller_and_no_log(cluster, clust
 def test_a_worker_that_is_killed_in_mid_fit_changes_nothing(cluster, clustered, server, table):
     params = {"target": "y", "solver": "lbfgs", "tol": 1e-10, "validation": "none"}
     job = clustered.submit(table, **params).headers["Location"]
-    until(lambda: clustered.http.get(f"{job}/loss").json()["items"], 100)
-    cluster.workers[0].kill()
+    victim = cluster.workers[0]
+
+    def has_begun():
+        # At full speed the fit can end before its curve shows, so the victim works in spurts.
+        victim.send_signal(signal.SIGCONT)
+        time.sleep(0.03)
+        victim.send_signal(signal.SIGSTOP)
+        time.sleep(0.3)
+        return clustered.http.get(f"{job}/loss").json()["items"]
+
+    until(has_begun, 100)
+    victim.kill()
     assert clustered.http.get(job).json()["progress"]["stage"] == "fitting"
 
     ended = clustered.http.get(job, headers={"Prefer": "wait=100"}).json()
