@@ -1,4 +1,4 @@
-"""Names for the array types that the core passes around."""
+"""The array types that the core passes around."""
 
 from typing import Any
 
@@ -10,3 +10,13 @@ Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 Rows = slice | Integers
 """A selection of rows. A slice gives views; indices give copies."""
+Csr = Any  # scipy.sparse.csr_array, which has no type hints.
+
+
+def sparse_view(
+    kind: Any, shape: tuple[int, int], data: Floats, indices: Integers, ends: Integers
+) -> Any:
+    """A sparse array on these very arrays. Its constructor would copy a part of a larger one."""
+    result = kind(shape)
+    result.data, result.indices, result.indptr = data, indices, ends
+    return result

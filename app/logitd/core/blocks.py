@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -18,7 +18,9 @@ Result = TypeVar("Result")
 
 # A slice stays in cache between the product that scores it and the one that makes the gradient.
 SLICE_ENTRIES = 2**19
-SLICE_ROWS = range(700, 2**16)
+MOST_SLICE_ROWS = 2**17
+# Short columns are slow to work on. A long table can afford slices that are larger than the cache.
+FEWEST_SLICE_ROWS = range(700, 1400)
 
 
 @dataclass(frozen=True)
@@ -95,12 +97,13 @@ class LocalBlocks:
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self._blocks = blocks
-        self._starts = np.cumsum([0, *(block.rows for block in blocks)])
-        self._slices = [piece for block in blocks if block.rows for piece in _slices(block)]
+        self._starts = [0, *accumulate(block.rows for block in blocks)]
+        fewest = min(max(self.rows // 16, FEWEST_SLICE_ROWS.start), FEWEST_SLICE_ROWS.stop)
+        self._slices = [piece for block in blocks if block.rows for piece in _slices(block, fewest)]
 
     @property
     def rows(self) -> int:
-        return int(self._starts[-1])
+        return self._starts[-1]
 
     def sum(self, function: Callable[..., Result], *args: Any) -> Result:
         return sum_threads(lambda block: function(block, *args), self._slices)
@@ -133,17 +136,17 @@ def sum_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Re
     """The results added in the order of the items, as they come."""
     total: list[Result] = []
 
-    def accumulate(result: Result) -> None:
+    def include(result: Result) -> None:
         total.append(add(total.pop(), result) if total else result)
 
-    feed_threads(function, items, accumulate)
+    feed_threads(function, items, include)
     return total[0]
 
 
-def _slices(block: Block) -> list[Block]:
+def _slices(block: Block, fewest: int) -> list[Block]:
     matrix = block.matrix
     row_entries = max(matrix.entries / block.rows, 1)
-    rows = min(max(SLICE_ENTRIES / row_entries, SLICE_ROWS.start), SLICE_ROWS.stop)
+    rows = min(max(SLICE_ENTRIES / row_entries, fewest), MOST_SLICE_ROWS)
     # Each slice returns a whole gradient, which must stay small beside the slice itself.
     rows = max(rows, 8 * matrix.width / row_entries)
     if block.rows <= max(rows, 2 * LOCKED_RESULTS + 1):

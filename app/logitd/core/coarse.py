@@ -10,7 +10,7 @@ import numpy as np
 
 from logitd.core.arrays import Flags, Floats
 from logitd.core.blocks import Block
-from logitd.core.hessian import LEAST_PROBABILITY, Factor, pair_gram
+from logitd.core.hessian import Factor, as_single, pair_gram
 from logitd.core.losses import Loss
 from logitd.core.matrix import Matrix
 from logitd.core.objective import Objective
@@ -94,5 +94,4 @@ def _pull(block: Block, loss: Loss, theta: Floats, directions: Floats) -> Floats
 
 def _hessian_along(block: Block, loss: Loss, theta: Floats, directions: Floats) -> Floats:
     reduced = Block(Matrix.of(block.moves(directions).T), block.labels, block.weights)
-    shares = np.maximum(loss.probabilities(block.scores(theta)), LEAST_PROBABILITY)
-    return pair_gram(reduced, shares)
+    return pair_gram(reduced, as_single(loss.probabilities(block.scores(theta))))

@@ -1,46 +1,27 @@
 """The three ways that columns are stored, each with the same products.
 
-With n rows, p columns and k stacked vectors: coefficients are [k, p] and row values [k, n].
+With n rows, p columns and k stacked vectors, coefficients b are [k, p] and row values v are [k, n].
+Weights w are [n], and not negative.
+
+    times               X b                 squared_times       the same with X's entries squared
+    transposed_times    X' v                transposed_squares  likewise
+    gram                X' diag(w) X        cross               X' diag(w) Y, for a later kind Y
 """
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Csr, Floats, Integers, sparse_view
+from logitd.core.joint import joint
 
-Csr = Any  # scipy.sparse.csr_array, which has no type hints.
-
-# Beyond this, one sparse product is faster than a count for each vector.
-MANY_VECTORS = 16
-ROWS_PER_BIN = 8
 WIDE_COLUMNS = 500
 # NumPy keeps the interpreter lock during a product with up to this many results, however long.
 LOCKED_RESULTS = 500
 THREADED_ENTRIES = 2**18
-
-
-class Columns(Protocol):
-    @property
-    def width(self) -> int: ...
-
-    def times(self, coefficients: Floats) -> Floats:
-        """X b for each b."""
-
-    def transposed_times(self, values: Floats) -> Floats:
-        """X' v for each v."""
-
-    def gram(self, weights: Floats) -> Floats:
-        """X' diag(weights) X, for weights that are not negative."""
-
-    def cross(self, weights: Floats, later: "Columns") -> Floats:
-        """X' diag(weights) Y."""
-
-    def to_csr(self) -> Csr: ...
 
 
 @dataclass(frozen=True)
@@ -69,24 +50,35 @@ class DenseColumns:
         totals: Floats = (by_run @ self.values[:end].reshape(runs, -1, self.width)).sum(axis=0)
         return totals + values[:, end:] @ self.values[end:]
 
-    def squares_times(self, values: Floats) -> Floats:
-        by_column = self.values.strides[0] == self.values.itemsize
-        if by_column and len(values) == 1 and (values == 1).all():  # No squares need be stored.
-            # Unlike `vecdot`, this lets other threads work meanwhile.
-            totals: Floats = np.einsum("ij,ij->j", self.values, self.values)
-            return totals[None]
-        return values @ np.square(self.values)
+    def squared_times(self, coefficients: Floats) -> Floats:
+        used = np.flatnonzero(coefficients.any(axis=0))
+        squares = self.values.T[used]
+        squares *= squares
+        result: Floats = coefficients[:, used] @ squares
+        return result
+
+    def transposed_squares(self, values: Floats) -> Floats:
+        columns = self.values.T
+        by_column = columns.strides[1] == columns.itemsize
+        if not (by_column and len(values) == 1 and (values == 1).all()):
+            return values @ np.square(self.values)
+        # No squares need be stored. `einsum` is the slower, but never keeps the lock.
+        totals: Floats = (
+            np.vecdot(columns, columns)
+            if self.width > LOCKED_RESULTS
+            else np.einsum("ij,ij->i", columns, columns)
+        )
+        return totals[None]
 
     def gram(self, weights: Floats) -> Floats:
+        """In the precision of the weights."""
+        scaled = np.multiply(self.values, np.sqrt(weights)[:, None], dtype=weights.dtype)
         # BLAS does half the work when both factors are the same array.
-        scaled = self.values * np.sqrt(weights)[:, None]
-        return scaled.T @ scaled
+        result: Floats = scaled.T @ scaled
+        return result
 
-    def cross(self, weights: Floats, later: Columns) -> Floats:
+    def cross(self, weights: Floats, later: "Columns") -> Floats:
         return later.transposed_times(self.values.T * weights)
-
-    def to_csr(self) -> Csr:
-        return sparse.csr_array(self.values)
 
 
 @dataclass(frozen=True)
@@ -95,37 +87,26 @@ class CodedColumns:
 
     codes: Integers
     levels: tuple[int, ...]
+    _kept: list["SparseColumns"] = field(default_factory=list, init=False, repr=False)
 
     @property
     def width(self) -> int:
         return sum(self.levels)
 
     def times(self, coefficients: Floats) -> Floats:
-        result = np.zeros((len(coefficients), self.codes.shape[1]))
-        nothing = np.zeros((len(coefficients), 1))
-        start = 0
-        for codes, count in zip(self.codes, self.levels, strict=True):
-            table = np.concatenate([coefficients[:, start : start + count], nothing], axis=1)
-            result += table.take(codes, axis=1)
-            start += count
-        return result
+        bins, columns = self._factors()
+        return bins.times(columns.times(coefficients))
 
     def transposed_times(self, values: Floats) -> Floats:
-        if len(values) > MANY_VECTORS:
-            return SparseColumns(self.to_csr()).transposed_times(values)
-        totals = []
-        for bins, sizes in self._joint_bins():
-            table = np.array([np.bincount(bins, row, math.prod(sizes)) for row in values])
-            for size in sizes:
-                table = table.reshape(len(values), size, -1)
-                totals.append(table.sum(axis=2)[:, 1:])
-                table = table.sum(axis=1)
-        return np.concatenate(totals, axis=1)
+        bins, columns = self._factors()
+        return columns.transposed_times(bins.transposed_times(values))
+
+    squared_times = times
 
     def gram(self, weights: Floats) -> Floats:
         return self.cross(weights, self)
 
-    def cross(self, weights: Floats, later: Columns) -> Floats:
+    def cross(self, weights: Floats, later: "Columns") -> Floats:
         if not isinstance(later, CodedColumns):
             return SparseColumns(self.to_csr()).cross(weights, later)
         result = np.empty((self.width, later.width))
@@ -154,18 +135,11 @@ class CodedColumns:
         bins: Integers = np.add(self.codes, 1, dtype=np.intp)
         return bins
 
-    def _joint_bins(self) -> Iterator[tuple[Integers, list[int]]]:
-        """Neighbouring features as one, with the size of each: one count then serves them all."""
-        room = self.codes.shape[1] // ROWS_PER_BIN
-        bins, sizes = self.codes[0] + 1, [self.levels[0] + 1]
-        for codes, count in zip(self.codes[1:], self.levels[1:], strict=True):
-            if math.prod(sizes) * (count + 1) > room:
-                yield bins, sizes
-                bins, sizes = codes + 1, [count + 1]
-            else:
-                bins = bins * (count + 1) + codes + 1
-                sizes.append(count + 1)
-        yield bins, sizes
+    def _factors(self) -> list["SparseColumns"]:
+        factors = self._kept or list(map(SparseColumns, joint(self.codes, self.levels)))
+        if self.codes.flags.writeable:  # Else they are mapped from a file, for want of memory.
+            self._kept[:] = factors
+        return factors
 
     def _spans(self) -> list[slice]:
         return spans(self.levels)
@@ -183,15 +157,19 @@ class SparseColumns:
         return np.ascontiguousarray((self.values @ coefficients.T).T)
 
     def transposed_times(self, values: Floats) -> Floats:
-        return np.ascontiguousarray((_transposed(self.values, self.values.data) @ values.T).T)
+        return np.ascontiguousarray((self._transposed @ values.T).T)
 
-    def squares_times(self, values: Floats) -> Floats:
-        return np.ascontiguousarray((_transposed(self.values, self.values.data**2) @ values.T).T)
+    def squared_times(self, coefficients: Floats) -> Floats:
+        return self._squared().times(coefficients)
+
+    def transposed_squares(self, values: Floats) -> Floats:
+        return self._squared().transposed_times(values)
 
     def gram(self, weights: Floats) -> Floats:
         return self.cross(weights, self)
 
-    def cross(self, weights: Floats, later: Columns) -> Floats:
+    def cross(self, weights: Floats, later: "Columns") -> Floats:
+        assert not isinstance(later, DenseColumns)
         weighted = sparse.diags_array(weights) @ self.values
         result: Floats = (weighted.T @ later.to_csr()).toarray()
         return result
@@ -199,20 +177,17 @@ class SparseColumns:
     def to_csr(self) -> Csr:
         return self.values
 
+    @cached_property
+    def _transposed(self) -> Any:
+        x = self.values
+        return sparse_view(sparse.csc_array, x.shape[::-1], x.data, x.indices, x.indptr)
 
-def squared_entries(matrix: Csr) -> Csr:
-    return view(sparse.csr_array, matrix.shape, matrix.data**2, matrix.indices, matrix.indptr)
-
-
-def view(kind: Any, shape: tuple[int, int], data: Floats, indices: Integers, ends: Integers) -> Any:
-    """A sparse array on these very arrays. Its constructor would copy a part of a larger one."""
-    result = kind(shape)
-    result.data, result.indices, result.indptr = data, indices, ends
-    return result
+    def _squared(self) -> "SparseColumns":
+        x = self.values
+        return SparseColumns(sparse_view(sparse.csr_array, x.shape, x.data**2, x.indices, x.indptr))
 
 
-def _transposed(matrix: Csr, data: Floats) -> Any:
-    return view(sparse.csc_array, matrix.shape[::-1], data, matrix.indices, matrix.indptr)
+Columns = DenseColumns | CodedColumns | SparseColumns
 
 
 def spans(widths: tuple[int, ...], start: int = 0) -> list[slice]:

@@ -87,7 +87,7 @@ def _confirmed(objective: Objective, vectors: Floats) -> Floats:
         return vectors
     rows = objective.blocks.rows
     block = objective.blocks.take(np.arange(0, rows, 1 + rows // WITNESS_ROWS))
-    terms = block.matrix.squared().times(np.square(vectors[:, 1:])) + np.square(vectors[:, :1])
+    terms = block.matrix.squared_times(np.square(vectors[:, 1:])) + np.square(vectors[:, :1])
     counted = block.weighted(terms) > 0
     misses = counted & (np.square(block.moves(vectors)) > 1e-4 * terms)
     confirmed: Floats = vectors[misses.sum(axis=1) <= counted.sum(axis=1) / 2]

@@ -6,6 +6,7 @@ Its rows and columns follow a flattened theta: class by class, each with its int
 from functools import reduce
 from itertools import combinations
 from operator import iadd
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -20,31 +21,69 @@ LARGEST_HESSIAN = 3000
 STACKED_ENTRIES = 2**18
 # Products of smaller probabilities are subnormal numbers, which are slow.
 LEAST_PROBABILITY = 1e-100
+LEAST_SINGLE = 1e-12
+SINGLE_SIZE = 64
+# As a share of the diagonal, single precision is wrong by about 1e-6.
+SINGLE_MARGIN = 1e-3
 
 
 def hessian(objective: Objective, theta: Floats) -> Floats:
-    """Of the mean loss, for every entry of theta, free or not."""
+    """Of the mean loss, for every entry of theta, free or not.
+
+    Single precision halves the work. It is kept only if its rounding cannot matter to a step.
+    """
+    found = objective.survey
+    wide = found.dense_width == len(found.mean) and theta.size >= SINGLE_SIZE
+    if wide and objective.penalized and "ill-conditioned" not in objective.lessons:
+        with np.errstate(over="ignore", invalid="ignore"):
+            matrix = objective.blocks.sum(block_hessian, objective.loss, theta, True)
+        if _outweighs_rounding(matrix, objective):
+            return matrix / objective.weight
+        objective.lessons.add("ill-conditioned")
     matrix = objective.blocks.sum(block_hessian, objective.loss, theta)
     matrix /= objective.weight
     return matrix
 
 
-def block_hessian(block: Block, loss: Loss, theta: Floats) -> Floats:
+def _outweighs_rounding(matrix: Floats, objective: Objective) -> bool:
+    """Whether every direction has far more curvature than single precision could add or remove."""
+    free = objective.free.copy()
+    if len(free) > 1:  # A shift of all classes has exactly none, in any precision.
+        free[free.any(axis=1).argmax()] = False
+    kept = np.flatnonzero(free)
+    lowered = matrix.take(kept, axis=0).take(kept, axis=1)
+    # A far-out row that the fit is sure of would gain curvature from LEAST_SINGLE alone.
+    squares = objective.weight * np.append(1.0, objective.survey.mean_square)
+    least = np.tile(1e6 * LEAST_SINGLE * squares + LEAST_SINGLE, len(free))[kept]
+    if not (np.isfinite(matrix).all() and (lowered.diagonal() > least).all()):
+        return False
+    lowered.ravel()[:: len(kept) + 1] *= 1 - SINGLE_MARGIN
+    return not lapack.dpotrf(lowered.T, lower=1, clean=0, overwrite_a=1)[1]
+
+
+def block_hessian(block: Block, loss: Loss, theta: Floats, single: bool = False) -> Floats:
     """Of the summed loss."""
     curvature = loss.curvature(block.scores(theta))
+    if single:
+        curvature = as_single(curvature)
     if len(theta) == 1:
-        return block.matrix.gram(block.weighted(curvature[0]))
+        return block.matrix.gram(block.weighted(curvature[0]).astype(curvature.dtype, copy=False))
     return pair_gram(block, np.maximum(curvature, LEAST_PROBABILITY))
+
+
+def as_single(weights: Floats) -> Any:
+    return np.maximum(weights, LEAST_SINGLE, dtype=np.float32)
 
 
 def pair_gram(block: Block, shares: Floats) -> Floats:
     """The sum over rows and pairs of classes of share_a share_b (e_a - e_b)(e_a - e_b)' ⊗ x x'.
 
     With probabilities as shares this is the softmax Hessian, in a form that never takes 1 - p.
+    Products have the precision of the shares.
     """
     matrix, k, size = block.matrix, len(shares), 1 + block.matrix.width
     if block.weights is not None:
-        shares = shares * np.sqrt(block.weights)
+        shares = shares * np.sqrt(block.weights).astype(shares.dtype)
     if is_stackable(matrix.width, matrix.entries / block.rows):
         result = _stacked_gram(matrix, shares).reshape(k, size, k, size)
     else:
@@ -70,10 +109,10 @@ def _stacked_gram(matrix: Matrix, shares: Floats) -> Floats:
 
     def of_part(start: int) -> Floats:
         part = matrix.take(slice(start, start + rows))
-        columns = np.ones((1 + part.width, part.rows))
+        columns = np.ones((1 + part.width, part.rows), shares.dtype)
         columns[1:] = part.to_dense().T
         stacked = (shares[:, None, start : start + rows] * columns).reshape(size, -1)
-        return stacked @ stacked.T
+        return np.asarray(stacked @ stacked.T, float)
 
     total: Floats = reduce(iadd, map(of_part, range(0, matrix.rows, rows)))
     return total

@@ -43,7 +43,7 @@ class Logistic:
         signs = 1.0 - 2.0 * labels
         wrong = scores[0] * signs
         odds = _exp(wrong)
-        losses = np.maximum(np.log1p(odds), wrong)
+        losses = np.maximum(np.log1p(odds), wrong, out=wrong)
         signs *= odds
         odds += 1
         signs /= odds

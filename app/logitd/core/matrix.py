@@ -7,21 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse as sp
 
-from logitd.core.arrays import Floats, Integers, Rows
-from logitd.core.columns import (
-    CodedColumns,
-    Csr,
-    DenseColumns,
-    SparseColumns,
-    spans,
-    squared_entries,
-    view,
-)
+from logitd.core.arrays import Csr, Floats, Integers, Rows, sparse_view
+from logitd.core.columns import CodedColumns, Columns, DenseColumns, SparseColumns, spans
 
 # Up to here, writing indicators out costs less than a call for each feature in every product.
 SMALL_ENTRIES = 2**17
-
-Group = DenseColumns | CodedColumns | SparseColumns
 
 
 @dataclass(frozen=True)
@@ -77,16 +67,19 @@ class Matrix:
         parts = [group.transposed_times(values) for group, _ in self._groups]
         return np.concatenate([values.sum(axis=1, keepdims=True), *parts], axis=1)
 
-    def squared(self) -> "Matrix":
-        """Every entry squared."""
-        sparse = None if self.sparse is None else squared_entries(self.sparse)
-        return Matrix(np.square(self.dense), self.codes, self.levels, sparse)
+    def squared_times(self, coefficients: Floats) -> Floats:
+        """`times`, with every entry squared."""
+        result = np.zeros((len(coefficients), self.rows))
+        for group, span in self._groups:
+            if coefficients[:, span].any():
+                result += group.squared_times(coefficients[:, span])
+        return result
 
     def moments(self, values: Floats) -> tuple[Floats, Floats]:
         """`transposed_times`, and the same with every entry squared."""
         # The squares come first: they bring the rows into cache while other threads can work.
         found = [
-            (group.squares_times(values), span)
+            (group.transposed_squares(values), span)
             for group, span in self._groups
             if not isinstance(group, CodedColumns)
         ]
@@ -150,12 +143,12 @@ class Matrix:
         return np.concatenate(columns).T
 
     @cached_property
-    def _groups(self) -> list[tuple[Group, slice]]:
+    def _groups(self) -> list[tuple[Columns, slice]]:
         width = self.dense.shape[1] + sum(self.levels)
         few = self.rows * width <= SMALL_ENTRIES and sum(self.levels) <= 8 * len(self.levels)
         if few and self.levels and self.sparse is None:
             return [(DenseColumns(self.to_dense()), slice(0, width))]
-        groups: list[Group] = [DenseColumns(self.dense), CodedColumns(self.codes, self.levels)]
+        groups: list[Columns] = [DenseColumns(self.dense), CodedColumns(self.codes, self.levels)]
         if self.sparse is not None:
             groups.append(SparseColumns(self.sparse))
         groups = [group for group in groups if group.width] or groups[:1]
@@ -168,7 +161,8 @@ def _sparse_rows(matrix: Csr, rows: Rows) -> Csr:
     start, stop, _ = rows.indices(matrix.shape[0])
     ends = matrix.indptr[start : stop + 1]
     entries, shape = slice(ends[0], ends[-1]), (stop - start, matrix.shape[1])
-    return view(sp.csr_array, shape, matrix.data[entries], matrix.indices[entries], ends - ends[0])
+    parts = matrix.data[entries], matrix.indices[entries], ends - ends[0]
+    return sparse_view(sp.csr_array, shape, *parts)
 
 
 def _sparse_columns(matrix: Csr, columns: Integers) -> Csr:
@@ -179,4 +173,4 @@ def _sparse_columns(matrix: Csr, columns: Integers) -> Csr:
     kind, shape = matrix.indices.dtype, (matrix.shape[0], len(columns))
     indices = (wanted.cumsum(dtype=kind) - 1).take(matrix.indices.take(entries))
     ends = entries.searchsorted(matrix.indptr).astype(kind)
-    return view(sp.csr_array, shape, matrix.data.take(entries), indices, ends)
+    return sparse_view(sp.csr_array, shape, matrix.data.take(entries), indices, ends)

@@ -47,13 +47,15 @@ class Objective:
     """[k, 1 + p]: the entries that a solver may change."""
     unit: Floats
     """[1 + p]: what the penalty multiplies each entry by; 0 for the intercept."""
+    lessons: set[str] = field(default_factory=set, repr=False)
+    """Shortcuts that have failed on these columns, and need not be tried again."""
     curvature: list[tuple[Floats, Floats]] = field(default_factory=list, init=False, repr=False)
     """The last Hessian of the mean loss that a solver took, with its theta, if there is one."""
     _latest: list[Point] = field(default_factory=list, init=False, repr=False)
 
     @staticmethod
     def of(problem: Problem) -> "Objective":
-        found = survey(problem.blocks, problem.classes, problem.fit_intercept)
+        found = survey(problem)
         blocks = found.basis.apply(problem.blocks)
         if problem.classes > MANY_CLASSES:
             blocks = Chunked(blocks, max(CHUNK_SCORES // problem.classes, len(found.mean) // 4))
@@ -140,18 +142,23 @@ class Objective:
 
     def point(self, theta: Floats, loss: float, gradient: Floats) -> Point:
         """The point at which the mean loss and its gradient are these."""
-        gradient = (gradient + self.l2 * theta) * self.free
+        gradient = gradient + self.l2 * theta
+        gradient *= self.free
         self._latest[:] = [Point(theta, loss + self.penalty(theta), loss, gradient)]
         return self._latest[0]
 
     def gradient_norm(self, point: Point) -> float:
         """The largest entry of the smallest subgradient, on standardized columns."""
-        gradient = point.gradient.copy()
-        gradient[:, 1:] -= gradient[:, :1] * self.mean
+        centre, scale = self._standardizing
+        gradient = point.gradient - point.gradient[:, :1] * centre
         if self.has_l1:
             gradient = smallest_subgradient(gradient, point.theta, self.l1)
-        gradient[:, 1:] /= self.deviation
-        return float(np.abs(gradient * self.free).max())
+        gradient *= scale
+        return float(np.abs(gradient, out=gradient).max())
+
+    @cached_property
+    def _standardizing(self) -> tuple[Floats, Floats]:
+        return np.append(0.0, self.mean), self.free / np.append(1.0, self.deviation)
 
     def moves_a_row(self, theta: Floats, step: Floats, limit: float) -> bool:
         """Whether a step from theta changes any row's log-odds by more than the limit."""

@@ -50,7 +50,10 @@ class Diagonal:
         return Diagonal(centre, np.maximum(spread / objective.weight + objective.l2, TINY))
 
     def solve(self, vector: Floats, free: Flags) -> Floats:
-        result = self._solve_centred((vector - self.centre * vector[:, :1]) * free)
+        centred = self.centre * -vector[:, :1]
+        centred += vector
+        centred *= free
+        result = self._solve_centred(centred)
         result *= free
         result[:, 0] -= np.vecdot(self.centre, result)
         return result

@@ -36,10 +36,11 @@ def sampled(objective: Objective, seed: int) -> Objective:
     if not len(uneven) and not found.has_weights and weights.min() > 0.3 * weights.mean():
         return replace(objective, blocks=LocalBlocks([uniform]))
     del uniform
-    by_column = 1 / (squares[uneven] * len(uneven))
+    by_column = np.zeros((1, len(squares)))
+    by_column[0, uneven] = 1 / (squares[uneven] * len(uneven))
     per_class = size / (2 if len(uneven) else 1) / np.count_nonzero(weights)
     by_class = per_class / np.where(weights > 0, weights, np.inf)
-    pieces = objective.blocks.map(_draw, uneven, by_column, by_class, seed)
+    pieces = objective.blocks.map(_draw, by_column, by_class, seed)
     return replace(objective, blocks=LocalBlocks([Block.stack(pieces)]))
 
 
@@ -65,9 +66,9 @@ def _uneven_columns(objective: Objective, uniform: Block) -> Integers:
     return np.flatnonzero(uneven & (found.variance > 0))
 
 
-def _draw(block: Block, columns: Integers, by_column: Floats, by_class: Floats, seed: int) -> Block:
+def _draw(block: Block, by_column: Floats, by_class: Floats, seed: int) -> Block:
     # Over all rows the leverage averages 1.
-    leverage = block.matrix.select(columns).squared().times(by_column[None])[0]
+    leverage = block.matrix.squared_times(by_column)[0]
     chances = np.minimum(block.weighted(1 + leverage) * by_class[block.labels], 1.0)
     rows = _systematic(chances, seed)
     drawn = block.take(rows)
@@ -76,5 +77,7 @@ def _draw(block: Block, columns: Integers, by_column: Floats, by_class: Floats, 
 
 def _systematic(chances: Floats, seed: int) -> Integers:
     """Each row with its chance, and evenly over the block."""
-    ticks = np.floor(np.cumsum(chances) + np.random.default_rng([seed, len(chances)]).random())
-    return np.flatnonzero(np.diff(ticks, prepend=0.0))
+    totals = np.cumsum(chances)
+    first = np.random.default_rng([seed, len(chances)]).random()
+    rows = totals.searchsorted(np.arange(first, totals[-1]), side="right")
+    return rows[rows < len(totals)]

@@ -7,10 +7,13 @@ import numpy as np
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.blocks import Block, Blocks, Largest
 from logitd.core.matrix import Matrix
+from logitd.core.problem import Problem
 from logitd.core.views import Changed
 
 # A column whose variance is a smaller share of its mean square loses too many digits in X'X.
 LEAST_VARIANCE_SHARE = 1e-4
+# Under L2 alone that only steers the steps, and a year or a latitude can be left as it is.
+LEAST_RIDGE_SHARE = 1e-7
 ROUNDING = 1e-13
 SAFE_SQUARES = (1e-60, 1e60)
 
@@ -80,10 +83,12 @@ class Survey:
         )
 
 
-def survey(blocks: Blocks, classes: int, fit_intercept: bool) -> Survey:
+def survey(problem: Problem) -> Survey:
     """One pass, or three if a column is far from zero or of an extreme size."""
+    blocks, classes = problem.blocks, problem.classes
+    ridge = problem.alpha > 0 and problem.l1_ratio == 0
     plain = _measure(blocks, classes, None)
-    awkward = _awkward(plain)
+    awkward = _awkward(plain, LEAST_RIDGE_SHARE if ridge else LEAST_VARIANCE_SHARE)
     if not awkward.any():
         return plain
     negated_low, high = blocks.sum(_ranges, np.flatnonzero(awkward)).value
@@ -100,7 +105,7 @@ def survey(blocks: Blocks, classes: int, fit_intercept: bool) -> Survey:
     if not shift.any() and (scale == 1).all():
         return plain
     centred = _measure(blocks, classes, Basis(shift, scale))
-    if fit_intercept:
+    if problem.fit_intercept:
         return centred
     # With no intercept to absorb it, the shift served only to measure the variance.
     return replace(
@@ -110,12 +115,12 @@ def survey(blocks: Blocks, classes: int, fit_intercept: bool) -> Survey:
     )
 
 
-def _awkward(found: Survey) -> Flags:
+def _awkward(found: Survey, least_share: float) -> Flags:
     d = found.dense_width
     with np.errstate(over="ignore", invalid="ignore"):
         squares = found.mean_square[:d]
         safe = (squares > SAFE_SQUARES[0]) & (squares < SAFE_SQUARES[1])
-        return ~(safe & (found.variance[:d] > LEAST_VARIANCE_SHARE * squares))
+        return ~(safe & (found.variance[:d] > least_share * squares))
 
 
 def _measure(blocks: Blocks, classes: int, basis: Basis | None) -> Survey:

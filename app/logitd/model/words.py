@@ -13,8 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from logitd.core.arrays import Flags, Integers, Rows
-from logitd.core.columns import Csr
+from logitd.core.arrays import Csr, Flags, Integers, Rows
 
 # Scripts that put no space between words. Each letter stands as a word, so that pairs do the work.
 _UNSPACED = (

@@ -123,3 +123,37 @@ def test_the_intercept_takes_back_a_large_offset(solver, shift):
     found = fit(x, y, solver=solver, offset=np.full(100, shift))
     assert found.converged
     assert_allclose(found.theta + np.array([shift, 0, 0]), fit(x, y).theta, atol=1e-5)
+
+
+def with_a_huge_cell(x, y):
+    x[0, 0], y[0] = 999_999_999, y[x[:, 0].argmax()]
+
+
+def with_near_twins(x, y):
+    x[:, 1] = x[:, 0] + 1e-4 * x[:, 1]
+
+
+def with_a_year(x, y):
+    x[:, 0] = 2013 + 2 * x[:, 0]
+
+
+def with_a_tiny_column(x, y):
+    x[:, 0] *= 1e-25
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    "spoil", [with_a_huge_cell, with_near_twins, with_a_year, with_a_tiny_column]
+)
+def test_single_precision_does_not_move_the_optimum_of_a_wide_table(
+    solver, spoil, classes, monkeypatch
+):
+    x, y = table(7, 1500, 70, classes)
+    spoil(x, y)
+    options = {} if spoil is with_a_huge_cell else standardized(x)
+    found = fit(x, y, 1e-9, solver, **options)
+    monkeypatch.setattr("logitd.core.hessian.SINGLE_SIZE", np.inf)
+    best = fit(x, y, 1e-9, "newton", tol=1e-7, **options)
+    assert found.converged
+    assert found.objective == pytest.approx(best.objective, rel=1e-6)
+    assert_allclose(probabilities(x, found.theta), probabilities(x, best.theta), atol=0.005)

@@ -1,3 +1,6 @@
+import tracemalloc
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -36,6 +39,7 @@ def test_products_equal_those_of_the_written_out_columns(matrix):
     assert_allclose(matrix.times(b), b @ x.T)
     assert_allclose(matrix.transposed_times(values), values @ ones_and_x)
     assert_allclose(matrix.gram(values[0]), ones_and_x.T * values[0] @ ones_and_x)
+    assert_allclose(matrix.squared_times(b), b @ x.T**2)
     for weights in (values, np.ones((1, 40))):
         assert_allclose(matrix.moments(weights)[1], weights @ ones_and_x**2)
 
@@ -67,8 +71,22 @@ def test_products_hold_on_a_long_table_with_many_features(order, vectors):
     rng = np.random.default_rng(2)
     mixed = mixed_matrix(rng, 7001, dense=40, levels=(3, 5, 2, 300, 4))
     matrix = Matrix(np.array(mixed.dense, order=order), mixed.codes, mixed.levels)
-    values = rng.random((vectors, 7001))
+    values, b = rng.random((vectors, 7001)), rng.random((vectors, matrix.width))
     assert_allclose(matrix.transposed_times(values)[:, 1:], values @ written_out(matrix))
+    assert_allclose(matrix.times(b), b @ written_out(matrix).T)
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_only_codes_that_are_in_memory_keep_their_merged_copy(mapped):
+    mixed = mixed_matrix(np.random.default_rng(4), 100_000, levels=(30, 40, 50))
+    matrix, b = Matrix(mixed.dense, mixed.codes, mixed.levels), np.ones((1, 123))
+    replace(matrix).times(b)  # What all slices share is made once.
+    matrix.codes.flags.writeable = not mapped
+    tracemalloc.start()
+    matrix.times(b)
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert (kept < 50_000) == mapped
 
 
 def test_scores_hold_when_few_coefficients_of_a_wide_table_are_used():

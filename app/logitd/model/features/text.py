@@ -13,8 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from logitd.core.arrays import Floats, Integers
-from logitd.core.columns import Csr
+from logitd.core.arrays import Csr, Floats, Integers
 from logitd.model.features.base import (
     Caution,
     Cautions,
