@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shutil
 from contextlib import ExitStack, closing
 
 import pytest
@@ -45,6 +46,17 @@ def postgres():
 @pytest.fixture
 def postgres_url(postgres):
     return postgres.emptied()
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    """Shared by all tests, so give each store a prefix of its own."""
+    from tests.support.s3 import running_s3
+
+    if not (weed := shutil.which("weed")):
+        pytest.skip("S3 was not tested: put SeaweedFS's `weed` on the PATH (conda-forge has it)")
+    with running_s3(weed, tmp_path_factory.mktemp("s3")) as server:
+        yield server
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -34,7 +34,7 @@ def cached(store):
     return {path.parent.name for path in stored_files(store)}
 
 
-def test_one_machine_reads_and_deletes_what_another_stored(machine, bucket, monkeypatch):
+def test_one_machine_reads_and_deletes_what_another_stored(machine, bucket):
     api, worker = machine("api"), machine("worker")
     dataset = add_dataset(api)
     assert datasets.preview(worker, dataset, 1)[0]["town"] == "Quillhaven"
@@ -47,9 +47,7 @@ def test_one_machine_reads_and_deletes_what_another_stored(machine, bucket, monk
     datasets.delete(api, dataset)
     assert (bucket.list().collect(), cached(api), cached(worker)) == ([], set(), {dataset})
     kept = add_dataset(api)
-    bucket.put("ds_abandoned/original", b"half an upload")
-    monkeypatch.setattr(datasets, "STRAY_SECONDS", -5)
-    datasets.remove_strays(worker)
+    datasets.sweep(worker)
     assert cached(worker) == set()
     assert {item["path"].partition("/")[0] for item in bucket.list().collect()} == {kept}
 

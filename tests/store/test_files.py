@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from logitd.store import datasets
 from logitd.tables.table import open_table
-from tests.support.samples import CSV, add_dataset, draft, refused, stored_files
+from tests.support.samples import CSV, add_dataset, draft
 
 
 def age(path):
@@ -37,29 +37,6 @@ def test_a_dataset_read_again_outlives_the_first(open_store):
     datasets.delete(store, first)
     with store.files.scratch() as scratch:
         assert datasets.original(store, second.id, scratch).path.read_text() == CSV
-
-
-def test_old_files_without_a_row_are_removed_and_an_upload_in_flight_is_not(open_store):
-    store = open_store()
-    kept = add_dataset(store)
-    with draft(store) as new, datasets.staged(store, new) as stray:
-        pass
-    for path in stored_files(store):
-        age(path.parent)
-    with draft(store) as new, datasets.staged(store, new) as in_flight:
-        datasets.remove_strays(store)
-    assert {path.parent.name for path in stored_files(store)} == {kept, in_flight["id"]}
-    with refused("not_found"), datasets.table_folder(store, stray["id"]):
-        pass
-
-
-def test_a_server_on_the_wrong_database_removes_nothing(open_store, tmp_path):
-    store = open_store()
-    add_dataset(store)
-    before = stored_files(store)
-    age(before[0].parent)
-    datasets.remove_strays(open_store(database_url=f"sqlite:///{tmp_path}/wrong.db"))
-    assert stored_files(store) == before
 
 
 def test_scratch_is_swept_once_its_process_is_killed_and_not_before(open_store):

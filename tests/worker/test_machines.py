@@ -1,24 +1,15 @@
 """An API, a worker and a Dask cluster that share only PostgreSQL and a real S3 server."""
 
 import os
-import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from tests.support.cluster import running_cluster
-from tests.support.s3 import BUCKET, running_s3
+from tests.support.s3 import BUCKET
 from tests.support.samples import CSV
 from tests.support.servers import Program, Server, running
-
-
-@pytest.fixture
-def s3(tmp_path_factory):
-    if not (weed := shutil.which("weed")):
-        pytest.skip("S3 was not tested: put SeaweedFS's `weed` on the PATH (conda-forge has it)")
-    with running_s3(weed, tmp_path_factory.mktemp("s3")) as server:
-        yield server
 
 
 def test_a_table_goes_from_one_machine_to_the_others_and_is_deleted(s3, postgres_url, tmp_path):

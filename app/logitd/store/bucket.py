@@ -52,16 +52,6 @@ class Bucket:
         with _reaching():
             self._store.delete(paths)
 
-    def written(self) -> dict[str, float]:
-        """When each dataset's latest file was written."""
-        latest: dict[str, float] = {}
-        with _reaching():
-            for page in self._store.list():
-                for item in page:
-                    dataset = item["path"].partition("/")[0]
-                    latest[dataset] = max(latest.get(dataset, 0), item["last_modified"].timestamp())
-        return latest
-
 
 @contextmanager
 def _reaching() -> Iterator[None]:

@@ -1,18 +1,20 @@
 """Datasets: a row with the profile, and a folder with the original file and its Arrow parts.
 
-Files are written before their row and removed after it, so a row never lacks its files.
+The row comes before the files and goes after them, and its state says how far they have got. So
+what a crash leaves can be found from the rows alone. Files that have no row here are never
+touched: they may belong to a copy of this database.
 """
 
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import pydantic_core
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, insert, select, update
 from sqlalchemy import delete as delete_from
 
 from logitd.errors import Refusal
@@ -26,10 +28,11 @@ from logitd.tables.cells import quoted
 from logitd.tables.table import PREVIEW_FILE, preview_rows
 
 ORIGINAL_FILE = "original"
-# Files with no row may belong to an upload that is about to commit.
-STRAY_SECONDS = 3600
+# An upload that takes longer gives up. After twice this, it is over by any machine's clock.
+LONGEST_UPLOAD = timedelta(hours=6)
 
-_SHOWN = select(*datasets.c["id", "filename", "size", "created_at", "profile"])
+_STORED = select(datasets).where(datasets.c.state == "stored")
+_SHOWN = _STORED.with_only_columns(*datasets.c["id", "filename", "size", "created_at", "profile"])
 
 
 @dataclass(frozen=True)
@@ -51,35 +54,59 @@ class Original:
 
 
 def add(store: Store, draft: Draft) -> Dataset:
-    with staged(store, draft) as row, store.db.transaction() as connection:
-        connection.execute(insert(datasets), row)
-        return _dataset(find(connection, row["id"]))
+    with staged(store, draft) as dataset, store.db.transaction() as connection:
+        accept(connection, dataset)
+        return _dataset(find(connection, dataset))
 
 
 @contextmanager
-def staged(store: Store, draft: Draft) -> Iterator[dict[str, Any]]:
-    """Store the files, and give the row to insert. A refusal takes the files out again."""
+def staged(store: Store, draft: Draft) -> Iterator[str]:
+    """Store the files, and give the id to `accept`. A refusal takes the files out again."""
     kept = draft.table / ORIGINAL_FILE
     if draft.original.is_relative_to(store.files.temporary):
         draft.original.rename(kept)
     else:
         with refusing_deleted(draft.original):
             shutil.copyfile(draft.original, kept)
-    row: dict[str, Any] = {
-        "id": new_id("ds_"),
+    store.files.check_room()
+    dataset, started = new_id("ds_"), now()
+    row = {
+        "id": dataset,
+        "state": "uploading",
+        "file_count": len(list(draft.table.iterdir())),
         "filename": draft.filename,
         "size": kept.stat().st_size,
-        "created_at": now(),
+        "created_at": started,
         "options": draft.options.model_dump_json(include=set(ReadOptions.model_fields)),
         "profile": draft.profile.model_dump_json(include=set(Profile.model_fields)),
     }
-    store.files.put(row["id"], draft.table)
+    with store.db.transaction() as connection:
+        connection.execute(insert(datasets), row)
+    whole = False
     try:
-        yield row
+        store.files.put(dataset, draft.table)
+        if now() - started > LONGEST_UPLOAD:
+            raise Refusal("unavailable", "The file store took too long over the upload. Retry.")
+        whole = True
+        yield dataset
     except Refusal as refusal:
-        if refusal.code != "unavailable":  # Then the commit may have gone through.
-            _remove_files(store, row["id"])
+        # With the database away, the commit that accepts it may have gone through.
+        if not (whole and refusal.code == "unavailable"):
+            discard(store, dataset)
         raise
+
+
+def accept(connection: Connection, dataset: str) -> None:
+    uploading = update(datasets).where(datasets.c.id == dataset, datasets.c.state == "uploading")
+    connection.execute(uploading.values(state="stored"))
+
+
+def discard(store: Store, dataset: str) -> None:
+    """Remove an upload that was never accepted."""
+    # A database that is full needs the files gone all the more.
+    with suppress(Refusal), store.db.transaction() as connection:
+        _mark_deleted(connection, dataset)
+    _finish_deletion(store, dataset)
 
 
 def get(store: Store, dataset: str) -> Dataset:
@@ -88,7 +115,7 @@ def get(store: Store, dataset: str) -> Dataset:
 
 
 def find(connection: Connection, dataset: str) -> AnyRow:
-    row = connection.execute(select(datasets).where(datasets.c.id == dataset)).first()
+    row = connection.execute(_STORED.where(datasets.c.id == dataset)).first()
     if row is None:
         raise Refusal("not_found", f"There is no dataset {quoted(dataset)}.")
     return row
@@ -127,23 +154,50 @@ def delete(store: Store, dataset: str) -> None:
         if job := connection.scalar(users.limit(1)):
             detail = f"Job {job} needs this dataset. Wait for the job to end, or cancel it."
             raise Refusal("in_use", detail)
-        connection.execute(delete_from(datasets).where(datasets.c.id == dataset))
-    _remove_files(store, dataset)
+        _mark_deleted(connection, dataset)
+    _finish_deletion(store, dataset)
     store.db.erase_deleted()
 
 
-def remove_strays(store: Store) -> None:
-    """Remove the files that no row refers to."""
-    strays = store.files.written_before(time.time() - STRAY_SECONDS)
+def sweep(store: Store) -> None:
+    """End the uploads and deletions that were cut short, and drop cached files that are dead."""
+    unfinished = select(*datasets.c["id", "state", "created_at", "file_count"]).where(
+        datasets.c.state.in_(["uploading", "deleting"])
+    )
+    cached = store.files.cached()
     with store.db.read() as connection:
-        strays.difference_update(connection.scalars(select(datasets.c.id)))
-    for dataset in strays:
-        store.files.remove(dataset)
+        rows = connection.execute(unfinished).all()
+        cached.difference_update(connection.scalars(select(datasets.c.id)))
+    for dataset in cached:
+        store.files.uncache(dataset)
+    for row in rows:
+        if row.state == "deleting":
+            _finish_deletion(store, row.id)
+        elif now() - row.created_at > 2 * LONGEST_UPLOAD:
+            _settle_upload(store, row.id, row.file_count)
 
 
-def _remove_files(store: Store, dataset: str) -> None:
-    with suppress(Refusal):  # With the store away, they go later as strays.
+def _settle_upload(store: Store, dataset: str, file_count: int) -> None:
+    """This database may be a copy, taken just before the original accepted the upload. Only a
+    missing file proves that no database has, so a whole upload is kept."""
+    if len(store.files.names(dataset)) < file_count:
+        discard(store, dataset)
+        return
+    with store.db.transaction() as connection:
+        accept(connection, dataset)
+
+
+def _mark_deleted(connection: Connection, dataset: str) -> None:
+    # What the row says of the user's data need not wait for the file store.
+    blank = {"state": "deleting", "filename": None, "options": "", "profile": ""}
+    connection.execute(update(datasets).where(datasets.c.id == dataset).values(blank))
+
+
+def _finish_deletion(store: Store, dataset: str) -> None:
+    with suppress(Refusal):  # The row then stays, for the next sweep.
         store.files.remove(dataset)
+        with store.db.transaction() as connection:
+            connection.execute(delete_from(datasets).where(datasets.c.id == dataset))
 
 
 def _dataset(row: AnyRow) -> Dataset:

@@ -54,10 +54,12 @@ class Files:
                 finally:
                     shutil.rmtree(folder, ignore_errors=True)
 
+    def check_room(self) -> None:
+        if shutil.disk_usage(self._root).free < RESERVED_BYTES:
+            raise storage_full()
+
     def put(self, dataset: str, folder: Path) -> None:
         """Move a folder of files in from a scratch folder, durably."""
-        if shutil.disk_usage(folder).free < RESERVED_BYTES:
-            raise storage_full()
         with refusing_full_disk():
             if self._bucket:
                 self._bucket.upload(dataset, list(folder.iterdir()))
@@ -91,17 +93,31 @@ class Files:
         """Where other machines find the dataset's files."""
         return f"{self._bucket.url}/{dataset}" if self._bucket else str(self._local / dataset)
 
+    def names(self, dataset: str) -> list[str]:
+        """The files that the store has of it. Each is whole."""
+        if self._bucket:
+            return self._bucket.names(dataset)
+        try:
+            return [path.name for path in (self._local / dataset).iterdir()]
+        except FileNotFoundError:
+            return []
+
     def remove(self, dataset: str) -> None:
-        shutil.rmtree(self._local / dataset, ignore_errors=True)
+        """Durably, since nothing looks for the files again once this has returned."""
+        path = self._local / dataset
+        shutil.rmtree(path, ignore_errors=True)  # Another process may be removing it too.
         if self._bucket:
             self._bucket.remove(dataset)
+        if path.exists():
+            raise Refusal("unavailable", "The dataset's files cannot be removed.")
+        flush(self._local)
 
-    def written_before(self, moment: float) -> set[str]:
-        """The datasets whose files have not changed since then."""
-        written = self._bucket.written() if self._bucket else {}
-        for path, status in _entries(self._local):
-            written.setdefault(path.name, status.st_mtime)
-        return {dataset for dataset, when in written.items() if when < moment}
+    def cached(self) -> set[str]:
+        """The datasets that this disk has a mere copy of."""
+        return {path.name for path, _ in _entries(self._local)} if self._bucket else set()
+
+    def uncache(self, dataset: str) -> None:
+        self._remove_unless_held(self._local / dataset)
 
     def remove_abandoned_scratch(self) -> None:
         for path, status in _entries(self.temporary):

@@ -15,10 +15,10 @@ from logitd.schemas.curves import LossCurve
 from logitd.schemas.jobs import Job, Progress, Status
 from logitd.schemas.params import TrainParams
 from logitd.schemas.problems import Problem
-from logitd.store.datasets import Draft, find, staged
+from logitd.store.datasets import Draft, accept, discard, find, staged
 from logitd.store.paging import AnyRow, AnySelect, read_page
 from logitd.store.references import identify
-from logitd.store.schema import PENDING, datasets, jobs, new_id, now
+from logitd.store.schema import PENDING, jobs, new_id, now
 from logitd.store.store import Store
 from logitd.tables.cells import quoted
 
@@ -49,7 +49,7 @@ class Census:
 def submit(
     store: Store, params: TrainParams, dataset: str | Draft, idempotency: Idempotency | None = None
 ) -> Job:
-    """Queue a job. A draft is stored in the same commit, or not at all."""
+    """Queue a job. A draft is accepted in the same commit."""
     row: dict[str, Any] = dict.fromkeys(Job.model_fields) | {
         "id": new_id("job_"),
         "status": "queued",
@@ -63,8 +63,8 @@ def submit(
         if not (first := idempotency and _replay(connection, idempotency)):
             _check_room(store, connection)
             if new_dataset:
-                connection.execute(insert(datasets), new_dataset)
-            row["dataset"] = new_dataset["id"] if new_dataset else find(connection, str(dataset)).id
+                accept(connection, new_dataset)
+            row["dataset"] = new_dataset or find(connection, str(dataset)).id
             if isinstance(params.initial_weights, str):
                 row["start_model"] = identify(connection, params.initial_weights).id
             if idempotency:
@@ -72,7 +72,7 @@ def submit(
             row["created_at"] = now()
             connection.execute(insert(jobs), row)
     if first and new_dataset:
-        store.files.remove(new_dataset["id"])
+        discard(store, new_dataset)
     return _seen(store, [first])[0] if first else Job.model_validate(row)
 
 

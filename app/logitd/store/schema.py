@@ -68,8 +68,7 @@ metadata = MetaData(
     }
 )
 
-# One row. It names this database's folder in the file store, so that a server on another
-# database never takes those files for strays.
+# One row. It names this database's folder in the file store. A copy of the database shares it.
 installation = Table("installation", metadata, Column("id", Text, primary_key=True))
 
 # Writers take turns at a topic's row, and readers see from its count that something changed.
@@ -90,6 +89,10 @@ datasets = Table(
     Column("created_at", Moment, nullable=False),
     Column("options", Text, nullable=False),
     Column("profile", Text, nullable=False),
+    # Or `uploading` or `deleting`, which callers never see.
+    Column("state", Text, nullable=False, server_default="stored", index=True),
+    # How many files a whole upload has.
+    Column("file_count", Integer),
 )
 
 jobs = Table(

@@ -15,7 +15,7 @@ from logitd.worker.run import Run
 LEASE_CHECK_SECONDS = 0.25
 RETRY_SECONDS = 0.5
 SWEEP_SECONDS = 6
-STRAY_SWEEP_SECONDS = 900
+DATASET_SWEEP_SECONDS = 900
 STOP_SECONDS = 5
 
 _log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class _Dispatcher:
         self._runs: set[Run] = set()
         self._changed = threading.Event()
         self._first_in_line = threading.Lock()
-        self._reap_at = self._strays_at = 0.0
+        self._reap_at = self._datasets_at = 0.0
         store.changes.subscribe("jobs", self._changed.set)
 
     def work(self) -> None:
@@ -106,6 +106,6 @@ class _Dispatcher:
 
     def _sweep(self) -> None:
         self._store.files.remove_abandoned_scratch()
-        if time.monotonic() > self._strays_at:
-            datasets.remove_strays(self._store)
-            self._strays_at = time.monotonic() + STRAY_SWEEP_SECONDS
+        if time.monotonic() > self._datasets_at:
+            datasets.sweep(self._store)
+            self._datasets_at = time.monotonic() + DATASET_SWEEP_SECONDS
