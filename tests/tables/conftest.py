@@ -39,3 +39,4 @@ def small_pieces(monkeypatch):
     """Makes a file of some kilobytes take the path of a large one."""
     for module in (delimited, file, json):
         monkeypatch.setattr(module, "PIECE_BYTES", 512)
+    monkeypatch.setattr(delimited, "PIECE_ROWS", 1)

@@ -14,7 +14,7 @@ from logitd.schemas.datasets import Source
 from logitd.tables.cells import quoted
 from logitd.tables.formats.decoding import text_blocks
 from logitd.tables.formats.dialect import SEP_LINE, choose_delimiter
-from logitd.tables.formats.file import PIECE_BYTES, Contents, File, Piece, unreadable
+from logitd.tables.formats.file import PIECE_BYTES, PIECE_ROWS, Contents, File, Piece, unreadable
 from logitd.tables.formats.header import SAMPLE_ROWS, column_names, find_header, name_words
 from logitd.tables.formats.quoting import count_lines, cut_rows, split_rows
 
@@ -86,8 +86,8 @@ def _piece_size(file: File) -> int:
     """Smaller to share a modest file among threads; larger since each column has a fixed cost."""
     usual = PIECE_BYTES if file.gzipped else file.path.stat().st_size // 4 + 1
     usual = min(max(usual, PIECE_BYTES // 4), PIECE_BYTES)
-    first_line = len(re.split(rb"[\r\n]", file.head, maxsplit=1)[0])
-    return min(max(usual, 512 * first_line), 8 * PIECE_BYTES)
+    line = len(file.head) // max(count_lines(file.head), 1)
+    return min(max(usual, PIECE_ROWS * line), 8 * PIECE_BYTES)
 
 
 def _runs(text: _Text, blocks: Iterator[bytes]) -> Iterator[_Run]:

@@ -14,6 +14,8 @@ from logitd.schemas.datasets import ReadOptions, Source
 from logitd.schemas.limits import Limits
 
 PIECE_BYTES = 8 * 2**20
+# Each column of a piece has a fixed cost, here and in training, which so many rows outweigh.
+PIECE_ROWS = 4096
 HEAD_BYTES = 2**18
 # Real tables pack to about a tenth. Past this, the rest of a file is taken to be like its start.
 _BOMB_RATIO = 200
@@ -94,5 +96,5 @@ def unreadable(detail: str, row: int | None = None) -> Refusal:
 
 
 def rows_in_a_piece(columns: int) -> int:
-    """For typed formats. Wide tables get larger pieces, since each column has a fixed cost."""
+    """For formats whose cells are Python objects at first, which take much memory."""
     return max(PIECE_BYTES // 8 // max(columns, 1), 256)
