@@ -7,12 +7,13 @@ import pyarrow as pa
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.harness import duration, machine, median_seconds, print_table
-from logitd.model.frame import Plan, read_frame
+from logitd.model.frame import Plan
+from logitd.model.reading import read_frame
+from logitd.model.vocabulary import MAX_VOCABULARY
 from logitd.schemas.datasets import Spelling
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.training.encoding import fit_encoder, summarize
-from logitd.training.encoding.text import MAX_VOCABULARY
 
 TEXTS = 50_000
 LATIN, CYRILLIC = "abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшщыэюя"

@@ -14,9 +14,10 @@ import pyarrow.compute as pc
 from logitd.core.threads import thread_count
 from logitd.errors import Refusal
 from logitd.model.answers import Answers, answer
-from logitd.model.frame import Frame, Plan, read_frame
+from logitd.model.frame import Frame, Plan
 from logitd.model.model import Model
 from logitd.model.notices import require_features
+from logitd.model.reading import read_frame
 from logitd.model.writers import WRITERS, Format
 from logitd.schemas.base import suggestion
 from logitd.schemas.datasets import ReadOptions

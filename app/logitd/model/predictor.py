@@ -16,10 +16,10 @@ from logitd.model.answers import Answers, answer, decision_rule, why_no_interval
 from logitd.model.features import Feature
 from logitd.model.features.base import Caution
 from logitd.model.features.categorical import Categorical
-from logitd.model.frame import frame_of_cells
 from logitd.model.links import decide_one
 from logitd.model.model import Model
 from logitd.model.notices import caution_notice, require_features
+from logitd.model.reading import frame_of_cells
 from logitd.model.row import Cautioned, RowScorer
 from logitd.schemas.predictions import PredictOptions
 

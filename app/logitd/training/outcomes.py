@@ -9,6 +9,7 @@ import numpy as np
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.errors import Refusal
 from logitd.model.frame import Plan, is_missing
+from logitd.model.level_counts import count_levels, merge_levels
 from logitd.model.levels import Levels
 from logitd.schemas.base import Notice
 from logitd.schemas.limits import Limits
@@ -20,7 +21,6 @@ from logitd.training.classes import (
     check_two_class_parameters,
     positive_class,
 )
-from logitd.training.encoding import count_levels, merge_levels
 from logitd.training.request import Roles
 from logitd.training.shards import Shard, Shards
 

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from logitd.core.arrays import Flags
 from logitd.core.blocks import Block, Blocks, LocalBlocks
 from logitd.core.threads import map_threads
-from logitd.model.frame import Frame, Plan, read_frame
+from logitd.model.frame import Frame, Plan
+from logitd.model.reading import read_frame
 from logitd.tables.table import Part
 
 Result = TypeVar("Result")

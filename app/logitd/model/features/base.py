@@ -5,13 +5,15 @@ with NumPy and one cell in plain Python. Both do the same operations in the same
 row gets the same bits alone as in a batch. That rules out BLAS, and sums in an unstated order.
 """
 
-from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple, Self
 
 import msgspec
+import pyarrow as pa
 
 from logitd.core.arrays import Flags, Floats
-from logitd.model.frame import Plan
+from logitd.model.frame import Plan, Values
+from logitd.schemas.datasets import Spelling
 from logitd.schemas.models import FeatureInfo
 
 Caution = Literal["unseen_level", "out_of_range", "imputed"]
@@ -33,12 +35,40 @@ class Term(NamedTuple):
     kind: Literal["number", "missing", "level", "word", "trend", "calendar", "product"]
 
 
+class Coding(NamedTuple):
+    """What fitting a feature needs to know beyond its own column."""
+
+    drops_reference: bool
+    reference_level: str | None
+    row_weight: float
+    """The weight that counts as one row: 1, or the mean weight if that is less."""
+
+
 class Stored(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True):
     """A part of a stored model. `__post_init__` checks what an imported one may get wrong."""
 
 
 class Spec(Stored, frozen=True, tag_field="kind"):
     plan: Plan
+
+    @staticmethod
+    def read_array(array: pa.Array, spelling: Spelling, column: str, first_row: int) -> Values:
+        """`first_row` is the number of rows before the array, for refusals."""
+        raise NotImplementedError
+
+    @staticmethod
+    def read_cells(cells: Sequence[Any], spelling: Spelling, column: str) -> Values:
+        """The same for Python values, as JSON gives them."""
+        raise NotImplementedError
+
+    @staticmethod
+    def summarize(values: Any, weights: Floats | None) -> Any:
+        """All that `fit` needs of one part of the training rows, which count by their weights."""
+        raise NotImplementedError
+
+    @classmethod
+    def fit(cls, plan: Plan, parts: Sequence[Any], coding: Coding) -> Self:
+        raise NotImplementedError
 
     def layout(self) -> list[tuple[Storage, int]]:
         """The storage and the width of each run of terms."""

@@ -1,14 +1,18 @@
 """A category: one term a level. A level that training never saw scores as the training average."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from heapq import nlargest
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from logitd.core.arrays import Floats, Integers
 from logitd.model.features.base import (
     Caution,
     Cautions,
     CellScorer,
+    Coding,
     Score,
     Spec,
     Storage,
@@ -17,6 +21,8 @@ from logitd.model.features.base import (
     require,
 )
 from logitd.model.features.indicators import Indicators
+from logitd.model.frame import Plan
+from logitd.model.level_counts import LevelCounts, count_levels, merge_levels
 from logitd.model.levels import Levels, level_index
 from logitd.schemas.models import FeatureInfo
 from logitd.tables.cells import level_key
@@ -37,6 +43,19 @@ class Categorical(Spec, frozen=True, tag="categorical"):
         extra = len(self.indicators.shares) - len(self.levels)
         require(extra in (0, 1), "the shares do not match the levels")
         require(len(self.index) == len(self.levels), "a level is given twice")
+
+    read_array = staticmethod(Levels.of_array)
+    read_cells = staticmethod(Levels.of_cells)
+    summarize = staticmethod(count_levels)
+
+    @classmethod
+    def fit(cls, plan: Plan, parts: Sequence[LevelCounts], coding: Coding) -> Self:
+        counts = merge_levels(parts)
+        flagged = counts.missing > 0 or not counts.levels
+        weights = np.append(counts.weights, counts.missing or 1) if flagged else counts.weights
+        # A fold may lack the level that was asked for. Its choice there changes no probability.
+        reference = find_level(coding.reference_level, plan, counts.index, flagged) or 0
+        return cls(plan, tuple(counts.levels), Indicators.fit(weights, coding, reference))
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -120,3 +139,10 @@ class Categorical(Spec, frozen=True, tag="categorical"):
         return FeatureInfo(
             name=self.plan.name, type="categorical", typical=next(iter(levels), None), levels=levels
         )
+
+
+def find_level(level: str | None, plan: Plan, index: dict[str, int], flagged: bool) -> int | None:
+    key = level_key(level, plan.spelling)
+    if key == MISSING_LEVEL and flagged and key not in index:
+        return len(index)
+    return None if key is None else index.get(key)

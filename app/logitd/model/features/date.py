@@ -1,10 +1,12 @@
 """A date: a trend in years from the training mean, and terms for month, weekday and hour in UTC."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.columns import spans
@@ -12,6 +14,7 @@ from logitd.model.features.base import (
     Caution,
     Cautions,
     CellScorer,
+    Coding,
     Score,
     Storage,
     Stored,
@@ -21,7 +24,11 @@ from logitd.model.features.base import (
 )
 from logitd.model.features.indicators import Indicators
 from logitd.model.features.numeric import Measured
+from logitd.model.frame import Plan
+from logitd.model.spread import Spread, merge_spreads, spread_of
+from logitd.schemas.datasets import Spelling
 from logitd.schemas.models import FeatureInfo
+from logitd.tables.columns import moments
 from logitd.tables.dates import DAY, EARLIEST, LATEST, read_moment
 
 YEAR = 365.2425 * DAY
@@ -36,10 +43,10 @@ _EPOCH = datetime(1970, 1, 1)
 _EPOCH_WEEKDAY = _EPOCH.weekday()
 
 
-def calendar(unit: Unit, moments: Floats) -> Integers:
+def calendar(unit: Unit, values: Floats) -> Integers:
     """Each moment's index into the unit's names; one past the last for a missing moment."""
-    missing = np.isnan(moments)
-    hours = np.floor(np.where(missing, 0, moments)).astype(np.int64) // 3600
+    missing = np.isnan(values)
+    hours = np.floor(np.where(missing, 0, values)).astype(np.int64) // 3600
     if unit == "month":
         counted = (hours // 24).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
     else:
@@ -71,12 +78,49 @@ class Cycle(Stored, frozen=True):
         return self.indicators.table(b)[:, self.positions(flagged)]
 
 
+class DateCounts(NamedTuple):
+    spread: Spread
+    weights: dict[Unit, Floats]
+    """Of each month, weekday and hour, and last of the missing dates."""
+
+
 class Date(Measured, frozen=True, tag="date"):
     cycles: tuple[Cycle, ...]
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require(self.low >= EARLIEST and self.high <= LATEST + 1, "a date is out of range")
+
+    read_array = staticmethod(moments)
+
+    @staticmethod
+    def read_cells(cells: Sequence[Any], spelling: Spelling, column: str) -> Floats:
+        if set(map(type, cells)) <= {str, type(None)}:
+            return moments(pa.array(cells, pa.string()), spelling, column, 0)
+        return np.array(
+            [read_moment(c, spelling, column, row) for row, c in enumerate(cells, 1)], float
+        )
+
+    @staticmethod
+    def summarize(values: Floats, weights: Floats | None) -> DateCounts:
+        counts = {
+            unit: np.bincount(calendar(unit, values), weights, len(names) + 1).astype(float)
+            for unit, names in NAMES.items()
+        }
+        return DateCounts(spread_of(values, weights), counts)
+
+    @classmethod
+    def fit(cls, plan: Plan, parts: Sequence[DateCounts], coding: Coding) -> Self:
+        cycles = []
+        for unit in NAMES:
+            weights = np.sum([part.weights[unit] for part in parts], axis=0)
+            seen = np.flatnonzero(weights[:-1])
+            # Dates with no time of day all have the same hour, which needs no term.
+            if len(seen) > 1:
+                weights[seen[0]] += weights[-1]  # Missing dates are coded as the reference.
+                indicators = Indicators.fit(weights[seen], coding)
+                cycles.append(Cycle(unit, tuple(seen.tolist()), indicators))
+        return cls(plan, *merge_spreads([part.spread for part in parts]), tuple(cycles))
 
     @property
     def bounds(self) -> tuple[float, float]:

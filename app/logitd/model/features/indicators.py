@@ -2,12 +2,12 @@
 
 import math
 from functools import cached_property
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
 from logitd.core.arrays import Floats, Integers
-from logitd.model.features.base import Stored, require
+from logitd.model.features.base import Coding, Stored, require
 
 Item = TypeVar("Item")
 
@@ -25,6 +25,10 @@ class Indicators(Stored, frozen=True):
         require(0 <= self.reference < len(self.shares), "the reference is not one of the levels")
         require(0 <= min(self.shares) <= max(self.shares) <= 1, "a share is not from 0 to 1")
         require(math.isclose(math.fsum(self.shares), 1), "the shares do not sum to 1")
+
+    @classmethod
+    def fit(cls, weights: Floats, coding: Coding, reference: int = 0) -> Self:
+        return cls(tuple((weights / weights.sum()).tolist()), reference, coding.drops_reference)
 
     @property
     def width(self) -> int:

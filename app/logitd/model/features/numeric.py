@@ -1,7 +1,7 @@
 """A number as it is. A missing one is the training mean, and a was-missing term if it can be."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from logitd.model.features.base import (
     Caution,
     Cautions,
     CellScorer,
+    Coding,
     Score,
     Spec,
     Storage,
@@ -17,9 +18,12 @@ from logitd.model.features.base import (
     as_scores,
     require,
 )
+from logitd.model.frame import Plan
+from logitd.model.spread import Spread, merge_spreads, spread_of
 from logitd.schemas.datasets import Spelling
 from logitd.schemas.models import FeatureInfo
-from logitd.tables.cells import read_number
+from logitd.tables.cells import missing_numbers, read_number
+from logitd.tables.columns import numbers
 
 
 class Measured(Spec, frozen=True):
@@ -106,6 +110,31 @@ class Measured(Spec, frozen=True):
 
 
 class Numeric(Measured, frozen=True, tag="numeric"):
+    read_array = staticmethod(numbers)
+    summarize = staticmethod(spread_of)
+
+    @staticmethod
+    def read_cells(cells: Sequence[Any], spelling: Spelling, column: str) -> Floats:
+        try:
+            if set(map(type, cells)) <= {float, int}:
+                values = np.fromiter(cells, np.float64, len(cells))
+            else:
+                values = np.array([c if type(c) in (float, int) else np.nan for c in cells], float)
+        except OverflowError:
+            values = np.full(len(cells), np.nan)
+        usual = np.isfinite(values)
+        for marker in missing_numbers(spelling.na_values):
+            usual &= values != marker
+        if not usual.all():
+            rows = np.flatnonzero(~usual).tolist()
+            rest = [read_number(cells[row], spelling, column, row + 1) for row in rows]
+            values[rows] = np.array(rest, float)
+        return values
+
+    @classmethod
+    def fit(cls, plan: Plan, parts: Sequence[Spread], coding: Coding) -> Self:
+        return cls(plan, *merge_spreads(parts))
+
     def info(self) -> FeatureInfo:
         return FeatureInfo(
             name=self.plan.name, type="numeric", typical=self.mean, min=self.low, max=self.high

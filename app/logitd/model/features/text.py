@@ -5,8 +5,9 @@ Terms outside the vocabulary are passed over, so a text with none in it adds not
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from logitd.model.features.base import (
     Caution,
     Cautions,
     CellScorer,
+    Coding,
     Score,
     Spec,
     Storage,
@@ -25,7 +27,10 @@ from logitd.model.features.base import (
     as_scores,
     require,
 )
+from logitd.model.frame import Plan
+from logitd.model.vocabulary import TermCounts, choose_vocabulary, count_terms
 from logitd.model.words import Words, terms_of
+from logitd.schemas.datasets import Spelling
 from logitd.tables.cells import cell_text
 
 # Past the logarithm of any ratio of two floats.
@@ -41,6 +46,26 @@ class Text(Spec, frozen=True, tag="text"):
         require(len(self.idf) == len(self.vocabulary), "idf does not match the vocabulary")
         require(len(set(self.vocabulary)) == len(self.vocabulary), "a term is given twice")
         require(np.all((self._idf >= 1) & (self._idf <= LARGEST_IDF)), "an idf is out of range")
+
+    summarize = staticmethod(count_terms)
+
+    @staticmethod
+    def read_array(array: pa.Array, spelling: Spelling, column: str, first_row: int) -> Words:
+        if pa.types.is_dictionary(array.type):
+            array = array.dictionary_decode()
+        return Text.read_cells(array.to_pylist(), spelling, column, first_row)
+
+    @staticmethod
+    def read_cells(
+        cells: Sequence[Any], spelling: Spelling, column: str, first_row: int = 0
+    ) -> Words:
+        numbered = enumerate(cells, first_row + 1)
+        return Words.of(cell_text(cell, spelling, column, row) for row, cell in numbered)
+
+    @classmethod
+    def fit(cls, plan: Plan, parts: Sequence[TermCounts], coding: Coding) -> Self:
+        terms, idf = choose_vocabulary(parts, coding.row_weight)
+        return cls(plan, tuple(terms), tuple(idf.tolist()), any(part.saw_missing for part in parts))
 
     def layout(self) -> list[tuple[Storage, int]]:
         return [("sparse", len(self.vocabulary))]

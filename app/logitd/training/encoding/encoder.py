@@ -1,40 +1,25 @@
 """From the summaries of all parts to an encoder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.errors import Refusal
 from logitd.model.encoder import Encoder
-from logitd.model.features import Feature
-from logitd.model.features.categorical import Categorical
+from logitd.model.features import KINDS
+from logitd.model.features.base import Coding
 from logitd.model.features.numeric import Numeric
 from logitd.model.frame import Frame, Plan
-from logitd.schemas.datasets import ColumnType
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.cells import quoted
-from logitd.training.encoding import categorical, date, numeric, polynomial, text
-from logitd.training.encoding.coding import Coding
+from logitd.training.encoding import polynomial
 
 # Solvers add up the squares of a column, which must stay finite.
 LARGEST_TERM = 1e140
-
-
-class Kind(NamedTuple):
-    summarize: Callable[[Any, Floats | None], Any]
-    fit: Callable[[Plan, Sequence[Any], Coding], Feature]
-
-
-KINDS: dict[ColumnType, Kind] = {
-    "numeric": Kind(numeric.summarize, numeric.fit),
-    "categorical": Kind(categorical.count_levels, categorical.fit),
-    "text": Kind(text.summarize, text.fit),
-    "date": Kind(date.summarize, date.fit),
-}
 
 
 @dataclass(frozen=True)
@@ -78,14 +63,6 @@ def fit_encoder(parts: Sequence[Summaries], params: TrainParams, limits: Limits)
     encoder = Encoder(tuple(features), polynomial.fit(binary, params.degree))
     _check_width(encoder, limits)
     return encoder
-
-
-def check_reference_levels(encoder: Encoder, params: TrainParams) -> None:
-    """For the encoder of all rows: a fold may well lack a level."""
-    for feature in encoder.features:
-        if isinstance(feature, Categorical) and feature.plan.name in params.reference_levels:
-            level = params.reference_levels[feature.plan.name]
-            categorical.check_reference(feature.plan, level, feature.levels, feature.flagged)
 
 
 def _check_size(feature: Numeric, degree: int) -> None:

@@ -8,10 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from logitd.core.arrays import Floats, Integers
-from logitd.model.features.text import Text
-from logitd.model.frame import Plan
 from logitd.model.words import Words
-from logitd.training.encoding.coding import Coding
 
 MAX_VOCABULARY = 50_000
 # Terms of one row alone teach little and may be personal. Only a tiny table has need of them.
@@ -31,7 +28,7 @@ class TermCounts:
     saw_missing: bool
 
 
-def summarize(values: Words, weights: Floats | None) -> TermCounts:
+def count_terms(values: Words, weights: Floats | None) -> TermCounts:
     counts = values.counts
     each_entry = None if weights is None else np.repeat(weights, np.diff(counts.indptr))
     found = np.bincount(counts.indices, each_entry, len(values.terms)).astype(float)
@@ -41,21 +38,21 @@ def summarize(values: Words, weights: Floats | None) -> TermCounts:
     return TermCounts(values.terms.take(kept), found[kept], total, bool(values.missing.any()))
 
 
-def fit(plan: Plan, parts: Sequence[TermCounts], coding: Coding) -> Text:
+def choose_vocabulary(parts: Sequence[TermCounts], row_weight: float) -> tuple[list[str], Floats]:
+    """The terms in the order of the alphabet, and the rarity of each."""
     terms, weights = parts[0].terms, parts[0].weights
     if len(parts) > 1:
         coded = pc.dictionary_encode(pa.concat_arrays([part.terms for part in parts]))
         terms, each = coded.dictionary, np.concatenate([part.weights for part in parts])
         weights = np.bincount(coded.indices.to_numpy(), each).astype(float)
     if len(terms) > TINY_VOCABULARY:
-        weights = np.where(weights > 1.5 * coding.row_weight, weights, 0)
+        weights = np.where(weights > 1.5 * row_weight, weights, 0)
     kept = _commonest(terms, weights, MAX_VOCABULARY)
     kept = kept[pc.sort_indices(terms.take(kept)).to_numpy()]
     # As if one more row held every term. In rows rather than weights, it is scikit-learn's formula.
-    total = sum(part.total for part in parts) + coding.row_weight
-    idf = 1 + np.maximum(np.log(total / (weights[kept] + coding.row_weight)), 0)
-    vocabulary = tuple(terms.take(kept).to_pylist())
-    return Text(plan, vocabulary, tuple(idf.tolist()), any(part.saw_missing for part in parts))
+    total = sum(part.total for part in parts) + row_weight
+    idf = 1 + np.maximum(np.log(total / (weights[kept] + row_weight)), 0)
+    return terms.take(kept).to_pylist(), idf
 
 
 def _commonest(terms: pa.Array, weights: Floats, most: int) -> Integers:

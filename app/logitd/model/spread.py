@@ -1,19 +1,15 @@
-"""Fitting a numeric feature."""
+"""What training learns of a column of numbers: part by part, and then merged."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.model.features.numeric import Numeric
-from logitd.model.frame import Plan
-from logitd.training.encoding.coding import Coding
 
 
-@dataclass(frozen=True)
-class Spread:
+class Spread(NamedTuple):
     total: float
     weight: float
     """Of the rows that have a value."""
@@ -24,7 +20,7 @@ class Spread:
     """Every value is 0 or 1."""
 
 
-def summarize(values: Floats, weights: Floats | None) -> Spread:
+def spread_of(values: Floats, weights: Floats | None) -> Spread:
     missing = 0.0
     low = values.min(initial=np.inf)
     if math.isnan(low):
@@ -43,7 +39,7 @@ def summarize(values: Floats, weights: Floats | None) -> Spread:
     )
 
 
-def merge(parts: Sequence[Spread]) -> tuple[float, float, float, float]:
+def merge_spreads(parts: Sequence[Spread]) -> tuple[float, float, float, float]:
     """The mean, the least and the greatest value, and the share that is missing."""
     weight, missing = sum(part.weight for part in parts), sum(part.missing for part in parts)
     if not weight:
@@ -52,7 +48,3 @@ def merge(parts: Sequence[Spread]) -> tuple[float, float, float, float]:
     mean = sum(part.total for part in parts) / weight
     # Rounding must not make a constant column vary once the mean fills its gaps.
     return max(low, min(high, mean)), low, high, missing / (weight + missing)
-
-
-def fit(plan: Plan, parts: Sequence[Spread], coding: Coding) -> Numeric:
-    return Numeric(plan, *merge(parts))

@@ -1,0 +1,30 @@
+"""Whether the levels in `reference_levels` exist."""
+
+from collections.abc import Sequence
+
+from logitd.errors import Refusal
+from logitd.model.encoder import Encoder
+from logitd.model.features.categorical import Categorical, find_level
+from logitd.model.frame import Plan
+from logitd.model.levels import level_index
+from logitd.schemas.base import suggestion
+from logitd.schemas.params import TrainParams
+from logitd.tables.cells import quoted
+
+LEVELS_SEARCHED = 1_000
+
+
+def check_reference(plan: Plan, level: str, levels: Sequence[str], flagged: bool) -> None:
+    if find_level(level, plan, level_index(levels, plan.spelling), flagged) is None:
+        known = ", ".join(map(quoted, levels[:10]))
+        hint = suggestion(level, levels[:LEVELS_SEARCHED]) or f" It has {known}."
+        detail = f"`reference_levels`: {quoted(plan.name)} has no level {quoted(level)}.{hint}"
+        raise Refusal("invalid_parameter", detail, column=plan.name)
+
+
+def check_reference_levels(encoder: Encoder, params: TrainParams) -> None:
+    """For the encoder of all rows: a fold may well lack a level."""
+    for feature in encoder.features:
+        if isinstance(feature, Categorical) and feature.plan.name in params.reference_levels:
+            level = params.reference_levels[feature.plan.name]
+            check_reference(feature.plan, level, feature.levels, feature.flagged)
