@@ -1,3 +1,4 @@
+import gc
 import io
 import sqlite3
 from pathlib import Path
@@ -200,5 +201,27 @@ def test_a_models_reports_are_typed(client):
 
 
 def test_lists_go_past_the_first_page(client):
-    made = [client.upload([{"x": index}]).id for index in range(52)]
+    made = [client.upload([{"x": index}]).id for index in range(62)]
     assert [dataset.id for dataset in client.datasets() if dataset.id in made] == made[::-1]
+
+
+def test_reading_a_large_answer_sets_off_no_searches_for_garbage(client, model, frame):
+    rows, phases = pd.concat([frame] * 30), []
+    gc.callbacks.append(lambda phase, _: phases.append(phase))
+    try:
+        answer = client.predict(model, rows, explain=True)
+    finally:
+        gc.callbacks.pop()
+    # Its 70,000 objects would set off a hundred.
+    assert phases.count("start") < 30
+    assert answer.predictions[0].warnings is not answer.predictions[1].warnings
+
+
+@pytest.mark.parametrize("switch", [gc.enable, gc.disable])
+def test_the_garbage_collector_is_left_as_it_was(client, model, switch):
+    switch()
+    try:
+        client.model(model)
+        assert gc.isenabled() == (switch is gc.enable)
+    finally:
+        gc.enable()

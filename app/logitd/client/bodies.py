@@ -102,6 +102,8 @@ def _listed(rows: Any) -> list[Any]:
 
 def _row(row: Any) -> Any:
     """Cells that have names keep them: by position they could reach the wrong features."""
+    if type(row) is dict:
+        return row
     if hasattr(row, "_asdict"):
         return row._asdict()
     if hasattr(row, "keys"):
@@ -123,6 +125,8 @@ def _cell(cell: Any) -> Any:
     """NaN is how Python's numeric libraries say missing."""
     if type(cell) in _PLAIN_TYPES:
         return cell
+    if type(cell) is float:
+        return None if math.isnan(cell) else cell
     plain = cell.item() if hasattr(cell, "item") else cell
     if isinstance(plain, float):
         return None if math.isnan(plain) else plain

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from io import BytesIO
+from itertools import chain, repeat
 from typing import Any, Literal, Self
 from urllib.parse import quote
 from uuid import uuid4
@@ -35,6 +36,8 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 PARQUET = "application/vnd.apache.parquet"
 # How long one request waits for a job to end: briefly if someone is watching its progress.
 WATCHED_SECONDS, UNWATCHED_SECONDS = 1, 20
+# Most callers read only the newest items, and the others are best served by few requests.
+FIRST_PAGE_SIZES, LARGEST_PAGE = (60, 300), 1000
 
 Ref = str | ModelInfo
 Segment = str | Dataset | Job | ModelInfo
@@ -269,8 +272,8 @@ class Client:
 
     def _list(self, schema: type[Page[Item]], path: str, **query: str | None) -> Iterator[Item]:
         """Every item, the newest first. Pages are fetched as they are needed."""
-        while True:
-            page = self._connection.fetch(schema, "GET", path, params=query)
+        for limit in chain(FIRST_PAGE_SIZES, repeat(LARGEST_PAGE)):
+            page = self._connection.fetch(schema, "GET", path, params={**query, "limit": limit})
             yield from page.items
             if page.next is None:
                 return

@@ -12,6 +12,7 @@ from typing import IO, Any, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from logitd.client.collector import collector_paused
 from logitd.client.errors import Unreachable, error_of_response, foreign_answer
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -51,8 +52,10 @@ class Connection:
 
     def fetch(self, schema: type[Schema], method: str, path: str, **request: Any) -> Schema:
         with self.open(method, path, **request) as response:
+            content = response.read()
             try:
-                return schema.model_validate_json(response.read())
+                with collector_paused():
+                    return schema.model_validate_json(content)
             except ValidationError as error:
                 raise foreign_answer(response) from error
 

@@ -28,7 +28,8 @@ class Explanation(BaseModel):
 class Prediction(BaseModel):
     label: str
     probabilities: dict[str, float]
-    warnings: list[Notice] = []
+    # A plain default would be deep-copied for each row that a client reads.
+    warnings: list[Notice] = Field(default_factory=list)
     explanation: Explanation | None = None
     interval: tuple[float, float] | None = None
 
