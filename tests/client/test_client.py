@@ -225,3 +225,20 @@ def test_the_garbage_collector_is_left_as_it_was(client, model, switch):
         assert gc.isenabled() == (switch is gc.enable)
     finally:
         gc.enable()
+
+
+def test_a_table_of_the_wrong_form_is_told_which_method_takes_it(client, model, frame):
+    for method, table, advice in [
+        (client.predict, frame.iloc[0], "predict_one"),
+        (client.predict, frame.iloc[0].to_dict(), "predict_one"),
+        (client.predict, PENGUINS, "score_frame"),
+        (client.score_frame, frame.to_dict("records"), "predict"),
+    ]:
+        with pytest.raises(TypeError, match=f"use `{advice}`"):
+            method(model, table)
+
+
+def test_scores_are_never_saved_under_the_suffix_of_another_format(client, model, tmp_path):
+    with pytest.raises(ValueError, match="CSV or Parquet"):
+        client.score_file(model, PENGUINS, tmp_path / "scores.XLSX")
+    assert list(tmp_path.iterdir()) == []

@@ -65,8 +65,10 @@ def file_body(source: File | Frame, fields: Mapping[str, Any]) -> Iterator[Body]
             frames.write_parquet(source, file)
         elif isinstance(source, str | PathLike):
             name, file = Path(source).name, stack.enter_context(Path(source).open("rb"))
-        else:
+        elif _is_file(source):
             name, file = "upload", source
+        else:
+            raise TypeError("Expected a file or a data frame. For a list of rows, use `predict`.")
         if not file.seekable():
             pipe, file = file, stack.enter_context(TemporaryFile())
             shutil.copyfileobj(pipe, file)
@@ -97,6 +99,10 @@ def _is_file(table: object) -> TypeIs[File]:
 def _listed(rows: Any) -> list[Any]:
     if hasattr(rows, "collect"):
         raise TypeError("The frame is lazy. Call its `collect()` first.")
+    if _is_file(rows):
+        raise TypeError("Expected rows. For a file, use `score_frame` or `score_file`.")
+    if isinstance(rows, Mapping):
+        raise TypeError("Expected a list of rows or a data frame. For one row, use `predict_one`.")
     return list(map(_row, rows))
 
 

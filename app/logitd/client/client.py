@@ -33,7 +33,8 @@ from logitd.schemas.problems import Problem
 from logitd.schemas.statistics import CurveSets, Diagnostics, Evaluation
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-PARQUET = "application/vnd.apache.parquet"
+SCORE_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
+OTHER_SUFFIXES = (".xlsx", ".xls", ".json", ".jsonl", ".tsv", ".arrow", ".feather", ".gz", ".zip")
 # How long one request waits for a job to end: briefly if someone is watching its progress.
 WATCHED_SECONDS, UNWATCHED_SECONDS = 1, 20
 # Most callers read only the newest items, and the others are best served by few requests.
@@ -43,6 +44,7 @@ Ref = str | ModelInfo
 Segment = str | Dataset | Job | ModelInfo
 OnProgress = Callable[[Job], object]
 ExportFormat = Literal["json", "sql", "onnx"]
+ScoreFormat = Literal["csv", "parquet"]
 
 
 class Client:
@@ -158,7 +160,7 @@ class Client:
         source: File | Frame,
         destination: Destination,
         *,
-        format: Literal["csv", "parquet"] | None = None,
+        format: ScoreFormat | None = None,
         **options: Any,
     ) -> str:
         """Score a file of any size, and return the id of the model that did.
@@ -166,9 +168,9 @@ class Client:
         The format follows the destination's suffix. Options: those of `predict`, those for reading
         a file, and `keep`, the columns to pass through.
         """
-        parquet = format == "parquet" if format else str(destination).lower().endswith(".parquet")
+        accepted = SCORE_TYPES[format or score_format(destination)]
         with file_body(source, options) as body:
-            body["headers"] = {"Accept": PARQUET if parquet else "text/csv"}
+            body["headers"] = {"Accept": accepted}
             path = _path("models", ref, "predict")
             headers = self._connection.download(destination, "POST", path, repeatable=True, **body)
         return headers["Logitd-Model"]
@@ -278,6 +280,14 @@ class Client:
             if page.next is None:
                 return
             query["cursor"] = page.next
+
+
+def score_format(destination: Destination) -> ScoreFormat:
+    """By the suffix. CSV under another format's suffix would be a file that nothing opens."""
+    name = str(destination).lower()
+    if name.endswith(OTHER_SUFFIXES):
+        raise ValueError("Scores are CSV or Parquet. End the file's name in .csv or .parquet.")
+    return "parquet" if name.endswith(".parquet") else "csv"
 
 
 def _path(*segments: Segment) -> str:

@@ -18,6 +18,8 @@ class Frame(Protocol):
 def arrow_table(frame: Frame) -> Any:
     import pyarrow as pa
 
+    if getattr(frame, "ndim", 2) == 1:
+        raise TypeError("Expected a data frame, not a series. For one row, use `predict_one`.")
     return _from_pandas(frame) if hasattr(frame, "iloc") else pa.table(frame)
 
 
