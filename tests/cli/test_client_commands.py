@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from logitd.cli.advice import as_options
 from logitd.cli.main import COMMANDS, build_app
 from logitd.cli.options import read_value
 from logitd.client import connection
@@ -88,13 +89,48 @@ def test_options_are_read_by_the_parameters_type(name, texts, value):
 
 def test_a_row_and_a_piped_file_score_alike(logitd, model):
     one = logitd("predict", "cli:1", *ROW, "--json")
-    assert "95% interval" in logitd("predict", "cli:1", *ROW, "--explain", "--interval").stdout
     piped = "id,bill_depth_mm,body_mass_g\n007,20,4500\n"
     [row] = csv.DictReader(
         io.StringIO(logitd("predict", "cli:1", "-", "--keep=id", input=piped).stdout)
     )
     assert (row["id"], row["label"]) == ("007", "male")
     assert float(row["probability_male"]) == pytest.approx(one["probabilities"]["male"])
+
+
+@pytest.mark.parametrize("positive", ["female", "male"])
+def test_an_interval_and_an_explanation_name_their_class(logitd, positive):
+    options = ["--target=sex", "--features=bill_depth_mm,body_mass_g", "--penalty=none"]
+    model = logitd("train", PENGUINS, *options, "--positive-class", positive, "--json")["id"]
+    shown = logitd("predict", model, *ROW, "--explain", "--interval").stdout
+    assert f"95% interval for {positive}:" in shown
+    assert f"Log-odds towards {positive}" in shown
+
+
+def test_options_that_cannot_apply_are_wrong_usage(logitd, model, tmp_path):
+    logitd("predict", "cli:1", *ROW, "--decimal=,", code=2)
+    logitd("predict", "cli:1", PENGUINS, "-o", tmp_path / "scores.xlsx", code=2)
+
+
+def test_the_report_names_its_references_and_evaluating_warns(logitd):
+    options = ["--target=species", "--features=sex", "--penalty=none", "--missing=drop"]
+    report = logitd("train", PENGUINS, *options, "--name=cli-levels").stdout
+    assert "Reference class: Adelie." in report
+    assert "Reference levels: sex=female." in report
+    shown = logitd("evaluate", "cli-levels", "-", input="species,sex\nGentoo,other\n").stdout
+    assert "Warning (unseen_level)" in shown
+
+
+def test_a_profile_says_how_the_file_was_read_and_what_training_would_refuse(logitd):
+    text = "day;since;café\n03/04/2025;2024-01-31;a\n05/06/2025;2024-02-29;b\n"
+    shown = logitd("datasets", "upload", "-", input=text.encode("cp1252")).stdout
+    for part in ["'cp1252'", "delimiter ';'", "2024-01-31 to 2024-02-29", "--date-order"]:
+        assert part in shown
+
+
+def test_advice_names_options_as_they_are_typed(logitd):
+    assert "`--target` is required" in logitd("train", PENGUINS, code=3).stderr
+    advice = "`max_iter: 5`, `fit_intercept: false`, `standardize: true` or `rows`"
+    assert as_options(advice) == "`--max-iter 5`, `--no-fit-intercept`, `--standardize` or `rows`"
 
 
 def test_evaluating_on_the_training_file_gives_the_training_metrics(logitd, model):

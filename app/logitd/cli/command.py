@@ -14,6 +14,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from logitd import client as errors
+from logitd.cli.advice import as_options
 from logitd.cli.terminal import console, note, plain
 from logitd.client import Client, LogitdError, ProblemError
 from logitd.client.bodies import Table
@@ -125,7 +126,7 @@ def _fail(error: Exception, as_json: bool) -> NoReturn:
     if as_json:
         _print_json(problem.model_dump(exclude_none=True) if problem else {"detail": str(error)})
     label = f"Error ({problem.code}): " if problem else "Error: "
-    note(Text.assemble(plain(label, "bold red"), plain(str(error))))
+    note(Text.assemble(plain(label, "bold red"), plain(as_options(str(error)))))
     if isinstance(error, errors.Unreachable):
         note("Start a server with `logitd serve`, or set LOGITD_URL.")
     elif problem and problem.code == "unauthorized":

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from logitd.cli.advice import as_options
 from logitd.cli.command import Answer, client_command, deleted, source
 from logitd.cli.listing import DEFAULT_LIMIT, Limit, listing, listing_group
 from logitd.cli.options import options_of
@@ -56,9 +57,12 @@ def _profile(dataset: Dataset) -> Answer:
         [column.name, column.type, column.missing, column.distinct, _values(column)]
         for column in dataset.columns
     ]
+    source = dataset.source.model_dump(exclude_defaults=True).items()
     view = sections(
-        plain(f"Dataset {dataset.id}: {dataset.rows:,} rows of {dataset.source.format}", "bold"),
+        plain(f"Dataset {dataset.id}: {dataset.rows:,} rows", "bold"),
+        plain(", ".join(f"{name.replace('_', ' ')} {value!r}" for name, value in source)),
         table(["Column", "Type", "Missing", "Distinct", "Values"], rows),
+        *(plain(as_options(c.problem.detail), "yellow") for c in dataset.columns if c.problem),
     )
     return Answer(dataset, view)
 
@@ -67,6 +71,7 @@ def _values(column: ColumnProfile) -> str:
     if column.left_out:
         return f"left out: {column.left_out}"
     if column.min is not None:
-        return " to ".join(str(end).removesuffix(".0") for end in (column.min, column.max))
+        ends = (str(end).removesuffix(".0") for end in (column.min, column.max))
+        return " to ".join(end.removesuffix("T00:00:00Z") for end in ends)
     more = ", ..." if len(column.levels) > SHOWN_LEVELS else ""
     return ", ".join(level.level for level in column.levels[:SHOWN_LEVELS]) + more

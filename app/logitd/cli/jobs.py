@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from logitd.cli.advice import as_options
 from logitd.cli.command import Answer, client_command, deleted
 from logitd.cli.listing import DEFAULT_LIMIT, Limit, listing, listing_group
 from logitd.cli.report import sections
@@ -34,7 +35,7 @@ def list_jobs(
 def show(client: Client, job: str) -> Answer:
     """Print a job's state, and why it failed if it did."""
     found = client.job(job)
-    reason = [plain(found.error.detail)] if found.error else []
+    reason = [plain(as_options(found.error.detail))] if found.error else []
     return Answer(found, sections(table(HEADINGS, [_cells(found)]), *reason))
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from logitd.cli.advice import as_options
 from logitd.cli.command import Answer, Ref, client_command, deleted
 from logitd.cli.listing import DEFAULT_LIMIT, Limit, listing, listing_group
 from logitd.cli.report import model_report, ref_of
@@ -42,7 +43,7 @@ def show(
 def diagnostics(client: Client, ref: Ref) -> Answer:
     """Print the checks of a model's assumptions."""
     checks = client.diagnostics(ref).items
-    rows = ([check.name, check.status, check.detail] for check in checks)
+    rows = ([check.name, check.status, as_options(check.detail)] for check in checks)
     return Answer(checks, table(["Check", "Status", "Finding"], rows))
 
 

@@ -5,6 +5,7 @@ The server's modules are imported inside the functions, so that `--help` stays q
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from errno import EADDRINUSE
 from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import typer
@@ -84,7 +85,7 @@ def reporting_failures() -> Iterator[None]:
         reason = getattr(refusal.__cause__, "orig", None)
         fail(f"{refusal.detail} ({reason})" if reason else refusal.detail)
     except OSError as error:
-        fail(str(error))
+        fail(f"{error}. Choose another with --port." if error.errno == EADDRINUSE else str(error))
 
 
 @contextmanager
@@ -96,6 +97,9 @@ def _migrated_store() -> Iterator["Store"]:
         store = Store(read_settings())
         try:
             migrate(store.db)
+            # From another folder, these commands would quietly work on a new, empty database.
+            if store.settings.database_url is None:
+                typer.echo(f"Using the database in {store.settings.data_dir.resolve()}.", err=True)
             yield store
         finally:
             store.close()

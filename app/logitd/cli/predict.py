@@ -1,6 +1,7 @@
 """`logitd predict` and `logitd evaluate`."""
 
 import os
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -22,6 +23,7 @@ from logitd.cli.options import options_of, split_items
 from logitd.cli.report import SHOWN_CLASSES, metrics_table, sections, warning_lines
 from logitd.cli.terminal import file_output, number, plain, table
 from logitd.client import Client
+from logitd.client.client import score_format
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.predictions import Prediction, PredictOptions
 
@@ -43,12 +45,13 @@ def predict(
     """Predict one row, or score a file to CSV or, with `-o FILE.parquet`, to Parquet."""
     first = inputs[0]
     if len(inputs) == 1 and ("=" not in first or os.path.lexists(first)):
+        _check_suffix(output)
         with file_output(output) as destination:
             kept = split_items(keep) if keep else None
             model = client.score_file(ref, source(first), destination, keep=kept, **options)
         return written(output, model=model)
-    if output or keep:
-        raise typer.BadParameter("--output and --keep are for scoring a file.")
+    if output or keep or options.keys() & ReadOptions.model_fields:
+        raise typer.BadParameter("--output, --keep and the reading options are for a file.")
     if not all("=" in pair for pair in inputs):
         raise typer.BadParameter("give one file, or feature=value for each feature.")
     prediction = client.predict_one(ref, dict(pair.split("=", 1) for pair in inputs), **options)
@@ -73,11 +76,21 @@ def evaluate(
         rows = ([label, *(int(n) if n.is_integer() else n for n in row)] for label, row in counts)
         parts.append(table(["True \\ predicted", *model.classes], rows))
     left_out = result.rows_left_out.items()
-    parts += [plain(f"Left out: {count:,} rows ({why})") for why, count in left_out if count]
-    return Answer(result, sections(*parts))
+    parts += [plain(f"Left out: {n:,} rows ({why.replace('_', ' ')})") for why, n in left_out if n]
+    return Answer(result, sections(*parts, *warning_lines(result.warnings)))
+
+
+def _check_suffix(output: Path | None) -> None:
+    try:
+        score_format(output or "")
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from error
 
 
 def _prediction_view(prediction: Prediction) -> RenderableType:
+    # Of two classes, the positive one comes second.
+    classes = list(prediction.probabilities)
+    towards = classes[1] if len(classes) == 2 else prediction.label
     likeliest = sorted(prediction.probabilities.items(), key=lambda pair: -pair[1])
     parts: list[RenderableType] = [
         plain(prediction.label, "bold"),
@@ -85,10 +98,9 @@ def _prediction_view(prediction: Prediction) -> RenderableType:
     ]
     if prediction.interval:
         low, high = map(number, prediction.interval)
-        parts.append(plain(f"95% interval of the positive class: {low} to {high}"))
+        parts.append(plain(f"95% interval for {towards}: {low} to {high}"))
     if explanation := prediction.explanation:
         shares = sorted(explanation.contributions.items(), key=lambda pair: -abs(pair[1]))
-        towards = "the positive class" if len(likeliest) == 2 else prediction.label
         headings = ["Feature", f"Log-odds towards {towards}"]
         parts.append(table(headings, [("(Base)", explanation.base), *shares]))
     return sections(*parts, *warning_lines(prediction.warnings))

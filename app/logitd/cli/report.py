@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from logitd.cli.advice import as_options
 from logitd.cli.command import Answer
 from logitd.cli.terminal import plain, table
 from logitd.client import Client
@@ -61,11 +62,14 @@ def warning_lines(warnings: Iterable[Notice]) -> list[Text]:
 
 
 def _told(warning: Notice) -> str:
-    columns = warning.columns[:SHOWN_COLUMNS]
-    if not columns or columns[0] in warning.detail:
-        return warning.detail
-    more = ", ..." if len(warning.columns) > SHOWN_COLUMNS else "."
-    return f"{warning.detail} Columns: {', '.join(columns)}{more}"
+    detail = as_options(warning.detail)
+    if not warning.columns or warning.columns[0] in warning.detail:
+        return detail
+    return f"{detail} Columns: {_some(warning.columns)}"
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:SHOWN_COLUMNS]) + (", ..." if len(names) > SHOWN_COLUMNS else ".")
 
 
 def _heading(model: ModelInfo) -> Iterator[Text]:
@@ -78,7 +82,7 @@ def _heading(model: ModelInfo) -> Iterator[Text]:
         classes += f", ... ({len(model.classes)} classes)"
     yield plain(f"Predicts {model.params.get('target')}: {classes}")
     if model.threshold is not None:
-        yield plain(f"Positive class: {model.positive_class}, from {model.threshold:.4g}")
+        yield plain(f"Positive class: {model.positive_class}, at threshold {model.threshold:.4g}")
     outcome = "converged" if fit.converged else f"did not converge ({fit.stop_reason})"
     yield plain(
         f"Fitted on {fit.rows:,} rows and {len(model.features):,} features: {fit.solver} {outcome} "
@@ -100,8 +104,17 @@ def _coefficients(
     if len(shown) < len(items):
         command = f"logitd models show {ref_of(model)} --all"
         yield plain(f"The {len(shown)} largest effects of {len(items):,}. See `{command}`.", "dim")
+    yield from (plain(line, "dim") for line in _references(model))
     reasons = [coefficients.reason] if coefficients.reason else [item.reason for item in shown]
-    yield from (plain(reason, "dim") for reason in dict.fromkeys(reasons) if reason)
+    yield from (plain(as_options(reason), "dim") for reason in dict.fromkeys(reasons) if reason)
+
+
+def _references(model: ModelInfo) -> Iterator[str]:
+    """What the odds are against. Without it, a level's or a class's figures cannot be read."""
+    if len(model.classes) > 2 and (label := model.params.get("reference_class")):
+        yield f"Reference class: {label}."
+    if levels := model.params.get("reference_levels"):
+        yield f"Reference levels: {_some([f'{name}={level}' for name, level in levels.items()])}"
 
 
 def _largest(model: ModelInfo, items: list[Coefficient]) -> list[Coefficient]:
