@@ -58,6 +58,8 @@ def test_from_upload_to_prediction(page, server, start_server, tmp_path, key):
     answer = run_curl_line(page, tmp_path, {**server.env, "LOGITD_API_KEY": key or ""})
     expect(form).to_contain_text(f"Chinstrap{answer['probabilities']['Chinstrap']:.1%}")
     assert not key or key not in page.content()
+    page.get_by_role("button", name="Key", exact=True).click()
+    page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
 
     with page.expect_download() as download:
         page.get_by_role("button", name="JSON").click()
@@ -204,6 +206,7 @@ def test_compare_promote_and_roll_back(page, server):
 def test_the_reference_shows_every_route(page, server):
     paths = server.http.get("/openapi.json").json()["paths"]
     page.goto(f"{server.url}/docs")
+    expect(page.locator("nav [aria-current]")).to_have_text("API")
     page.get_by_text("/train", exact=True).first.click()
     expect(page.locator("details[open]")).to_contain_text("learning_rate")
     assert set(paths) <= set(page.locator("summary b").all_text_contents())

@@ -2,10 +2,11 @@
 
 from functools import cache
 from pathlib import Path
+from string import Template
 
 from fastapi import APIRouter, FastAPI
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from logitd.api import openapi
 from logitd.errors import Refusal
@@ -13,26 +14,22 @@ from logitd.errors import Refusal
 router = APIRouter(include_in_schema=False)
 
 _STATIC = Path(__file__).parent.parent / "static"
-_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
+_HEADERS = {"Content-Security-Policy": _POLICY, "Referrer-Policy": "no-referrer"}
 
 
 @router.get("/")
 def console() -> Response:
-    return static("index.html")
+    return _page("app.js")
 
 
 @router.get("/docs")
 def docs() -> Response:
-    return static("docs.html")
+    return _page("docs.js")
 
 
 @router.get("/static/{name}")
@@ -40,8 +37,7 @@ def static(name: str) -> Response:
     path = {path.name: path for path in _STATIC.iterdir() if path.suffix in _TYPES}.get(name)
     if path is None:
         raise Refusal("not_found", "There is no such file.")
-    headers = {"Content-Security-Policy": _POLICY, "Referrer-Policy": "no-referrer"}
-    return Response(path.read_bytes(), headers=headers, media_type=_TYPES[path.suffix])
+    return Response(path.read_bytes(), headers=_HEADERS, media_type=_TYPES[path.suffix])
 
 
 @router.get("/openapi.json")
@@ -52,3 +48,9 @@ def openapi_document(request: Request) -> Response:
 @cache
 def document_of(app: FastAPI) -> openapi.Json:
     return openapi.complete(app.openapi())
+
+
+def _page(script: str) -> Response:
+    """The pages share one frame, which their script fills."""
+    frame = Template((_STATIC / "page.html").read_text(encoding="utf-8"))
+    return HTMLResponse(frame.substitute(script=script), headers=_HEADERS)

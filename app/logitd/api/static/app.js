@@ -45,8 +45,10 @@ async function show(event) {
   if (event?.newURL) scrollTo(0, 0);
 }
 
-document.querySelector("#key").addEventListener("click", async () => {
+async function changeKey() {
   if (await askForKey("It is kept until this tab closes; an empty one signs out.")) refresh();
-});
+}
+
+document.querySelector(".top").append(h("button.quiet", { onclick: changeKey }, "Key"));
 addEventListener("hashchange", show);
 show();

@@ -148,6 +148,8 @@ function openLinkedSchema() {
   linked?.scrollIntoView();
 }
 
+document.title = "logitd API";
+document.querySelector('nav [href="docs"]').ariaCurrent = "page";
 fill(document.querySelector("main"), await openapi().then(reference).catch(failure));
 addEventListener("hashchange", openLinkedSchema);
 openLinkedSchema();
