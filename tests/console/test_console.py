@@ -150,6 +150,66 @@ def test_the_dots_of_a_sorted_table_never_show_one_class_alone(page, server, row
     assert len(set(fills)) == colours
 
 
+@pytest.mark.parametrize(
+    "spell",
+    [
+        "${:,.0f}".format,
+        lambda x: f"{x:,.2f} €".translate(str.maketrans(",.", ".,")),
+        lambda x: f"({x})",
+        lambda x: f"{x / 100}%",
+    ],
+    ids=["dollars", "euros", "negative", "percent"],
+)
+def test_dots_are_drawn_for_numbers_as_a_spreadsheet_writes_them(page, server, spell):
+    lines = (f"{spell(500 + 250 * (at % 7))};{at % 11};{at % 2}" for at in range(70))
+    model = server.train("\n".join(["x;z;y", *lines]), target="y")
+    page.goto(f"{server.url}/#/models/{model['id']}")
+    expect(card(page, "Decision boundary").locator("circle")).to_have_count(70)
+
+
+def test_any_level_can_be_tried_and_a_whole_file_scored(page, server, tmp_path):
+    file = tmp_path / "shops.csv"
+    file.write_text("shop,y\n" + "".join(f"s{at % 150},{at % 150 == 149}\n" for at in range(1500)))
+    model = server.train(file, target="y", alpha=1e-5)
+    page.goto(f"{server.url}/#/models/{model['id']}")
+    assert "s149" not in model["features"][0]["levels"]
+    page.get_by_label("shop", exact=True).fill("s149")
+    expect(page.locator(".verdict")).to_have_text("True")
+
+    chooser = card(page, "Score a file").locator("input")
+    with page.expect_download() as download:
+        chooser.set_input_files(file)
+    assert download.value.suggested_filename == "shops-scores.csv"
+    scores = csv.DictReader(download.value.path().read_text().splitlines())
+    assert [row["label"] for row in scores] == [str(at % 150 == 149) for at in range(1500)]
+    chooser.set_input_files(PENGUINS)
+    expect(page.get_by_role("alert")).to_contain_text("'shop'")
+
+
+def test_training_again_starts_from_the_models_choices(page, server):
+    choices = {"penalty": "none", "missing": "drop", "threshold": {"recall": 0.9}}
+    columns = {"exclude": ["species"], "types": {"year": "categorical"}, "offset": "bill_depth_mm"}
+    first = server.train(PENGUINS, target="sex", name="console-again", **choices, **columns)
+    page.goto(f"{server.url}/#/models/{first['id']}")
+    page.get_by_role("link", name="Train again").click()
+    expect(page.get_by_label("missing", exact=True)).to_be_visible()
+    page.get_by_role("button", name="Train").click()
+    expect(page.locator("h1")).to_have_text("console-again:2")
+    second = server.http.get("/models/console-again:2").json()
+    assert {**second["params"], "exclude": ["species"]} == first["params"]
+    expect(card(page, "Coefficients")).to_contain_text("Reference levels: island=Biscoe, year=2007")
+
+
+def test_the_widest_coefficients_fit_their_card(page, server):
+    draw = random.Random(0)
+    lines = (f"{draw.random() * 9000},{draw.random() * 4000},{at % 2}" for at in range(200))
+    header = "Price of the goods (with tax),Amount,y"
+    model = server.train("\n".join([header, *lines]), target="y", penalty="none")
+    page.goto(f"{server.url}/#/models/{model['id']}")
+    table = card(page, "Coefficients").locator(".scroll")
+    assert table.evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
 def test_any_feature_of_a_wide_model_can_be_an_axis(page, server):
     draw = random.Random(0)
     rows = [[*(draw.random() for _ in range(250)), at % 2] for at in range(20)]
@@ -189,6 +249,7 @@ def test_compare_promote_and_roll_back(page, server):
         page.locator("main > header").get_by_role("button", name="Promote").click()
         expect(page.locator("h1")).to_contain_text("live")
     assert server.http.get("/models/console").json()["id"] == ids[1]
+    expect(page.locator("pre")).to_contain_text("/models/console@live/predict")
     page.get_by_role("button", name="Roll back to version 1").click()
     expect(page.locator("h1")).to_have_text("console:2")
     assert server.http.get("/models/console").json()["id"] == ids[0]

@@ -56,7 +56,7 @@ function byStrength(model, names, items) {
   return names.toSorted((a, b) => sizes.get(b) - sizes.get(a));
 }
 
-async function boundary(model, features, sample) {
+async function boundary(model, features, sampling) {
   if (features[0] === features[1]) return h("p.empty", "Choose two different features.");
   const [across, up] = features.map(({ name, min, max }) => {
     const margin = (max - min) / 25;
@@ -67,8 +67,8 @@ async function boundary(model, features, sample) {
   const json = { rows: grid(model, across, up, side) };
   const { predictions } = await call("POST", path`models/${model.id}/predict`, { json });
   const canvas = paintRegions(model, predictions, side);
-  const { rows, note } = await sample;
-  const points = dotsOf(model, rows, features);
+  const sample = await sampling;
+  const points = dotsOf(model, sample, features);
 
   const marks = (x, y) => {
     const [[left, right], [bottom, top]] = [across.range.map(x), up.range.map(y)];
@@ -84,7 +84,7 @@ async function boundary(model, features, sample) {
     .map((label) => ({ label, colour: classColour(model, label) }));
   const notes = [
     model.features.length > 2 && "Other features are at their mean or commonest level.",
-    note,
+    sample.note,
   ];
   return [
     chart({ title: "Decision boundary", x: across, y: up, height: 340 }, marks),

@@ -7,6 +7,7 @@ import { card, clip, prose, select, table } from "./widgets.js";
 
 const MOST_ROWS = 150;
 const MOST_LOADED = 20_000;
+const MOST_REFERENCES = 12;
 const INTERCEPT = "(Intercept)";
 
 const termLimit = ({ classes }) =>
@@ -39,6 +40,7 @@ export function coefficientsCard(model, { items, reason, method }) {
       found.length > rows.length && `The ${rows.length} largest of ${count(found.length)}.`,
       items.length > termLimit(model) * classes.length && "The smallest terms are only in the API.",
       "A numeric feature's effect is drawn over its whole range.",
+      ...references(model),
       ...new Set([reason, ...rows.map((item) => item.reason)]),
       method && `Intervals: ${method}.`,
     ];
@@ -57,6 +59,16 @@ export function coefficientsCard(model, { items, reason, method }) {
   });
   show();
   return card("Coefficients", [label, filter], place);
+}
+
+/** What the odds are against. Without it, a level's or a class's figures cannot be read. */
+function references({ classes, params: { reference_class, reference_levels } }) {
+  const levels = Object.entries(reference_levels ?? {}).map((pair) => pair.join("="));
+  const named = levels.slice(0, MOST_REFERENCES).join(", ");
+  return [
+    classes.length > 2 && reference_class && `Reference class: ${reference_class}.`,
+    named && `Reference levels: ${named}${levels.length > MOST_REFERENCES ? ", …" : "."}`,
+  ];
 }
 
 /** The ratio for one small unit is close to 1, and must not read as 1. */

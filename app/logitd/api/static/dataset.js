@@ -1,5 +1,6 @@
 // A dataset's profile, and the form that trains on it.
 
+import { restoreColumns, restoreParameters } from "./again.js";
 import { call, formOf, get } from "./api.js";
 import { fill, h } from "./dom.js";
 import { bytes, count, counted, path, percent, shown } from "./format.js";
@@ -13,20 +14,25 @@ const COLUMNS_AT_ONCE = 200;
 const SHOWN_LEVELS = 4;
 
 export async function datasetPage({ id, query }) {
-  const [dataset, fields] = await Promise.all([get(path`datasets/${id}`), formFields("/train")]);
+  const [dataset, fields, earlier] = await Promise.all([
+    get(path`datasets/${id}`),
+    formFields("/train"),
+    query.has("like") && get(path`models/${query.get("like")}`),
+  ]);
   const types = choices(Object.fromEntries(fields).types.additionalProperties);
   const columns = dataset.columns.map((column) => ({
     ...column,
     used: !column.left_out,
     as: column.type,
   }));
+  if (earlier) restoreColumns(columns, earlier);
   const names = columns.map((column) => column.name);
   const [profile, classes, errors] = [h("div.stack"), h("div.shares"), slot()];
 
   const target = select(
     [["", "Choose a column"], ...names],
     { required: true },
-    query.get("target"),
+    earlier && (earlier.params.target ?? "y"),
   );
   const showTarget = () => {
     fill(
@@ -64,7 +70,7 @@ export async function datasetPage({ id, query }) {
   const others = fields.filter(([name]) => ![...UP_FRONT, ...FROM_THE_PROFILE].includes(name));
   const more = moreParameters("More parameters", others, names);
   const form = h("form.with-side", { onsubmit }, card("Columns", null, profile), side, more);
-  form.elements.name.value = query.get("name") ?? "";
+  if (earlier) restoreParameters(form, fields, earlier);
   return [heading(dataset.filename ?? dataset.id, summary(dataset)), form];
 }
 
@@ -132,10 +138,12 @@ function showProfile(place, columns, types, target, limit) {
   fill(place, table(layout, columns.slice(0, limit)), more);
 }
 
+const shownEnd = (end) => shown(end).replace("T00:00:00Z", "");
+
 function values({ problem, left_out, min, max, levels }) {
   if (problem) return h("p.notice.warn", prose(problem.detail));
   if (left_out) return badge(left_out, "warn");
-  if (min !== null) return h("span.muted", clip(`${shown(min)} to ${shown(max)}`));
+  if (min !== null) return h("span.muted", clip([min, max].map(shownEnd).join(" to ")));
   return h("span.muted", clip(levels.map(({ level }) => level).join(", ")));
 }
 

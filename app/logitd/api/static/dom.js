@@ -39,3 +39,9 @@ export function svg(selector, ...children) {
 
 let ids = 0;
 export const newId = () => `id-${++ids}`;
+
+export function save(blob, filename) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: filename }).click();
+  URL.revokeObjectURL(href);
+}

@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { GREY, classColour } from "./chart.js";
 import { count, path } from "./format.js";
+import { numberOf } from "./numerals.js";
 
 const MOST_DOTS = 600;
 const MOST_ROWS = 10_000;
@@ -11,24 +12,26 @@ const LARGEST_SKEW = 0.2;
 
 /** Evenly spaced among the first rows. None if those are unlike the rest, as in a sorted table. */
 export async function sampleRows(model) {
-  const first = await firstRows(model);
+  // The picture stands without rows, if the dataset is gone or the key may not read it.
+  const found = model.dataset && (await firstRows(model).catch(() => null));
+  if (!found) return { rows: [] };
+  const [{ items: first }, { columns }] = found;
+  const spellings = new Map(columns.map(({ name, spelling }) => [name, spelling]));
   const classes = new Map(model.classes.map((label) => [keyOf(label), label]));
   const labelled = first
     .map((cells) => ({ cells, label: classes.get(keyOf(cells[model.params.target ?? "y"])) }))
     .filter((_, at) => at % Math.ceil(first.length / MOST_DOTS) === 0);
-  if (first.length >= model.fit.rows) return { rows: labelled, note: "Dots are training rows." };
-  if (!first.length) return { rows: [] };
+  const sample = { rows: labelled, spellings };
+  if (first.length >= model.fit.rows) return { ...sample, note: "Dots are training rows." };
   return isTypical(model, labelled)
-    ? { rows: labelled, note: `Dots are from the first ${count(first.length)} rows.` }
+    ? { ...sample, note: `Dots are from the first ${count(first.length)} rows.` }
     : { rows: [], note: "No dots: the table's first rows are not typical of its classes." };
 }
 
-/** The picture stands without rows, if the dataset is gone or the key may not read it. */
-async function firstRows({ dataset, features }) {
-  if (!dataset) return [];
+function firstRows({ dataset, features }) {
   const limit = Math.min(MOST_ROWS, Math.ceil(MOST_CELLS / features.length));
-  const page = await get(path`datasets/${dataset}/rows?limit=${limit}`).catch(() => null);
-  return page?.items ?? [];
+  const url = path`datasets/${dataset}`;
+  return Promise.all([get(`${url}/rows?limit=${limit}`), get(url)]);
 }
 
 function isTypical({ classes, metrics }, rows) {
@@ -41,21 +44,18 @@ function isTypical({ classes, metrics }, rows) {
   });
 }
 
-/** Cells come as the file had them. Only plain numbers within training's range are drawn. */
-export function dotsOf(model, rows, features) {
+/** Only rows within training's range are drawn. */
+export function dotsOf(model, { rows, spellings }, features) {
   return rows
     .map(({ cells, label }) => ({
-      at: features.map(({ name }) => numberOf(cells[name])),
+      at: features.map(({ name }) => numberOf(cells[name], spellings.get(name))),
       colour: label === undefined ? GREY : classColour(model, label),
     }))
     .filter(({ at }) => features.every(({ min, max }, axis) => at[axis] >= min && at[axis] <= max));
 }
 
-function numberOf(cell) {
-  const text = String(cell ?? "").trim();
-  return Number(text.replace(",", ".") || NaN);
-}
-
 function keyOf(cell) {
-  return Number.isNaN(numberOf(cell)) ? String(cell).trim().toLowerCase() : numberOf(cell);
+  const text = String(cell ?? "").trim();
+  const value = Number(text.replace(",", ".") || NaN);
+  return Number.isNaN(value) ? text.toLowerCase() : value;
 }

@@ -30,4 +30,6 @@ export function bytes(size) {
 
 /** A path with its values encoded: path`models/${ref}/loss`. */
 export const path = (parts, ...values) =>
-  String.raw(parts, ...values.map((value) => encodeURIComponent(value).replaceAll("%3A", ":")));
+  String.raw(parts, ...values.map(encoded));
+
+const encoded = (value) => encodeURIComponent(value).replace(/%3A|%40/g, decodeURIComponent);

@@ -3,7 +3,7 @@
 import { blob, get } from "./api.js";
 import { boundaryCard } from "./boundary.js";
 import { coefficientsCard, coefficientsQuery } from "./coefficients.js";
-import { h } from "./dom.js";
+import { h, save } from "./dom.js";
 import {
   count,
   counted,
@@ -21,6 +21,7 @@ import { runChart } from "./loss.js";
 import { predictionCard } from "./prediction.js";
 import { qualityCards } from "./quality.js";
 import { promoteButton, versionsCard } from "./releases.js";
+import { scoringCard } from "./scoring.js";
 import { action, badge, card, facts, heading, prose, slot, table, warning } from "./widgets.js";
 
 const EXPORTS = [
@@ -62,6 +63,7 @@ export async function modelPage({ id }) {
     h("div.columns", boundaryCard(model, coefficients), coefficientsCard(model, coefficients)),
     h("div.columns.thirds", qualityCards(model, curves)),
     predictionCard(model),
+    scoringCard(model),
     h(
       "div.columns",
       card("Loss", outcome(model.fit), runChart(loss, 280)),
@@ -73,9 +75,7 @@ export async function modelPage({ id }) {
   ];
 }
 
-function trainAgain({ dataset, name, params }) {
-  return path`#/datasets/${dataset}?target=${params.target ?? "y"}&name=${name ?? ""}`;
-}
+const trainAgain = ({ dataset, id }) => path`#/datasets/${dataset}?like=${id}`;
 
 function summary({ id, params, classes, positive_class, features, fit, created_at }) {
   const which = positive_class === null ? `(${classes.length} classes)` : `= ${positive_class}`;
@@ -129,9 +129,8 @@ function exportCard(model) {
   const errors = slot();
   const button = ([label, suffix, query]) =>
     action("button", label, errors, async () => {
-      const href = URL.createObjectURL(await blob("GET", path`models/${model.id}/export?` + query));
-      h("a", { href, download: `${refOf(model).replace(":", "-")}.${suffix}` }).click();
-      URL.revokeObjectURL(href);
+      const file = await blob("GET", path`models/${model.id}/export?` + query);
+      save(file, `${refOf(model).replace(":", "-")}.${suffix}`);
     });
   return card("Export, with preprocessing", EXPORTS.map(button), errors);
 }

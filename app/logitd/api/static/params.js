@@ -1,8 +1,8 @@
 // Form controls made from a parameter's schema. The server reads and checks their text.
 
-import { h, newId } from "./dom.js";
+import { h } from "./dom.js";
 import { choices, variants } from "./openapi.js";
-import { field, prose, select } from "./widgets.js";
+import { field, prose, select, suggestingField } from "./widgets.js";
 
 const EXAMPLES = { array: "[…, …]", object: '{"name": "value"}' };
 
@@ -20,18 +20,7 @@ export function parameterField([name, schema], columns = []) {
   }
   const suggestions = schema.description?.startsWith("A column") ? columns : options;
   const placeholder = standard ?? EXAMPLES[kinds[0].type];
-  const list = h(
-    "datalist",
-    { id: newId() },
-    suggestions.map((value) => h("option", { value })),
-  );
-  const labelled = field(
-    name,
-    h("input", { name, placeholder, list: list.id, autocomplete: "off" }),
-    help,
-  );
-  labelled.append(list);
-  return labelled;
+  return suggestingField(name, { name, placeholder }, suggestions, help);
 }
 
 export function moreParameters(title, fields, columns) {

@@ -6,10 +6,13 @@ import { curl } from "./curl.js";
 import { fill, h } from "./dom.js";
 import { path, percent, refOf } from "./format.js";
 import { currentKey } from "./key.js";
-import { card, field, meter, select, slot, snippet, warning } from "./widgets.js";
+import { LIVE } from "./releases.js";
+import { card, field, meter, select, slot, snippet, suggestingField, warning } from "./widgets.js";
 
 const MOST_FIELDS = 120;
 const MOST_SHARES = 6;
+// A model lists at most this many levels of a feature. The others have to be typed.
+const LISTED_LEVELS = 100;
 
 /** A value for everything that a prediction needs. */
 export function typicalRow({ features, params }) {
@@ -33,8 +36,11 @@ export function predictionCard(model) {
   const [answer, command] = [slot(), h("div")];
   answer.setAttribute("aria-live", "polite");
 
+  // A program that calls the alias follows later releases.
+  const ref = model.aliases.includes(LIVE) ? `${model.name}@${LIVE}` : refOf(model);
+  const url = path`models/${ref}/predict`;
+
   const predict = () => {
-    const url = path`models/${refOf(model)}/predict`;
     fill(
       command,
       snippet(curl("POST", url, { json: { rows: [row] }, withKey: Boolean(currentKey()) })),
@@ -53,8 +59,11 @@ export function predictionCard(model) {
       row[name] = isNumber ? Number(value) : value || null;
       predict();
     };
-    if (levels) return field(name, select([["", "(missing)"], ...levels], { oninput }, row[name]));
-    return field(name, h("input", { value: row[name], placeholder: "(missing)", oninput }));
+    if (levels?.length < LISTED_LEVELS) {
+      return field(name, select([["", "(missing)"], ...levels], { oninput }, row[name]));
+    }
+    const attributes = { value: row[name], placeholder: "(missing)", oninput };
+    return suggestingField(name, attributes, levels ?? []);
   };
   predict();
   const rest = names.length > MOST_FIELDS && h("small", "The other features keep typical values.");

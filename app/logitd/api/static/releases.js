@@ -6,7 +6,7 @@ import { path, when } from "./format.js";
 import { MODEL_COLUMNS, compareLink } from "./lists.js";
 import { action, badge, card, refresh, slot, table, warning } from "./widgets.js";
 
-const LIVE = "live";
+export const LIVE = "live";
 const MOST_COMPARED = 8;
 
 async function move(name, alias, version) {

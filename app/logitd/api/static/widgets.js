@@ -54,6 +54,16 @@ export function field(label, control, help) {
   return h("div.field", h("label", { for: control.id }, label), control, help && h("small", help));
 }
 
+/** A text field that suggests values, and takes any other too. */
+export function suggestingField(label, attributes, suggestions, help) {
+  const options = suggestions.map((value) => h("option", { value }));
+  const list = h("datalist", { id: newId() }, options);
+  const input = h("input", { ...attributes, list: list.id, autocomplete: "off" });
+  const labelled = field(label, input, help);
+  labelled.append(list);
+  return labelled;
+}
+
 /** Options are values, or [value, text] pairs. */
 export function select(options, attributes = {}, chosen = undefined) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
