@@ -18,6 +18,7 @@ FORM_TYPE = "application/x-www-form-urlencoded"
 VAGUE_TYPES = frozenset([FORM_TYPE, "text/plain", ""])
 JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 SMALL_BODY = 2**20  # Decoding this much holds the event loop for a few milliseconds.
+_DRAINED_BYTES = 4 * SMALL_BODY
 
 
 class SizeLimit(NamedTuple):
@@ -86,11 +87,18 @@ class Body:
         return b"".join(self._chunks)
 
     async def drain(self, consume: Callable[[bytes], object]) -> None:
-        """Hands over each chunk, in a thread, since a busy disk may make `consume` wait."""
-        while self._more or self._chunks:
-            await self._fill(self._size + 4 * SMALL_BODY)
+        """Hands over each chunk, in a thread, since a busy disk may make `consume` wait.
+
+        The next chunks arrive meanwhile.
+        """
+        await self._fill(_DRAINED_BYTES)
+        while self._chunks:
             chunks, self._chunks = self._chunks, []
-            await to_thread(list, map(consume, chunks))
+            consuming = ensure_future(to_thread(list, map(consume, chunks)))
+            try:
+                await self._fill(self._size + _DRAINED_BYTES)
+            finally:
+                await consuming
 
     async def save(self, path: Path) -> None:
         with path.open("wb") as file:

@@ -17,6 +17,7 @@ from starlette.requests import Request
 from logitd.api.access import Access
 from logitd.api.following import JobFeed
 from logitd.api.request_log import RequestLog
+from logitd.core.arrays import keep_freed_memory
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.serving.cache import ModelCache
@@ -57,6 +58,7 @@ async def running(store: Store) -> AsyncIterator[Service]:
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     gc.set_threshold(*_COLLECTIONS)
+    keep_freed_memory()
     with ExitStack() as stack:
         log = RequestLog()
         stack.callback(log.flush)

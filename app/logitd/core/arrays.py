@@ -1,4 +1,4 @@
-"""The array types that the core passes around."""
+"""The arrays that the core passes around: their types, and their memory."""
 
 from typing import Any
 
@@ -12,6 +12,8 @@ Rows = slice | Integers
 """A selection of rows. A slice gives views; indices give copies."""
 Csr = Any  # scipy.sparse.csr_array, which has no type hints.
 
+KEPT_BYTES = 2**24
+
 
 def sparse_view(
     kind: Any, shape: tuple[int, int], data: Floats, indices: Integers, ends: Integers
@@ -20,3 +22,9 @@ def sparse_view(
     result = kind(shape)
     result.data, result.indices, result.indptr = data, indices, ends
     return result
+
+
+def keep_freed_memory() -> None:
+    """glibc hands back to the system whatever is larger than the largest block freed so far.
+    Without this, each temporary array or buffer would be mapped, faulted in and unmapped again."""
+    np.empty(KEPT_BYTES, np.uint8)

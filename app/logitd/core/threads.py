@@ -14,15 +14,15 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded before it can be limited.
 from threadpoolctl import threadpool_limits
+
+from logitd.core.arrays import keep_freed_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
-KEPT_BYTES = 2**24
 
 
 @cache
@@ -86,9 +86,7 @@ def feed_threads(
 @cache
 def _pool() -> ThreadPoolExecutor:
     threadpool_limits(1, user_api="blas")
-    # glibc hands back to the system whatever is larger than the largest block freed so far. Without
-    # this, each slice's temporary arrays would be mapped, faulted in and unmapped again.
-    np.empty(KEPT_BYTES, np.uint8)
+    keep_freed_memory()
     return ThreadPoolExecutor(max(thread_count() - 1, 1), thread_name_prefix="logitd-core")
 
 

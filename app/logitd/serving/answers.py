@@ -9,7 +9,14 @@ import msgspec
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
-from logitd.serving.checks import check_nesting, decoded, refuse_unknown, split_json, validate
+from logitd.serving.checks import (
+    check_nesting,
+    decoded,
+    refuse_unknown,
+    split_flat_json,
+    split_json,
+    validate,
+)
 from logitd.serving.served import Served
 from logitd.serving.wording import shown
 
@@ -61,7 +68,11 @@ def read_rows(served: Served, body: bytes, table: dict[str, msgspec.Raw], limits
     if "y" in table or len(table) != 1:
         raise Refusal("invalid_parameter", "Send one of `rows` (objects) and `X` (arrays).")
     [(key, text)] = table.items()
-    items = decoded(_ARRAYS.decode if key == "X" else partial(_decode_rows, served), text, key)
+    try:
+        items = decoded(_ARRAYS.decode if key == "X" else partial(_decode_rows, served), text, key)
+    except Refusal:
+        split_json(body)  # Broken syntax is a fault of the whole body, and is worded so.
+        raise
     check_row_count(len(items), limits)
     check_nesting(body, limits, siblings=len(items) or 1)
     return Rows(items, key == "X")
@@ -73,7 +84,7 @@ def answer_rows(served: Served, rows: Rows, options: PredictOptions) -> bytes:
 
 
 def answer_body(served: Served, options: PredictOptions, limits: Limits, body: bytes) -> bytes:
-    return answer_rows(served, read_rows(served, body, split_json(body)[1], limits), options)
+    return answer_rows(served, read_rows(served, body, split_flat_json(body)[1], limits), options)
 
 
 def is_quick(served: Served, size: int, rows: int, explain: bool = False) -> bool:

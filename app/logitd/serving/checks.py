@@ -3,6 +3,7 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -26,6 +27,7 @@ MAX_FIELDS_SIZE = 16 * 2**20  # Holds a type for each of the most columns, many 
 _SHORT_BODY = 2**12
 _MAX_MEMBERS = 1_000
 _NULL = msgspec.Raw(b"null")
+_EMPTY = msgspec.Raw(b"[]")
 TABLE_KEYS = tuple(InlineTable.model_fields)
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _NOT_FINITE = re.compile(rb"[:,\[]\s*(NaN|-?Infinity)\s*[,\]}]")
@@ -79,6 +81,20 @@ def split_json(body: bytes) -> tuple[dict[str, Any], dict[str, msgspec.Raw]]:
         else:
             fields[key] = decoded(msgspec.json.decode, member, key[:80])
     return fields, table
+
+
+def split_flat_json(body: bytes) -> tuple[dict[str, Any], dict[str, msgspec.Raw]]:
+    """The same without a scan of the table, whose syntax is left for its own decoder to check.
+
+    Rows of plain cells are a body's only array, so its one pair of brackets shows where they lie.
+    """
+    start, end = body.find(b"["), body.find(b"]") + 1
+    if len(body) > _SHORT_BODY and 0 < start < end and body.find(b"[", start + 1) < 0:
+        with suppress(Refusal):
+            fields, table = split_json(body[:start] + b"[]" + body[end:])
+            if list(table.values()) == [_EMPTY] and body.find(b"]", end) < 0:
+                return fields, dict.fromkeys(table, msgspec.Raw(memoryview(body)[start:end]))
+    return split_json(body)
 
 
 def refuse_unknown(names: Iterable[str], known: Collection[str]) -> None:

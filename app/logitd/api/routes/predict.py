@@ -28,7 +28,7 @@ from logitd.errors import Refusal
 from logitd.schemas.bodies import FileFormat, ScoreFields
 from logitd.schemas.predictions import OnePrediction, Predictions, PredictRequest
 from logitd.serving import answers
-from logitd.serving.checks import json_schema, split_json, validate
+from logitd.serving.checks import json_schema, split_flat_json, validate
 from logitd.serving.served import Served
 
 router = APIRouter(tags=["Predict"], route_class=DirectRoute)
@@ -67,7 +67,7 @@ async def predict_rows(request: Request) -> Response:
         )
         raise Refusal("unsupported_media_type", detail)
     if text is not None:
-        fields, table = split_json(text)
+        fields, table = split_flat_json(text)
         options = validate(PredictRequest, query | fields)
         served = await _served(request, options.model)
         rows = answers.read_rows(served, text, table, service.limits)
