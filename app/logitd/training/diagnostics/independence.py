@@ -21,6 +21,7 @@ TIMES_CHANCE = 20
 MOST_DISAGREEMENT = 0.02
 # With a rare class, so do any two rows. Copies must agree this many times better.
 TIMES_AGREEMENT = 10
+SCORE_ROUNDING = 1e-9
 FEWEST_IDS = 30
 MOST_ID_COLUMNS = 3
 
@@ -71,7 +72,7 @@ def _is_id(column: ColumnProfile, rows: int) -> bool:
 def _copied_share(fitted: Fitted, folds: Integers, size: int) -> float:
     """Zero if the matches are what few distinct values give by chance."""
     rows = _closed_sample(fitted.scores, size)
-    if len(rows) < FEWEST_ROWS:
+    if len(rows) < FEWEST_ROWS or not _has_ties(fitted.scores[0, rows]):
         return 0.0
     left, right = _half_hashes(fitted.problem.blocks.take(rows).matrix)
     _, patterns, counts = np.unique(left + right, return_inverse=True, return_counts=True)
@@ -94,6 +95,12 @@ def _closed_sample(scores: Floats, size: int) -> Integers:
         return np.arange(count)
     turns = (scores[0] if len(scores) == 1 else scores[0] - scores[-1]) * 9973.0
     return np.flatnonzero(turns - np.floor(turns) < size / count)[: 2 * size]
+
+
+def _has_ties(scores: Floats) -> bool:
+    """Without them there is no copy, and the rows need not be fetched."""
+    ordered = np.sort(scores)
+    return bool((np.diff(ordered) <= SCORE_ROUNDING * (1 + np.abs(ordered[1:]))).any())
 
 
 def _half_hashes(matrix: Matrix) -> tuple[Integers, Integers]:
