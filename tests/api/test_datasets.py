@@ -1,3 +1,5 @@
+import pytest
+
 from tests.api.tables import ENDLESS, PENGUINS, as_csv, customers, ok, refused
 
 
@@ -16,6 +18,19 @@ def test_a_dataset_from_upload_to_deletion(http, server):
     assert not list(server.data_dir.rglob(dataset["id"]))
     for response in (http.get(location), http.get(f"{location}/rows"), http.delete(location)):
         refused(response, 404, "not_found")
+
+
+@pytest.mark.parametrize("count", [3, 600_000])
+def test_spread_rows_come_from_all_over_a_sorted_table(http, count):
+    lines = (f"{at},{'late' if at >= count / 2 else 'early'}\n" for at in range(count))
+    dataset = ok(http.post("/datasets", content="at,half\n" + "".join(lines)), 201)["id"]
+    query = {"limit": 100, "spread": True}
+    rows = ok(http.get(f"/datasets/{dataset}/rows", params=query))["items"]
+    places = [row["at"] for row in rows]
+    assert places == sorted(set(places))
+    assert len(rows) == min(count, 100)
+    assert [row["half"] == "late" for row in rows] == [at >= count / 2 for at in places]
+    assert places[0] < count / 50 < count * 0.98 - 1 < places[-1]
 
 
 def test_overrides_come_in_the_query_of_a_raw_body(http):

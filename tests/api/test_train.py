@@ -80,6 +80,7 @@ def test_a_failure_within_the_wait_is_the_jobs_problem(http):
     [
         ({"target": None}, "invalid_parameter", "`target` is required"),
         ({"target": "lefft"}, "unknown_column", "'left'"),
+        ({"exclude": ["left, left"]}, "unknown_column", "JSON list"),
         ({"penalti": "l1"}, "unknown_parameter", "'penalty'"),
         ({"row": []}, "unknown_parameter", "'rows'"),
         (dict.fromkeys(map(str, range(2_000)), 1), "invalid_parameter", "members"),
@@ -155,3 +156,8 @@ def test_an_unknown_dataset_or_starting_model_is_named(http):
     refused(http.post("/train", json={"dataset": "ds_0", "target": "a"}), 404, "not_found")
     refused(http.post("/train", json=BODY | {"initial_weights": "absent"}), 404, "not_found")
     assert submit(http, initial_weights=train(http)["id"])["status"] == "queued"
+
+
+def test_an_unknown_delimiter_is_hinted_at(http):
+    response = http.post("/train", files={"file": b"a:y\nx:no\n"}, data={"target": "y"})
+    assert "'a:y'. If that is several, set `delimiter`" in refused(response, 422, "unknown_column")

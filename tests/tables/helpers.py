@@ -13,9 +13,13 @@ from logitd.tables.cells import cell_text, level_text
 from logitd.tables.columns import moments, numbers
 
 
+def profile_of(table, name):
+    return next(column for column in table.profile.columns if column.name == name)
+
+
 def values(table, name):
     """The column as training sees it: numbers, seconds, levels or texts, with None for missing."""
-    column, found = table.column(name), []
+    column, found = profile_of(table, name), []
     for part in table.parts:
         array = part.read([name]).column(0)
         if column.type in ("numeric", "date"):

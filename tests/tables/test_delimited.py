@@ -2,7 +2,6 @@ import gzip
 
 import pytest
 
-from logitd.errors import Refusal
 from logitd.tables.table import PREVIEW_FILE, open_table, preview_rows
 from tests.tables.helpers import contents, csv_text, values
 
@@ -190,11 +189,6 @@ def test_an_impossible_override_is_refused(refusal, override):
 def test_what_r_and_database_shells_print(read, text):
     table = read(text)
     assert (values(table, "a"), values(table, "b")) == ([5, 6], ["x y", "z"])
-
-
-def test_an_unknown_delimiter_is_hinted_at(read):
-    with pytest.raises(Refusal, match=r"'a:y'.*`delimiter`"):
-        read("a:y\nx:no\n").column("y")
 
 
 def test_a_space_before_a_quote_is_dropped_only_outside_cells(read, small_pieces):

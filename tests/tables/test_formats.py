@@ -9,7 +9,7 @@ import pytest
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.tables.reading import stream_batches
-from tests.tables.helpers import contents, parquet_bytes, values, xlsx_bytes
+from tests.tables.helpers import contents, parquet_bytes, profile_of, values, xlsx_bytes
 
 NOON = datetime(2025, 3, 4, 12, tzinfo=UTC)
 
@@ -42,7 +42,7 @@ def test_a_typed_number_among_text_keeps_its_value(read):
 
 def test_a_nested_value_is_a_problem_of_its_column_alone(read):
     table = read(json.dumps([{"a": 1, "tags": None}, {"a": 2, "tags": ["x"]}]))
-    assert (table.column("tags").problem.row, table.column("a").problem) == (2, None)
+    assert (profile_of(table, "tags").problem.row, profile_of(table, "a").problem) == (2, None)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_tiny_row_groups_make_one_part(read):
 
 
 def test_an_infinite_parquet_cell_is_named(read):
-    column = read(parquet_bytes({"a": [1.5, 2.5, 3.5, float("inf")]})).column("a")
+    column = profile_of(read(parquet_bytes({"a": [1.5, 2.5, 3.5, float("inf")]})), "a")
     assert (column.problem.code, column.problem.row) == ("invalid_cell", 4)
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from logitd.tables import census
-from tests.tables.helpers import csv_text, values, with_target
+from tests.tables.helpers import csv_text, profile_of, values, with_target
 
 
 def moment(*fields):
@@ -34,7 +34,7 @@ def moment(*fields):
 )
 def test_numbers(read, cells, expected):
     table = read(with_target(cells))
-    column = table.column("a")
+    column = profile_of(table, "a")
     assert (column.type, column.problem) == ("numeric", None)
     assert values(table, "a") == expected
     present = [value for value in expected if value is not None]
@@ -63,7 +63,7 @@ def test_numbers(read, cells, expected):
     ],
 )
 def test_levels(read, cells, levels, missing):
-    column = read(with_target(cells)).column("a")
+    column = profile_of(read(with_target(cells)), "a")
     assert column.type == "categorical"
     assert {level.level: level.count for level in column.levels} == levels
     assert (column.distinct, column.missing) == (len(levels), missing)
@@ -76,7 +76,7 @@ def test_a_late_fraction_is_kept(read):
 @pytest.mark.parametrize("distinct", [2, 30_000])
 @pytest.mark.parametrize("slip", ["D100", "inf", "1e999"])
 def test_a_late_slip_is_named_and_makes_no_levels(read, distinct, slip):
-    column = read(with_target([*(row % distinct for row in range(30_000)), slip])).column("a")
+    column = profile_of(read(with_target([*(row % distinct for row in range(30_000)), slip])), "a")
     assert (column.type, column.left_out) == ("numeric", None)
     assert (column.problem.row, column.problem.column) == (30_001, "a")
     assert all(word in column.problem.detail for word in (slip, "`na_values`", "`types`"))
@@ -112,7 +112,7 @@ def test_a_later_part_can_change_what_an_earlier_one_meant(
     ],
 )
 def test_an_ambiguous_cell_names_the_override_that_settles_it(read, text, override, expected):
-    problem = read(text).column("a").problem
+    problem = profile_of(read(text), "a").problem
     assert (problem.code, problem.row, problem.column) == ("ambiguous_file", 2, "a")
     assert f"`{next(iter(override))}`" in problem.detail
     assert values(read(text, **override), "a")[1] == expected
@@ -151,7 +151,10 @@ def test_another_column_settles_an_ambiguous_one(read, cell, other, expected):
 def test_dates(read, cell):
     table = read(with_target([cell, "", "2025-03-05"]))
     assert values(table, "a") == [moment(2025, 3, 4, 9, 30), None, moment(2025, 3, 5)]
-    assert (table.column("a").min, table.column("a").missing) == ("2025-03-04T09:30:00Z", 1)
+    assert (profile_of(table, "a").min, profile_of(table, "a").missing) == (
+        "2025-03-04T09:30:00Z",
+        1,
+    )
 
 
 @pytest.mark.parametrize("years", [range(1935, 2006), range(1960, 1965), range(2020, 2045)])
@@ -179,16 +182,18 @@ def test_months_and_quarters_are_dates(read):
 def test_numbers_are_dates_only_under_the_name_of_one(read, cell):
     table = read(csv_text({"signupDate": [cell, ""], "sales_to_date": [cell, 1 + cell]}))
     assert values(table, "signupDate") == [moment(2025, 3, 4), None]
-    assert table.column("sales_to_date").type == "numeric"
+    assert profile_of(table, "sales_to_date").type == "numeric"
 
 
 def test_a_suffix_on_some_numbers_is_no_unit(read):
-    column = read(with_target([*range(700, 999), *(f"1.{n}k" for n in range(20))])).column("a")
+    column = profile_of(read(with_target([*range(700, 999), *(f"1.{n}k" for n in range(20))])), "a")
     assert column.problem.row == 300
 
 
 def test_a_date_that_does_not_exist_is_named(read):
-    problem = read(with_target([f"2025-02-{day:02}" for day in range(1, 30)])).column("a").problem
+    problem = profile_of(
+        read(with_target([f"2025-02-{day:02}" for day in range(1, 30)])), "a"
+    ).problem
     assert (problem.code, problem.row) == ("invalid_cell", 29)
 
 
@@ -236,11 +241,13 @@ ROWS = range(300)
 )
 def test_what_is_left_out(read, name, cells, kind, left_out):
     others = [row % 2 for row in range(len(cells))]
-    column = read(csv_text({name: cells, "b": others, "y": others})).column(name)
+    column = profile_of(read(csv_text({name: cells, "b": others, "y": others})), name)
     assert (column.type, column.left_out) == (kind, left_out)
 
 
 def test_too_many_cells_to_count_still_give_exact_gaps(read, small_pieces, monkeypatch):
     monkeypatch.setattr(census, "MAX_CELLS", 500)
-    column = read(with_target([f"k{r}x" if r % 10 else "n/a" for r in range(5_000)])).column("a")
+    column = profile_of(
+        read(with_target([f"k{r}x" if r % 10 else "n/a" for r in range(5_000)])), "a"
+    )
     assert (column.distinct, column.missing, column.left_out) == (None, 500, "identifier")

@@ -30,6 +30,7 @@ from logitd.tables.formats.json import TARGET
 from logitd.tables.pieces import in_order
 from logitd.tables.reading import stream_batches
 from logitd.tables.respelling import file_spellings
+from logitd.tables.table import unknown_column
 
 # More threads would hold more batches in memory.
 MAX_THREADS = 3
@@ -177,5 +178,4 @@ def _free_name(name: str, answers: dict[str, Any], keep: Sequence[str]) -> str:
 def _check_kept(keep: Sequence[str], names: Sequence[str]) -> None:
     for name in keep:
         if name not in names:
-            detail = f"`keep` names {quoted(name)}, which the file lacks.{suggestion(name, names)}"
-            raise Refusal("unknown_column", detail, column=name)
+            raise unknown_column(name, names)

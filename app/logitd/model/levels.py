@@ -17,7 +17,8 @@ from logitd.schemas.datasets import Spelling
 from logitd.tables.cells import level_text, scalar_text, shown_key
 from logitd.tables.columns import distinct
 
-_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-][0-9]+)?")
+# As a level shows one.
+NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-][0-9]+)?")
 _DIGITS = re.compile(r"0*([0-9]{1,100})")
 
 
@@ -84,7 +85,7 @@ def level_index(levels: Iterable[str], spelling: Spelling) -> dict[str, int]:
 
 def natural_key(text: str) -> tuple[int, float | str, str]:
     """Sorts numbers by value, then words without regard to case, with `a2` before `a10`."""
-    if _NUMBER.fullmatch(text):
+    if NUMBER.fullmatch(text):
         return 0, float(text), text
     return 1, _DIGITS.sub(_by_length, text.casefold()), text
 

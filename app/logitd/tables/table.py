@@ -1,9 +1,8 @@
 """A stored table: a folder with Arrow parts, a preview, and an index that holds the profile."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from pydantic import BaseModel
 
 from logitd.errors import Refusal
 from logitd.schemas.base import suggestion
-from logitd.schemas.datasets import ColumnProfile, Profile
+from logitd.schemas.datasets import Profile
 from logitd.tables.cells import EXACT_INTEGERS, quoted
 
 INDEX_FILE = "table.json"
@@ -42,18 +41,14 @@ class Table:
     profile: Profile
     parts: tuple[Part, ...]
 
-    def column(self, name: str) -> ColumnProfile:
-        if name not in self._columns:
-            detail = f"The table has no column {quoted(name)}.{suggestion(name, self._columns)}"
-            if len(self._columns) == 1:
-                only = quoted(next(iter(self._columns)))
-                detail += f" Its only column is {only}. If that is several, set `delimiter`."
-            raise Refusal("unknown_column", detail, column=name)
-        return self._columns[name]
 
-    @cached_property
-    def _columns(self) -> dict[str, ColumnProfile]:
-        return {column.name: column for column in self.profile.columns}
+def unknown_column(name: str, known: Collection[str]) -> Refusal:
+    hint = suggestion(name, known)
+    if all(piece.strip() in known for piece in name.split(",")) and "," in name:
+        hint = " For several columns, repeat the field or send a JSON list."
+    elif len(known) == 1:
+        hint += f" Its only column is {quoted(*known)}. If that is several, set `delimiter`."
+    return Refusal("unknown_column", f"The table has no column {quoted(name)}.{hint}", column=name)
 
 
 class _Index(BaseModel):
@@ -81,8 +76,16 @@ def number_parts(folder: Path, part_rows: dict[str, int]) -> tuple[Part, ...]:
 
 def preview_rows(path: Path, limit: int) -> list[dict[str, Any]]:
     """The first rows, with their cells as the file had them."""
-    rows = _map_batch(path).slice(0, limit).to_pylist()
-    return [{name: _as_json(cell) for name, cell in row.items()} for row in rows]
+    return _as_rows(_map_batch(path).slice(0, limit))
+
+
+def stored_rows(path: Path, places: list[int]) -> list[dict[str, Any]]:
+    """Some rows of a part, whose plain numbers are no longer text."""
+    return _as_rows(_map_batch(path).take(pa.array(places, pa.int64())))
+
+
+def _as_rows(batch: pa.RecordBatch) -> list[dict[str, Any]]:
+    return [{name: _as_json(cell) for name, cell in row.items()} for row in batch.to_pylist()]
 
 
 def _as_json(cell: object) -> object:

@@ -7,6 +7,7 @@ import numpy as np
 
 from logitd.core.arrays import Floats, Integers
 from logitd.errors import Refusal
+from logitd.model.levels import NUMBER
 from logitd.schemas.base import Notice
 from logitd.schemas.datasets import Spelling
 from logitd.schemas.limits import Limits
@@ -20,7 +21,6 @@ NEGATION = r"(not|non|no|un)[ _.-]?"
 FEW_CLASSES = 12
 # More whole numbers than this are classes only if they are numbered with hardly a gap.
 FEW_CODES = 100
-NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?")
 
 
 def check_class_count(target: str, count: int, limits: Limits, why_fewer: str = "") -> None:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from logitd.errors import Refusal
 from logitd.model.frame import Plan
 from logitd.model.levels import natural_key
-from logitd.schemas.base import Notice, suggestion
+from logitd.schemas.base import Notice
 from logitd.schemas.datasets import ColumnProfile, ColumnType, Profile
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.cells import quoted
+from logitd.tables.table import unknown_column
 from logitd.training.classes import (
     check_class_count,
     check_named_classes,
@@ -44,8 +45,7 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     named = [*others, *(params.features or []), *params.exclude, *params.types]
     for name in [*named, *params.reference_levels]:
         if name is not None and name not in columns:
-            detail = f"The table has no column {quoted(name)}.{suggestion(name, columns)}"
-            raise Refusal("unknown_column", detail, column=name)
+            raise unknown_column(name, columns)
     if params.target in [*others[1:], *(params.features or [])]:
         detail = f"{quoted(params.target)} is the target, so it cannot have another use as well."
         raise Refusal("invalid_parameter", detail, column=params.target)

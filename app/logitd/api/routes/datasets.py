@@ -14,13 +14,14 @@ from logitd.api.uploads import received, source_of
 from logitd.schemas.base import Page
 from logitd.schemas.bodies import FileFields, Rows
 from logitd.schemas.datasets import Dataset
-from logitd.store import datasets
+from logitd.store import datasets, spreads
 from logitd.tables.table import MAX_PREVIEW_ROWS
 
 router = APIRouter(prefix="/datasets", tags=["Datasets"])
 
 Id = Annotated[str, Path(description="A dataset's id.")]
 RowCount = Annotated[int, Query(ge=1, le=MAX_PREVIEW_ROWS, description="How many rows.")]
+Spread = Annotated[bool, Query(description="From all over the table, with plain numbers typed.")]
 
 _CONTENT = openapi.table_content(FileFields, "Dataset", {"rows": EXAMPLE_ROWS})
 
@@ -52,9 +53,9 @@ def get_dataset(service: Serving, id: Id) -> Dataset:
 
 
 @router.get("/{id}/rows")
-def get_rows(service: Serving, id: Id, limit: RowCount = 20) -> Rows:
-    """The first rows, as they were read."""
-    return Rows(items=datasets.preview(service.store, id, limit))
+def get_rows(service: Serving, id: Id, limit: RowCount = 20, spread: Spread = False) -> Rows:
+    """The first rows, as they were read; or with `spread`, rows from all over the table."""
+    return Rows(items=(spreads.spread if spread else datasets.preview)(service.store, id, limit))
 
 
 @router.delete("/{id}", status_code=204)

@@ -1,0 +1,38 @@
+"""Rows from all over a dataset, for when its first rows would mislead, as in a sorted table."""
+
+from typing import Any
+
+import numpy as np
+
+from logitd.store import datasets
+from logitd.store.files import refusing_deleted
+from logitd.store.store import Store
+from logitd.tables.table import INDEX_FILE, open_table, stored_rows
+
+# With a bucket, each part is a download.
+MOST_PARTS = 8
+MOST_CELLS = 500_000
+
+
+def spread(store: Store, dataset: str, limit: int) -> list[dict[str, Any]]:
+    with store.db.read() as connection:
+        datasets.find(connection, dataset)
+    with store.files.scratch() as scratch:
+        index = store.files.file(dataset, INDEX_FILE, scratch)
+        with refusing_deleted(index):
+            table = open_table(index.parent)
+            parts = [table.parts[at] for at in _evenly(len(table.parts), MOST_PARTS)]
+            most = min(limit, MOST_CELLS // len(table.profile.columns) + 1)
+            wanted, rows = _evenly(sum(part.rows for part in parts), most), []
+            for part in parts:
+                path = store.files.file(dataset, part.name, scratch)
+                rows += stored_rows(path, [at for at in wanted if 0 <= at < part.rows])
+                wanted = [at - part.rows for at in wanted]
+            return rows
+
+
+def _evenly(count: int, most: int) -> list[int]:
+    """One place in each of `most` stretches. A fixed step could fall in with a table's cycle."""
+    edges = np.arange(min(count, most) + 1) * count // min(count, most)
+    places: list[int] = np.random.default_rng(0).integers(edges[:-1], edges[1:]).tolist()
+    return places
