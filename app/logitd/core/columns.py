@@ -8,6 +8,7 @@ Weights w are [n], and not negative.
     gram                X' diag(w) X        cross               X' diag(w) Y, for a later kind Y
 """
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,9 @@ from scipy import sparse
 from logitd.core.arrays import Csr, Floats, Integers, sparse_view
 from logitd.core.joint import joint
 
+ROWS_PER_BIN = 4
+MOST_BINS = 4000
+MOST_PAIRED_BINS = 800
 WIDE_COLUMNS = 500
 # NumPy keeps the interpreter lock during a product with up to this many results, however long.
 LOCKED_RESULTS = 500
@@ -104,7 +108,13 @@ class CodedColumns:
     squared_times = times
 
     def gram(self, weights: Floats) -> Floats:
-        return self.cross(weights, self)
+        # Each pair of features takes a count of the rows, and merging leaves far fewer pairs.
+        codes, sizes, columns = joint(self.codes, self.levels, math.isqrt(len(weights)))
+        if len(sizes) > 0.7 * len(self.levels) or sum(sizes) > MOST_PAIRED_BINS:
+            return self.cross(weights, self)
+        merged = CodedColumns(np.array(codes), sizes)
+        result: Floats = columns.T @ (columns.T @ merged.cross(weights, merged)).T
+        return result
 
     def cross(self, weights: Floats, later: "Columns") -> Floats:
         if not isinstance(later, CodedColumns):
@@ -136,7 +146,10 @@ class CodedColumns:
         return bins
 
     def _factors(self) -> list["SparseColumns"]:
-        factors = self._kept or list(map(SparseColumns, joint(self.codes, self.levels)))
+        if self._kept:
+            return self._kept
+        found = joint(self.codes, self.levels, min(self.codes.shape[1] // ROWS_PER_BIN, MOST_BINS))
+        factors = [SparseColumns(found.bins()), SparseColumns(found.columns)]
         if self.codes.flags.writeable:  # Else they are mapped from a file, for want of memory.
             self._kept[:] = factors
         return factors
@@ -154,10 +167,12 @@ class SparseColumns:
         return int(self.values.shape[1])
 
     def times(self, coefficients: Floats) -> Floats:
-        return np.ascontiguousarray((self.values @ coefficients.T).T)
+        result: Floats = (self.values @ coefficients.T).T
+        return result
 
     def transposed_times(self, values: Floats) -> Floats:
-        return np.ascontiguousarray((self._transposed @ values.T).T)
+        result: Floats = (self._transposed @ values.T).T
+        return result
 
     def squared_times(self, coefficients: Floats) -> Floats:
         return self._squared().times(coefficients)

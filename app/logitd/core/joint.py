@@ -13,33 +13,39 @@ from scipy import sparse
 
 from logitd.core.arrays import Csr, Floats, Integers, sparse_view
 
-ROWS_PER_BIN = 8
-MOST_BINS = 2**12
-
 
 class Joint(NamedTuple):
-    bins: Csr
-    """[n, bins]."""
+    codes: list[Integers]
+    """Each row's bin, for each merged feature."""
+    sizes: tuple[int, ...]
     columns: Csr
     """[bins, p]."""
 
+    def bins(self) -> Csr:
+        """[n, bins]."""
+        rows, each = len(self.codes[0]), len(self.codes)
+        indices, start = np.empty((rows, each), np.int32), 0
+        for codes, size, target in zip(self.codes, self.sizes, indices.T, strict=True):
+            np.add(codes, start, out=target)
+            start += size
+        ones, ends = _filling(_power_of_two(rows), each)
+        parts = ones[: indices.size], indices.ravel(), ends[: rows + 1]
+        return sparse_view(sparse.csr_array, (rows, start), *parts)
 
-def joint(codes: Integers, levels: tuple[int, ...]) -> Joint:
-    rows = codes.shape[1]
-    merged, columns = _merge(levels, min(_power_of_two(rows // ROWS_PER_BIN), MOST_BINS))
-    indices, start = np.empty((rows, len(merged)), np.int32), 0
-    for members, target in zip(merged, indices.T, strict=True):
-        bins, size = codes[members[0]], levels[members[0]] + 1
-        first = 1  # Each member's code of -1 has a bin too.
-        for member in members[1:]:
+
+def joint(codes: Integers, levels: tuple[int, ...], most_bins: int) -> Joint:
+    merged, columns = _merge(levels, _power_of_two(most_bins // 2))
+    found, sizes = [], []
+    for first, *others in merged:
+        bins, size = codes[first], levels[first] + 1
+        lift = 1  # Each member's code of -1 has a bin too.
+        for member in others:
             bins = bins + codes[member] * size
-            first += size
+            lift += size
             size *= levels[member] + 1
-        np.add(bins, start + first, out=target)
-        start += size
-    ones, ends = _filling(_power_of_two(rows), len(merged))
-    parts = ones[: indices.size], indices.ravel(), ends[: rows + 1]
-    return Joint(sparse_view(sparse.csr_array, (rows, start), *parts), columns)
+        found.append(bins + lift)
+        sizes.append(size)
+    return Joint(found, tuple(sizes), columns)
 
 
 @lru_cache(maxsize=16)
@@ -70,5 +76,6 @@ def _filling(rows: int, each: int) -> tuple[Floats, Integers]:
     return np.ones(rows * each), np.arange(0, rows * each + 1, each, dtype=np.int32)
 
 
-def _power_of_two(least: int) -> int:
-    return 1 << least.bit_length()
+def _power_of_two(below: int) -> int:
+    """The next one up, so that slices of about one length share what is cached."""
+    return 1 << below.bit_length()

@@ -57,7 +57,7 @@ class Matrix:
     def times(self, coefficients: Floats) -> Floats:
         """X b for each row b of [k, p], as [k, n]."""
         (first, span), *others = self._groups
-        result = first.times(coefficients[:, span])
+        result = np.ascontiguousarray(first.times(coefficients[:, span]))
         for group, span in others:
             result += group.times(coefficients[:, span])
         return result
@@ -65,7 +65,8 @@ class Matrix:
     def transposed_times(self, values: Floats) -> Floats:
         """[1 X]' v for each row v of [k, n], as [k, 1 + p]: the intercept comes first."""
         parts = [group.transposed_times(values) for group, _ in self._groups]
-        return np.concatenate([values.sum(axis=1, keepdims=True), *parts], axis=1)
+        result = np.empty((len(values), 1 + self.width))
+        return np.concatenate([values.sum(axis=1, keepdims=True), *parts], axis=1, out=result)
 
     def squared_times(self, coefficients: Floats) -> Floats:
         """`times`, with every entry squared."""

@@ -76,6 +76,13 @@ def test_products_hold_on_a_long_table_with_many_features(order, vectors):
     assert_allclose(matrix.times(b), b @ written_out(matrix).T)
 
 
+def test_the_gram_matrix_holds_when_many_small_features_are_merged():
+    rng = np.random.default_rng(5)
+    matrix, weights = mixed_matrix(rng, 7001, levels=(2, 3, 1, 4, 2, 3, 90, 2)), rng.random(7001)
+    x = written_out(matrix)
+    assert_allclose(matrix.gram(weights)[1:, 1:], x.T * weights @ x)
+
+
 @pytest.mark.parametrize("mapped", [False, True])
 def test_only_codes_that_are_in_memory_keep_their_merged_copy(mapped):
     mixed = mixed_matrix(np.random.default_rng(4), 100_000, levels=(30, 40, 50))
