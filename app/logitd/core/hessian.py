@@ -25,6 +25,8 @@ LEAST_SINGLE = 1e-12
 SINGLE_SIZE = 64
 # As a share of the diagonal, single precision is wrong by about 1e-6.
 SINGLE_MARGIN = 1e-3
+# A step that meets a smaller share of the expected curvature shows only rounding.
+LEAST_LEARNED = 1e-8
 
 
 def hessian(objective: Objective, theta: Floats) -> Floats:
@@ -176,6 +178,6 @@ class Explicit:
         """The BFGS update, after which this step gives this change of the gradient."""
         expected = self.times(step)
         seen, assumed = np.vdot(step, change), np.vdot(step, expected)
-        if seen > 1e-8 * assumed > 0:
+        if seen > LEAST_LEARNED * assumed > 0:
             both = np.stack([change.ravel() / seen**0.5, expected.ravel() / assumed**0.5])
             self._matrix += (both.T * [1, -1]) @ both

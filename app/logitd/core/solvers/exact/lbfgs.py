@@ -1,14 +1,12 @@
 """Limited-memory BFGS, with a preconditioner as its first guess at the inverse Hessian."""
 
-from collections import deque
-
 import numpy as np
-from scipy.linalg.blas import daxpy
 
 from logitd.core.arrays import Floats
 from logitd.core.objective import Objective, Point
 from logitd.core.solvers.exact.descent import promise
 from logitd.core.solvers.exact.newton_cg import NewtonCG
+from logitd.core.solvers.exact.secants import Secants
 
 FEWEST_PAIRS = 4
 MOST_PAIRS = 20
@@ -30,7 +28,7 @@ class Lbfgs:
         k, width = objective.free.shape
         entries = min(objective.blocks.rows * objective.survey.row_entries * k, PAIR_ENTRIES)
         memory = int(min(max(entries / (k * width), FEWEST_PAIRS), MOST_PAIRS))
-        self._pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=memory)
+        self._secants = Secants(memory)
         self._last: Point | None = None
         self._steps = 0
         self._finishing = False
@@ -54,27 +52,19 @@ class Lbfgs:
 
     def _remember(self, point: Point) -> None:
         if self._last is not None:
-            moved, change = point.theta - self._last.theta, point.gradient - self._last.gradient
-            if (curvature := float(np.vdot(moved, change))) > 0:
-                self._pairs.append((moved, change, curvature))
+            self._secants.learn(
+                point.theta - self._last.theta, point.gradient - self._last.gradient
+            )
         self._last = point
 
     def _two_loops(self, point: Point) -> Floats:
+        return self._objective.level(self._secants.solve(-point.gradient, self._guess))
+
+    def _guess(self, vector: Floats) -> Floats:
+        """The preconditioner, scaled to agree with the last step."""
         precondition, free = self._newton.preconditioning.solve, self._objective.free
-        step, shares = -point.gradient, []
-        for moved, change, curvature in reversed(self._pairs):
-            shares.append(np.vdot(moved, step) / curvature)
-            step = _plus(step, -shares[-1], change)
-        step = precondition(step, free)
-        if self._pairs:
-            _, change, curvature = self._pairs[-1]
-            step *= curvature / np.vdot(change, precondition(change, free))
-        for moved, change, curvature in self._pairs:
-            step = _plus(step, shares.pop() - np.vdot(change, step) / curvature, moved)
-        return self._objective.level(step)
-
-
-def _plus(total: Floats, share: float, vector: Floats) -> Floats:
-    """total + share * vector, in total's memory."""
-    result: Floats = daxpy(vector.ravel(), total.ravel(), a=share).reshape(total.shape)
-    return result
+        result = precondition(vector, free)
+        if self._secants.pairs:
+            _, change, curvature = self._secants.pairs[-1]
+            result *= curvature / np.vdot(change, precondition(change, free))
+        return result

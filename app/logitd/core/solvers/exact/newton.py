@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from logitd.core.arrays import Floats
-from logitd.core.hessian import Explicit, hessian
+from logitd.core.arrays import Flags, Floats
+from logitd.core.hessian import LEAST_LEARNED, Explicit, hessian
 from logitd.core.objective import Objective, Point
 from logitd.core.solvers.exact.descent import promise
 from logitd.core.solvers.exact.proximal import model_step
+from logitd.core.solvers.exact.secants import Secants
 
 MOST_FACES = 100
 # A Hessian describes the points whose objective, by its own account, is within this share.
@@ -30,6 +31,21 @@ class Newton:
         return step
 
 
+class _Factored(Explicit):
+    """Without L1 the free entries never change, so one factor serves however much is learned."""
+
+    def __init__(self, objective: Objective, of_loss: Floats) -> None:
+        super().__init__(objective, of_loss)
+        self._factor, self._secants = self.factor(objective.free), Secants()
+
+    def solve(self, vector: Floats, free: Flags, damping: float = 0.0) -> Floats:
+        return self._secants.solve(vector.copy(), self._factor.solve)
+
+    def learn(self, step: Floats, change: Floats) -> None:
+        if np.vdot(step, change) > LEAST_LEARNED * np.vdot(step, self.times(step)):
+            self._secants.learn(step, change)
+
+
 class QuasiNewton:
     """Keeps a Hessian up to date by BFGS, and takes a new one only when that pays.
 
@@ -40,9 +56,10 @@ class QuasiNewton:
     def __init__(self, objective: Objective, cost: float) -> None:
         self._objective = objective
         self._cost = cost
+        self._hold = Explicit if objective.has_l1 else _Factored
         self._curvature: Explicit | None = None
         for matrix, _ in objective.curvature:
-            self._curvature = Explicit(objective, matrix)
+            self._curvature = self._hold(objective, matrix)
         self._inherited = True
         self._last: tuple[Point, Floats, float] | None = None
         self._wasted = 0.0
@@ -81,7 +98,7 @@ class QuasiNewton:
         objective = self._objective
         matrix = hessian(objective, point.theta)
         objective.curvature[:] = [(matrix, point.theta)]
-        self._curvature = Explicit(objective, matrix)
+        self._curvature = self._hold(objective, matrix)
         step, self.reliable = model_step(objective, self._curvature, point, MOST_FACES)
         self._last = point, step, promise(objective, point, step)
         self._wasted, self._inherited = 0.0, False

@@ -1,0 +1,43 @@
+"""BFGS updates kept as pairs of vectors, on top of any first guess at the inverse Hessian."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.blas import daxpy
+
+from logitd.core.arrays import Floats
+
+
+class Pair(NamedTuple):
+    step: Floats
+    change: Floats
+    """Of the gradient, over that step."""
+    curvature: float
+
+
+class Secants:
+    def __init__(self, memory: int | None = None) -> None:
+        self.pairs: deque[Pair] = deque(maxlen=memory)
+
+    def learn(self, step: Floats, change: Floats) -> None:
+        if (curvature := float(np.vdot(step, change))) > 0:
+            self.pairs.append(Pair(step, change, curvature))
+
+    def solve(self, vector: Floats, guess: Callable[[Floats], Floats]) -> Floats:
+        """The two-loop recursion. It overwrites `vector`."""
+        shares = []
+        for step, change, curvature in reversed(self.pairs):
+            shares.append(np.vdot(step, vector) / curvature)
+            vector = _plus(vector, -shares[-1], change)
+        vector = guess(vector)
+        for step, change, curvature in self.pairs:
+            vector = _plus(vector, shares.pop() - np.vdot(change, vector) / curvature, step)
+        return vector
+
+
+def _plus(total: Floats, share: float, vector: Floats) -> Floats:
+    """total + share * vector, in total's memory."""
+    result: Floats = daxpy(vector.ravel(), total.ravel(), a=share).reshape(total.shape)
+    return result
