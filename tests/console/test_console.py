@@ -2,6 +2,7 @@ import csv
 import json
 import random
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -139,15 +140,15 @@ def test_the_boundary_is_drawn_where_the_label_changes(page, server):
     assert -0.04 + 1.08 * edge == pytest.approx(0.8155, abs=0.015)
 
 
-@pytest.mark.parametrize(("rows", "colours"), [(2000, 2), (24_000, 0)])
-def test_the_dots_of_a_sorted_table_never_show_one_class_alone(page, server, rows, colours):
+@pytest.mark.parametrize("rows", [2000, 24_000])
+def test_the_dots_of_a_sorted_table_show_each_class_in_its_share(page, server, rows):
     lines = (f"{at % 7},{at % 11},{at >= rows / 2}" for at in range(rows))
     model = server.train("\n".join(["x,z,y", *lines]), target="y", validation="none")
     page.goto(f"{server.url}/#/models/{model['id']}")
     boundary = card(page, "Decision boundary")
-    expect(boundary).to_contain_text("Dots are" if colours else "No dots")
+    expect(boundary).to_contain_text("Dots are")
     fills = boundary.locator("circle").evaluate_all("all => all.map(c => c.getAttribute('fill'))")
-    assert len(set(fills)) == colours
+    assert list(Counter(fills).values()) == pytest.approx([300, 300], abs=10)
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ async function boundary(model, features, sampling) {
     .map((label) => ({ label, colour: classColour(model, label) }));
   const notes = [
     model.features.length > 2 && "Other features are at their mean or commonest level.",
-    sample.note,
+    points.length > 0 && "Dots are rows from all over the table.",
   ];
   return [
     chart({ title: "Decision boundary", x: across, y: up, height: 340 }, marks),
