@@ -1,9 +1,15 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 from scipy.special import expit
 from scipy.stats import chi2
 
+from logitd.core import profiles
+from logitd.core.blocks import Block, LocalBlocks
+from logitd.core.jeffreys import visit
+from logitd.core.matrix import Matrix
 from logitd.errors import Refusal
 from logitd.model.describe import coefficient_table
 from logitd.training import inference
@@ -66,6 +72,36 @@ def test_estimates_intervals_and_tests_meet_their_definitions(seed):
         assert low < estimates[j] < high
         assert [p_value({j: end}) for end in (low, high, 0)] == pytest.approx([0.05, 0.05, p], 1e-4)
     assert trained.report.summary.statistics.lr_p_value == pytest.approx(p_value({1: 0, 2: 0}))
+
+
+@pytest.mark.parametrize("limit", ["MOST_EXACT_ROWS", "MOST_WRITTEN_ENTRIES"])
+def test_the_way_of_long_tables_gives_the_same_intervals(limit, monkeypatch):
+    table, names = training.noisy_table(300), ("ci_low", "ci_high", "p_value")
+    expected = figures(fit(table), *names)
+    monkeypatch.setattr(profiles, limit, 0)
+    np.testing.assert_allclose(figures(fit(table), *names), expected, 1e-5)
+
+
+def test_the_exact_curvature_is_the_slope_of_the_gradient():
+    table = small_table(0)
+    matrix = Matrix.of(np.column_stack([table["a"], table["b"]]))
+    block = Block(matrix, table["y"], np.arange(40) % 4 + 1.0)
+    objective = SimpleNamespace(blocks=LocalBlocks([block]), free=np.ones((1, 3), bool), weight=100)
+    at = np.array([-2.0, 0.8, 3.0])
+    spot = visit(objective, at, exact=True)
+    slopes = [
+        (visit(objective, at - step).gradient - visit(objective, at + step).gradient) / 2e-5
+        for step in 1e-5 * np.eye(3)
+    ]
+    np.testing.assert_allclose(spot.information + spot.prior_curvature - spot.excess, slopes, 1e-6)
+
+
+def test_an_interval_holds_zero_if_the_test_does_though_the_profile_has_two_peaks():
+    x = [0.07, 3.0, 0.06, 3.14, 2.64, 7.55, 0.16, 1.35, 0.62, 7.21, 31.25, 0.68]
+    trained = fit({"x": x, "y": np.arange(12) > 0})
+    low, p_value = figures(trained, "ci_low", "p_value")[0]
+    assert p_value > 0.05
+    assert low < 0
 
 
 def test_complete_separation_gives_finite_intervals():

@@ -182,7 +182,7 @@ def test_only_separated_terms_lose_their_inference():
     *errors, last = by_term(trained, "std_error").values()
     np.testing.assert_allclose(errors, rest.bse, 1e-5)
     assert last is None
-    assert "separated" in by_term(trained, "reason")["rare"]
+    assert "This term separates" in by_term(trained, "reason")["rare"]
 
     predictor, options = Predictor(trained.model), PredictOptions(interval=True)
     row = {"region": "east", "age": 40, "score": 0}

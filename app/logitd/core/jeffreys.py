@@ -20,6 +20,10 @@ from logitd.core.objective import Objective
 MOST_HALVINGS = 60
 # A gain below this is lost in the rounding of the determinant, so the step is not checked.
 UNSEEN_GAIN = 1e-7
+# Where no observation has more, the prior's curvature is too slight to be worth a product.
+LOW_LEVERAGE = 0.1
+# After a step that gains less, the exact curvature is not worth computing anew.
+LONG_STEP = 0.02
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,9 @@ class Spot:
     """The prior's part of `gradient`."""
     information: Floats
     prior_curvature: Floats
-    """An upper bound, which is exact for a row that has a term to itself."""
+    """An upper bound, which is exact for a row that has a term to itself. Zero if it is slight."""
+    excess: Floats | None
+    """By how much `prior_curvature` exceeds the true one, if that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,8 @@ class Step:
     """By how much the value is expected to rise."""
     multipliers: Floats
     """The slope of the constrained maximum in each constraint's value."""
+    following: Floats
+    """How that maximum moves with each constraint's value, as a column for each."""
 
 
 def to_theta(objective: Objective, estimates: Floats) -> Floats:
@@ -53,16 +61,23 @@ def to_theta(objective: Objective, estimates: Floats) -> Floats:
     return theta
 
 
-def visit(objective: Objective, estimates: Floats) -> Spot | None:
-    """Two passes. None where the information is singular and the value is minus infinity."""
-    theta, free = to_theta(objective, estimates), np.flatnonzero(objective.free)
+def visit(objective: Objective, estimates: Floats, exact: bool = False) -> Spot | None:
+    """Two passes. None where the information is singular and the value is minus infinity.
+
+    The `exact` curvature takes every pair of rows, which must be plain columns in one block.
+    """
+    theta, free = to_theta(objective, estimates), objective.free[0]
+
+    def of_free(matrix: Floats) -> Floats:
+        return matrix if len(matrix) == len(estimates) else matrix[free][:, free]
+
     loss, gradient, information = objective.blocks.sum(_likelihood, theta)
-    information = information[np.ix_(free, free)]
+    information = of_free(information)
     if (lower := _cholesky(information)) is None:
         return None
-    whitening = np.zeros((len(free), theta.size))
+    whitening = np.zeros((len(estimates), theta.size))
     whitening[:, free] = lapack.dtrtri(lower, lower=True)[0]
-    prior_gradient, prior_curvature = objective.blocks.sum(_prior, theta, whitening)
+    prior_gradient, curvature, excess = objective.blocks.sum(_prior, theta, whitening, exact)
     # As with the default alpha, tiny weights must not let the prior outweigh the data.
     stretch = max(objective.blocks.rows / objective.weight, 1.0)
     return Spot(
@@ -72,32 +87,41 @@ def visit(objective: Objective, estimates: Floats) -> Spot | None:
         gradient=(prior_gradient - stretch * gradient)[free],
         prior_gradient=prior_gradient[free],
         information=stretch * information,
-        prior_curvature=prior_curvature[np.ix_(free, free)],
+        prior_curvature=of_free(curvature),
+        excess=of_free(excess) if exact else None,
     )
 
 
 def climb(objective: Objective, spot: Spot, held: Floats) -> Iterator[Step]:
     """Ever better spots with the same `held @ estimates`, until no step helps.
 
-    The prior's exact curvature would cost a pass for each term. What its bound misses is learned
-    from the changes of the gradient, by symmetric rank-one updates, which small tables need.
+    The `excess` is learned from the changes of the gradient, by symmetric rank-one updates. If the
+    first spot has the exact one, so has each that a long step reaches.
     """
-    learned = np.zeros_like(spot.information)
+    excess, exact = np.zeros_like(spot.information), spot.excess is not None
     while True:
         bound = spot.information + spot.prior_curvature
-        while learned.any() and not _is_positive(0.99 * bound + learned):
-            learned = learned / 2 if _is_positive(bound + learned / 16) else 0 * learned
-        step = _newton_step(spot, bound + learned, held)
+        excess = _curbed(excess if spot.excess is None else spot.excess, bound)
+        step = _newton_step(spot, bound - excess, held)
         yield step
-        if (reached := _search(objective, step)) is None:
+        if (reached := _search(objective, step, exact and step.gain > LONG_STEP)) is None:
             return
-        moved = reached.estimates - spot.estimates
-        assumed = (spot.prior_curvature + reached.prior_curvature) / 2 + learned
-        surprise = spot.prior_gradient - reached.prior_gradient - assumed @ moved
-        along = surprise @ moved
-        if abs(along) > 1e-6 * np.abs(surprise * moved).sum():
-            learned = learned + np.outer(surprise, surprise / along)
+        if reached.excess is None:
+            moved = reached.estimates - spot.estimates
+            assumed = (spot.prior_curvature + reached.prior_curvature) / 2 - excess
+            surprise = spot.prior_gradient - reached.prior_gradient - assumed @ moved
+            along = surprise @ moved
+            if abs(along) > 1e-6 * np.abs(surprise * moved).sum():
+                excess = excess - np.outer(surprise, surprise / along)
         spot = reached
+
+
+def _curbed(excess: Floats, bound: Floats) -> Floats:
+    """As much of the excess as leaves a curvature that is positive."""
+    for share in (1, 0.9, 0.8, 0.6, 0.3, 0.1) if excess.any() else ():
+        if _cholesky(0.99 * bound - share * excess) is not None:
+            return share * excess
+    return 0 * excess
 
 
 def _newton_step(spot: Spot, curvature: Floats, held: Floats) -> Step:
@@ -106,14 +130,15 @@ def _newton_step(spot: Spot, curvature: Floats, held: Floats) -> Step:
     # Far from the maximum, rounding can leave the curvature singular.
     scaled = curvature / size / size.T + 1e-13 * np.eye(len(size))
     solved = np.linalg.solve(scaled, sides / size) / size
-    multipliers = np.asarray(np.linalg.solve(held @ solved[:, 1:], held @ solved[:, 0]), float)
-    change = solved[:, 0] - solved[:, 1:] @ multipliers
-    return Step(spot, change, max(float(change @ curvature @ change), 0.0) / 2, multipliers)
+    following = solved[:, 1:] @ np.linalg.inv(held @ solved[:, 1:])
+    change = solved[:, 0] - following @ (held @ solved[:, 0])
+    gain = max(float(change @ curvature @ change), 0.0) / 2
+    return Step(spot, change, gain, spot.gradient @ following, following)
 
 
-def _search(objective: Objective, step: Step) -> Spot | None:
+def _search(objective: Objective, step: Step, exact: bool) -> Spot | None:
     for halvings in range(MOST_HALVINGS):
-        reached = visit(objective, step.spot.estimates + step.change / 2**halvings)
+        reached = visit(objective, step.spot.estimates + step.change / 2**halvings, exact)
         if reached and (reached.value > step.spot.value or step.gain < UNSEEN_GAIN):
             return reached
     return None
@@ -122,10 +147,6 @@ def _search(objective: Objective, step: Step) -> Spot | None:
 def _cholesky(matrix: Floats) -> Floats | None:
     lower, failed = lapack.dpotrf(matrix, lower=True)
     return None if failed or not np.isfinite(lower.diagonal()).all() else lower
-
-
-def _is_positive(matrix: Floats) -> bool:
-    return _cholesky(matrix) is not None
 
 
 def _likelihood(block: Block, theta: Floats) -> tuple[float, Floats, Floats]:
@@ -138,11 +159,25 @@ def _likelihood(block: Block, theta: Floats) -> tuple[float, Floats, Floats]:
     )
 
 
-def _prior(block: Block, theta: Floats, whitening: Floats) -> tuple[Floats, Floats]:
+def _prior(
+    block: Block, theta: Floats, whitening: Floats, exact: bool
+) -> tuple[Floats, Floats, Floats]:
     """The prior acts like half a success and half a failure on each row, times its leverage."""
     scores = block.scores(theta)
     variances, whitened = Logistic().variances(scores)[0], block.moves(whitening)
-    whitened *= np.sqrt(block.weighted(variances))
-    leverages = np.einsum("ij,ij->j", whitened, whitened)
-    gradient = block.matrix.transposed_times(leverages * np.tanh(-scores / 2) / 2)[0]
-    return gradient, block.matrix.gram(leverages * variances)
+    weights, tilts = block.weighted(variances), np.tanh(-scores / 2)
+    reaches = np.einsum("ij,ij->j", whitened, whitened)
+    leverages = weights * reaches
+    gradient = block.matrix.transposed_times(leverages * tilts / 2)[0]
+    curvature = excess = np.zeros((theta.size, theta.size))
+    if exact or (variances * reaches).max() > LOW_LEVERAGE:
+        curvature = block.matrix.gram(leverages * variances)
+    if exact:
+        # What a row loses in leverage, others gain, by the squares of the hat matrix's entries.
+        whitened *= np.sqrt(weights)
+        shared = whitened.T @ whitened
+        shared *= shared
+        shared.flat[:: block.rows + 1] -= leverages
+        tilted = np.vstack([tilts, block.matrix.dense.T * tilts])
+        excess = tilted @ shared @ tilted.T / -2
+    return gradient, curvature, excess

@@ -27,7 +27,7 @@ FEWEST_GROUPS = 10
 # (Rows + 10 x terms) x terms^3. A term's profile takes several fits, and more where rows are few.
 MOST_PROFILE_WORK = 1e11
 
-SEPARATED = "The classes are separated, so this has no finite estimate. See the warning."
+SEPARATED = "This term separates the classes, so it has no finite estimate. See the warning."
 ALL_SEPARATED = "The classes are separated, so no estimate is finite. See the warning."
 COLLINEAR = "Other terms determine this one, so its own effect is unknown. Leave one of them out."
 CONSTANT = "This term is the same in every row."
