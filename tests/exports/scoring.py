@@ -70,6 +70,41 @@ def awkward_rows():
     return columns
 
 
+# For each kind of column: how it is spelt, the cells of training, and other ways to write them.
+SPELLINGS = {
+    "numbers": (
+        {"numeric": True, "na_values": ("-999",)},
+        [2, 0.5, -3, 1e-5, 1200, 0, None],
+        "2e0|+2|2.|20E-1|2.0000000000| .5|5e-1|-3.0|1.0e-05|1.2e3|-0|-999.00|2.1|1e999|$2|50%|２",
+    ),
+    "codes": (
+        {},
+        ["01", "1", "12000", "12E3", "1234567890123456", "1234567890123457", "3+", "7"],
+        f"01|001|1.0|07|7.0|12E3|1.2E4|1234567890123457|3+|3|-|e|1 1|{'9' * 400}.5",
+    ),
+    "many": ({}, [*range(-20, 60), "x"], "-20.0|-1e1|0.0|17|1.7e1|59.000|60|x|y"),
+    "commas": ({"numeric": True, "decimal": ","}, ["2,5", "10"], "2,5|2,50|2.5|10,00 €|1e1"),
+    "points": (
+        {"numeric": True, "decimal": ",", "thousands": "."},
+        ["1.200", "1,2"],
+        "1.200|1200|1200.00|1,2|1.2",
+    ),
+    "units": ({"numeric": True, "unit": "kg"}, ["70 kg", "2.5 kg"], "70 kg|70kg|2.5 kg|70|71 kg"),
+    "words": (
+        {},
+        ["New York", "a1", "ＮＨＫ"],
+        "Ｎｅｗ　Ｙｏｒｋ|ＮＥＷ　ＹＯＲＫ|ａ１|Ａ１|nhk|New\tYork|New\nYork|Ｙｏｒｋ",
+    ),
+}
+
+
+def respelled(kind):
+    """A model of one such column, and the column in those other ways."""
+    spelling, cells, others = SPELLINGS[kind]
+    encoder = encoder_of({"c": cells}, [plan("c", "categorical", **spelling)])
+    return model_of(encoder), {"c": others.split("|")}
+
+
 def predicted(model, columns):
     answers = Predictor(model).many(rows_of(columns), PredictOptions())
     probabilities = [

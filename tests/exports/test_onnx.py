@@ -6,7 +6,14 @@ import pytest
 
 from logitd.errors import Refusal
 from logitd.exports.onnx import export_onnx
-from tests.exports.scoring import awkward_model, awkward_rows, predicted, run_onnx
+from tests.exports.scoring import (
+    SPELLINGS,
+    awkward_model,
+    awkward_rows,
+    predicted,
+    respelled,
+    run_onnx,
+)
 from tests.model.building import encoder_of, mixed_model, model_of, plan
 
 
@@ -23,6 +30,11 @@ def assert_agrees(model, columns):
 @pytest.mark.parametrize("params", [{}, {"penalty": "none", "degree": 3}])
 def test_it_agrees_with_the_predictor(classes, params):
     assert_agrees(awkward_model(classes, params), awkward_rows())
+
+
+@pytest.mark.parametrize("kind", SPELLINGS)
+def test_other_spellings_of_a_level_score_as_in_a_prediction(kind):
+    assert_agrees(*respelled(kind))
 
 
 def test_labels_follow_the_threshold_and_the_class_weights():

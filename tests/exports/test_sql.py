@@ -13,9 +13,11 @@ from logitd.exports import sql
 from logitd.exports.sql import export_sql
 from tests.exports.scoring import (
     QUOTED,
+    SPELLINGS,
     awkward_model,
     awkward_rows,
     predicted,
+    respelled,
     run_postgresql,
     run_sqlite,
 )
@@ -49,6 +51,21 @@ def numeric_model(names, classes=2, **fields):
 @pytest.mark.parametrize("params", [{}, {"penalty": "none", "degree": 3}])
 def test_it_agrees_with_the_predictor(run, classes, params):
     assert_agrees(run, awkward_model(classes, params), awkward_rows())
+
+
+@pytest.mark.parametrize("kind", SPELLINGS)
+def test_other_spellings_of_a_level_score_as_in_a_prediction(run, kind):
+    assert_agrees(run, *respelled(kind))
+
+
+def test_levels_in_a_column_of_doubles_match_to_the_last_digit(run):
+    columns = {"c": [1e-5, 0.1 + 0.2, 0.3, 1 / 3, 1e15, 2.5e17]}
+    assert_agrees(run, model_of(encoder_of(columns, [plan("c", "categorical")])), columns)
+
+
+def test_postgresql_matches_any_unicode_form(postgres_url):
+    columns = {"c": ["Ｎew\u2003York\u3000", "a①"]}
+    assert_agrees(partial(run_postgresql, url=postgres_url), respelled("words")[0], columns)
 
 
 @pytest.mark.parametrize("shift", [[0.7], [0.0, 2.0, -1.0]])
@@ -88,7 +105,7 @@ def test_an_absent_column_is_an_error(run):
 
 
 def test_postgresql_reads_other_column_types_and_a_schema(postgres_url):
-    types = {"rank": "numeric(6, 2)", "age": "numeric", "shop": "char(40)"}
+    types = {"rank": "numeric(20, 10)", "age": "numeric", "shop": "char(40)"}
     run = partial(run_postgresql, url=postgres_url, types=types, table="pg_temp.input")
     assert_agrees(run, awkward_model(), awkward_rows())
 

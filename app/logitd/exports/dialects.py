@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from logitd.exports.translation import folded
+import numpy as np
+
+from logitd.exports.translation import NO_NUMBER, NUMBER, folded
 from logitd.model.features.date import Unit
 
 Dialect = Literal["postgresql", "sqlite"]
@@ -21,6 +23,11 @@ class Syntax:
     trimmed: str
     single_spaced: str
     """A trimmed text, with each run of white space as one space."""
+    normalized: str
+    """A text in Unicode's form NFKC, if the database can do that."""
+    by_value: str
+    """Branches of a CASE: for a cell {0}, trimmed as {1}, that is a number, its `value_key`."""
+    value_key: Callable[[float], str | float]
     absent: str
     """Whether a cell, {0}, which reads as the number or the seconds {1}, is empty."""
     number: str
@@ -35,11 +42,23 @@ class Syntax:
     """Keeps a step from being merged into the next, which would work it out again for each use."""
 
 
+def _whole(pattern: str) -> str:
+    """A regular expression for a whole text, as a literal within a format string."""
+    return f"'^(?:{pattern})$'".replace("{", "{{").replace("}", "}}")
+
+
 _UTC = "to_timestamp({0}) AT TIME ZONE 'UTC'"
 _SQLITE_SPACED = "replace(replace(replace({0}, char(9), ' '), char(10), ' '), char(13), ' ')"
 # Each space gets a mark behind it. Then marks go with the space after them, and then alone.
 _SQLITE_SINGLE_SPACED = (
     f"replace(replace(replace({_SQLITE_SPACED}, ' ', char(32, 9)), char(9, 32), ''), char(9), '')"
+)
+# What is left of a number without the digits at its ends tells a code, such as 007 or 12E3.
+_SQLITE_BY_VALUE = (
+    "WHEN typeof({0}) = 'real' THEN {0} "
+    "WHEN CAST({1} AS real) = ({1} || '') AND {1} NOT GLOB '*[eE]*[0-9][0-9][0-9]' "
+    "AND CASE trim({1}, '0123456789') WHEN '' THEN length({1}) < 16 AND {1} NOT GLOB '0?*' "
+    "WHEN '-' THEN length({1}) < 17 WHEN 'E' THEN 0 ELSE 1 END THEN CAST({1} AS real)"
 )
 
 SYNTAX: dict[Dialect, Syntax] = {
@@ -51,6 +70,12 @@ SYNTAX: dict[Dialect, Syntax] = {
         # Under this collation lower() changes A to Z alone, whatever the database's locale.
         trimmed="btrim(replace(CAST({0} AS text), '\xa0', ' '), E' \\t\\n\\r') COLLATE \"C\"",
         single_spaced="regexp_replace({0}, E'[ \\t\\n\\r]+', ' ', 'g')",
+        # normalize() is an error in a database with one byte a character.
+        normalized="CASE WHEN octet_length({0}) = length({0}) THEN {0} "
+        "ELSE btrim(normalize({0}, NFKC)) END",
+        by_value=f"WHEN {{1}} ~ {_whole(NUMBER)} AND {{1}} !~ {_whole(NO_NUMBER)} "
+        "THEN CAST(trim_scale(CAST({1} AS numeric)) AS text)",
+        value_key=lambda number: np.format_float_positional(number + 0.0, trim="-"),
         absent="{1} IS NULL",
         number="NULLIF(CAST({0} AS double precision), 'NaN')",
         seconds="CAST(EXTRACT(EPOCH FROM {0}) AS double precision)",
@@ -70,6 +95,9 @@ SYNTAX: dict[Dialect, Syntax] = {
         double="{0}",
         trimmed="trim(replace(CAST({0} AS text), char(160), ' '), char(32, 9, 10, 13))",
         single_spaced=_SQLITE_SINGLE_SPACED,
+        normalized="{0}",
+        by_value=_SQLITE_BY_VALUE,
+        value_key=float,
         absent="coalesce(trim({0}), '') = ''",
         # A bare CAST would read any text as some number, and julianday() any number as some date.
         number="CASE WHEN CAST({0} AS real) = {0} THEN CAST({0} AS real) END",

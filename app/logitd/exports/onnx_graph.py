@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import AttributeProto, helper, numpy_helper
 
-# The oldest versions that have StringSplit, so that older runtimes can load the file.
-OPSETS = {"": 20, "ai.onnx.ml": 2}
+ML = "ai.onnx.ml"
+# The oldest versions that split texts and look doubles up, so that older runtimes load the file.
+OPSETS = {"": 20, ML: 4}
 IR_VERSION = 9
 ROWS = "n"
 
@@ -30,15 +31,22 @@ class Graph:
         self._nodes.append(helper.make_node(kind, names, outputs, **attributes))
         return outputs[0]
 
-    def look_up(self, texts: str, numbers: Mapping[str, int], otherwise: int) -> str:
-        return self.op(
-            "LabelEncoder",
-            texts,
-            domain="ai.onnx.ml",
-            keys_strings=list(numbers),
-            values_int64s=list(numbers.values()),
-            default_int64=otherwise,
-        )
+    def look_up(self, texts: str, positions: Mapping[str, int], otherwise: int) -> str:
+        found = self.op("LabelEncoder", texts, domain=ML, default_int64=otherwise)
+        # The helper would spend far longer on working out the type of each item.
+        add = self._nodes[-1].attribute.add
+        add(name="keys_strings", type=AttributeProto.STRINGS, strings=map(str.encode, positions))
+        add(name="values_int64s", type=AttributeProto.INTS, ints=positions.values())
+        return found
+
+    def look_up_numbers(self, numbers: str, positions: Mapping[float, int], otherwise: int) -> str:
+        tensors = {
+            "keys_tensor": np.array(list(positions), np.float64),
+            "values_tensor": np.array(list(positions.values()), np.int64),
+            "default_tensor": np.array([otherwise], np.int64),
+        }
+        attributes = {name: numpy_helper.from_array(array) for name, array in tensors.items()}
+        return self.op("LabelEncoder", numbers, domain=ML, **attributes)
 
     def output(self, name: str, value: str, element: int, *shape: int) -> None:
         while name in self._inputs:

@@ -11,7 +11,7 @@ from onnx import TensorProto
 
 from logitd.core.arrays import Floats
 from logitd.exports.onnx_graph import Graph, strings
-from logitd.exports.translation import translate
+from logitd.exports.translation import NO_NUMBER, NUMBER, Positions, translate
 from logitd.model.features.categorical import Categorical
 from logitd.model.features.date import Unit
 from logitd.model.frame import Plan
@@ -84,18 +84,25 @@ class _ScoreWriter:
         self._terms.append(value)
         self._weights.append(weights)
 
-    def add_levels(self, plan: Plan, positions: dict[str, int], table: Floats) -> None:
+    def add_levels(self, plan: Plan, positions: Positions, table: Floats) -> None:
         op, row = self._op, self._categorical[plan.name]
         # Gather would be plainer, but ONNX Runtime 1.32 copies only the first text of a row.
         trimmed, lowered = (
             op("Reshape", op("Slice", texts, [row], [row + 1]), [-1]) for texts in self._texts
         )
         unseen = table.shape[1] - 1
-        keys = {re.sub(" +", " ", text, count=MOST_WORDS - 1): at for text, at in positions.items()}
-        found = self._graph.look_up(lowered, _with_other_spaces(keys), unseen)
+        found = self._graph.look_up(lowered, _with_other_spaces(positions.texts), unseen)
+        if positions.numbers:
+            plain, code = (op("RegexFullMatch", trimmed, pattern=p) for p in (NUMBER, NO_NUMBER))
+            is_number = op("And", plain, op("Not", code))
+            value = op(
+                "Cast", op("Where", is_number, trimmed, strings(["0"])), to=TensorProto.DOUBLE
+            )
+            by_value = self._graph.look_up_numbers(value, positions.numbers, unseen)
+            found = op("Where", is_number, by_value, found)
         if markers := dict.fromkeys(plan.spelling.na_values, 1):
             marked = self._graph.look_up(trimmed, _with_other_spaces(markers), 0)
-            found = op("Where", op("Equal", marked, 1), positions[""], found)
+            found = op("Where", op("Equal", marked, 1), positions.texts[""], found)
         self._looked_up.append(op("Gather", table.T, found))
 
     def add_calendar(self, plan: Plan, unit: Unit, table: Floats) -> None:
@@ -152,10 +159,12 @@ class _ScoreWriter:
         return self._trimmed(op("Reshape", joined, [-1]))
 
 
-def _with_other_spaces(numbers: dict[str, int]) -> dict[str, int]:
-    """To ONNX Runtime, a tab or a no-break space is a letter."""
-    return {
-        form: at
-        for text, at in numbers.items()
-        for form in (text, f"\t{text}", f"{text}\t", f"{text}\xa0", text.replace(" ", "\xa0"))
-    }
+def _with_other_spaces(positions: dict[str, int]) -> dict[str, int]:
+    """To ONNX Runtime, any white space but the plain one is a letter."""
+    keys = {}
+    for text, at in positions.items():
+        keys[f"\t{text}"] = keys[f"{text}\t"] = keys[f"{text}\xa0"] = keys[text] = at
+        if " " in text:
+            spaced = re.sub(" +", " ", text, count=MOST_WORDS - 1)
+            keys |= {spaced.replace(" ", space): at for space in " \t\n\xa0"}
+    return keys

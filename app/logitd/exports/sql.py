@@ -18,8 +18,6 @@ from logitd.model.model import Model
 from logitd.schemas.params import DEFAULT_THRESHOLD
 from logitd.tables.cells import quoted
 
-__all__ = ["Dialect", "export_sql"]
-
 MAX_COLUMNS = 1600
 MAX_COEFFICIENTS = 1_000_000
 # Databases limit how deep an expression nests and how many arguments a function takes.

@@ -1,10 +1,12 @@
 """The part of the SQL that reads a row's cells and adds up its scores."""
 
-import json
 from collections.abc import Sequence
+
+import msgspec
 
 from logitd.core.arrays import Floats
 from logitd.exports.dialects import Syntax, identifier, number_literal, text_literal
+from logitd.exports.translation import Positions
 from logitd.model.features.date import Unit
 from logitd.model.frame import Plan
 from logitd.tables.cells import missing_numbers
@@ -42,22 +44,25 @@ class ScoreWriter:
         for parts, weight in zip(self.parts, weights, strict=True):
             parts.append(f"{number_literal(weight)} * {value}")
 
-    def add_levels(self, plan: Plan, positions: dict[str, int], table: Floats) -> None:
-        text = self._syntax.trimmed.format(column(plan.name))
-        key = f"coalesce(lower({self._syntax.single_spaced.format(text)}), '')"
-        if markers := self._markers(plan):
-            key = f"CASE WHEN {text} IN ({markers}) THEN '' ELSE {key} END"
-        # No database holds a NUL in its text. Code points sort as their UTF-8 bytes do.
-        known = sorted(item for item in positions.items() if "\0" not in item[0])
-        cell, from_json = self._cell(key), self._syntax.from_json
-        if from_json is None or len(known) <= LONGEST_CASE:
-            keys = [(text_literal(level, self._syntax), position) for level, position in known]
-            self._add_lookup(cell, keys, table)
+    def add_levels(self, plan: Plan, positions: Positions, table: Floats) -> None:
+        syntax, cell = self._syntax, self._cell(self._level_key(plan, bool(positions.numbers)))
+        # No database holds a NUL in its text.
+        known: dict[str | float, int] = {
+            t: at for t, at in positions.texts.items() if "\0" not in t
+        }
+        known |= {syntax.value_key(number): at for number, at in positions.numbers.items()}
+        if syntax.from_json and len(known) > LONGEST_CASE:
+            for parts, scores in zip(self.parts, table.tolist(), strict=True):
+                by_key = msgspec.json.encode({key: scores[at] for key, at in known.items()})
+                found = syntax.from_json.format(text_literal(by_key.decode(), syntax), cell)
+                parts.append(f"coalesce({found}, {number_literal(scores[-1])})")
             return
-        for parts, scores in zip(self.parts, table.tolist(), strict=True):
-            by_level = json.dumps({level: scores[at] for level, at in known}, ensure_ascii=False)
-            found = from_json.format(text_literal(by_level, self._syntax), cell)
-            parts.append(f"coalesce({found}, {number_literal(scores[-1])})")
+        # SQLite sorts numbers before texts, and code points as their UTF-8 bytes.
+        numbers = sorted(key for key in known if isinstance(key, float))
+        texts = sorted(key for key in known if isinstance(key, str))
+        keys = [(number_literal(key), known[key]) for key in numbers]
+        keys += [(text_literal(key, syntax), known[key]) for key in texts]
+        self._add_lookup(cell, keys, table)
 
     def add_calendar(self, plan: Plan, unit: Unit, table: Floats) -> None:
         value, absent = self._read(plan)
@@ -65,8 +70,19 @@ class ScoreWriter:
         index = self._cell(f"CASE WHEN NOT ({absent}) THEN {_FROM_ZERO[unit].format(counted)} END")
         self._add_lookup(index, [(str(at), at) for at in range(table.shape[1] - 1)], table)
 
+    def _level_key(self, plan: Plan, by_value: bool) -> str:
+        syntax, cell = self._syntax, column(plan.name)
+        text = syntax.trimmed.format(cell)
+        key = f"coalesce(lower({syntax.single_spaced.format(syntax.normalized.format(text))}), '')"
+        branches = []
+        if markers := self._markers(plan):
+            branches.append(f"WHEN {text} IN ({markers}) THEN ''")
+        if by_value:
+            branches.append(syntax.by_value.format(cell, text))
+        return f"CASE {' '.join(branches)} ELSE {key} END" if branches else key
+
     def _add_lookup(self, cell: str, keys: list[tuple[str, int]], table: Floats) -> None:
-        for parts, scores in zip(self.parts, table, strict=True):
+        for parts, scores in zip(self.parts, table.tolist(), strict=True):
             branches = [(key, number_literal(scores[position])) for key, position in keys]
             otherwise = self._syntax.double.format(number_literal(scores[-1]))
             choose = _case if len(branches) <= LONGEST_CASE else _halved_case

@@ -1,28 +1,40 @@
 """A model's features as a sum of terms and look-ups, which each format writes in its own way."""
 
 import string
-import unicodedata
-from collections.abc import Iterator, Sequence
-from typing import Literal, Protocol, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.errors import Refusal
+from logitd.exports.spellings import likely_cells
 from logitd.model.features.categorical import Categorical
 from logitd.model.features.date import YEAR, Date, Unit
 from logitd.model.features.numeric import Measured, Numeric
 from logitd.model.frame import Plan
 from logitd.model.model import Model
-from logitd.tables.cells import FALSE_WORDS, TRUE_WORDS, level_key, missing_numbers, quoted
+from logitd.tables.cells import CODE, level_key, quoted
 
 Value = TypeVar("Value")
+Cell = TypeVar("Cell", str, float)
 
-# Databases write a number with as many decimals as its column has.
-DECIMALS = range(1, 7)
+# A cell that matches the first in full, and not the second, is looked up by its value. The bounds
+# keep a cast from overflowing.
+NUMBER = r"[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][+-]?[0-9]{1,2})?"
+NO_NUMBER = f"{CODE}|.{{100,}}"
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-_CASES = str.lower, str.upper, str.title, str.capitalize, str.casefold
-_NORMAL_FORMS: tuple[Literal["NFC", "NFD", "NFKC"], ...] = "NFC", "NFD", "NFKC"
+
+
+@dataclass(frozen=True)
+class Positions:
+    """Where a cell's score is in its feature's table. An unseen cell's is last."""
+
+    texts: dict[str, int]
+    """By the cell, single-spaced and folded. A missing one is ""."""
+    numbers: dict[float, int]
+    """By value. If there are any, a cell that is a number is looked up here alone."""
 
 
 class Writer(Protocol[Value]):
@@ -40,8 +52,7 @@ class Writer(Protocol[Value]):
 
     def add_term(self, value: Value, weights: Floats) -> None: ...
 
-    def add_levels(self, plan: Plan, positions: dict[str, int], table: Floats) -> None:
-        """Look the cell up, single-spaced and folded. A missing one is "", an unseen one last."""
+    def add_levels(self, plan: Plan, positions: Positions, table: Floats) -> None: ...
 
     def add_calendar(self, plan: Plan, unit: Unit, table: Floats) -> None:
         """Look up the date's month, weekday or hour, from 0. A missing date is last."""
@@ -81,40 +92,25 @@ def translate(model: Model, writer: Writer[Value]) -> None:
 
 def folded(text: str) -> str:
     """In lower case as far as every database and runtime agrees on that, which is A to Z."""
-    return text.translate(_ASCII_LOWER)
+    return text.lower() if text.isascii() else text.translate(_ASCII_LOWER)
 
 
 def not_exportable(reason: str, column: str | None = None) -> Refusal:
     return Refusal("not_exportable", f"{reason}, or export the model as JSON.", column=column)
 
 
-def _positions(feature: Categorical) -> dict[str, int]:
-    """The likely ways to write each level. The model's own rule says what each of them means."""
+def _positions(feature: Categorical) -> Positions:
+    """The model's own rule says what each way of writing a level means."""
     spelling = feature.plan.spelling
-    written = [*feature.levels, *map(repr, missing_numbers(spelling.na_values))]
-    if spelling.boolean:
-        written += TRUE_WORDS | FALSE_WORDS
-    positions = {}
-    for variant in sorted({variant for text in written for variant in _variants(text)}):
-        key = level_key(variant, spelling)
-        position = feature.missing_position if key is None else feature.index.get(key)
-        if position is not None:
-            positions[folded(variant)] = position
-    shown = {folded(level): position for position, level in enumerate(feature.levels)}
-    return positions | shown | {"": feature.missing_position}
 
+    def found(cells: Iterable[Cell]) -> Iterator[tuple[Cell, int]]:
+        for cell in cells:
+            key = level_key(cell, spelling)
+            position = feature.missing_position if key is None else feature.index.get(key)
+            if position is not None:
+                yield cell, position
 
-def _variants(text: str) -> Iterator[str]:
-    spaced = " ".join(text.split())
-    forms = {text, spaced}
-    if (bare := spaced.removesuffix("."))[-2:].isalpha():
-        forms |= {bare, f"{bare}."}
-    if not text.isascii():
-        forms |= {case(form) for form in forms for case in _CASES}
-        forms |= {unicodedata.normalize(kind, form) for form in forms for kind in _NORMAL_FORMS}
-    yield from forms
-    try:
-        number = float(text)
-    except ValueError:
-        return
-    yield from (f"{number:.{decimals}f}" for decimals in DECIMALS)
+    texts, numbers = likely_cells(feature.levels, spelling)
+    by_text = {folded(text): at for text, at in found(sorted(texts.difference(feature.levels)))}
+    by_text |= {folded(level): at for at, level in enumerate(feature.levels)}
+    return Positions(by_text | {"": feature.missing_position}, dict(found(sorted(numbers))))
