@@ -63,7 +63,9 @@ def test_what_training_found_is_served(http, churn):
 def test_coefficients_can_be_cut_to_the_largest(http, churn):
     items = ok(http.get(f"/models/{churn}/coefficients"))["items"]
     assert all(item["ci_low"] < item["estimate"] < item["ci_high"] for item in items)
-    largest = sorted(items[1:], key=lambda item: -abs(item["estimate"]))[:2]
+    features = ok(http.get(f"/models/{churn}"))["features"]
+    ranges = {each["name"]: each["max"] - each["min"] for each in features if each["max"]}
+    largest = sorted(items[1:], key=lambda i: -abs(i["estimate"]) * ranges.get(i["term"], 1))[:2]
     assert ok(http.get(f"/models/{churn}/coefficients?limit=2"))["items"] == [items[0], *largest]
 
 

@@ -43,6 +43,23 @@ def test_no_row_for_the_reference_class_or_an_intercept_that_was_not_fitted():
     assert items[0]["odds_ratio"] is None
 
 
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_the_largest_effects_are_the_same_in_any_unit(unit):
+    columns = {
+        "x": [0, unit, 4 * unit],
+        "c": ["a", "b", "b"],
+        "d": ["2020-01-01", "2030-01-01", None],
+    }
+    plans = [plan("x", "numeric"), plan("c", "categorical"), plan("d", "date")]
+    encoder = encoder_of(columns, plans, degree=2)
+    estimates = {"x": -1 / unit, "c=b": 3, "d (years)": 0.2, "x^2": 0.1 / unit**2, "c=a": 1}
+    coefficients = np.array([[estimates.get(term.name, 0) for term in encoder.terms]])
+    model = model_of(encoder, coefficients=coefficients)
+    items = coefficient_table(model, limit=4)["items"]
+    assert items == [by_term(model)[term] for term in ("(Intercept)", *list(estimates)[:4])]
+    assert coefficient_table(replace(model, fit_intercept=False), limit=1)["items"] == items[1:2]
+
+
 def test_features_are_described_by_their_training_values():
     columns = {"x": [1, 2, 6], "c": ["a", "b", "b"], "d": ["2025-01-01", None, "2025-01-02"]}
     plans = [plan("x", "numeric"), plan("c", "categorical"), plan("d", "date")]

@@ -1,9 +1,7 @@
 """The work of heavy requests. It runs in helper processes, so it imports nothing of the web."""
 
-import heapq
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -92,17 +90,7 @@ def score(
 
 
 def coefficients(model: Model, limit: int | None) -> bytes:
-    table = coefficient_table(model)
-    if limit is not None:
-        classes = groupby(table["items"], key=lambda item: item["class"])
-        kept = (_largest(list(items), model.fit_intercept, limit) for _, items in classes)
-        table["items"] = [item for items in kept for item in items]
-    return msgspec.json.encode(table)
-
-
-def _largest(items: list[dict[str, Any]], first: int, limit: int) -> list[dict[str, Any]]:
-    """Those before `first` are kept whatever their size."""
-    return items[:first] + heapq.nlargest(limit, items[first:], key=lambda i: abs(i["estimate"]))
+    return msgspec.json.encode(coefficient_table(model, limit))
 
 
 def export(model: Model, report: Report, options: ExportOptions) -> bytes:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from logitd.core.arrays import Floats
+from logitd.core.arrays import Floats, Integers
 from logitd.model.encoder import Encoder
+from logitd.model.features.numeric import Measured
 from logitd.model.model import Model
 from logitd.schemas.models import FeatureInfo
 
@@ -17,40 +18,75 @@ def feature_infos(encoder: Encoder) -> list[FeatureInfo]:
     return [feature.info() for feature in encoder.features]
 
 
-def coefficient_table(model: Model) -> dict[str, Any]:
-    """Shaped as `schemas.models.Coefficients`, but plain: a text model has many thousand terms."""
+def coefficient_table(model: Model, limit: int | None = None) -> dict[str, Any]:
+    """Shaped as `schemas.models.Coefficients`, but plain: a text model has many thousand terms.
+
+    With a `limit`, each class has its intercept and that many terms, the largest effect first.
+    """
     inference = model.inference
-    terms = [INTERCEPT, *(term.name for term in model.encoder.terms)]
+    terms = np.array([INTERCEPT, *(term.name for term in model.encoder.terms)], object)
     estimates = np.column_stack([model.intercept, model.coefficients])
+    errors = inference.std_errors
     with np.errstate(all="ignore"):
-        figures = {
-            "estimate": estimates,
-            "std_error": inference.std_errors,
-            "z": None if inference.std_errors is None else estimates / inference.std_errors,
-            "p_value": inference.p_values,
-            "ci_low": inference.ci_low,
-            "ci_high": inference.ci_high,
-            "odds_ratio": np.exp(np.column_stack([model.intercept, _contrasts(model)])),
-        }
-    reasons = [inference.reason] * estimates.size
+        z = None if errors is None else estimates / errors
+        odds = np.exp(np.column_stack([model.intercept, _contrasts(model)]))
+    figures = estimates, errors, z, inference.p_values, inference.ci_low, inference.ci_high, odds
+    reasons = np.full(estimates.shape, None)
+    reasons.fill(inference.reason)
     for reason, indices in inference.term_reasons.items():
-        for index in indices:
-            reasons[index] = reason
+        reasons.flat[list(indices)] = reason
 
     items = []
-    fields = ("class", "term", *figures, "reason")
-    for row, label in enumerate(model.classes[-len(estimates) :]):
+    labels = model.classes[-len(estimates) :]
+    for row, (label, shown) in enumerate(zip(labels, _shown(model, limit), strict=True)):
         if label == model.reference_class and len(estimates) > 1:
             continue
         columns = [
-            [None] * len(terms) if values is None else _nullable(values[row])
-            for values in figures.values()
+            [None] * len(shown) if values is None else _nullable(values[row, shown])
+            for values in figures
         ]
-        why = reasons[row * len(terms) : (row + 1) * len(terms)]
-        lines = list(zip([label] * len(terms), terms, *columns, why, strict=True))
-        shown = lines if model.fit_intercept else lines[1:]
-        items += [dict(zip(fields, line, strict=True)) for line in shown]
+        lines = zip(terms[shown], *columns, reasons[row, shown], strict=True)
+        items += [
+            {
+                "class": label,
+                "term": term,
+                "estimate": estimate,
+                "std_error": error,
+                "z": z_value,
+                "p_value": p_value,
+                "ci_low": low,
+                "ci_high": high,
+                "odds_ratio": ratio,
+                "reason": reason,
+            }
+            for term, estimate, error, z_value, p_value, low, high, ratio, reason in lines
+        ]
     return {"items": items, "method": inference.method, "reason": inference.reason}
+
+
+def _shown(model: Model, limit: int | None) -> list[Integers]:
+    """For each row of coefficients, the positions to list. The intercept's is 0."""
+    first = 0 if model.fit_intercept else 1
+    if limit is None:
+        return [np.arange(first, 1 + model.encoder.width)] * len(model.coefficients)
+    with np.errstate(all="ignore"):
+        effects = np.abs(model.coefficients) * _ranges(model.encoder)
+    largest = 1 + np.argsort(-effects, kind="stable")[:, :limit]
+    return [np.append(0, row)[first:] for row in largest]
+
+
+def _ranges(encoder: Encoder) -> Floats:
+    """How far each term varies, so that units drop out. A product has its factors' together."""
+    ranges, starts = np.ones(encoder.width), [span.start for span in encoder.spans]
+    for feature, start in zip(encoder.features, starts, strict=True):
+        if isinstance(feature, Measured):
+            ranges[start] = feature.measure(feature.high) - feature.measure(feature.low)
+    if encoder.polynomial:
+        ranges[encoder.polynomial_span] = [
+            math.prod(ranges[starts[factor]] for factor in factors)
+            for factors in encoder.polynomial.products
+        ]
+    return ranges
 
 
 def _contrasts(model: Model) -> Floats:
@@ -62,4 +98,6 @@ def _contrasts(model: Model) -> Floats:
 
 
 def _nullable(values: Floats) -> list[float | None]:
-    return [value if math.isfinite(value) else None for value in values.tolist()]
+    cells = values.astype(object)
+    cells[~np.isfinite(values)] = None
+    return list(cells)
