@@ -13,6 +13,7 @@ from tests.support.samples import (
     SNAPSHOT,
     add_dataset,
     draft,
+    model_page,
     packed,
     refused,
     stored_files,
@@ -109,7 +110,7 @@ def test_a_full_database_keeps_no_half_of_a_model_or_dataset(open_store):
     with draft(store) as new, refused("storage_full"):
         datasets.add(store, replace(new, filename="x" * 10**6))
     assert jobs.get(store, job.id).status == "running"
-    assert models.page(store, 1, None).items == []
+    assert model_page(store, 1, None).items == []
     assert stored_files(store) == before
 
     event.remove(store.db.engine, "checkout", no_more_pages)

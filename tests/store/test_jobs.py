@@ -8,6 +8,7 @@ from tests.support.samples import (
     SNAPSHOT,
     add_dataset,
     draft,
+    model_page,
     packed,
     refused,
     stored_files,
@@ -82,7 +83,7 @@ def test_a_worker_that_wakes_after_its_lease_cannot_write(store, open_store, dat
     )
     assert finished == [False, True]
     assert jobs.get(store, job.id).attempt == 2
-    assert len(models.page(store, 5, None).items) == 1
+    assert len(model_page(store, 5, None).items) == 1
 
 
 def test_three_lost_workers_fail_a_job_and_restarts_do_not_count(open_store, database_url):
@@ -108,7 +109,7 @@ def test_a_cancel_that_races_the_finish_leaves_a_model_or_a_cancellation(store, 
             lambda claim=claim: queue.succeed(store, claim, model, SNAPSHOT),
             lambda job=job: jobs.cancel(other, job.id).status,
         )
-        stored = job.id in [found.job for found in models.page(store, 20, None).items]
+        stored = job.id in [found.job for found in model_page(store, 20, None).items]
         assert (finished, cancelled, stored) in [
             (True, "job_finished", True),
             (False, "cancelled", False),

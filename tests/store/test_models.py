@@ -2,7 +2,7 @@ import subprocess
 from dataclasses import replace
 
 from logitd.store import aliases, datasets, jobs, keys, models
-from tests.support.samples import add_dataset, packed, refused, stored_files, together
+from tests.support.samples import add_dataset, model_page, packed, refused, stored_files, together
 
 
 def add(store, name="churn"):
@@ -43,7 +43,7 @@ def test_any_text_is_merely_not_found(store):
         aliases.move(store, "churn", "live", 2**70)
     for cursor in ["x", "-1", "9" * 30, "²"]:
         with refused("invalid_parameter"):
-            models.page(store, 1, cursor)
+            model_page(store, 1, cursor)
 
 
 def test_models_stored_together_get_different_versions(store, other):
@@ -101,14 +101,14 @@ def test_an_alias_that_races_a_delete_never_dangles(store, other):
 
 def test_pages_miss_nothing_while_rows_come_and_go(store):
     ids = [add(store).id for _ in range(5)]
-    first = models.page(store, 2, None)
+    first = model_page(store, 2, None)
     add(store)
     models.delete(store, first.items[-1].id)
-    second = models.page(store, 2, first.next)
-    third = models.page(store, 2, second.next)
+    second = model_page(store, 2, first.next)
+    third = model_page(store, 2, second.next)
     assert [model.id for page in (first, second, third) for model in page.items] == ids[::-1]
     assert third.next is None
-    assert models.page(store, 2, None, name="other").items == []
+    assert model_page(store, 2, None, name="other").items == []
 
 
 def test_deleting_removes_the_bytes_from_the_data_folder(open_store):

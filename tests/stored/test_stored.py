@@ -36,6 +36,9 @@ def test_a_recorded_folder_gives_its_answers_and_runs_its_queued_job(
     server = start_server("--workers", "0", data_dir=data_dir, api_key=KEY)
     for path, answer in recorded["answers"].items():
         assert_holds(server.http.get(path).json(), answer, path)
+    # Lists hand summaries on as they are stored, so a new field of theirs needs a migration.
+    for item in server.http.get("/models").json()["items"]:
+        assert item == server.http.get(f"/models/{item['id']}").json()
     assert "billing" in server.cli("keys", "list").stdout
 
     keyless = start_server(data_dir=data_dir)

@@ -10,10 +10,12 @@ from pathlib import Path
 import pytest
 
 from logitd.errors import Refusal
+from logitd.schemas.base import Page
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
+from logitd.schemas.models import ModelInfo
 from logitd.schemas.params import TrainParams
-from logitd.store import datasets, jobs
+from logitd.store import datasets, jobs, models
 from logitd.store.packed import Snapshot, pack
 from logitd.tables.reading import read_table
 
@@ -67,6 +69,10 @@ def packed():
         params = TrainParams(target="y", validation="none")
         trained = train(read(Path(name)), params, Limits(), Monitor(), Path(name))
     return pack(trained.model, trained.report)
+
+
+def model_page(store, *arguments, **filters):
+    return Page[ModelInfo].model_validate_json(models.page(store, *arguments, **filters))
 
 
 def stored_files(store):

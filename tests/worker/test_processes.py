@@ -11,7 +11,7 @@ import pytest
 
 from logitd.store import jobs, models
 from logitd.worker.dispatcher import dispatching
-from tests.support.samples import CSV, ENDLESS, submit
+from tests.support.samples import CSV, ENDLESS, model_page, submit
 from tests.support.servers import Program, running
 from tests.support.waiting import all_gone, until
 from tests.worker.test_dispatcher import ended, in_mid_fit
@@ -32,7 +32,7 @@ def test_kill_9_of_a_worker_in_mid_fit_leaves_one_model_and_no_orphan(
     with dispatching(store, 1):
         job = ended(store, job)
     assert (job.status, job.attempt) == ("succeeded", 2)
-    assert [model.id for model in models.page(store, 5, None).items] == [job.model]
+    assert [model.id for model in model_page(store, 5, None).items] == [job.model]
 
 
 def test_kill_9_of_everything_loses_no_job_and_changes_no_answer(

@@ -1,13 +1,13 @@
 """Models. One never changes once stored, and its bytes commit with its row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pydantic_core
 from sqlalchemy import Connection, insert, select, update
 from sqlalchemy import delete as delete_from
 
 from logitd.errors import Refusal
-from logitd.schemas.base import Notice, Page
+from logitd.schemas.base import Notice
 from logitd.schemas.models import ModelInfo, ModelSummary, Report
 from logitd.schemas.params import MODEL_ID_PREFIX
 from logitd.store.packed import Packed
@@ -17,14 +17,15 @@ from logitd.store.schema import PENDING, aliases, jobs, models, names, new_id, n
 from logitd.store.store import Store
 from logitd.tables.cells import quoted
 
-_SHOWN = select(*models.c["id", "name", "version", "job", "dataset", "created_at", "summary"])
+_FACTS = ("id", "name", "version", "job", "dataset", "created_at")
+_SHOWN = select(*models.c[_FACTS], models.c.summary)
 
 
 def add(store: Store, packed: Packed, name: str | None) -> ModelInfo:
     model = new_model_id()
     with store.db.write("models") as connection:
         insert_model(connection, model, packed, name)
-        return _infos(connection, [_row(connection, _SHOWN, model)])[0]
+        return _info(connection, model)
 
 
 def new_model_id() -> str:
@@ -63,7 +64,7 @@ def content(store: Store, model: str) -> bytes:
 
 def get(store: Store, ref: str) -> ModelInfo:
     with store.db.read() as connection:
-        return _infos(connection, [_row(connection, _SHOWN, ref)])[0]
+        return _info(connection, ref)
 
 
 def report(store: Store, ref: str) -> Report:
@@ -73,11 +74,13 @@ def report(store: Store, ref: str) -> Report:
     return Report(summary=summary, **pydantic_core.from_json(row.findings))
 
 
-def page(store: Store, limit: int, cursor: str | None, name: str | None = None) -> Page[ModelInfo]:
+def page(store: Store, limit: int, cursor: str | None, name: str | None = None) -> bytes:
+    """A `Page[ModelInfo]` as JSON. Parsing each summary to write it again would take longest."""
     query = _SHOWN if name is None else _SHOWN.where(models.c.name == name)
     with store.db.read() as connection:
         rows, following = read_page(connection, models, query, limit, cursor)
-        return Page(items=_infos(connection, rows), next=following)
+        items = b",".join(_as_json(connection, rows))
+    return b'{"items":[%b],"next":%b}' % (items, pydantic_core.to_json(following))
 
 
 def versions(store: Store, name: str) -> list[int]:
@@ -129,12 +132,17 @@ def _row(connection: Connection, query: AnySelect, ref: str) -> AnyRow:
     return row
 
 
-def _infos(connection: Connection, rows: Sequence[AnyRow]) -> list[ModelInfo]:
+def _info(connection: Connection, ref: str) -> ModelInfo:
+    (info,) = _as_json(connection, [_row(connection, _SHOWN, ref)])
+    return ModelInfo.model_validate_json(info)
+
+
+def _as_json(connection: Connection, rows: Sequence[AnyRow]) -> Iterator[bytes]:
+    """Each row's facts and aliases, and then the members of its summary."""
     found: dict[str, list[str]] = {row.id: [] for row in rows}
     query = select(aliases.c.model, aliases.c.alias).where(aliases.c.model.in_(list(found)))
     for model, alias in connection.execute(query.order_by(aliases.c.alias)):
         found[model].append(alias)
-    return [
-        ModelInfo(**row._asdict(), **pydantic_core.from_json(row.summary), aliases=found[row.id])
-        for row in rows
-    ]
+    for row in rows:
+        facts = dict(zip(_FACTS, row, strict=False), aliases=found[row.id])
+        yield pydantic_core.to_json(facts)[:-1] + b"," + row.summary.encode()[1:]

@@ -28,19 +28,23 @@ _LABELLED = openapi.table_content(TableFields, "Evaluate", {"rows": EXAMPLE_ROWS
 
 Largest = Annotated[
     int | None,
-    Query(ge=1, description="Of each class, only the intercept and this many of the largest."),
+    Query(
+        ge=1,
+        description="Of each class, only the intercept and this many terms, the largest effect "
+        "first. A number's effect is its estimate times its range in training.",
+    ),
 ]
 Others = Annotated[
     list[str], Query(default_factory=list, max_length=20, description="More models to draw.")
 ]
 
 
-@router.get("")
+@router.get("", response_model=Page[ModelInfo])
 def list_models(
     service: Serving, limit: PageSize = PAGE_SIZE, cursor: Cursor = None, name: NameFilter = None
-) -> Page[ModelInfo]:
+) -> Response:
     """Models, the newest first."""
-    return models.page(service.store, limit, cursor, name)
+    return json_response(models.page(service.store, limit, cursor, name))
 
 
 @router.get("/{ref}")
