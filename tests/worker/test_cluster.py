@@ -1,12 +1,15 @@
 """Jobs on a real Dask cluster."""
 
+import pickle
 import signal
 import time
 
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import Client
 
+from logitd.worker.resident import Resident, call
 from tests.support.cluster import running_cluster
 from tests.support.servers import running_server
 from tests.support.waiting import until
@@ -62,6 +65,14 @@ def test_a_refusal_on_a_dask_worker_reaches_the_caller_and_no_log(cluster, clust
     problem = clustered.submit(text, wait=100, target="y", missing="error").json()
     assert (problem["code"], problem["row"]) == ("missing_value", 60_001)
     assert "missing_value" not in cluster.log.read_text()
+
+
+def test_a_fault_on_a_dask_worker_is_logged_without_its_message(cluster):
+    with Client(cluster.address, set_as_default=False) as client:
+        resident = client.submit(Resident.of, pickle.dumps((float, "Quillhaven")))
+        client.submit(call, pickle.dumps(("__eq__", "Quillhaven")), resident).exception()
+    assert "ValueError" in cluster.log.read_text()
+    assert "Quillhaven" not in cluster.log.read_text()
 
 
 def test_a_worker_that_is_killed_in_mid_fit_changes_nothing(cluster, clustered, server, table):

@@ -59,6 +59,10 @@ def call(message: bytes, resident: Resident) -> bytes:
         return pickle.dumps(resident.answer(message))
     except Refusal as refusal:  # Raised, it would go into Dask's log with the cells that it quotes.
         return pickle.dumps(refusal)
+    except Exception as error:  # Its message may quote a cell too, so Dask gets its type and place.
+        kind = OSError if isinstance(error, OSError) else RuntimeError
+        bare = kind(type(error).__name__).with_traceback(error.__traceback__)
+    raise bare
 
 
 def load_shards(folder_url: str, parts: Sequence[Part]) -> LocalShards:
