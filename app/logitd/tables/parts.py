@@ -75,11 +75,10 @@ def _has_codes(cells: pa.Array, values: Floats, span: Span) -> bool:
     """Whether a cell such as 007 would be spoilt. The bytes spare most columns the regex."""
     if span.wholes == 0:
         return False
+    if span.wholes < span.present / 8:
+        cells = cells.take(np.flatnonzero(values == np.floor(values)))
     offsets, data = bytes_of(cells)
     starts, ends = offsets[:-1], offsets[1:]
-    if span.wholes < span.present / 2:
-        whole = np.flatnonzero(values == np.floor(values))
-        starts, ends = starts[whole], ends[whole]
     zero_first = data.take(starts, mode="clip") == ord("0")
     zeros = starts[zero_first & (ends - starts > 1)]
     suspect = (

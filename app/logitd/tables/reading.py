@@ -30,7 +30,7 @@ def read_table(
     Each part's plain numbers are stored as floats on sight. Where the rest of the file shows that
     to be rash, as for 501 before 00501, the file is read again with those columns kept as text.
     """
-    file = File(source, options, limits, filename)
+    file = File(source, options, limits, filename, archived=True)
     folder.mkdir(parents=True, exist_ok=True)
     as_text: frozenset[str] = frozenset()
     while True:

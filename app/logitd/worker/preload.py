@@ -7,8 +7,10 @@ import logitd.training.evaluation
 import logitd.training.pipeline
 import logitd.worker.attempt
 import logitd.worker.children  # noqa: F401
+from logitd.core.arrays import keep_freed_memory
 from logitd.worker.forking import keep_pandas_out
 
 keep_pandas_out()
+keep_freed_memory()
 # A collection in a child would otherwise write to, and so copy, every page that holds an object.
 gc.freeze()

@@ -1,6 +1,7 @@
 """An uploaded file, and what every format makes of one."""
 
 import gzip
+import os
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -38,6 +39,8 @@ class File:
     options: ReadOptions
     limits: Limits
     filename: str | None
+    archived: bool = False
+    """It is kept but seldom read again, so its pages in the system's cache can go to its parts."""
 
     @cached_property
     def gzipped(self) -> bool:
@@ -59,8 +62,10 @@ class File:
                 file.seek(-left + min(size, left), 2)
                 length = min(size, left) + len(file.readline(size))
                 file.seek(-left, 2)
-                yield file.read(length)
-                left -= length
+                block, left = file.read(length), left - length
+                if self.archived and size > HEAD_BYTES and hasattr(os, "posix_fadvise"):
+                    os.posix_fadvise(file.fileno(), 0, file.tell(), os.POSIX_FADV_DONTNEED)
+                yield block
 
     def check_columns(self, count: int) -> None:
         if count > self.limits.max_columns:
