@@ -18,6 +18,7 @@ from logitd.model.features.base import Caution, Storage, Stored, Term, require
 from logitd.model.features.numeric import Numeric
 from logitd.model.features.polynomial import Polynomial
 from logitd.model.frame import Frame, Plan
+from logitd.model.stacking import stacked
 
 _MATRIX_ORDER: dict[Storage, int] = {"number": 0, "flag": 0, "codes": 1, "sparse": 2}
 
@@ -78,25 +79,20 @@ class Encoder(Stored, frozen=True):
 
     def encode(self, frame: Frame) -> Matrix:
         """A level that training never saw has no column here, though `scores` knows its average."""
-        # Column by column, a numeric table is copied once and never transposed.
-        dense = np.empty(
-            (sum(w for kind, w in self._layout if not _MATRIX_ORDER[kind]), frame.rows)
-        )
-        levels = tuple(width for kind, width in self._layout if kind == "codes" and width)
-        codes = np.empty((len(levels), frame.rows), np.int32)
-        dense_rows, code_rows, blocks = iter(dense), iter(codes), []
+        runs: dict[Storage, list[Any]] = {"number": [], "codes": [], "sparse": []}
+        runs["flag"] = runs["number"]
         for feature in self.features:
-            runs = feature.encode(frame.columns[feature.plan.name])
-            for (storage, width), run in zip(feature.layout(), runs, strict=True):
-                if width and storage == "sparse":
-                    blocks.append(run)
-                elif width and storage == "codes":
-                    next(code_rows)[:] = run
-                elif width:
-                    next(dense_rows)[:] = run
+            found = feature.encode(frame.columns[feature.plan.name])
+            for (storage, width), run in zip(feature.layout(), found, strict=True):
+                if width:
+                    runs[storage].append(run)
+        dense = stacked(runs["number"], frame.rows, self.width - self.polynomial_span.start)
         if self.polynomial:
             for rows, values in self.polynomial.runs(self.factor_values(frame)):
                 dense[-len(values) :, rows] = values
+        codes = np.array(runs["codes"], np.int32).reshape(len(runs["codes"]), frame.rows)
+        levels = tuple(width for kind, width in self._layout if kind == "codes" and width)
+        blocks = runs["sparse"]
         words = sparse.hstack(blocks, "csr") if len(blocks) > 1 else next(iter(blocks), None)
         return Matrix(dense.T, codes, levels, words)
 

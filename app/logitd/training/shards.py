@@ -91,7 +91,11 @@ class LocalShards(Shards):
         # Pickle only finds the arrays and joins them up again; the file holds their raw bytes.
         arrays: list[pickle.PickleBuffer] = []
         outline = pickle.dumps(block, protocol=5, buffer_callback=arrays.append)
-        if sum(array.raw().nbytes for array in arrays) <= self._block_bytes:
+        # What cannot be written to is a view of the part's own file.
+        if (
+            sum(raw.nbytes for raw in map(memoryview, arrays) if not raw.readonly)
+            <= self._block_bytes
+        ):
             return block
         with tempfile.NamedTemporaryFile(dir=self._scratch) as file:
             spans = []

@@ -1,5 +1,6 @@
 """A number as it is. A missing one is the training mean, and a was-missing term if it can be."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
@@ -49,8 +50,8 @@ class Measured(Spec, frozen=True):
         return self.low, self.high
 
     def filled(self, values: Floats) -> Floats:
-        missing = np.isnan(values)
-        return np.where(missing, self.mean, values) if missing.any() else values
+        has_gaps = math.isnan(values.min(initial=0.0))
+        return np.where(np.isnan(values), self.mean, values) if has_gaps else values
 
     def measure(self, filled: Any) -> Any:
         """The first term's value, for one number or for many."""

@@ -163,14 +163,15 @@ def _parse(text: _Text, names: list[str], run: _Run) -> pa.RecordBatch:
         ragged.append(row)
         return "error"
 
+    has_quotes = b'"' in data
+    block_size = len(data) + 1 if has_quotes else _block_size(data, len(names))
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=_block_size(data, len(names)), column_names=names
-            ),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=block_size, column_names=names),
             pyarrow.csv.ParseOptions(
                 delimiter=text.delimiter.decode(),
+                quote_char='"' if has_quotes else False,
                 ignore_empty_lines=len(names) > 1,
                 invalid_row_handler=skip_if_no_data,
             ),
@@ -193,7 +194,7 @@ def _block_size(data: bytes, columns: int) -> int:
     short_lines = all(
         data.find(b"\n", at, at + step) >= 0 for at in range(0, len(data) - step, step)
     )
-    return size if short_lines and b'"' not in data else len(data) + 1
+    return size if short_lines else len(data) + 1
 
 
 def _ragged_row(text: _Text, run: _Run, row: pyarrow.csv.InvalidRow) -> Refusal:

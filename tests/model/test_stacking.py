@@ -1,0 +1,25 @@
+import gc
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_array_equal
+
+from logitd.model.stacking import stacked
+from logitd.tables.table import Part, write_batch
+
+NUMBERS = np.random.default_rng(0).random((4, 1001))
+
+
+@pytest.mark.parametrize(
+    ("names", "spare", "copied"),
+    [("abc", 0, False), ("d", 0, False), ("abd", 0, True), ("ba", 0, True), ("ab", 1, True)],
+)
+def test_only_neighbours_in_a_part_are_left_where_they_are(tmp_path, names, spare, copied):
+    part = Part(tmp_path / "part", 1001, 0)
+    write_batch(part.path, pa.record_batch(list(NUMBERS), list("abcd")))
+    found = stacked([column.to_numpy() for column in part.read(names).columns], 1001, spare)
+    part.path.unlink()
+    gc.collect()
+    assert found.flags.owndata == copied
+    assert_array_equal(found[: len(names)], NUMBERS[["abcd".index(name) for name in names]])
