@@ -12,9 +12,9 @@ from psycopg import sql
 
 from logitd.exports.onnx import export_onnx
 from logitd.exports.sql import export_sql
-from logitd.model.predictor import Predictor
 from logitd.schemas.predictions import PredictOptions
 from tests.model.building import encoder_of, model_of, plan, rows_of
+from tests.support.predicting import Predictor
 
 QUOTED = 'it\'s "odd"; -- \\ %s {0}'
 PLANS = (

@@ -9,11 +9,11 @@ import pytest
 from logitd.errors import Refusal
 from logitd.exports.document import export_document, import_document
 from logitd.model.describe import coefficient_table
-from logitd.model.predictor import Predictor
 from logitd.model.storage import dump_model, load_model
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
 from tests.model.building import mixed_model, strange_rows
+from tests.support.predicting import Predictor
 from tests.support.training import fit, noisy_table
 
 # FUZZ_SECONDS=600 goes on past these cases for ten minutes.

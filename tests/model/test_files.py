@@ -8,11 +8,11 @@ from pyarrow import parquet
 
 from logitd.errors import Refusal
 from logitd.model import files
-from logitd.model.predictor import Predictor
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
 from tests.model.building import encoder_of, mixed_model, model_of, plan, strange_rows
+from tests.support.predicting import Predictor
 
 
 def simple_model(**fields):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from scipy.special import expit, logit, softmax
 
 from logitd.errors import Refusal
-from logitd.model.predictor import FEW_ROWS, Predictor
+from logitd.model.predictor import FEW_ROWS
 from logitd.model.reading import frame_of_cells
 from logitd.schemas.predictions import Prediction, PredictOptions
 from tests.model.building import (
@@ -20,6 +20,7 @@ from tests.model.building import (
     rows_of,
     strange_rows,
 )
+from tests.support.predicting import Predictor
 
 EVERYTHING = PredictOptions(explain=True, interval=True)
 SHAPES = [

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from logitd.errors import Refusal
 from logitd.model.describe import coefficient_table
-from logitd.model.predictor import Predictor
 from logitd.model.storage import FORMAT_VERSION, dump_model, load_model
 from logitd.schemas.predictions import PredictOptions
 from tests.model.building import mixed_model, strange_rows
+from tests.support.predicting import Predictor
 
 
 @pytest.mark.parametrize("shape", [{}, {"penalty": "none", "degree": 2}, {"classes": 4}])

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from logitd.model.describe import coefficient_table
-from logitd.model.predictor import Predictor
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
@@ -15,6 +14,7 @@ from logitd.schemas.predictions import PredictOptions
 from logitd.tables.reading import read_table
 from logitd.training.monitor import Monitor
 from logitd.training.pipeline import train
+from tests.support.predicting import Predictor
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
 

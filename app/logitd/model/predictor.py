@@ -1,8 +1,7 @@
 """Answers for rows of Python values. One row goes cell by cell, and many go column by column."""
 
 import math
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, reduce
 from operator import iadd, itemgetter
 from typing import Any, Literal
@@ -20,11 +19,9 @@ from logitd.model.links import decide_one
 from logitd.model.model import Model
 from logitd.model.notices import caution_notice, require_features
 from logitd.model.reading import frame_of_cells
+from logitd.model.records import Prediction, record_maker, record_type
 from logitd.model.row import Cautioned, RowScorer
 from logitd.schemas.predictions import PredictOptions
-
-Prediction = dict[str, Any]
-"""Shaped as `schemas.predictions.Prediction`."""
 
 # Up to here, going row by row costs less than setting up the columns.
 FEW_ROWS = 48
@@ -33,7 +30,6 @@ MAX_ANSWER_NUMBERS = 10_000_000
 MAX_LITERALS = 1_000
 
 _NO_OPTIONS = PredictOptions()
-_ESCAPED_IN_JSON = re.compile(r'["\\\x00-\x1f]')
 
 
 class Predictor:
@@ -43,6 +39,7 @@ class Predictor:
         self._features = {feature.plan.name: feature for feature in model.encoder.features}
         self._notices: dict[tuple[Caution, str], dict[str, Any]] = {}
         self._score = RowScorer(model)
+        self._probabilities = record_maker(model.classes)
         self._few_rows = FEW_ROWS // 4 if self._score.uses_arrays else FEW_ROWS
 
     @cached_property
@@ -51,23 +48,24 @@ class Predictor:
 
         The first takes only training's own spellings of levels, and so makes no new strings.
         """
-        if any(map(_ESCAPED_IN_JSON.search, self._names)):  # msgspec takes no such field name.
-            return ()
-        names = {f"f{index}": name for index, name in enumerate(self._names)}
-        usual = [(field, _usual_cell(self._features.get(name))) for field, name in names.items()]
-        loose = [(field, Any) for field in names]
-        shapes = [loose] if usual == loose else [usual, loose]
-        return tuple(msgspec.defstruct("Row", shape, rename=names, gc=False) for shape in shapes)
+        usual = {name: _usual_cell(self._features.get(name)) for name in self._names}
+        loose = dict.fromkeys(self._names, Any)
+        return tuple(filter(None, map(record_type, [loose] if usual == loose else [usual, loose])))
 
-    def one(self, row: Mapping[str, Any], options: PredictOptions = _NO_OPTIONS) -> Prediction:
+    @cached_property
+    def _contributions(self) -> Callable[..., Any]:
+        return record_maker(self._names)
+
+    def one(self, row: Mapping[str, Any], options: PredictOptions = _NO_OPTIONS) -> dict[str, Any]:
         try:
             cells = [row[name] for name in self._names]
         except KeyError:
             require_features(self._model.plans, row)
             raise
         [prediction] = self._predict([cells], 1, options)
-        prediction.setdefault("warnings", [])
-        return prediction
+        prediction.warnings = prediction.warnings or []
+        members: dict[str, Any] = msgspec.to_builtins(prediction)
+        return members
 
     def many(self, rows: Sequence[Any], options: PredictOptions = _NO_OPTIONS) -> list[Prediction]:
         """For dictionaries, or for rows of one of `row_types`."""
@@ -117,7 +115,7 @@ class Predictor:
         if not count:
             return []
         # Twice as quick as zip(*rows), which makes an iterator for every row.
-        cells: list[Any] = reduce(iadd, rows, [])
+        cells: tuple[Any, ...] = tuple(reduce(iadd, rows, []))
         width = len(cells) // count
         columns = {name: cells[at::width] for at, name in enumerate(self._names)}
         return self._predictions(self._answer(columns, options))
@@ -127,14 +125,8 @@ class Predictor:
     ) -> Prediction:
         cautions: Cautioned = []
         label, shares = decide_one(self._score(cells, cautions), threshold, shift)
-        classes = self._model.classes
-        prediction: Prediction = {
-            "label": classes[label],
-            "probabilities": dict(zip(classes, shares, strict=True)),
-        }
-        if cautions:
-            prediction["warnings"] = list(map(self._notice, cautions))
-        return prediction
+        warnings = list(map(self._notice, cautions)) if cautions else None
+        return Prediction(self._model.classes[label], self._probabilities(*shares), warnings)
 
     def _answer(self, columns: Mapping[str, Sequence[Any]], options: PredictOptions) -> Answers:
         rows = len(columns[self._names[0]])
@@ -148,23 +140,19 @@ class Predictor:
         return answer(self._model, frame_of_cells(columns, self._model.plans), options)
 
     def _predictions(self, answers: Answers) -> list[Prediction]:
-        predictions: list[Prediction] = [
-            {"label": label, "probabilities": shares}
-            for label, shares in zip(
-                self._labels(answers),
-                _dicts(self._model.classes, answers.probabilities),
-                strict=True,
-            )
-        ]
+        shares = map(self._probabilities, *answers.probabilities.tolist())
+        predictions = list(map(Prediction, self._labels(answers), shares))
         for caution, rows in answers.cautions.items():
             _warn(predictions, rows, self._notice(caution))
         if explained := answers.explanations:
-            parts = _dicts(self._names, np.array(list(explained.contributions.values())))
+            parts = map(
+                self._contributions, *(c.tolist() for c in explained.contributions.values())
+            )
             for row, base, part in zip(predictions, explained.base.tolist(), parts, strict=True):
-                row["explanation"] = {"base": base, "contributions": part}
+                row.explanation = {"base": base, "contributions": part}
         if answers.intervals is not None:
             for row, interval in zip(predictions, answers.intervals.T.tolist(), strict=True):
-                row["interval"] = None if math.isnan(interval[0]) else interval
+                row.interval = None if math.isnan(interval[0]) else interval
             notice = {"code": "no_interval", "columns": [], "detail": why_no_interval(self._model)}
             _warn(predictions, np.isnan(answers.intervals[0]), notice)
         return predictions
@@ -185,14 +173,6 @@ def _usual_cell(feature: Feature | None) -> Any:
     return Literal[("", *feature.levels)] | bool | int | float | None
 
 
-def _dicts(names: Sequence[str], values: Floats) -> list[dict[str, float]]:
-    """One dictionary for each column of [names, n]."""
-    if len(names) == 2:  # A literal is three times as quick, and this is the usual case.
-        first, second = names
-        return [{first: a, second: b} for a, b in zip(*values.tolist(), strict=True)]
-    return [dict(zip(names, column, strict=True)) for column in values.T.tolist()]
-
-
 def _warn(predictions: list[Prediction], rows: Flags, notice: dict[str, Any]) -> None:
     for row in np.flatnonzero(rows).tolist():
-        predictions[row].setdefault("warnings", []).append(notice)
+        predictions[row].warnings = [*(predictions[row].warnings or ()), notice]

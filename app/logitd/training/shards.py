@@ -92,10 +92,8 @@ class LocalShards(Shards):
         arrays: list[pickle.PickleBuffer] = []
         outline = pickle.dumps(block, protocol=5, buffer_callback=arrays.append)
         # What cannot be written to is a view of the part's own file.
-        if (
-            sum(raw.nbytes for raw in map(memoryview, arrays) if not raw.readonly)
-            <= self._block_bytes
-        ):
+        held = [raw for array in arrays if not (raw := array.raw()).readonly]
+        if sum(raw.nbytes for raw in held) <= self._block_bytes:
             return block
         with tempfile.NamedTemporaryFile(dir=self._scratch) as file:
             spans = []

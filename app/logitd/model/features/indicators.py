@@ -49,7 +49,7 @@ class Indicators(Stored, frozen=True):
     def table(self, b: Floats) -> Floats:
         """[k, positions]: the score at each."""
         table = np.zeros((len(b), self.average + 1))
-        table[:, self._with_term] = b
+        table[:, self._with_term if self.drops_reference else slice(-1)] = b
         table[:, -1] = (table[:, :-1] * self._shares).sum(axis=1)
         return table
 
