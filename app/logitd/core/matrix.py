@@ -112,7 +112,7 @@ class Matrix:
 
     def take(self, rows: Rows) -> "Matrix":
         sparse = None if self.sparse is None else _sparse_rows(self.sparse, rows)
-        return Matrix(self.dense[rows], self.codes[:, rows], self.levels, sparse)
+        return Matrix(_dense_rows(self.dense, rows), self.codes[:, rows], self.levels, sparse)
 
     def select(self, columns: Integers) -> "Matrix":
         """Only these columns, which are given in rising order."""
@@ -154,6 +154,13 @@ class Matrix:
             groups.append(SparseColumns(self.sparse))
         groups = [group for group in groups if group.width] or groups[:1]
         return list(zip(groups, spans(tuple(group.width for group in groups)), strict=True))
+
+
+def _dense_rows(values: Floats, rows: Rows) -> Floats:
+    """Column by column if they are stored so. `take` would first copy any other array whole."""
+    if isinstance(rows, slice) or not values.flags.f_contiguous:
+        return values[rows]
+    return values.T.take(rows, axis=1).T
 
 
 def _sparse_rows(matrix: Csr, rows: Rows) -> Csr:

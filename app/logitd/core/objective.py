@@ -36,6 +36,8 @@ class Point:
     """The weighted mean log loss alone."""
     gradient: Floats
     """Of the loss and the L2 penalty; 0 where theta is not free."""
+    gradient_norm: float
+    """The largest entry of the smallest subgradient, on standardized columns."""
 
 
 @dataclass(frozen=True)
@@ -144,15 +146,15 @@ class Objective:
         """The point at which the mean loss and its gradient are these."""
         gradient = gradient + self.l2 * theta
         gradient *= self.free
-        self._latest[:] = [Point(theta, loss + self.penalty(theta), loss, gradient)]
+        value, norm = loss + self.penalty(theta), self._gradient_norm(theta, gradient)
+        self._latest[:] = [Point(theta, value, loss, gradient, norm)]
         return self._latest[0]
 
-    def gradient_norm(self, point: Point) -> float:
-        """The largest entry of the smallest subgradient, on standardized columns."""
+    def _gradient_norm(self, theta: Floats, gradient: Floats) -> float:
         centre, scale = self._standardizing
-        gradient = point.gradient - point.gradient[:, :1] * centre
+        gradient = gradient - gradient[:, :1] * centre
         if self.has_l1:
-            gradient = smallest_subgradient(gradient, point.theta, self.l1)
+            gradient = smallest_subgradient(gradient, theta, self.l1)
         gradient *= scale
         return float(np.abs(gradient, out=gradient).max())
 

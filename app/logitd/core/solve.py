@@ -63,7 +63,7 @@ def solution_of(objective: Objective, run: Run) -> Solution:
         stop_reason=run.stop_reason,
         iterations=run.iterations,
         objective=point.value,
-        gradient_norm=objective.gradient_norm(point),
+        gradient_norm=point.gradient_norm,
         log_likelihood=-point.loss * objective.weight,
         max_iter=run.max_iter,
         tol=run.tol,

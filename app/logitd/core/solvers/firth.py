@@ -34,7 +34,7 @@ def firth(objective: Objective, controls: Controls, start: Floats, curve: Curve)
         theta = to_theta(objective, step.spot.estimates)
         loss = -step.spot.log_likelihood / objective.weight
         point = objective.point(theta, loss, to_theta(objective, -step.spot.gradient / weight))
-        curve.append(iteration, loss, objective.gradient_norm(point))
+        curve.append(iteration, loss, point.gradient_norm)
         if np.sqrt(2 * step.gain / weight) <= tol:
             stop_reason = "converged"
             break

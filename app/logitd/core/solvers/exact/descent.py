@@ -58,7 +58,7 @@ class Progress:
         self.record(objective, point)
 
     def record(self, objective: Objective, point: Point) -> None:
-        self.curve.append(self.iterations, point.value, objective.gradient_norm(point))
+        self.curve.append(self.iterations, point.value, point.gradient_norm)
 
 
 def descend(
@@ -79,7 +79,7 @@ def descend(
         slow, last_gap = gap >= last_gap / 20, gap
         if gap <= small and stepper.reliable:
             at_floor = slow and gap < ROUNDING * point.value
-            met = objective.gradient_norm(point) <= tol and (
+            met = point.gradient_norm <= tol and (
                 objective.penalized
                 or at_floor
                 or _standardized_size(objective, point.theta, step) < INFERENCE_STEP
@@ -139,9 +139,7 @@ def _polished(objective: Objective, point: Point, step: Floats, progress: Progre
     if entries > SMALL_TABLE or not objective.penalized:
         return point
     after = objective.evaluate(point.theta + step)
-    if after.value >= point.value or objective.gradient_norm(after) > objective.gradient_norm(
-        point
-    ):
+    if after.value >= point.value or after.gradient_norm > point.gradient_norm:
         return point
     progress.update(objective, after)
     return after

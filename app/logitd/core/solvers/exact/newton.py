@@ -18,17 +18,27 @@ CLOSE_FOR_INFERENCE = 1e-6
 
 
 class Newton:
-    """Newton-Raphson: a new Hessian for every step."""
+    """Newton-Raphson: a new Hessian for every step, unless the last promised under `keep_below`
+    of the objective, and so has hardly changed it."""
 
-    def __init__(self, objective: Objective) -> None:
+    def __init__(self, objective: Objective, keep_below: float = -math.inf) -> None:
         self._objective = objective
+        self._keep_below = keep_below
+        self._kept: Explicit | None = None
         self.name = "proximal-newton" if objective.has_l1 else "newton"
         self.reliable = True
 
     def step(self, point: Point, small: float) -> Floats:
-        curvature = Explicit(self._objective, hessian(self._objective, point.theta))
-        step, self.reliable = model_step(self._objective, curvature, point, MOST_FACES)
+        objective = self._objective
+        curvature = self._kept or _held(objective, hessian(objective, point.theta))
+        step, self.reliable = model_step(objective, curvature, point, MOST_FACES)
+        short = promise(objective, point, step) < self._keep_below * point.value
+        self._kept = curvature if short and self._kept is None else None
         return step
+
+
+def _held(objective: Objective, of_loss: Floats) -> Explicit:
+    return (Explicit if objective.has_l1 else _Factored)(objective, of_loss)
 
 
 class _Factored(Explicit):
@@ -56,10 +66,9 @@ class QuasiNewton:
     def __init__(self, objective: Objective, cost: float) -> None:
         self._objective = objective
         self._cost = cost
-        self._hold = Explicit if objective.has_l1 else _Factored
         self._curvature: Explicit | None = None
         for matrix, _ in objective.curvature:
-            self._curvature = self._hold(objective, matrix)
+            self._curvature = _held(objective, matrix)
         self._inherited = True
         self._last: tuple[Point, Floats, float] | None = None
         self._wasted = 0.0
@@ -98,7 +107,7 @@ class QuasiNewton:
         objective = self._objective
         matrix = hessian(objective, point.theta)
         objective.curvature[:] = [(matrix, point.theta)]
-        self._curvature = self._hold(objective, matrix)
+        self._curvature = _held(objective, matrix)
         step, self.reliable = model_step(objective, self._curvature, point, MOST_FACES)
         self._last = point, step, promise(objective, point, step)
         self._wasted, self._inherited = 0.0, False

@@ -34,6 +34,8 @@ DEAR_HESSIAN = 8.0
 # Without the matrix, L1 pays for products on every face that it tries.
 DEAR_L1_HESSIAN = 25.0
 LONGEST_GUESS = 2.0
+# After a step that gains this share of the objective, the Hessian is good for one more.
+SHORT_STEP = 1e-4
 
 
 def newton(objective: Objective, controls: Controls, start: Floats, curve: Curve) -> Run:
@@ -70,10 +72,11 @@ def auto(objective: Objective, controls: Controls, start: Floats, curve: Curve) 
     sample = None
     if _wants_sample(objective) and not _wants_working_sets(objective):
         sample = sampled(objective, controls.seed)
-    guesses = [_fit_sample(sample, objective) if sample else _guess(objective)]
-    guesses.append(objective.base_rates())
-    better = (point for point in map(objective.evaluate, guesses) if point.value <= at_zero)
-    point = next(better, None) or objective.evaluate(start)
+    point = objective.evaluate(_fit_sample(sample, objective) if sample else _guess(objective))
+    if not point.value <= at_zero:
+        point = objective.evaluate(objective.base_rates())
+    if not point.value <= at_zero:
+        point = objective.evaluate(start)
     progress.iterations += not np.array_equal(point.theta, start)
     progress.record(objective, point)
     if sample is None:
@@ -164,4 +167,6 @@ def _cheapest_steps(objective: Objective) -> Stepper:
         return NewtonCG(objective)
     if not objective.has_l1 and cost > DEAR_HESSIAN:
         return Lbfgs(objective)
-    return Newton(objective) if cost < CHEAP_HESSIAN else QuasiNewton(objective, cost)
+    if cost >= CHEAP_HESSIAN:
+        return QuasiNewton(objective, cost)
+    return Newton(objective, SHORT_STEP) if objective.penalized else Newton(objective)

@@ -19,7 +19,7 @@ LARGEST_MOVE = 0.5
 
 def is_optimal(objective: Objective, point: Point, tol: float) -> bool:
     """`tol` bounds the gradient, and the share of the objective that the step promises to gain."""
-    if objective.gradient_norm(point) > tol:
+    if point.gradient_norm > tol:
         return False
     theta = point.theta
     slope = smallest_subgradient(point.gradient, theta, objective.l1)

@@ -42,7 +42,7 @@ def run(course: Course, pace: Pace, goal: Goal, curve: Curve) -> Outcome:
     arrival, patience = _Arrival(objective, goal), _Patience(objective, goal)
     point, steady = course.start, True
     while True:
-        updates, norm = descent.updates, objective.gradient_norm(point)
+        updates, norm = descent.updates, point.gradient_norm
         held_out = patience.look(point, counts=updates % course.period == 0)
         curve.append(updates, point.value, norm, descent.batch_loss, held_out)
         loss = point.value if course.batches is None else descent.batch_loss
