@@ -3,11 +3,12 @@
     python -m benchmarks.sweep [WORD...]
 
 Words choose the features whose titles hold them. The client sends pandas frames, and the others
-CSV files. Each call is timed once, from the caller's side; a command's time includes its start.
-Rows go to standard error as they are measured.
+CSV files. A time is the median of three calls, from the caller's side; a command's includes its
+start, and the console's the loading of its pages. Rows go to standard error as they are measured.
 """
 
 import shutil
+import statistics
 import sys
 import tempfile
 import threading
@@ -64,7 +65,8 @@ def measure(bench: Bench, feature: Feature) -> list[str]:
         calls = feature.prepare(bench, size)
         with watched_memory(bench.server) as samples:
             for interface, call in calls.items():
-                times.setdefault(interface, []).append(seconds(call))
+                taken = statistics.median(seconds(call) for _ in range(3))
+                times.setdefault(interface, []).append(taken)
         peaks.append(max(samples))
     growth = max(largest / large for _, large, largest in times.values())
     shown = {name: " / ".join(f"{t * 1000:,.0f}" for t in taken) for name, taken in times.items()}

@@ -63,11 +63,18 @@ def upload(bench: Bench, rows: int) -> Calls:
 def train(maker: Maker, bench: Bench, size: int, **params: str) -> Calls:
     file = csv_file(bench.folder, maker, size)
     options = [f"--{name}={value}" for name, value in params.items()]
+
+    def in_console() -> None:
+        bench.show("", "[aria-label=Columns]", file)
+        bench.page.get_by_label("target", exact=True).select_option("y")
+        bench.page.get_by_role("button", name="Train").click()
+        bench.page.wait_for_selector(".verdict")
+
     return {
         "HTTP": lambda: bench.server.train(file, target="y", **params),
         "Client": partial(bench.client.train, pd.read_csv(file), target="y", **params),
         "CLI": lambda: bench.cli("train", file, "--target=y", *options),
-    }
+    } | ({} if params else {"Console": in_console})
 
 
 def predict_one(bench: Bench, columns: int) -> Calls:
@@ -103,10 +110,18 @@ def infer(bench: Bench, rows: int) -> Calls:
 def score_file(maker: Maker, bench: Bench, rows: int) -> Calls:
     model, file = model_of(bench, maker), csv_file(bench.folder, maker, rows)
     frame = pd.read_csv(file)
+
+    def in_console() -> None:
+        bench.show(f"models/{model}", ".verdict")
+        with bench.page.expect_download() as download:
+            bench.page.locator("[aria-label='Score a file'] input").set_input_files(file)
+        download.value.path()
+
     return {
         "HTTP": lambda: bench.http("POST", f"/models/{model}/predict", file),
         "Client": lambda: bench.client.score_file(model, frame, bench.folder / "scores.parquet"),
         "CLI": lambda: bench.cli("predict", model, file, "-o", bench.folder / "scores.csv"),
+        "Console": in_console,
     }
 
 
