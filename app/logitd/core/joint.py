@@ -35,7 +35,7 @@ class Joint(NamedTuple):
 
 def joint(codes: Integers, levels: tuple[int, ...], most_bins: int) -> Joint:
     merged, columns = _merge(levels, _power_of_two(most_bins // 2))
-    found, sizes = [], []
+    codes, found, sizes = codes.astype(np.int32, copy=False), [], []
     for first, *others in merged:
         bins, size = codes[first], levels[first] + 1
         lift = 1  # Each member's code of -1 has a bin too.

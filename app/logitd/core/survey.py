@@ -12,7 +12,7 @@ from logitd.core.views import Changed
 
 # A column whose variance is a smaller share of its mean square loses too many digits in X'X.
 LEAST_VARIANCE_SHARE = 1e-4
-# Under L2 alone that only steers the steps, and a year or a latitude can be left as it is.
+# L2 on its standardized value adds more curvature than that loses, so a year needs no shift.
 LEAST_RIDGE_SHARE = 1e-7
 ROUNDING = 1e-13
 SAFE_SQUARES = (1e-60, 1e60)
@@ -86,9 +86,8 @@ class Survey:
 def survey(problem: Problem) -> Survey:
     """One pass, or three if a column is far from zero or of an extreme size."""
     blocks, classes = problem.blocks, problem.classes
-    ridge = problem.alpha > 0 and problem.l1_ratio == 0
     plain = _measure(blocks, classes, None)
-    awkward = _awkward(plain, LEAST_RIDGE_SHARE if ridge else LEAST_VARIANCE_SHARE)
+    awkward = _awkward(plain, _least_shares(problem, plain.dense_width))
     if not awkward.any():
         return plain
     negated_low, high = blocks.sum(_ranges, np.flatnonzero(awkward)).value
@@ -115,7 +114,14 @@ def survey(problem: Problem) -> Survey:
     )
 
 
-def _awkward(found: Survey, least_share: float) -> Flags:
+def _least_shares(problem: Problem, width: int) -> Floats | float:
+    if problem.standardized is None or problem.alpha == 0 or problem.l1_ratio > 0:
+        return LEAST_VARIANCE_SHARE
+    share = min(max(LEAST_RIDGE_SHARE, ROUNDING / problem.alpha), LEAST_VARIANCE_SHARE)
+    return np.where(problem.standardized[:width], share, LEAST_VARIANCE_SHARE)
+
+
+def _awkward(found: Survey, least_share: Floats | float) -> Flags:
     d = found.dense_width
     with np.errstate(over="ignore", invalid="ignore"):
         squares = found.mean_square[:d]

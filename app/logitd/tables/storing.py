@@ -8,7 +8,7 @@ import pyarrow as pa
 from logitd.schemas.datasets import Source
 from logitd.tables.cells import trimmed
 from logitd.tables.formats.detect import open_contents
-from logitd.tables.formats.file import File, unreadable
+from logitd.tables.formats.file import PIECE_BYTES, File, unreadable
 from logitd.tables.formats.values import NESTED
 from logitd.tables.parts import Numbers, pack_column
 from logitd.tables.pieces import map_pieces
@@ -16,8 +16,9 @@ from logitd.tables.rows import ends_with_totals, without_blank_rows
 from logitd.tables.spans import merged
 from logitd.tables.table import MAX_PREVIEW_ROWS, PREVIEW_FILE, Part, number_parts, write_batch
 
-# Each thread holds a few copies of a piece.
+# Each thread holds a few copies of a piece, so large pieces get fewer threads.
 _THREADS = 8
+_BYTES_AT_ONCE = _THREADS * PIECE_BYTES
 _PREVIEW_CELLS = 500_000
 
 
@@ -80,7 +81,8 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> Stored:
         written = _Written(name, batch.num_rows, blank, totals, read.schema, numbers, head)
         return written, batch.num_rows
 
-    for written in map_pieces(write, contents.pieces, file.limits, _THREADS):
+    threads = min(max(_BYTES_AT_ONCE // contents.piece_bytes, 2), _THREADS)
+    for written in map_pieces(write, contents.pieces, file.limits, threads):
         source.blank_rows += written.blank_rows
         source.total_rows += written.total_rows
         if written.rows == 0:

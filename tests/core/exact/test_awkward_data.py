@@ -157,3 +157,15 @@ def test_single_precision_does_not_move_the_optimum_of_a_wide_table(
     assert found.converged
     assert found.objective == pytest.approx(best.objective, rel=1e-6)
     assert_allclose(probabilities(x, found.theta), probabilities(x, best.theta), atol=0.005)
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+def test_a_start_and_an_end_in_unix_time_fit_as_they_would_from_zero(solver, scaled):
+    z, y = table(8, 200, 3, classes=7)
+    start = np.round(1e6 * z[:, 0])
+    x = np.column_stack([start, start + np.round(100 * z[:, 1]), z[:, 2]])
+    options = standardized(x) if scaled else {}
+    found = fit(x + np.array([1.7e9, 1.7e9, 0]), y, 1 / 200, solver, **options)
+    best = fit(x, y, 1 / 200, solver, **options)
+    assert found.converged == best.converged
+    assert found.objective == pytest.approx(best.objective, rel=1e-6)

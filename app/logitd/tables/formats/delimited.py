@@ -20,6 +20,9 @@ from logitd.tables.formats.quoting import count_lines, cut_rows, split_rows
 
 MAX_ROW_BYTES = 64 * 2**20
 
+_PIECE_CELLS = 7_000_000
+_FEWEST_ROWS = 512
+_NUMBER_BYTES = 10
 _CACHED_BYTES = 2**18
 # Each column of a block has a fixed cost.
 _BYTES_PER_COLUMN = 2**12
@@ -75,7 +78,7 @@ def read(file: File) -> Contents:
     skipped = number + ruled or int(not rows[0])
     end = sample[skipped - 1][1] if skipped else 0
     body = _Run(first.data[end:], 0, count_lines(first.data[:end]))
-    return Contents(source, names, _pieces(text, names, chain([body], runs)))
+    return Contents(source, names, _pieces(text, names, chain([body], runs)), block_size)
 
 
 def _is_rule(row: list[str]) -> bool:
@@ -86,8 +89,11 @@ def _piece_size(file: File) -> int:
     """Smaller to share a modest file among threads; larger since each column has a fixed cost."""
     usual = PIECE_BYTES if file.gzipped else file.path.stat().st_size // 4 + 1
     usual = min(max(usual, PIECE_BYTES // 4), PIECE_BYTES)
-    line = len(file.head) // max(count_lines(file.head), 1)
-    return min(max(usual, PIECE_ROWS * line), 8 * PIECE_BYTES)
+    lines = max(count_lines(file.head), 1)
+    columns = 1 + max(map(file.head.count, b",;\t|")) // lines
+    rows = max(min(PIECE_ROWS, _PIECE_CELLS // columns) if file.archived else 0, _FEWEST_ROWS)
+    line = min(len(file.head) // lines, columns * _NUMBER_BYTES)  # Long texts need no more room.
+    return min(max(usual, rows * line), 8 * PIECE_BYTES)
 
 
 def _runs(text: _Text, blocks: Iterator[bytes]) -> Iterator[_Run]:

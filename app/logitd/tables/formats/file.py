@@ -31,6 +31,7 @@ class Contents:
     source: Source
     names: list[str]
     pieces: Iterator[Piece]
+    piece_bytes: int = PIECE_BYTES
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class File:
     limits: Limits
     filename: str | None
     archived: bool = False
-    """It is kept but seldom read again, so its pages in the system's cache can go to its parts."""
+    """It is being stored. Training will read its parts, and this file is seldom needed again."""
 
     @cached_property
     def gzipped(self) -> bool:
@@ -63,6 +64,7 @@ class File:
                 length = min(size, left) + len(file.readline(size))
                 file.seek(-left, 2)
                 block, left = file.read(length), left - length
+                # Its pages in the system's cache can then go to the parts.
                 if self.archived and size > HEAD_BYTES and hasattr(os, "posix_fadvise"):
                     os.posix_fadvise(file.fileno(), 0, file.tell(), os.POSIX_FADV_DONTNEED)
                 yield block
