@@ -79,8 +79,10 @@ def train(maker: Maker, bench: Bench, size: int, **params: str) -> Calls:
 
 def predict_one(bench: Bench, columns: int) -> Calls:
     model, row = model_of(bench, wide, columns), {f"x{at}": 0.5 for at in range(columns)}
+    # httpx takes longer to write a long query than the server takes to answer it.
+    request = bench.server.http.build_request("GET", f"/models/{model}/predict", params=row)
     return {
-        "HTTP": lambda: bench.http("GET", f"/models/{model}/predict", params=row),
+        "HTTP": lambda: bench.server.http.send(request).raise_for_status(),
         "Client": lambda: bench.client.predict_one(model, row),
         "CLI": lambda: bench.cli("predict", model, *(f"{name}=0.5" for name in row)),
     }

@@ -14,3 +14,5 @@ keep_pandas_out()
 keep_freed_memory()
 # A collection in a child would otherwise write to, and so copy, every page that holds an object.
 gc.freeze()
+# A wide model has an object for each term. By default they would be searched over and over.
+gc.set_threshold(100_000)

@@ -1,6 +1,7 @@
 """Stored models, and all that training found out about them."""
 
 from asyncio import to_thread
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -9,7 +10,7 @@ from starlette.responses import Response
 
 from logitd.api import openapi, tasks
 from logitd.api.bodies import while_connected
-from logitd.api.responses import SVG_TYPE, json_response, loss_picture
+from logitd.api.responses import SVG_TYPE, helped_response, json_response, loss_picture
 from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, NameFilter, PageSize, Ref
 from logitd.api.service import Serving
 from logitd.api.uploads import received, source_of
@@ -63,8 +64,10 @@ def delete_model(service: Serving, ref: Ref) -> None:
 async def get_coefficients(service: Serving, ref: Ref, limit: Largest = None) -> Response:
     """Estimates and odds ratios, with inference where it is valid."""
     model = (await service.models.get(ref)).model
-    run = to_thread if model.coefficients.size <= _FEW_COEFFICIENTS else service.helpers.run
-    return json_response(await run(tasks.coefficients, model, limit))
+    answer = partial(tasks.coefficients, model, limit)
+    if model.coefficients.size <= _FEW_COEFFICIENTS:
+        return json_response(await to_thread(answer))
+    return await helped_response(service, answer)
 
 
 @router.get("/{ref}/loss")
