@@ -35,15 +35,12 @@ def _blocks(file: BinaryIO) -> Iterator[bytes]:
 
 
 async def helped_response(
-    service: Service,
-    answer: Callable[[], bytes],
-    media_type: str = JSON_TYPE,
-    headers: Mapping[str, str] = {},
+    service: Service, answer: Callable[[bytes], bytes], body: Path
 ) -> Response:
-    """What a helper process makes. It comes by file, and so never passes through memory here."""
-    async with service.scratch() as folder:
-        await service.helpers.run(tasks.write_answer, folder / "answer", answer)
-        return file_response(folder / "answer", media_type, headers)
+    """The JSON that a helper process makes of a saved body. Neither passes through memory here."""
+    target = body.with_name("answer")
+    await service.helpers.run(tasks.answer_into, target, answer, body)
+    return file_response(target, JSON_TYPE)
 
 
 def loss_picture(curves: Mapping[str, LossCurve]) -> Response:

@@ -41,12 +41,8 @@ def json_fields(path: Path, schema: type[Schema], query: dict[str, Any]) -> tupl
     return validate(schema, query | fields), set(table)
 
 
-def write_answer(target: Path, answer: Callable[[], bytes]) -> None:
-    target.write_bytes(answer())
-
-
-def answer_saved(answer: Callable[[bytes], bytes], body: Path) -> bytes:
-    return answer(body.read_bytes())
+def answer_into(target: Path, answer: Callable[[bytes], bytes], body: Path) -> None:
+    target.write_bytes(answer(body.read_bytes()))
 
 
 def read(source: Source, folder: Path, limits: Limits) -> Profile:

@@ -1,7 +1,6 @@
 """Models out of the service, and back in."""
 
 from asyncio import to_thread
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -10,7 +9,7 @@ from starlette.responses import Response
 
 from logitd.api import openapi, tasks
 from logitd.api.bodies import json_limit
-from logitd.api.responses import JSON_TYPE, helped_response
+from logitd.api.responses import JSON_TYPE
 from logitd.api.routes.parameters import Ref
 from logitd.api.service import Serving
 from logitd.api.uploads import received
@@ -33,12 +32,12 @@ async def export_model(
     """The model with its preprocessing, as JSON, SQL or ONNX."""
     served = await service.models.get(ref)
     report = await to_thread(models.report, service.store, served.id)
-    answer = partial(tasks.export, served.model, report, options)
+    content = await service.helpers.run(tasks.export, served.model, report, options)
     headers = {
         "Logitd-Model": served.id,
         "Content-Disposition": f'attachment; filename="{served.id}.{options.format}"',
     }
-    return await helped_response(service, answer, _TYPES[options.format], headers)
+    return Response(content, headers=headers, media_type=_TYPES[options.format])
 
 
 @router.post(

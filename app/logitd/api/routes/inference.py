@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from starlette.requests import Request
 from starlette.responses import Response
 
-from logitd.api import openapi, tasks
+from logitd.api import openapi
 from logitd.api.bodies import json_body
 from logitd.api.gateway import DirectRoute
 from logitd.api.responses import helped_response, json_response
@@ -49,7 +49,7 @@ async def infer(request: Request) -> Response:
     async with service.scratch() as folder:
         await body.save(folder / "body")
         answer = partial(tensors.answer_body, served, json_size, service.limits)
-        return await helped_response(service, partial(tasks.answer_saved, answer, folder / "body"))
+        return await helped_response(service, answer, folder / "body")
 
 
 async def model_metadata(request: Request, service: Serving) -> ModelMetadata:

@@ -1,7 +1,6 @@
 """Stored models, and all that training found out about them."""
 
 from asyncio import to_thread
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -10,7 +9,7 @@ from starlette.responses import Response
 
 from logitd.api import openapi, tasks
 from logitd.api.bodies import while_connected
-from logitd.api.responses import SVG_TYPE, helped_response, json_response, loss_picture
+from logitd.api.responses import SVG_TYPE, json_response, loss_picture
 from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, NameFilter, PageSize, Ref
 from logitd.api.service import Serving
 from logitd.api.uploads import received, source_of
@@ -64,10 +63,8 @@ def delete_model(service: Serving, ref: Ref) -> None:
 async def get_coefficients(service: Serving, ref: Ref, limit: Largest = None) -> Response:
     """Estimates and odds ratios, with inference where it is valid."""
     model = (await service.models.get(ref)).model
-    answer = partial(tasks.coefficients, model, limit)
-    if model.coefficients.size <= _FEW_COEFFICIENTS:
-        return json_response(await to_thread(answer))
-    return await helped_response(service, answer)
+    run = to_thread if model.coefficients.size <= _FEW_COEFFICIENTS else service.helpers.run
+    return json_response(await run(tasks.coefficients, model, limit))
 
 
 @router.get("/{ref}/loss")

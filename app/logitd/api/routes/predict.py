@@ -85,7 +85,7 @@ async def _score_in_helper(
         options, _ = await service.helpers.run(tasks.json_fields, path, PredictRequest, query)
         served = await _served(request, options.model)
         answer = partial(answers.answer_body, served, options, service.limits)
-        return await helped_response(service, partial(tasks.answer_saved, answer, path))
+        return await helped_response(service, answer, path)
 
 
 async def _score_file(request: Request) -> Response:
