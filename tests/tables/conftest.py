@@ -39,5 +39,5 @@ def small_pieces(monkeypatch):
     """Makes a file of some kilobytes take the path of a large one."""
     for module in (delimited, file, json):
         monkeypatch.setattr(module, "PIECE_BYTES", 512)
-    for name in ("PIECE_ROWS", "_FEWEST_ROWS"):
-        monkeypatch.setattr(delimited, name, 1)
+    monkeypatch.setattr(file, "PIECE_ROWS", 1)
+    monkeypatch.setattr(delimited, "_FEWEST_ROWS", 1)

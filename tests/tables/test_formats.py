@@ -1,9 +1,11 @@
 import gzip
+import io
 import json
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from logitd.schemas.datasets import ReadOptions
@@ -150,3 +152,11 @@ def test_a_stream_has_every_row_as_written(tmp_path, text, expected):
 def test_a_duration_is_seconds_whatever_its_unit(read, unit):
     minutes = pa.array([60, 90], pa.duration("s")).cast(pa.duration(unit))
     assert values(read(parquet_bytes({"a": minutes})), "a") == [60, 90]
+
+
+def test_the_parts_of_a_wide_parquet_file_are_bounded_by_their_cells(read, monkeypatch):
+    monkeypatch.setattr("logitd.tables.formats.file.PIECE_BYTES", 2**16)
+    monkeypatch.setattr("logitd.tables.formats.file.PIECE_CELLS", 30_000)
+    content = io.BytesIO()
+    pq.write_table(pa.table({f"c{at}": [0, 1] * 1000 for at in range(60)}), content)
+    assert [part.rows for part in read(content.getvalue()).parts] == [500] * 4

@@ -14,13 +14,12 @@ from logitd.schemas.datasets import Source
 from logitd.tables.cells import quoted
 from logitd.tables.formats.decoding import text_blocks
 from logitd.tables.formats.dialect import SEP_LINE, choose_delimiter
-from logitd.tables.formats.file import PIECE_BYTES, PIECE_ROWS, Contents, File, Piece, unreadable
+from logitd.tables.formats.file import PIECE_BYTES, Contents, File, Piece, unreadable
 from logitd.tables.formats.header import SAMPLE_ROWS, column_names, find_header, name_words
 from logitd.tables.formats.quoting import count_lines, cut_rows, split_rows
 
 MAX_ROW_BYTES = 64 * 2**20
 
-_PIECE_CELLS = 7_000_000
 _FEWEST_ROWS = 512
 _NUMBER_BYTES = 10
 _CACHED_BYTES = 2**18
@@ -91,7 +90,7 @@ def _piece_size(file: File) -> int:
     usual = min(max(usual, PIECE_BYTES // 4), PIECE_BYTES)
     lines = max(count_lines(file.head), 1)
     columns = 1 + max(map(file.head.count, b",;\t|")) // lines
-    rows = max(min(PIECE_ROWS, _PIECE_CELLS // columns) if file.archived else 0, _FEWEST_ROWS)
+    rows = max(file.ample_rows(columns), _FEWEST_ROWS)
     line = min(len(file.head) // lines, columns * _NUMBER_BYTES)  # Long texts need no more room.
     return min(max(usual, rows * line), 8 * PIECE_BYTES)
 

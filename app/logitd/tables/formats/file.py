@@ -17,6 +17,7 @@ from logitd.schemas.limits import Limits
 PIECE_BYTES = 8 * 2**20
 # Each column of a piece has a fixed cost, here and in training, which so many rows outweigh.
 PIECE_ROWS = 4096
+PIECE_CELLS = 7_000_000
 HEAD_BYTES = 2**18
 # Real tables pack to about a tenth. Past this, the rest of a file is taken to be like its start.
 _BOMB_RATIO = 200
@@ -69,6 +70,10 @@ class File:
                     os.posix_fadvise(file.fileno(), 0, file.tell(), os.POSIX_FADV_DONTNEED)
                 yield block
 
+    def ample_rows(self, columns: int) -> int:
+        """How long the pieces of a wide table should be, as far as memory allows."""
+        return min(PIECE_ROWS, PIECE_CELLS // max(columns, 1)) if self.archived else 0
+
     def check_columns(self, count: int) -> None:
         if count > self.limits.max_columns:
             detail = (
@@ -103,5 +108,5 @@ def unreadable(detail: str, row: int | None = None) -> Refusal:
 
 
 def rows_in_a_piece(columns: int) -> int:
-    """For formats whose cells are Python objects at first, which take much memory."""
+    """For typed formats."""
     return max(PIECE_BYTES // 8 // max(columns, 1), 256)

@@ -12,10 +12,10 @@ from logitd.schemas.datasets import Source
 from logitd.tables.cells import EXACT_INTEGERS
 from logitd.tables.formats.file import (
     PIECE_BYTES,
-    PIECE_ROWS,
     Contents,
     File,
     Piece,
+    rows_in_a_piece,
     unreadable,
 )
 from logitd.tables.formats.header import unique_names
@@ -32,9 +32,10 @@ def read(file: File) -> Contents:
         size = sum(group.total_byte_size for group in groups)
         file.check_unpacked(max(size, 8 * metadata.num_rows * metadata.num_columns))
         names = unique_names(metadata.schema.to_arrow_schema().names)
-    usual = max(PIECE_BYTES // 8 // max(len(names), 1), PIECE_ROWS)
+    usual = max(rows_in_a_piece(len(names)), file.ample_rows(len(names)))
     rows = min(usual, 4 * PIECE_BYTES * metadata.num_rows // max(size, 1))
-    return Contents(Source(format="parquet"), names, _pieces(file, metadata, names, max(rows, 1)))
+    pieces = _pieces(file, metadata, names, max(rows, 1))
+    return Contents(Source(format="parquet"), names, pieces, max(8 * rows * len(names), 1))
 
 
 @contextmanager
