@@ -10,7 +10,7 @@ from scipy import sparse as sp
 from logitd.core.arrays import Csr, Floats, Integers, Rows, sparse_view
 from logitd.core.columns import CodedColumns, Columns, DenseColumns, SparseColumns, spans
 
-# Up to here, writing indicators out costs less than a call for each feature in every product.
+# Up to here, writing indicators out costs less than the calls that each sparse product takes.
 SMALL_ENTRIES = 2**17
 
 

@@ -53,11 +53,11 @@ class Progress:
     max_iter: int
     iterations: int = 0
 
-    def update(self, objective: Objective, point: Point) -> None:
+    def update(self, point: Point) -> None:
         self.iterations += 1
-        self.record(objective, point)
+        self.record(point)
 
-    def record(self, objective: Objective, point: Point) -> None:
+    def record(self, point: Point) -> None:
         self.curve.append(self.iterations, point.value, point.gradient_norm)
 
 
@@ -96,7 +96,7 @@ def descend(
                 # The step that is in hand brings the finite estimates to their limit.
                 if progress.iterations < progress.max_iter:
                     point = _search(objective, point, step, gap) or point
-                    progress.update(objective, point)
+                    progress.update(point)
                 return finish("separation", separation)
         spent_steps += gap < spent
         if progress.iterations >= progress.max_iter:
@@ -108,7 +108,7 @@ def descend(
         stuck = found is None
         if found is not None:
             point = found
-            progress.update(objective, point)
+            progress.update(point)
 
 
 def approach(
@@ -121,7 +121,7 @@ def approach(
         if gap < share * point.value or not (found := _search(objective, point, step, gap)):
             break
         point = found
-        progress.update(objective, point)
+        progress.update(point)
     return point
 
 
@@ -141,7 +141,7 @@ def _polished(objective: Objective, point: Point, step: Floats, progress: Progre
     after = objective.evaluate(point.theta + step)
     if after.value >= point.value or after.gradient_norm > point.gradient_norm:
         return point
-    progress.update(objective, after)
+    progress.update(after)
     return after
 
 

@@ -78,7 +78,7 @@ def auto(objective: Objective, controls: Controls, start: Floats, curve: Curve) 
     if not point.value <= at_zero:
         point = objective.evaluate(start)
     progress.iterations += not np.array_equal(point.theta, start)
-    progress.record(objective, point)
+    progress.record(point)
     if sample is None:
         return _finish(objective, steps, point, tol, progress)
     return descend(objective, _steps_from(sample, objective, point.theta), point, tol, progress)
@@ -139,7 +139,7 @@ def _limits(controls: Controls, curve: Curve) -> tuple[Progress, float]:
 
 def _begin(objective: Objective, start: Floats, progress: Progress) -> Point:
     point = objective.evaluate(start)
-    progress.record(objective, point)
+    progress.record(point)
     first, levelled = point, objective.level(start)
     if np.abs(levelled - start)[:, 1:].max(initial=0.0) > 1e-12 * np.abs(start).max():
         point = objective.evaluate(levelled)
@@ -148,7 +148,7 @@ def _begin(objective: Objective, start: Floats, progress: Progress) -> Point:
         plain = objective.evaluate(objective.base_rates())
         point = point if point.value <= plain.value else plain
     if point is not first:
-        progress.update(objective, point)
+        progress.update(point)
     return point
 
 

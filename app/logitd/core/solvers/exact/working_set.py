@@ -48,7 +48,7 @@ def on_working_sets(
         if run is None and point.value >= before:
             theta, run = _fit(objective, chosen, steps, point, tol, progress)
             point = objective.evaluate(theta)
-        progress.record(objective, point)
+        progress.record(point)
 
 
 def _fit(
