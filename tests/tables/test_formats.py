@@ -1,11 +1,9 @@
 import gzip
-import io
 import json
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from logitd.schemas.datasets import ReadOptions
@@ -157,6 +155,5 @@ def test_a_duration_is_seconds_whatever_its_unit(read, unit):
 def test_the_parts_of_a_wide_parquet_file_are_bounded_by_their_cells(read, monkeypatch):
     monkeypatch.setattr("logitd.tables.formats.file.PIECE_BYTES", 2**16)
     monkeypatch.setattr("logitd.tables.formats.file.PIECE_CELLS", 30_000)
-    content = io.BytesIO()
-    pq.write_table(pa.table({f"c{at}": [0, 1] * 1000 for at in range(60)}), content)
-    assert [part.rows for part in read(content.getvalue()).parts] == [500] * 4
+    content = parquet_bytes({f"c{at}": [0, 1] * 1000 for at in range(60)})
+    assert [part.rows for part in read(content).parts] == [500] * 4
