@@ -18,8 +18,8 @@ from sklearn.metrics import log_loss
 
 from benchmarks.harness import duration, machine, median_seconds, print_table, seconds
 from benchmarks.inference import read, shape, train
-from logitd.model.links import probabilities
-from logitd.training import final
+from logitd.model.prediction.links import probabilities
+from logitd.training.fitting import final
 
 # Rows, columns, classes and penalty.
 CASES = [(1_000, 20, 2, "l2"), (50_000, 60, 2, "l2"), (10_000, 30, 5, "l2"), (3_000, 200, 2, "l1")]

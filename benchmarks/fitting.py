@@ -20,7 +20,7 @@ from threadpoolctl import ThreadpoolController
 from benchmarks.harness import duration, machine, median_seconds, peak_bytes, print_table, seconds
 from benchmarks.peers import Fit, peers
 from benchmarks.workloads import HARD_WORKLOADS, WORKLOADS, Workload
-from logitd.core.blocks import Block, LocalBlocks
+from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.problem import Controls, Problem
 from logitd.core.solve import solve
 from logitd.core.threads import thread_count

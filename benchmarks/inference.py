@@ -20,7 +20,7 @@ from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.reading import read_table
-from logitd.tables.table import Table
+from logitd.tables.storage.table import Table
 from logitd.training import pipeline
 from logitd.training.monitor import Monitor
 

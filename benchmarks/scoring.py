@@ -18,10 +18,10 @@ import pyarrow as pa
 from pyarrow import csv
 
 from benchmarks.harness import duration, machine, print_table, seconds
-from logitd.model.files import score_file
 from logitd.model.model import Model
-from logitd.model.predictor import Predictor
-from logitd.model.writers import Format
+from logitd.model.prediction.files import score_file
+from logitd.model.prediction.predictor import Predictor
+from logitd.model.prediction.writers import Format
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams

@@ -7,9 +7,9 @@ import pyarrow as pa
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.harness import duration, machine, median_seconds, print_table
-from logitd.model.frame import Plan
-from logitd.model.reading import read_frame
-from logitd.model.vocabulary import MAX_VOCABULARY
+from logitd.model.columns.frame import Plan
+from logitd.model.columns.reading import read_frame
+from logitd.model.columns.vocabulary import MAX_VOCABULARY
 from logitd.schemas.datasets import Spelling
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import machine, median_seconds, print_table
-from logitd.core.blocks import Block, LocalBlocks
 from logitd.core.curve import Curve
-from logitd.core.matrix import Matrix
+from logitd.core.design.blocks import Block, LocalBlocks
+from logitd.core.design.matrix import Matrix
 from logitd.core.problem import Controls, Problem
 from logitd.core.solve import solve
 from logitd.core.solvers.first_order.rules import RULES

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
-from logitd.core.matrix import Matrix
+from logitd.core.design.matrix import Matrix
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
-"""Alembic runs this. `logitd.store.migrating` has opened the transaction and holds the lock."""
+"""Alembic runs this, inside the transaction and the lock of `migrate`."""
 
 from alembic import context
 
-from logitd.store.migrating import VERSION_TABLE
+from logitd.store.database.migrating import VERSION_TABLE
 
 context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE)
 context.run_migrations()

@@ -70,7 +70,7 @@ def database_url(request, tmp_path):
 def open_store(tmp_path):
     """Opens migrated stores on one data folder. Two of them are as two processes."""
     from logitd.settings import Settings
-    from logitd.store.migrating import migrate
+    from logitd.store.database.migrating import migrate
     from logitd.store.store import Store
 
     with ExitStack() as stack:

@@ -5,7 +5,7 @@ from typing import get_args
 import logitd
 from logitd.model.features.base import Caution
 from logitd.training.diagnostics import CHECKS
-from logitd.training.request import WHY_LEFT_OUT
+from logitd.training.inputs.request import WHY_LEFT_OUT
 from tests.api.reference import MARKED_TABLE, PAGE, TABLES, refreshed
 
 SOURCE = "\n".join(path.read_text() for path in Path(logitd.__file__).parent.rglob("*.py"))

@@ -6,8 +6,8 @@ from scipy.special import expit, softmax
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from logitd.core.metrics import MOST_POINTS, measure
-from logitd.core.ranking import RUN_ROWS
+from logitd.core.metrics.metrics import MOST_POINTS, measure
+from logitd.core.metrics.ranking import RUN_ROWS
 
 NO_YES = ["no", "yes"]
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from logitd.core.thresholds import tune_threshold
+from logitd.core.metrics.thresholds import tune_threshold
 from logitd.schemas.params import CostRule, Costs, PrecisionRule, RecallRule
 
 RANDOM = np.random.default_rng(0)

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from logitd.model.frame import Plan
+from logitd.model.columns.frame import Plan
+from logitd.model.columns.reading import frame_of_cells
 from logitd.model.inference import Inference
 from logitd.model.model import Model
-from logitd.model.reading import frame_of_cells
 from logitd.schemas.datasets import Spelling
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams

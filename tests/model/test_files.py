@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from pyarrow import parquet
 
 from logitd.errors import Refusal
-from logitd.model import files
+from logitd.model.prediction import files
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions

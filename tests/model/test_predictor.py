@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from scipy.special import expit, logit, softmax
 
 from logitd.errors import Refusal
-from logitd.model.predictor import FEW_ROWS
-from logitd.model.reading import frame_of_cells
+from logitd.model.columns.reading import frame_of_cells
+from logitd.model.prediction.predictor import FEW_ROWS
 from logitd.schemas.predictions import Prediction, PredictOptions
 from tests.model.building import (
     MIXED,

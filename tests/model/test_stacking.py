@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from logitd.model.stacking import stacked
-from logitd.tables.table import Part, write_batch
+from logitd.model.columns.stacking import stacked
+from logitd.tables.storage.table import Part, write_batch
 
 NUMBERS = np.random.default_rng(0).random((4, 1001))
 

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from logitd.model import vocabulary as fitting
-from logitd.model.reading import frame_of_cells
-from logitd.model.words import Words, terms_of
+from logitd.model.columns import vocabulary as fitting
+from logitd.model.columns.reading import frame_of_cells
+from logitd.model.columns.words import Words, terms_of
 from tests.model.building import encoder_of, plan
 
 TEXT = [plan("t", "text")]

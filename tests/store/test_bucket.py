@@ -7,7 +7,7 @@ import pytest
 from obstore.store import MemoryStore, S3Store
 
 from logitd.store import datasets
-from logitd.tables.table import open_table
+from logitd.tables.storage.table import open_table
 from tests.support.samples import CSV, add_dataset, refused, stored_files
 from tests.support.waiting import free_port
 

@@ -43,7 +43,7 @@ def test_a_process_hears_of_its_own_changes_at_once_and_of_others_soon(store, ot
 
 
 def test_a_commit_wakes_the_watcher_without_its_timer(store, other, monkeypatch):
-    monkeypatch.setattr("logitd.store.changes.QUIET_SECONDS", 60)
+    monkeypatch.setattr("logitd.store.database.changes.QUIET_SECONDS", 60)
     dataset, woken = add_dataset(store), threading.Semaphore(0)
     other.changes.subscribe("jobs", woken.release)
     assert woken.acquire(timeout=10)
@@ -130,7 +130,7 @@ def test_a_full_disk_is_refused_and_leaves_no_file(open_store):
 def test_datasets_leave_the_room_that_deleting_one_needs(open_store, monkeypatch):
     store = open_store()
     dataset = add_dataset(store)
-    monkeypatch.setattr("logitd.store.files.RESERVED_BYTES", 2**70)
+    monkeypatch.setattr("logitd.store.files.files.RESERVED_BYTES", 2**70)
     with refused("storage_full"):
         add_dataset(store)
     datasets.delete(store, dataset)

@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 
 from logitd.store import datasets
-from logitd.tables.table import open_table
+from logitd.tables.storage.table import open_table
 from tests.support.samples import CSV, add_dataset, draft
 
 
@@ -42,7 +42,7 @@ def test_a_dataset_read_again_outlives_the_first(open_store):
 def test_scratch_is_swept_once_its_process_is_killed_and_not_before(open_store):
     store = open_store()
     script = (
-        "from logitd.settings import Settings; from logitd.store.files import Files\n"
+        "from logitd.settings import Settings; from logitd.store.files.files import Files\n"
         "with Files(Settings(), str).scratch() as folder: print(folder, flush=True); input()"
     )
     environment = os.environ | {"LOGITD_DATA_DIR": str(store.settings.data_dir)}

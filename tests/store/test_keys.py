@@ -2,7 +2,8 @@ import stat
 
 from sqlalchemy import select
 
-from logitd.store import keys, schema
+from logitd.store import keys
+from logitd.store.database import schema
 from tests.support.samples import together
 from tests.support.servers import Program
 

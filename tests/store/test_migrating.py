@@ -6,8 +6,8 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import inspect, text
 
 from logitd.settings import Settings
-from logitd.store.migrating import VERSION_TABLE, migrate
-from logitd.store.schema import metadata
+from logitd.store.database.migrating import VERSION_TABLE, migrate
+from logitd.store.database.schema import metadata
 from logitd.store.store import Store
 from tests.support.samples import refused, together
 from tests.support.servers import Program

@@ -14,7 +14,8 @@ import pytest
 from sqlalchemy import select, update
 
 from logitd.errors import Refusal
-from logitd.store import datasets, schema
+from logitd.store import datasets
+from logitd.store.database import schema
 from tests.support.s3 import BUCKET
 from tests.support.samples import CSV, add_dataset, draft, refused, stored_files
 
@@ -39,7 +40,7 @@ def crash(*args, **options):
 setattr(owner, name, crash)
 datasets.delete(process_store(), *deleted) if deleted else add_dataset(process_store())
 """
-FILES, DATASETS = "logitd.store.files:Files", "logitd.store.datasets"
+FILES, DATASETS = "logitd.store.files.files:Files", "logitd.store.datasets"
 
 
 @pytest.fixture(params=["folder", "s3"])
@@ -142,7 +143,7 @@ def test_a_killed_upload_ends_as_a_dataset_or_as_nothing(original, held, step, k
 
 @pytest.mark.parametrize("place", ["s3"], indirect=True)
 def test_half_an_upload_is_removed(original, held):
-    crash(original, "amid", "logitd.store.bucket:Bucket", "upload")
+    crash(original, "amid", "logitd.store.files.bucket:Bucket", "upload")
     datasets.sweep(original)
     assert len(held()) == 1
     sweep_next_day(original)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from logitd.model import predictor
+from logitd.model.prediction import predictor
 
 
 class Predictor(predictor.Predictor):

@@ -9,8 +9,8 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from logitd.tables.cells import cell_text, level_text
-from logitd.tables.columns import moments, numbers
+from logitd.tables.cells.cells import cell_text, level_text
+from logitd.tables.cells.columns import moments, numbers
 
 
 def profile_of(table, name):

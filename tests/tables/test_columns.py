@@ -8,9 +8,9 @@ import pytest
 
 from logitd.errors import Refusal
 from logitd.schemas.datasets import Spelling
-from logitd.tables.cells import level_key, read_number
-from logitd.tables.columns import distinct, moments, numbers
-from logitd.tables.dates import read_moment
+from logitd.tables.cells.cells import level_key, read_number
+from logitd.tables.cells.columns import distinct, moments, numbers
+from logitd.tables.cells.dates import read_moment
 
 SPELLINGS = [
     Spelling(),

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from logitd.tables.table import PREVIEW_FILE, open_table, preview_rows
+from logitd.tables.storage.table import PREVIEW_FILE, open_table, preview_rows
 from tests.tables.helpers import contents, csv_text, values
 
 CLEAN = "town,depth,mass\nKöln,1.5,3750\nNîmes,22.25,980\nKöln,3,4200\n"

@@ -18,9 +18,9 @@ import pytest
 from logitd.errors import Refusal
 from logitd.schemas.datasets import ReadOptions, Spelling
 from logitd.schemas.limits import Limits
+from logitd.tables.profiling.respelling import file_spellings
 from logitd.tables.reading import read_table, stream_batches
-from logitd.tables.respelling import file_spellings
-from logitd.tables.table import PREVIEW_FILE, open_table, preview_rows
+from logitd.tables.storage.table import PREVIEW_FILE, open_table, preview_rows
 from tests.tables.helpers import values
 from tests.tables.test_round_trip import WRITERS, random_table
 

@@ -5,11 +5,11 @@ import pytest
 
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
-from logitd.tables.cells import level_key
-from logitd.tables.columns import moments, numbers
+from logitd.tables.cells.cells import level_key
+from logitd.tables.cells.columns import moments, numbers
+from logitd.tables.profiling.respelling import file_spellings
 from logitd.tables.reading import stream_batches
-from logitd.tables.respelling import file_spellings
-from logitd.training.evaluation import evaluate
+from logitd.training.validation.evaluation import evaluate
 from tests.support.training import fit
 from tests.tables.helpers import values
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from logitd.tables import census
+from logitd.tables.profiling import counts as census
 from tests.tables.helpers import csv_text, profile_of, values, with_target
 
 

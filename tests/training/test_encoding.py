@@ -8,8 +8,8 @@ import pytest
 from sklearn.preprocessing import PolynomialFeatures
 
 from logitd.errors import Refusal
-from logitd.model.levels import natural_key
-from logitd.model.reading import frame_of_cells, read_frame
+from logitd.model.columns.levels import natural_key
+from logitd.model.columns.reading import frame_of_cells, read_frame
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.training.encoding import check_degree, check_reference_levels, fit_encoder, summarize

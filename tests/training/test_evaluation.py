@@ -7,7 +7,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from logitd.errors import Refusal
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
-from logitd.training.evaluation import evaluate
+from logitd.training.validation.evaluation import evaluate
 from tests.support.training import fit, noisy_table, positive_probabilities
 
 

@@ -6,13 +6,13 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from scipy.stats import chi2
 
-from logitd.core import profiles
-from logitd.core.blocks import Block, LocalBlocks
-from logitd.core.jeffreys import visit
-from logitd.core.matrix import Matrix
+from logitd.core.design.blocks import Block, LocalBlocks
+from logitd.core.design.matrix import Matrix
+from logitd.core.solvers.firth import profiles
+from logitd.core.solvers.firth.jeffreys import visit
 from logitd.errors import Refusal
 from logitd.model.describe import coefficient_table
-from logitd.training import inference
+from logitd.training.report import inference
 from tests.support import training
 
 

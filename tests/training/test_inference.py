@@ -4,9 +4,9 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 from benchmarks.simulated import clean_table
-from logitd.core import inference as core
+from logitd.core.inference import covariance as core
 from logitd.model.describe import coefficient_table
-from logitd.model.predictor import Predictor
+from logitd.model.prediction.predictor import Predictor
 from logitd.schemas.predictions import PredictOptions
 from tests.support import training
 

@@ -6,7 +6,7 @@ from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.reading import read_table
-from logitd.training.request import check_request
+from logitd.training.inputs.request import check_request
 from tests.support.training import estimates, fit, noisy_table, warning_codes
 
 

@@ -9,8 +9,8 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
-from logitd.api.gateway import Gateway
-from logitd.api.problems import handle_error
+from logitd.api.middleware.gateway import Gateway
+from logitd.api.middleware.problems import handle_error
 from logitd.api.routes import (
     aliases,
     datasets,

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
-from logitd.api.access import required_scope
-from logitd.api.problems import PROBLEM_TYPE
+from logitd.api.middleware.access import required_scope
+from logitd.api.middleware.problems import PROBLEM_TYPE
 from logitd.schemas.bodies import InlineTable
 from logitd.schemas.problems import Problem
 

@@ -14,9 +14,9 @@ from typing import Annotated
 from fastapi import Depends
 from starlette.requests import Request
 
-from logitd.api.access import Access
 from logitd.api.following import JobFeed
-from logitd.api.request_log import RequestLog
+from logitd.api.middleware.access import Access
+from logitd.api.middleware.request_log import RequestLog
 from logitd.core.arrays import keep_freed_memory
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits

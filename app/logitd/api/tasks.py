@@ -18,8 +18,8 @@ from logitd.schemas.params import TrainParams
 from logitd.schemas.predictions import PredictOptions
 from logitd.schemas.statistics import Evaluation
 from logitd.serving.checks import TABLE_KEYS, Schema, refuse_unknown, select, split_json, validate
-from logitd.store.files import refusing_deleted
-from logitd.store.folders import flushing_ahead
+from logitd.store.files.files import refusing_deleted
+from logitd.store.files.folders import flushing_ahead
 from logitd.store.packed import Packed, pack
 
 # What only helpers need is imported where it is used, which keeps the API process small.
@@ -59,13 +59,13 @@ def read_for_training(source: Source, folder: Path, params: TrainParams, limits:
 
 
 def check_training(profile: Profile, params: TrainParams, limits: Limits) -> None:
-    from logitd.training.request import check_request
+    from logitd.training.inputs.request import check_request
 
     check_request(profile, params, limits)
 
 
 def evaluate(model: Model, source: Source, limits: Limits) -> Evaluation:
-    from logitd.training import evaluation
+    from logitd.training.validation import evaluation
 
     with refusing_deleted(source.path):
         return evaluation.evaluate(model, source.path, source.options, limits)
@@ -74,7 +74,7 @@ def evaluate(model: Model, source: Source, limits: Limits) -> Evaluation:
 def score(
     model: Model, source: Path, target: Path, kind: FileFormat, fields: ScoreFields, limits: Limits
 ) -> None:
-    from logitd.model.files import score_file
+    from logitd.model.prediction.files import score_file
 
     read, options = select(fields, ReadOptions), select(fields, PredictOptions)
     score_file(

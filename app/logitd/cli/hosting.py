@@ -16,11 +16,11 @@ from typing import Any
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
-from logitd.cli.serve import API_TASKS, start_children
+from logitd.cli.commands.serve import API_TASKS, start_children
 from logitd.errors import Refusal
 from logitd.logs import configure_logs
 from logitd.store import keys
-from logitd.store.migrating import migrate
+from logitd.store.database.migrating import migrate
 from logitd.store.store import Store, process_store
 from logitd.worker.dispatcher import dispatching
 from logitd.worker.forking import follow_parent, keep_pandas_out

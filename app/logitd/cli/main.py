@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-# Help panel -> command -> "module:attribute", a function or a typer.Typer in this package.
+# Help panel -> command -> "module:attribute", a function or a typer.Typer in `commands`.
 PANELS = {
     "Train and predict": {
         "train": "train:train",
@@ -63,7 +63,7 @@ def build_app(names: Iterable[str]) -> typer.Typer:
     )
     for name in names:
         panel, place = COMMANDS[name]
-        command = resolve_name(f"logitd.cli.{place}")
+        command = resolve_name(f"logitd.cli.commands.{place}")
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=panel)
         else:

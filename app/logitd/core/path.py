@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.core.costs import Costs
 from logitd.core.curve import Curve
-from logitd.core.objective import Objective
+from logitd.core.objective.objective import Objective
 from logitd.core.problem import Controls, Problem, Run, Solution
 from logitd.core.solve import minimize, solution_of
+from logitd.core.solvers.exact.costs import Costs
 from logitd.core.solvers.exact.descent import Progress, approach
 from logitd.core.solvers.exact.lbfgs import Lbfgs
 from logitd.core.solvers.exact.newton import QuasiNewton

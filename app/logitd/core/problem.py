@@ -10,7 +10,7 @@ Two classes have one row of coefficients, the positive class's. More have one ro
 from dataclasses import dataclass
 
 from logitd.core.arrays import Flags, Floats
-from logitd.core.blocks import Blocks
+from logitd.core.design.blocks import Blocks
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.core.blame import narrow
 from logitd.core.curve import Curve
-from logitd.core.dependence import Collinearity, find_collinear
-from logitd.core.objective import Objective
+from logitd.core.inference.dependence import Collinearity, find_collinear
+from logitd.core.inference.separating_features import narrow
+from logitd.core.inference.separation import may_hide_separation
+from logitd.core.objective.objective import Objective
 from logitd.core.problem import Controls, Problem, Run, Solution
-from logitd.core.separation import may_hide_separation
 from logitd.core.solvers.exact.solver import auto, lbfgs, newton
 from logitd.core.solvers.first_order.rules import RULES
 from logitd.core.solvers.first_order.solver import first_order
-from logitd.core.solvers.firth import firth
+from logitd.core.solvers.firth.solver import firth
 
 Solver = Callable[[Objective, Controls, Floats, Curve], Run]
 

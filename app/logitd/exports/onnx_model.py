@@ -12,12 +12,12 @@ from onnx import TensorProto
 from logitd.core.arrays import Floats
 from logitd.exports.onnx_graph import Graph, strings
 from logitd.exports.translation import NO_NUMBER, NUMBER, Positions, translate
+from logitd.model.columns.frame import Plan
 from logitd.model.features.categorical import Categorical
 from logitd.model.features.date import Unit
-from logitd.model.frame import Plan
 from logitd.model.model import Model
 from logitd.schemas.params import DEFAULT_THRESHOLD
-from logitd.tables.cells import missing_numbers
+from logitd.tables.cells.cells import missing_numbers
 
 # The calendar repeats every 400 years, which are this many days. Day 0 was a Thursday.
 CYCLE_DAYS, FIRST_WEEKDAY = 146_097, 3

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Literal
 
 from logitd.schemas.datasets import Spelling
-from logitd.tables.cells import FALSE_WORDS, PLAIN_NUMBER, TRUE_WORDS, missing_numbers
+from logitd.tables.cells.cells import FALSE_WORDS, PLAIN_NUMBER, TRUE_WORDS, missing_numbers
 
 # Rare spellings multiply a feature's keys, so one with more levels does without them.
 MOST_RESPELLED_LEVELS = 1_000

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from logitd.core.losses import LARGEST_EXPONENT
+from logitd.core.objective.losses import LARGEST_EXPONENT
 from logitd.errors import Refusal
 from logitd.exports.dialects import (
     SYNTAX,
@@ -16,7 +16,7 @@ from logitd.exports.sql_scores import SOURCE, ScoreWriter, column
 from logitd.exports.translation import not_exportable, translate
 from logitd.model.model import Model
 from logitd.schemas.params import DEFAULT_THRESHOLD
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 
 MAX_COLUMNS = 1600
 MAX_COEFFICIENTS = 1_000_000

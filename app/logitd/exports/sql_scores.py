@@ -7,9 +7,9 @@ import msgspec
 from logitd.core.arrays import Floats
 from logitd.exports.dialects import Syntax, identifier, number_literal, text_literal
 from logitd.exports.translation import Positions
+from logitd.model.columns.frame import Plan
 from logitd.model.features.date import Unit
-from logitd.model.frame import Plan
-from logitd.tables.cells import missing_numbers
+from logitd.tables.cells.cells import missing_numbers
 
 SOURCE = "given"
 # A CASE tries its branches in turn, so SQLite first halves a longer list of levels by comparisons.

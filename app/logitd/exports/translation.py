@@ -10,12 +10,12 @@ import numpy as np
 from logitd.core.arrays import Floats
 from logitd.errors import Refusal
 from logitd.exports.spellings import likely_cells
+from logitd.model.columns.frame import Plan
 from logitd.model.features.categorical import Categorical
 from logitd.model.features.date import YEAR, Date, Unit
 from logitd.model.features.numeric import Measured, Numeric
-from logitd.model.frame import Plan
 from logitd.model.model import Model
-from logitd.tables.cells import CODE, level_key, quoted
+from logitd.tables.cells.cells import CODE, level_key, quoted
 
 Value = TypeVar("Value")
 Cell = TypeVar("Cell", str, float)

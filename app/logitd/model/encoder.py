@@ -11,14 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from logitd.core.arrays import Flags, Floats, Integers
-from logitd.core.columns import spans
-from logitd.core.matrix import Matrix
+from logitd.core.design.columns import spans
+from logitd.core.design.matrix import Matrix
+from logitd.model.columns.frame import Frame, Plan
+from logitd.model.columns.stacking import stacked
 from logitd.model.features import Feature
 from logitd.model.features.base import Caution, Storage, Stored, Term, require
 from logitd.model.features.numeric import Numeric
 from logitd.model.features.polynomial import Polynomial
-from logitd.model.frame import Frame, Plan
-from logitd.model.stacking import stacked
 
 _MATRIX_ORDER: dict[Storage, int] = {"number": 0, "flag": 0, "codes": 1, "sparse": 2}
 

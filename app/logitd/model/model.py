@@ -7,11 +7,11 @@ from scipy.special import expit, logit
 
 from logitd.core.arrays import Flags, Floats
 from logitd.errors import Refusal
+from logitd.model.columns.frame import Frame, Plan
 from logitd.model.encoder import Encoder
 from logitd.model.features.base import Caution, Stored, require
-from logitd.model.frame import Frame, Plan
 from logitd.model.inference import Inference
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 
 # Sums and differences of scores up to here stay finite.
 LARGEST_SCORE = 1e300

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from logitd.model.model import Model
-from logitd.model.predictor import Predictor
+from logitd.model.prediction.predictor import Predictor
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,11 @@ from sqlalchemy import delete as delete_from
 
 from logitd.errors import Refusal
 from logitd.schemas.models import Alias, AliasTarget
-from logitd.store.paging import AnySelect
+from logitd.store.database.paging import AnySelect
+from logitd.store.database.schema import alias_history, aliases, models, now
 from logitd.store.references import identify
-from logitd.store.schema import alias_history, aliases, models, now
 from logitd.store.store import Store
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 
 HISTORY_SHOWN = 100
 

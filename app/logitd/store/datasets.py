@@ -20,12 +20,12 @@ from sqlalchemy import delete as delete_from
 from logitd.errors import Refusal
 from logitd.schemas.base import Page
 from logitd.schemas.datasets import Dataset, Profile, ReadOptions
-from logitd.store.files import refusing_deleted
-from logitd.store.paging import AnyRow, read_page
-from logitd.store.schema import PENDING, datasets, jobs, new_id, now
+from logitd.store.database.paging import AnyRow, read_page
+from logitd.store.database.schema import PENDING, datasets, jobs, new_id, now
+from logitd.store.files.files import refusing_deleted
 from logitd.store.store import Store
-from logitd.tables.cells import quoted
-from logitd.tables.table import PREVIEW_FILE, preview_rows
+from logitd.tables.cells.cells import quoted
+from logitd.tables.storage.table import PREVIEW_FILE, preview_rows
 
 ORIGINAL_FILE = "original"
 # An upload that takes longer gives up. After twice this, it is over by any machine's clock.

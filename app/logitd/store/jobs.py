@@ -15,12 +15,12 @@ from logitd.schemas.curves import LossCurve
 from logitd.schemas.jobs import Job, Progress, Status
 from logitd.schemas.params import TrainParams
 from logitd.schemas.problems import Problem
+from logitd.store.database.paging import AnyRow, AnySelect, read_page
+from logitd.store.database.schema import PENDING, jobs, new_id, now
 from logitd.store.datasets import Draft, accept, discard, find, staged
-from logitd.store.paging import AnyRow, AnySelect, read_page
 from logitd.store.references import identify
-from logitd.store.schema import PENDING, jobs, new_id, now
 from logitd.store.store import Store
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 
 ENDED = ("succeeded", "failed", "cancelled")
 

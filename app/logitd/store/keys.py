@@ -11,8 +11,8 @@ from typing import Literal, get_args
 from sqlalchemy import Connection, func, insert, select, update
 
 from logitd.errors import Refusal
-from logitd.store.folders import flush
-from logitd.store.schema import keys, new_id, now
+from logitd.store.database.schema import keys, new_id, now
+from logitd.store.files.folders import flush
 from logitd.store.store import Store
 
 # Each scope includes those before it.

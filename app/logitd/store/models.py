@@ -10,12 +10,12 @@ from logitd.errors import Refusal
 from logitd.schemas.base import Notice
 from logitd.schemas.models import ModelInfo, ModelSummary, Report
 from logitd.schemas.params import MODEL_ID_PREFIX
+from logitd.store.database.paging import AnyRow, AnySelect, read_page
+from logitd.store.database.schema import PENDING, aliases, jobs, models, names, new_id, now
 from logitd.store.packed import Packed
-from logitd.store.paging import AnyRow, AnySelect, read_page
 from logitd.store.references import LIVE, Identity, identify
-from logitd.store.schema import PENDING, aliases, jobs, models, names, new_id, now
 from logitd.store.store import Store
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 
 _FACTS = ("id", "name", "version", "job", "dataset", "created_at")
 _SHOWN = select(*models.c[_FACTS], models.c.summary)

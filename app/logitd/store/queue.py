@@ -10,9 +10,9 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select, update
 
 from logitd.schemas.problems import Problem
+from logitd.store.database.schema import jobs, now
 from logitd.store.models import insert_model, new_model_id
 from logitd.store.packed import Packed, Snapshot
-from logitd.store.schema import jobs, now
 from logitd.store.store import Store
 
 MAX_ATTEMPTS = 3

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, select
 from logitd.errors import Refusal
 from logitd.schemas.base import suggestion
 from logitd.schemas.params import MODEL_ID_PREFIX
-from logitd.store.paging import AnySelect
-from logitd.store.schema import aliases, models
-from logitd.tables.cells import quoted
+from logitd.store.database.paging import AnySelect
+from logitd.store.database.schema import aliases, models
+from logitd.tables.cells.cells import quoted
 
 LIVE = "live"
 

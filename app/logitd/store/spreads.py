@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from logitd.store import datasets
-from logitd.store.files import refusing_deleted
+from logitd.store.files.files import refusing_deleted
 from logitd.store.store import Store
-from logitd.tables.table import INDEX_FILE, open_table, stored_rows
+from logitd.tables.storage.table import INDEX_FILE, open_table, stored_rows
 
 # With a bucket, each part is a download.
 MOST_PARTS = 8

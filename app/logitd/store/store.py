@@ -5,10 +5,10 @@ from functools import cache, cached_property
 from sqlalchemy import URL, select
 
 from logitd.settings import Settings
-from logitd.store.changes import Changes
-from logitd.store.database import Database
-from logitd.store.files import Files
-from logitd.store.schema import installation
+from logitd.store.database.changes import Changes
+from logitd.store.database.database import Database
+from logitd.store.database.schema import installation
+from logitd.store.files.files import Files
 
 
 class Store:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 from logitd.tables.formats.file import Piece
 
 Result = TypeVar("Result")

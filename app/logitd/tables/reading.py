@@ -7,16 +7,16 @@ import pyarrow as pa
 
 from logitd.schemas.datasets import Profile, ReadOptions
 from logitd.schemas.limits import Limits
-from logitd.tables.census import take_census
 from logitd.tables.formats.detect import open_contents
 from logitd.tables.formats.file import File
-from logitd.tables.identifiers import may_be_identifier
-from logitd.tables.kinds import classify, classify_numbers
 from logitd.tables.pieces import map_pieces
-from logitd.tables.profile import Column, Context, agreed, profile_column
+from logitd.tables.profiling.counts import take_census
+from logitd.tables.profiling.identifiers import may_be_identifier
+from logitd.tables.profiling.kinds import classify, classify_numbers
+from logitd.tables.profiling.profile import Column, Context, agreed, profile_column
 from logitd.tables.rows import without_totals
-from logitd.tables.storing import Stored, Tally, most_distinct, store_parts
-from logitd.tables.table import Table, write_index
+from logitd.tables.storage.storing import Stored, Tally, most_distinct, store_parts
+from logitd.tables.storage.table import Table, write_index
 
 # Whoever takes the batches has more work to do than their parsing, and needs the memory.
 STREAM_THREADS = 2

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from logitd.errors import Refusal
 from logitd.schemas.datasets import Spelling
-from logitd.tables.cells import PADDING
-from logitd.tables.columns import flags, numbers
+from logitd.tables.cells.cells import PADDING
+from logitd.tables.cells.columns import flags, numbers
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|totale|sum|summe|gesamt|合計|合计|итого):?\s*", re.I)
 _SPELLINGS = (Spelling(thousands=","), Spelling(decimal=",", thousands="."))

@@ -16,24 +16,24 @@ from logitd.schemas.limits import Limits
 from logitd.schemas.models import Fit, ModelSummary, Report
 from logitd.schemas.params import TrainParams
 from logitd.schemas.statistics import Diagnostics, FitStatistics
-from logitd.tables.table import Table
-from logitd.training.data import Data
-from logitd.training.decisions import Decision, choose_decision, measure_sets
-from logitd.training.defaults import resolved, with_defaults
-from logitd.training.design import Estimate, design_of, estimate_of
+from logitd.tables.storage.table import Table
 from logitd.training.diagnostics import diagnose
 from logitd.training.encoding import check_reference_levels
-from logitd.training.final import FinalFit, alpha_path, fit_all_rows
-from logitd.training.fitted import Fitted
-from logitd.training.inference import infer
+from logitd.training.fitting.design import Estimate, design_of, estimate_of
+from logitd.training.fitting.final import FinalFit, alpha_path, fit_all_rows
+from logitd.training.fitting.starts import Start, given_start
+from logitd.training.inputs.data import Data
+from logitd.training.inputs.defaults import resolved, with_defaults
+from logitd.training.inputs.outcomes import read_outcomes
+from logitd.training.inputs.request import check_request
+from logitd.training.inputs.shards import LocalShards, Shards
 from logitd.training.monitor import Monitor
-from logitd.training.notices import fit_notices, not_validated
-from logitd.training.outcomes import read_outcomes
-from logitd.training.request import check_request
-from logitd.training.shards import LocalShards, Shards
-from logitd.training.splits import Split
-from logitd.training.starts import Start, given_start
-from logitd.training.validation import HeldOut, fold_numbers, validate, validation_splits
+from logitd.training.report.fitted import Fitted
+from logitd.training.report.inference import infer
+from logitd.training.report.notices import fit_notices, not_validated
+from logitd.training.validation.decisions import Decision, choose_decision, measure_sets
+from logitd.training.validation.splits import Split
+from logitd.training.validation.validation import HeldOut, fold_numbers, validate, validation_splits
 
 
 @dataclass(frozen=True)

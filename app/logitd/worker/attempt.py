@@ -13,7 +13,7 @@ from logitd.schemas.limits import Limits
 from logitd.schemas.models import Report
 from logitd.schemas.params import TrainParams
 from logitd.store.packed import Packed, Snapshot, pack
-from logitd.tables.table import open_table
+from logitd.tables.storage.table import open_table
 from logitd.training.monitor import Monitor
 
 PROGRESS_SECONDS = 0.25

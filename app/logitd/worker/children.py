@@ -20,7 +20,7 @@ from pydantic import ByteSize
 from logitd.errors import Refusal
 from logitd.logs import configure_logs
 from logitd.settings import Settings
-from logitd.store.folders import refusing_full_disk
+from logitd.store.files.folders import refusing_full_disk
 from logitd.worker.forking import CONTEXT, follow_parent
 
 Result = TypeVar("Result")

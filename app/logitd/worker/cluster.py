@@ -18,11 +18,11 @@ from distributed import Client, Future, KilledWorker
 from distributed.client import FutureCancelledError
 
 from logitd.core.arrays import Integers
-from logitd.core.blocks import Block, Blocks, add
+from logitd.core.design.blocks import Block, Blocks, add
 from logitd.errors import Refusal
 from logitd.schemas.models import ClusterUse
-from logitd.tables.table import Part
-from logitd.training.shards import Shards, Shares
+from logitd.tables.storage.table import Part
+from logitd.training.inputs.shards import Shards, Shares
 from logitd.worker.resident import Resident, call, load_shards
 
 Result = TypeVar("Result")

@@ -3,8 +3,8 @@
 import gc
 
 import logitd.tables.reading
-import logitd.training.evaluation
 import logitd.training.pipeline
+import logitd.training.validation.evaluation
 import logitd.worker.attempt
 import logitd.worker.children  # noqa: F401
 from logitd.core.arrays import keep_freed_memory

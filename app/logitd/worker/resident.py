@@ -16,9 +16,9 @@ from distributed import get_worker
 
 from logitd.core.threads import map_threads
 from logitd.errors import Refusal
-from logitd.store.bucket import Bucket
-from logitd.tables.table import Part
-from logitd.training.shards import LocalShards
+from logitd.store.files.bucket import Bucket
+from logitd.tables.storage.table import Part
+from logitd.training.inputs.shards import LocalShards
 
 # Enough that Dask brings tasks to a resident, and too little for it to spill one: shards do that.
 CLAIMED_BYTES = 64 * 2**20

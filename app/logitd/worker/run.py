@@ -14,7 +14,7 @@ from logitd.store import datasets, models, queue
 from logitd.store.packed import Snapshot
 from logitd.store.queue import Claim
 from logitd.store.store import Store
-from logitd.tables.table import INDEX_FILE
+from logitd.tables.storage.table import INDEX_FILE
 from logitd.worker.attempt import Cluster, Task, attempt
 from logitd.worker.children import Abandoned, Allowance, Child, ChildLost
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
 
-from logitd.core.blocks import Block, LocalBlocks
-from logitd.core.matrix import Matrix
+from logitd.core.design.blocks import Block, LocalBlocks
+from logitd.core.design.matrix import Matrix
 from logitd.core.problem import Controls, Problem
 from logitd.core.solve import solve
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from logitd.core.matrix import Matrix
+from logitd.core.design.matrix import Matrix
 from tests.core.exact.problems import EXACT, fit, labels_for, probabilities, table
 
 pytestmark = pytest.mark.parametrize("solver", EXACT)
@@ -152,7 +152,7 @@ def test_single_precision_does_not_move_the_optimum_of_a_wide_table(
     spoil(x, y)
     options = {} if spoil is with_a_huge_cell else standardized(x)
     found = fit(x, y, 1e-9, solver, **options)
-    monkeypatch.setattr("logitd.core.hessian.SINGLE_SIZE", np.inf)
+    monkeypatch.setattr("logitd.core.objective.hessian.SINGLE_SIZE", np.inf)
     best = fit(x, y, 1e-9, "newton", tol=1e-7, **options)
     assert found.converged
     assert found.objective == pytest.approx(best.objective, rel=1e-6)

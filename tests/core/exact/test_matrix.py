@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from logitd.core.blocks import Block, LocalBlocks
-from logitd.core.matrix import Matrix
+from logitd.core.design.blocks import Block, LocalBlocks
+from logitd.core.design.matrix import Matrix
 from logitd.core.threads import map_threads
 from tests.core.exact.problems import mixed_matrix
 

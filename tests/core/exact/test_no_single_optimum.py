@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import linprog
 
-from logitd.core.matrix import Matrix
+from logitd.core.design.matrix import Matrix
 from logitd.core.problem import Controls
 from logitd.core.solve import solve
 from tests.core.exact.problems import EXACT, fit, labels_for, probabilities, problem, table

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from logitd.core.hessian import Explicit, hessian
-from logitd.core.losses import loss_for
-from logitd.core.objective import Objective
-from logitd.core.preconditioners import Arrow, ArrowShape, Diagonal
-from logitd.core.products import Implicit
+from logitd.core.objective.hessian import Explicit, hessian
+from logitd.core.objective.losses import loss_for
+from logitd.core.objective.objective import Objective
+from logitd.core.objective.products import Implicit
+from logitd.core.solvers.exact.preconditioners import Arrow, ArrowShape, Diagonal
 from tests.core.exact.problems import labels_for, mixed_matrix, probabilities, problem
 
 STEP = 1e-6

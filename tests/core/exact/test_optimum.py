@@ -10,9 +10,9 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 
-from logitd.core.blocks import LocalBlocks
 from logitd.core.curve import Curve
-from logitd.core.matrix import Matrix
+from logitd.core.design.blocks import LocalBlocks
+from logitd.core.design.matrix import Matrix
 from logitd.core.path import alpha_grid, solve_path
 from logitd.core.problem import Controls
 from logitd.core.solve import solve

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from logitd.core.blocks import Block, LocalBlocks
 from logitd.core.curve import Curve
-from logitd.core.losses import loss_for
-from logitd.core.matrix import Matrix
+from logitd.core.design.blocks import Block, LocalBlocks
+from logitd.core.design.matrix import Matrix
+from logitd.core.objective.losses import loss_for
 from logitd.core.problem import Controls, Problem
 from logitd.core.solve import solve
 from logitd.core.solvers.first_order.rules import RULES

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path
 from starlette.requests import Request
 
 from logitd.api import openapi
-from logitd.api.bodies import SMALL_BODY, Body, SizeLimit
+from logitd.api.requests.bodies import SMALL_BODY, Body, SizeLimit
 from logitd.api.routes.parameters import EXAMPLE_NAME
 from logitd.api.service import Serving
 from logitd.schemas.base import Page

@@ -8,14 +8,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
+from logitd.api.requests.uploads import received, source_of
 from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, PageSize
 from logitd.api.service import Serving
-from logitd.api.uploads import received, source_of
 from logitd.schemas.base import Page
 from logitd.schemas.bodies import FileFields, Rows
 from logitd.schemas.datasets import Dataset
 from logitd.store import datasets, spreads
-from logitd.tables.table import MAX_PREVIEW_ROWS
+from logitd.tables.storage.table import MAX_PREVIEW_ROWS
 
 router = APIRouter(prefix="/datasets", tags=["Datasets"])
 

@@ -8,11 +8,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
-from logitd.api.bodies import json_limit
+from logitd.api.requests.bodies import json_limit
+from logitd.api.requests.uploads import received
 from logitd.api.responses import JSON_TYPE
 from logitd.api.routes.parameters import Ref
 from logitd.api.service import Serving
-from logitd.api.uploads import received
 from logitd.errors import Refusal
 from logitd.schemas.bodies import ExportOptions, ImportFields
 from logitd.schemas.models import ModelInfo

@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi
-from logitd.api.bodies import json_body
-from logitd.api.gateway import DirectRoute
+from logitd.api.middleware.gateway import DirectRoute
+from logitd.api.requests.bodies import json_body
 from logitd.api.responses import helped_response, json_response
 from logitd.api.routes.parameters import EXAMPLE_NAME, REF_MEANING
 from logitd.api.service import Serving, service_of

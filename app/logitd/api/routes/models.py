@@ -8,11 +8,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
-from logitd.api.bodies import while_connected
+from logitd.api.requests.bodies import while_connected
+from logitd.api.requests.uploads import received, source_of
 from logitd.api.responses import SVG_TYPE, json_response, loss_picture
 from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, NameFilter, PageSize, Ref
 from logitd.api.service import Serving
-from logitd.api.uploads import received, source_of
 from logitd.errors import Refusal
 from logitd.schemas.base import Page
 from logitd.schemas.bodies import TableFields

@@ -4,7 +4,8 @@ from fastapi import APIRouter
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.responses import Response
 
-from logitd.api import metrics, openapi
+from logitd.api import openapi
+from logitd.api.middleware import metrics
 from logitd.api.service import Serving
 from logitd.schemas.bodies import Health
 

@@ -9,7 +9,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
-from logitd.api.bodies import (
+from logitd.api.middleware.gateway import DirectRoute
+from logitd.api.requests.bodies import (
     JSON_OBJECT,
     VAGUE_TYPES,
     Body,
@@ -18,12 +19,11 @@ from logitd.api.bodies import (
     media_type,
     while_connected,
 )
-from logitd.api.forms import form_values, query_pairs
-from logitd.api.gateway import DirectRoute
+from logitd.api.requests.forms import form_values, query_pairs
+from logitd.api.requests.uploads import received
 from logitd.api.responses import file_response, helped_response, json_response
 from logitd.api.routes.parameters import EXAMPLE_NAME, EXAMPLE_ROW, REF_MEANING
 from logitd.api.service import Service, service_of
-from logitd.api.uploads import received
 from logitd.errors import Refusal
 from logitd.schemas.bodies import FileFormat, ScoreFields
 from logitd.schemas.predictions import OnePrediction, Predictions, PredictRequest

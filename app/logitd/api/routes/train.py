@@ -10,11 +10,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
-from logitd.api.problems import problem_response
+from logitd.api.middleware.problems import problem_response
+from logitd.api.requests.uploads import Upload, named_dataset, received, source_of
 from logitd.api.responses import JSON_TYPE
 from logitd.api.routes.parameters import EXAMPLE_NAME, EXAMPLE_ROWS, Prefer
 from logitd.api.service import Service, Serving
-from logitd.api.uploads import Upload, named_dataset, received, source_of
 from logitd.errors import Refusal
 from logitd.schemas.bodies import TrainFields
 from logitd.schemas.datasets import ReadOptions

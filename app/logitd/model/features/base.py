@@ -12,7 +12,7 @@ import msgspec
 import pyarrow as pa
 
 from logitd.core.arrays import Flags, Floats
-from logitd.model.frame import Plan, Values
+from logitd.model.columns.frame import Plan, Values
 from logitd.schemas.datasets import Spelling
 from logitd.schemas.models import FeatureInfo
 

@@ -8,6 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from logitd.core.arrays import Floats, Integers
+from logitd.model.columns.frame import Plan
+from logitd.model.columns.level_counts import LevelCounts, count_levels, merge_levels
+from logitd.model.columns.levels import Levels, level_index
 from logitd.model.features.base import (
     Caution,
     Cautions,
@@ -21,11 +24,8 @@ from logitd.model.features.base import (
     require,
 )
 from logitd.model.features.indicators import Indicators
-from logitd.model.frame import Plan
-from logitd.model.level_counts import LevelCounts, count_levels, merge_levels
-from logitd.model.levels import Levels, level_index
 from logitd.schemas.models import FeatureInfo
-from logitd.tables.cells import level_key
+from logitd.tables.cells.cells import level_key
 
 MISSING_LEVEL = "(missing)"
 LEVELS_LISTED = 100

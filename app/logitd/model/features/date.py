@@ -9,7 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from logitd.core.arrays import Floats, Integers
-from logitd.core.columns import spans
+from logitd.core.design.columns import spans
+from logitd.model.columns.frame import Plan
+from logitd.model.columns.spread import Spread, merge_spreads, spread_of
 from logitd.model.features.base import (
     Caution,
     Cautions,
@@ -24,12 +26,10 @@ from logitd.model.features.base import (
 )
 from logitd.model.features.indicators import Indicators
 from logitd.model.features.numeric import Measured
-from logitd.model.frame import Plan
-from logitd.model.spread import Spread, merge_spreads, spread_of
 from logitd.schemas.datasets import Spelling
 from logitd.schemas.models import FeatureInfo
-from logitd.tables.columns import moments
-from logitd.tables.dates import DAY, EARLIEST, LATEST, read_moment
+from logitd.tables.cells.columns import moments
+from logitd.tables.cells.dates import DAY, EARLIEST, LATEST, read_moment
 
 YEAR = 365.2425 * DAY
 

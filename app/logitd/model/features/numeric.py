@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from logitd.core.arrays import Floats
+from logitd.model.columns.frame import Plan
+from logitd.model.columns.spread import Spread, merge_spreads, spread_of
 from logitd.model.features.base import (
     Caution,
     Cautions,
@@ -19,12 +21,10 @@ from logitd.model.features.base import (
     as_scores,
     require,
 )
-from logitd.model.frame import Plan
-from logitd.model.spread import Spread, merge_spreads, spread_of
 from logitd.schemas.datasets import Spelling
 from logitd.schemas.models import FeatureInfo
-from logitd.tables.cells import missing_numbers, read_number
-from logitd.tables.columns import numbers
+from logitd.tables.cells.cells import missing_numbers, read_number
+from logitd.tables.cells.columns import numbers
 
 
 class Measured(Spec, frozen=True):

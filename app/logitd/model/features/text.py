@@ -15,6 +15,9 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from logitd.core.arrays import Csr, Floats, Integers
+from logitd.model.columns.frame import Plan
+from logitd.model.columns.vocabulary import TermCounts, choose_vocabulary, count_terms
+from logitd.model.columns.words import Words, terms_of
 from logitd.model.features.base import (
     Caution,
     Cautions,
@@ -27,11 +30,8 @@ from logitd.model.features.base import (
     as_scores,
     require,
 )
-from logitd.model.frame import Plan
-from logitd.model.vocabulary import TermCounts, choose_vocabulary, count_terms
-from logitd.model.words import Words, terms_of
 from logitd.schemas.datasets import Spelling
-from logitd.tables.cells import cell_text
+from logitd.tables.cells.cells import cell_text
 
 # Past the logarithm of any ratio of two floats.
 LARGEST_IDF = 2_000

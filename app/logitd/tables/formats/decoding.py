@@ -9,7 +9,7 @@ import numpy as np
 
 from logitd.errors import Refusal
 from logitd.schemas.datasets import Source
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 from logitd.tables.formats.file import File, unreadable
 
 # In order of preference. Offered every code page, the detector takes short Western files for

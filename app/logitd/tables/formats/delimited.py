@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from logitd.errors import Refusal
 from logitd.schemas.datasets import Source
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 from logitd.tables.formats.decoding import text_blocks
 from logitd.tables.formats.dialect import SEP_LINE, choose_delimiter
 from logitd.tables.formats.file import PIECE_BYTES, Contents, File, Piece, unreadable

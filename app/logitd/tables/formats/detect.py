@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from logitd.errors import Refusal
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 from logitd.tables.formats import delimited, json, parquet, xlsx
 from logitd.tables.formats.file import Contents, File, unreadable
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import clevercsv
 
 from logitd.errors import Refusal
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 
 DELIMITERS = ",;\t|"
 SEP_LINE = re.compile(rb'"?sep=([\t!#-/:-@|~])"?[\r\n]', re.IGNORECASE)

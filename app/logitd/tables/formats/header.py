@@ -6,9 +6,9 @@ from itertools import pairwise
 from statistics import median_high
 
 from logitd.errors import Refusal
-from logitd.tables.cells import MISSING_NUMBERS, quoted, trimmed
+from logitd.tables.cells.cells import MISSING_NUMBERS, quoted, trimmed
+from logitd.tables.cells.numerals import parse_numeral
 from logitd.tables.formats.file import unreadable
-from logitd.tables.numerals import parse_numeral
 
 SAMPLE_ROWS = 60
 UNNAMED = "unnamed"

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from logitd.schemas.datasets import Source
-from logitd.tables.cells import EXACT_INTEGERS
+from logitd.tables.cells.cells import EXACT_INTEGERS
 from logitd.tables.formats.file import (
     PIECE_BYTES,
     Contents,

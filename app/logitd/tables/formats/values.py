@@ -8,7 +8,7 @@ from types import NoneType
 import msgspec
 import pyarrow as pa
 
-from logitd.tables.cells import scalar_text
+from logitd.tables.cells.cells import scalar_text
 
 # A field's metadata has this key if the column holds lists or objects, with the first such row.
 NESTED = b"nested"

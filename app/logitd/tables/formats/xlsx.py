@@ -19,7 +19,7 @@ from python_calamine import (
 
 from logitd.errors import Refusal
 from logitd.schemas.datasets import Source
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 from logitd.tables.formats.file import (
     PIECE_BYTES,
     Contents,

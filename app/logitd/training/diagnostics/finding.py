@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from logitd.model.features.base import Term
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 
 MOST_NAMED = 20
 

@@ -4,13 +4,13 @@ import numpy as np
 from scipy import sparse
 
 from logitd.core.arrays import Flags, Floats, Integers
-from logitd.core.matrix import Matrix
+from logitd.core.design.matrix import Matrix
 from logitd.schemas.datasets import ColumnProfile
-from logitd.tables.cells import quoted
-from logitd.tables.identifiers import has_id_name
+from logitd.tables.cells.cells import quoted
+from logitd.tables.profiling.identifiers import has_id_name
 from logitd.training.diagnostics.finding import Finding, failed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
-from logitd.training.fitted import Fitted
+from logitd.training.report.fitted import Fitted
 
 # Of the held-out rows. Fewer cannot move a metric.
 LEAST_COPIED_SHARE = 0.03

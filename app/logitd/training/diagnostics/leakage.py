@@ -12,7 +12,7 @@ import numpy as np
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.training.diagnostics.finding import Finding, failed, listed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
-from logitd.training.fitted import Fitted
+from logitd.training.report.fitted import Fitted
 
 # A recoded target with a few slips is a leak. An honest measurement can come closer than that.
 LEVELS_LEAK = 0.92

@@ -16,13 +16,13 @@ from scipy import sparse
 from scipy.special import chdtrc, entr, expit
 
 from logitd.core.arrays import Floats, Integers
-from logitd.core.blocks import Block, LocalBlocks
-from logitd.core.matrix import Matrix
+from logitd.core.design.blocks import Block, LocalBlocks
+from logitd.core.design.matrix import Matrix
 from logitd.core.problem import Problem
 from logitd.core.solve import solve
 from logitd.training.diagnostics.finding import Finding, failed, listed, passed, skipped
 from logitd.training.diagnostics.sample import Sample, standardized
-from logitd.training.fitted import Fitted
+from logitd.training.report.fitted import Fitted
 
 # The chance of a false alarm, over all features together.
 LEVEL = 0.005

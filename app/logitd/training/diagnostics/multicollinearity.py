@@ -10,10 +10,10 @@ import math
 import numpy as np
 
 from logitd.core.arrays import Floats, Integers
-from logitd.core.matrix import Matrix
+from logitd.core.design.matrix import Matrix
 from logitd.training.diagnostics.finding import Finding, columns_of, failed, listed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
-from logitd.training.fitted import Fitted
+from logitd.training.report.fitted import Fitted
 
 HIGH_VIF = 10
 # A penalty steadies correlated terms, so there only a number that repeats others is worth a word.

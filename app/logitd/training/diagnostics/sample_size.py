@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 from logitd.training.diagnostics.finding import Finding, failed, passed
 from logitd.training.diagnostics.sample import Sample
-from logitd.training.fitted import Fitted
+from logitd.training.report.fitted import Fitted
 
 EVENTS_PER_TERM = 10
 PENALIZED_EVENTS_PER_TERM = 5

@@ -8,14 +8,14 @@ import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.errors import Refusal
+from logitd.model.columns.frame import Frame, Plan
 from logitd.model.encoder import Encoder
 from logitd.model.features import KINDS
 from logitd.model.features.base import Coding
 from logitd.model.features.numeric import Numeric
-from logitd.model.frame import Frame, Plan
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 from logitd.training.encoding import polynomial
 
 # Solvers add up the squares of a column, which must stay finite.

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from logitd.errors import Refusal
+from logitd.model.columns.frame import Plan
+from logitd.model.columns.levels import level_index
 from logitd.model.encoder import Encoder
 from logitd.model.features.categorical import Categorical, find_level
-from logitd.model.frame import Plan
-from logitd.model.levels import level_index
 from logitd.schemas.base import suggestion
 from logitd.schemas.params import TrainParams
-from logitd.tables.cells import quoted
+from logitd.tables.cells.cells import quoted
 
 LEVELS_SEARCHED = 1_000
 

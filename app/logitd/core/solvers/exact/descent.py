@@ -16,9 +16,9 @@ import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.core.curve import Curve
-from logitd.core.objective import Objective, Point
+from logitd.core.inference.separation import find_separation
+from logitd.core.objective.objective import Objective, Point
 from logitd.core.problem import Run, Separation
-from logitd.core.separation import find_separation
 
 DEFAULT_TOL = 1e-4
 # Below this tolerance only the gradient tightens: the other measures would be lost in rounding.

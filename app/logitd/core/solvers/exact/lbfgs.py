@@ -3,7 +3,7 @@
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.core.objective import Objective, Point
+from logitd.core.objective.objective import Objective, Point
 from logitd.core.solvers.exact.descent import promise
 from logitd.core.solvers.exact.newton_cg import NewtonCG
 from logitd.core.solvers.exact.secants import Secants

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats
-from logitd.core.hessian import LEAST_LEARNED, Explicit, hessian
-from logitd.core.objective import Objective, Point
+from logitd.core.objective.hessian import LEAST_LEARNED, Explicit, hessian
+from logitd.core.objective.objective import Objective, Point
 from logitd.core.solvers.exact.descent import promise
 from logitd.core.solvers.exact.proximal import model_step
 from logitd.core.solvers.exact.secants import Secants

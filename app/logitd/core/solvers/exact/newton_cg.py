@@ -3,9 +3,9 @@
 import math
 
 from logitd.core.arrays import Floats
-from logitd.core.costs import Costs
-from logitd.core.objective import Objective, Point
-from logitd.core.products import Implicit
+from logitd.core.objective.objective import Objective, Point
+from logitd.core.objective.products import Implicit
+from logitd.core.solvers.exact.costs import Costs
 from logitd.core.solvers.exact.descent import promise
 from logitd.core.solvers.exact.newton import QuasiNewton
 from logitd.core.solvers.exact.preconditioning import Preconditioning

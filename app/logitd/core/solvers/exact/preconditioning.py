@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import partial
 
 from logitd.core.arrays import Flags, Floats
-from logitd.core.coarse import Coarse, direction_count
-from logitd.core.costs import Costs
-from logitd.core.hessian import Explicit, hessian
-from logitd.core.objective import Objective
-from logitd.core.preconditioners import Arrow, ArrowShape, Diagonal
+from logitd.core.objective.hessian import Explicit, hessian
+from logitd.core.objective.objective import Objective
+from logitd.core.solvers.exact.coarse import Coarse, direction_count
+from logitd.core.solvers.exact.costs import Costs
+from logitd.core.solvers.exact.preconditioners import Arrow, ArrowShape, Diagonal
 
 Solve = Callable[[Floats, Flags], Floats]
 

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats
-from logitd.core.objective import Objective, Point, smallest_subgradient
+from logitd.core.objective.objective import Objective, Point, smallest_subgradient
 
 LEAST_DAMPING = 1e-11
 FIRST_DAMPING = 1e-4

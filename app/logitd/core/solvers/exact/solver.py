@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.core.costs import Costs
 from logitd.core.curve import Curve
-from logitd.core.hessian import LARGEST_HESSIAN, hessian
-from logitd.core.objective import Objective, Point
+from logitd.core.design.sampling import sample_size, sampled
+from logitd.core.objective.hessian import LARGEST_HESSIAN, hessian
+from logitd.core.objective.objective import Objective, Point
 from logitd.core.problem import Controls, Run
-from logitd.core.sampling import sample_size, sampled
+from logitd.core.solvers.exact.costs import Costs
 from logitd.core.solvers.exact.descent import (
     DEFAULT_TOL,
     Progress,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats
-from logitd.core.objective import Objective, Point
+from logitd.core.objective.objective import Objective, Point
 from logitd.core.problem import Run
 from logitd.core.solvers.exact.descent import Progress, Stepper, approach, descend
 

@@ -13,11 +13,11 @@ from scipy import sparse
 from scipy.special import expit
 
 from logitd.core.arrays import Floats, Integers
-from logitd.core.blocks import Block
-from logitd.core.columns import CodedColumns
-from logitd.core.losses import Loss
-from logitd.core.matrix import Matrix
-from logitd.core.objective import Objective
+from logitd.core.design.blocks import Block
+from logitd.core.design.columns import CodedColumns
+from logitd.core.design.matrix import Matrix
+from logitd.core.objective.losses import Loss
+from logitd.core.objective.objective import Objective
 from logitd.core.solvers.first_order.coordinates import Coordinates
 
 POOL_ENTRIES = 2**22

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.core.columns import spans
-from logitd.core.matrix import Matrix
-from logitd.core.objective import Objective
+from logitd.core.design.columns import spans
+from logitd.core.design.matrix import Matrix
+from logitd.core.objective.objective import Objective
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from logitd.core.arrays import Flags, Floats
-from logitd.core.objective import Objective, Point
+from logitd.core.objective.objective import Objective, Point
 from logitd.core.problem import Controls
 from logitd.core.solvers.first_order.batches import Batches
 from logitd.core.solvers.first_order.coordinates import Coordinates

@@ -6,9 +6,9 @@ objective is still to be gained. So a small gradient is confirmed by a Newton st
 
 import numpy as np
 
-from logitd.core.objective import Objective, Point, smallest_subgradient
-from logitd.core.preconditioners import Diagonal
-from logitd.core.products import Implicit
+from logitd.core.objective.objective import Objective, Point, smallest_subgradient
+from logitd.core.objective.products import Implicit
+from logitd.core.solvers.exact.preconditioners import Diagonal
 
 STEP_ACCURACY = 0.03
 # L1 may leave directions with no curvature, along which a real step would soon reach a zero.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats
-from logitd.core.objective import Objective
+from logitd.core.objective.objective import Objective
 from logitd.core.solvers.first_order.coordinates import Coordinates
 
 # L2 is part of the gradient, as in the textbook rules, up to this strength. More would make every

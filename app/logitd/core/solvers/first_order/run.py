@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from logitd.core.blocks import Blocks
 from logitd.core.curve import Curve
-from logitd.core.held_out import held_out_loss
-from logitd.core.objective import Objective, Point
+from logitd.core.design.blocks import Blocks
+from logitd.core.objective.held_out import held_out_loss
+from logitd.core.objective.objective import Objective, Point
 from logitd.core.solvers.first_order.descent import THINNING, Course, Descent, Pace
 from logitd.core.solvers.first_order.optimality import is_optimal
 

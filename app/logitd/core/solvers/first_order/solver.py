@@ -6,7 +6,7 @@ import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.core.curve import Curve
-from logitd.core.objective import Objective
+from logitd.core.objective.objective import Objective
 from logitd.core.problem import Controls, Run
 from logitd.core.solvers.first_order.descent import Course, Pace
 from logitd.core.solvers.first_order.ladder import best_rate

@@ -1,0 +1,58 @@
+"""Who may call what."""
+
+import asyncio
+from collections.abc import Mapping
+from functools import cache
+
+from logitd.api.middleware.loopback import check_local, is_loopback
+from logitd.errors import Refusal
+from logitd.store import keys
+from logitd.store.store import Store
+
+_OPEN = ("/health/", "/v2/health/", "/static/", "/docs", "/openapi.json")
+
+
+@cache
+def required_scope(method: str, template: str) -> keys.Scope | None:
+    """The narrowest scope that may call a route; None where no key is needed."""
+    if template == "/" or template.startswith(_OPEN):
+        return None
+    if method in ("PUT", "DELETE"):
+        return "admin"
+    predicts = template.endswith("/predict") or template.startswith("/v2")
+    # An unmatched path needs some key, but no particular one, to learn that it is wrong.
+    if predicts or template in ("/models/{ref}", "/metrics", "unmatched"):
+        return "predict"
+    return "train"
+
+
+class Access:
+    """Checks requests against the keys, which it holds in memory."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._keyring = keys.keyring(store)
+        self.changed = asyncio.Event()
+
+    async def refresh(self) -> None:
+        self._keyring = await asyncio.to_thread(keys.keyring, self._store)
+
+    def check(
+        self, needed: keys.Scope | None, headers: Mapping[bytes, bytes], address: tuple[str, int]
+    ) -> None:
+        """`address` is where the request arrived."""
+        if not self._keyring.required and is_loopback(address[0]):
+            check_local(headers)
+            return
+        if needed is None:
+            return
+        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+        if scheme.lower() != b"bearer":
+            raise Refusal("unauthorized", "Send a key as `Authorization: Bearer KEY`.")
+        held = self._keyring.scope_of(token.strip())
+        if held is None:
+            detail = "The key is unknown or revoked. Make one with `logitd keys create`."
+            raise Refusal("unauthorized", detail)
+        if not keys.allows(held, needed):
+            detail = f"The key has the scope '{held}'. This route needs a key with '{needed}'."
+            raise Refusal("forbidden", detail)

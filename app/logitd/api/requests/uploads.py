@@ -1,0 +1,130 @@
+"""A table and its fields, however they are sent: multipart, JSON, or raw bytes and a query.
+
+The table is written to disk once, and decoded only by a helper process.
+"""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic
+
+from starlette.requests import Request
+
+from logitd.api import tasks
+from logitd.api.requests.bodies import (
+    FORM_TYPE,
+    JSON_OBJECT,
+    VAGUE_TYPES,
+    Body,
+    is_json,
+    json_limit,
+    media_type,
+    upload_limit,
+)
+from logitd.api.requests.forms import encoded_pairs, form_values, query_pairs
+from logitd.api.requests.multipart import Form
+from logitd.api.service import Service, service_of
+from logitd.errors import Refusal
+from logitd.schemas.bodies import FileFields, TableFields
+from logitd.schemas.datasets import ReadOptions
+from logitd.serving.checks import Schema, select, validate
+from logitd.store import datasets
+
+_JSON_FILE = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[|\x1f\x8b|\xff\xfe")  # An array, gzip or UTF-16.
+_JSON_LINES = re.compile(rb"\}[ \t\r]*\n\s*\{")
+_FORM_ALLOWANCE = 2**16
+_FILE = "upload"
+
+
+@dataclass(frozen=True)
+class Upload(Generic[Schema]):
+    fields: Schema
+    folder: Path
+    """Scratch space, until the upload is closed."""
+    has_file: bool
+    filename: str | None = None
+    has_y: bool = False
+
+    @property
+    def path(self) -> Path:
+        if not self.has_file:
+            detail = (
+                "The request has no table. Send a file as the multipart part `file` "
+                "(curl: -F file=@PATH) or as the body, or send JSON with `rows`."
+            )
+            raise Refusal("invalid_parameter", detail)
+        return self.folder / _FILE
+
+
+@asynccontextmanager
+async def received(
+    request: Request, schema: type[Schema], whole: bool = False
+) -> AsyncIterator[Upload[Schema]]:
+    """With `whole`, a JSON body is the file itself, and holds no fields."""
+    async with service_of(request).scratch() as folder:
+        if media_type(request) == "multipart/form-data":
+            yield await _read_form(request, schema, folder)
+        else:
+            yield await _read_body(request, schema, folder, whole)
+
+
+async def source_of(service: Service, upload: Upload[Schema]) -> tasks.Source:
+    """The table that was sent, or the stored one that was named, with the request's overrides."""
+    options = select(upload.fields, ReadOptions)
+    if (dataset := named_dataset(upload)) is None:
+        given = upload.fields.filename if isinstance(upload.fields, FileFields) else None
+        return tasks.Source(upload.path, _plain_name(given or upload.filename), options)
+    stored = await asyncio.to_thread(datasets.original, service.store, dataset, upload.folder)
+    options = stored.options.model_copy(update=options.model_dump(exclude_none=True))
+    return tasks.Source(stored.path, stored.filename, options)
+
+
+def named_dataset(upload: Upload[Schema]) -> str | None:
+    dataset = upload.fields.dataset if isinstance(upload.fields, TableFields) else None
+    if dataset is not None and upload.has_file:
+        raise Refusal("invalid_parameter", "There is both a table and a `dataset`. Send one.")
+    return dataset
+
+
+async def _read_form(request: Request, schema: type[Schema], folder: Path) -> Upload[Schema]:
+    limit = upload_limit(service_of(request).limits)
+    body = Body(request, limit, _FORM_ALLOWANCE)
+    with (folder / _FILE).open("wb") as file:
+        form = Form(request.headers["content-type"], schema.model_fields, file.write)
+        await body.drain(form.feed)
+        form.finish()
+        limit.check(file.tell())
+    fields = validate(schema, form_values(schema, query_pairs(request) + form.fields))
+    return Upload(fields, folder, form.has_file, form.filename)
+
+
+async def _read_body(
+    request: Request, schema: type[Schema], folder: Path, whole: bool
+) -> Upload[Schema]:
+    service, kind, path = service_of(request), media_type(request), folder / _FILE
+    body = Body(request, (json_limit if is_json(kind) else upload_limit)(service.limits))
+    small, start, query = await body.small(), body.start(), query_pairs(request)
+    await body.save(path)
+    if not whole and _holds_fields(kind, start):
+        json_limit(service.limits).check(path.stat().st_size)
+        run = service.helpers.run if small is None else asyncio.to_thread
+        fields, table = await run(tasks.json_fields, path, schema, form_values(schema, query))
+        return Upload(fields, folder, bool(table), has_y="y" in table)
+    if not whole and kind == FORM_TYPE and small and b"=" in small and b"\n" not in small:
+        query, start = query + encoded_pairs(small), b""
+    return Upload(validate(schema, form_values(schema, query)), folder, bool(start))
+
+
+def _holds_fields(kind: str, start: bytes) -> bool:
+    """Whether the body is one JSON object, or claims to be JSON and is no file of rows either."""
+    if JSON_OBJECT.match(start):
+        return (is_json(kind) or kind in VAGUE_TYPES) and not _JSON_LINES.search(start)
+    return is_json(kind) and not _JSON_FILE.match(start)
+
+
+def _plain_name(filename: str | None) -> str | None:
+    last_part = re.split(r"[/\\]", filename or "")[-1]
+    return "".join(filter(str.isprintable, last_part))[:255] or None

@@ -1,0 +1,110 @@
+"""Commands that work on the database directly: `migrate` and `keys`.
+
+The server's modules are imported inside the functions, so that `--help` stays quick.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from errno import EADDRINUSE
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
+
+import typer
+
+if TYPE_CHECKING:
+    from logitd.settings import Settings
+    from logitd.store.store import Store
+
+keys = typer.Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
+
+
+def migrate() -> None:
+    """Bring the database up to this version. `serve` and `worker` do so too."""
+    with _migrated_store():
+        typer.echo("The database is up to date.")
+
+
+@keys.command()
+def create(
+    scope: Annotated[
+        Literal["predict", "train", "admin"],
+        typer.Option(help="What the key may do. Each scope includes those before it."),
+    ] = "admin",
+    label: Annotated[str | None, typer.Option(help="Who or what the key is for.")] = None,
+) -> None:
+    """Print a new key. From then on, every request needs one."""
+    from logitd.store import keys
+
+    with _migrated_store() as store:
+        key, secret = keys.create(store, scope, label)
+    typer.echo(f"Created {key.id} with the scope {scope}. It is not shown again.", err=True)
+    typer.echo(secret)
+
+
+@keys.command("list")
+def list_keys() -> None:
+    """List the keys by id. The keys themselves are not stored."""
+    from logitd.store import keys
+
+    with _migrated_store() as store:
+        for key in keys.every(store):
+            state = "revoked" if key.revoked_at else "active"
+            line = f"{key.id}  {key.scope:7}  {state:7}  {key.created_at:%Y-%m-%d %H:%M}"
+            typer.echo(f"{line}  {key.label or ''}".rstrip())
+
+
+@keys.command()
+def revoke(key: Annotated[str, typer.Argument(metavar="ID", help="As `list` shows it.")]) -> None:
+    """Revoke a key, in every running process."""
+    from logitd.store import keys
+
+    with _migrated_store() as store:
+        keys.revoke(store, key)
+    typer.echo(f"Revoked {key}.")
+
+
+def read_settings() -> "Settings":
+    from pydantic import ValidationError
+
+    from logitd.settings import Settings
+
+    try:
+        return Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        fail(f"LOGITD_{str(fault['loc'][0]).upper()} is refused: {fault['msg']}.")
+
+
+@contextmanager
+def reporting_failures() -> Iterator[None]:
+    from logitd.errors import Refusal
+
+    try:
+        yield
+    except Refusal as refusal:
+        # Only an operator sees this, and needs the driver's reason. It holds no password.
+        reason = getattr(refusal.__cause__, "orig", None)
+        fail(f"{refusal.detail} ({reason})" if reason else refusal.detail)
+    except OSError as error:
+        fail(f"{error}. Choose another with --port." if error.errno == EADDRINUSE else str(error))
+
+
+@contextmanager
+def _migrated_store() -> Iterator["Store"]:
+    from logitd.store.database.migrating import migrate
+    from logitd.store.store import Store
+
+    with reporting_failures():
+        store = Store(read_settings())
+        try:
+            migrate(store.db)
+            # From another folder, these commands would quietly work on a new, empty database.
+            if store.settings.database_url is None:
+                typer.echo(f"Using the database in {store.settings.data_dir.resolve()}.", err=True)
+            yield store
+        finally:
+            store.close()
+
+
+def fail(message: str) -> NoReturn:
+    typer.echo(f"Error: {message}", err=True)
+    raise typer.Exit(1)

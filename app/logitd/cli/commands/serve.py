@@ -1,0 +1,68 @@
+"""Commands that keep running: `serve` and `worker`."""
+
+import os
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from logitd.cli.commands.operations import fail, read_settings, reporting_failures
+
+API_TASKS = "logitd.api.tasks"
+
+
+def serve(
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but loopback needs a key.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    processes: Annotated[int, typer.Option(min=1, help="Processes that answer requests.")] = 1,
+    workers: Annotated[int, typer.Option(min=0, help="Jobs that run at once; 0 for none.")] = 2,
+) -> None:
+    """Run the API and training workers."""
+    with reporting_failures():
+        if workers or processes == 1:
+            start_children(API_TASKS)
+        _check_settings(workers)
+        from logitd.cli.hosting import run_server
+
+        run_server(host, port, processes, workers)
+
+
+def worker(
+    workers: Annotated[int, typer.Option(min=1, help="Jobs that run at once.")] = 2,
+) -> None:
+    """Run training workers alone, on the same database and store as the API."""
+    with reporting_failures():
+        start_children()
+        _check_settings(workers)
+        from logitd.cli.hosting import run_worker
+
+        run_worker(workers)
+
+
+def _check_settings(workers: int) -> None:
+    if read_settings().dask_address and workers and not find_spec("distributed"):
+        fail(
+            "LOGITD_DASK_ADDRESS is set, but Dask is absent. Install logitd with its `dask` extra."
+        )
+
+
+def start_children(*modules: str) -> None:
+    """First of all, so that the fork server and this process do their imports side by side."""
+    # logitd threads its own loops. BLAS's idle threads would spin and take memory in each process.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _spare_address_space()
+    from logitd.worker.forking import start_forkserver
+
+    # A child imports the program's main module again, unless it is there already.
+    start_forkserver("logitd.cli.main", *modules)
+
+
+def _spare_address_space() -> None:
+    """Arrow's allocator reserves a gigabyte at a time, which `ulimit -d` and `-v` count as used."""
+    import resource  # Not on Windows, where the client commands and `--help` still work.
+
+    limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_DATA, resource.RLIMIT_AS)]
+    if any(limit != resource.RLIM_INFINITY for limit in limits):
+        os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")

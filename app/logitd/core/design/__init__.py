@@ -1,0 +1,1 @@
+"""The design matrix, and its rows in blocks."""

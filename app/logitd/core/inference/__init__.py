@@ -1,0 +1,1 @@
+"""What an unpenalized fit can tell: covariances, collinearity and separation."""

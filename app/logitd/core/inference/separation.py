@@ -1,0 +1,120 @@
+"""Proof that an unpenalized likelihood has no maximum.
+
+The data is separated if some direction raises a row's margin over another class and lowers none.
+Late Newton steps point along such a direction, but so do those that crawl past one far-out cell.
+The difference is in the rows that stay put: only under separation do they leave it undetermined.
+"""
+
+import numpy as np
+
+from logitd.core.arrays import Flags, Floats
+from logitd.core.design.blocks import Block, Largest
+from logitd.core.inference.dependence import null_vectors
+from logitd.core.objective.hessian import LARGEST_HESSIAN, pair_gram
+from logitd.core.objective.losses import Loss
+from logitd.core.objective.objective import Objective
+from logitd.core.problem import Separation
+
+# A margin is on its way to infinity if it is above the first and a Newton step moves it by more
+# than the second.
+WIDE_MARGIN = 7.0
+MOVING = 0.01
+LOST_MARGIN = 15.0
+
+
+def find_separation(objective: Objective, theta: Floats, step: Floats) -> Separation | None:
+    """`step` is the Newton step at theta, where the loss has all but stopped falling."""
+    if theta.size > LARGEST_HESSIAN:
+        return _from_step_alone(objective, step)
+    # A wide margin that the step lowers may be bound for infinity too, or for a finite optimum.
+    for lowered_part in (True, False):
+        gram = objective.blocks.sum(_resting_gram, objective.loss, theta, step, lowered_part)
+        vectors = null_vectors(gram, objective.free)
+        if not len(vectors):
+            return None
+        # Each vector ends in an entry that no other has: those entries are a point's coordinates.
+        last = vectors.shape[1] - 1 - (vectors[:, ::-1] != 0).argmax(axis=1)
+        for candidate in (step, theta):
+            direction = (candidate.take(last) / vectors[np.arange(len(last)), last]) @ vectors
+            if _lowers_no_margin(objective, direction.reshape(theta.shape), 1e-5):
+                return _separation(objective, np.abs(vectors).sum(axis=0).reshape(theta.shape) > 0)
+    return None
+
+
+def may_hide_separation(objective: Objective, theta: Floats) -> bool:
+    """Whether some estimate rests only on probabilities that are 0 or 1 within rounding.
+
+    Steps say nothing there, so a fit that was started or thrown that far can seem to converge.
+    """
+    if theta.size > LARGEST_HESSIAN:
+        return False
+    if objective.blocks.sum(_widest_margin, objective.loss, theta).value < LOST_MARGIN:
+        return False
+    gram = objective.blocks.sum(_resting_gram, objective.loss, theta, None, True)
+    return len(null_vectors(gram, objective.free)) > 0
+
+
+def wide_margins(objective: Objective, theta: Floats, step: Floats) -> int:
+    """How many pairs of a row and another class the step is driving apart."""
+    return objective.blocks.sum(_count_parting, objective.loss, theta, step)
+
+
+def _from_step_alone(objective: Objective, step: Floats) -> Separation | None:
+    """Without a Gram matrix: a far-out cell moves its own row, but hardly its whole column."""
+    size = np.ones(step.shape[1])
+    dense = objective.survey.dense_width
+    size[1 : 1 + dense] = objective.deviation[:dense]
+    moving = np.abs(step) * size > 0.1
+    if moving[:, 1:].any() and _lowers_no_margin(objective, step, 0.01):
+        return _separation(objective, moving)
+    return None
+
+
+def _separation(objective: Objective, unbounded: Flags) -> Separation:
+    unbounded[:, 0] |= (unbounded[:, 1:] & (objective.basis.shift != 0)).any(axis=1)
+    return Separation(tuple(np.flatnonzero(unbounded[:, 1:].any(axis=0)).tolist()), unbounded)
+
+
+def _lowers_no_margin(objective: Objective, direction: Floats, slack: float) -> bool:
+    fall, rise = objective.blocks.sum(_extreme_moves, objective.loss, direction).value
+    return bool(rise > 0 and fall <= slack * min(rise, 100.0))
+
+
+def _margin_moves(block: Block, loss: Loss, direction: Floats) -> Floats:
+    moves = loss.margins(block.moves(direction), block.labels)
+    return moves if block.weights is None else moves * (block.weights > 0)
+
+
+def _extreme_moves(block: Block, loss: Loss, direction: Floats) -> Largest:
+    moves = _margin_moves(block, loss, direction)
+    return Largest(np.array([-moves.min(), moves.max()]))
+
+
+def _widest_margin(block: Block, loss: Loss, theta: Floats) -> Largest:
+    return Largest(loss.margins(block.scores(theta), block.labels).max())
+
+
+def _parting(
+    block: Block, loss: Loss, theta: Floats, step: Floats | None, lowered_part: bool = True
+) -> Flags:
+    """[classes, n]. With no step to go by, the margins that are lost in rounding."""
+    margins = loss.margins(block.scores(theta), block.labels)
+    if step is None:
+        return margins > LOST_MARGIN
+    moves = _margin_moves(block, loss, step)
+    return (margins > WIDE_MARGIN) & ((np.abs(moves) if lowered_part else moves) > MOVING)
+
+
+def _count_parting(block: Block, loss: Loss, theta: Floats, step: Floats) -> int:
+    return int(_parting(block, loss, theta, step).sum())
+
+
+def _resting_gram(
+    block: Block, loss: Loss, theta: Floats, step: Floats | None, lowered_part: bool
+) -> Floats:
+    resting = ~_parting(block, loss, theta, step, lowered_part)
+    if block.weights is not None:
+        resting &= block.weights > 0
+    if len(theta) == 1:
+        return block.matrix.gram(resting.all(axis=0).astype(float))
+    return pair_gram(Block(block.matrix, block.labels), resting.astype(float))

@@ -1,0 +1,163 @@
+"""How well scores predict labels, by scikit-learn's definitions. What is undefined is None.
+
+Scores are log-odds, classes x rows. Two classes have one row of scores, that of label 1.
+"""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import entr, expit
+
+from logitd.core.arrays import Floats, Integers
+from logitd.core.design.blocks import sum_threads
+from logitd.core.metrics.ranking import RUN_ROWS, Areas, Ranking, precision
+from logitd.core.threads import map_threads
+from logitd.schemas.statistics import ClassCurves, ClassMetrics, Metrics
+
+# A curve has at most MOST_POINTS; many classes share POINTS_IN_ALL, down to FEWEST_POINTS each.
+MOST_POINTS = 100
+FEWEST_POINTS = 10
+POINTS_IN_ALL = 2_000
+CALIBRATION_BINS = 10
+_AVERAGED = ("precision", "recall", "f1", "roc_auc", "average_precision")
+
+
+def measure(
+    labels: Integers,
+    scores: Floats,
+    predicted: Integers,
+    weights: Floats | None,
+    classes: Sequence[str],
+) -> tuple[Metrics, dict[str, ClassCurves]]:
+    """The metrics, and the curves of each class: of the positive one alone when there are two."""
+    count, scored = len(classes), range(len(classes) - len(scores), len(classes))
+    # Of two classes, the one probability is all that a ranking needs.
+    normalizer = np.empty(len(labels) if count > 2 else 0)
+
+    def sums_from(start: int) -> tuple[NDArray[np.floating], float, float]:
+        run = slice(start, start + RUN_ROWS)
+        own, part = labels[run], None if weights is None else weights[run]
+        logs = _log_normalizer(scores[:, run])
+        if count > 2:
+            normalizer[run] = logs
+        errors = sum(np.square(np.exp(scores[c - count, run] - logs) - (own == c)) for c in scored)
+        pairs = np.bincount(own.astype(np.intp) * count + predicted[run], part, count * count)
+        return (
+            1.0 * pairs,
+            _total(_losses(own, scores[:, run], logs), part),
+            _total(np.asarray(errors), part),
+        )
+
+    def ranking_of(label: int) -> Ranking:
+        probabilities = expit(scores[0]) if count == 2 else np.exp(scores[label] - normalizer)
+        return Ranking.of(labels == label, probabilities, weights)
+
+    def examine(label: int) -> tuple[list[Areas], ClassCurves]:
+        ranking = ranking_of(label)
+        sides = [ranking.mirrored(), ranking] if count == 2 else [ranking]
+        points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scores)))
+        return map_threads(Ranking.areas, sides), _curves(ranking, points)
+
+    pairs, loss, squared_error = sum_threads(sums_from, range(0, len(labels) or 1, RUN_ROWS))
+    confusion = pairs.reshape(count, count)
+    support, called = confusion.sum(axis=1), confusion.sum(axis=0)
+    total = float(support.sum())
+    areas, curves = zip(*map_threads(examine, scored), strict=True)
+    each = list(map(_class_metrics, chain(*areas), confusion.diagonal(), support, called))
+    metrics = Metrics(
+        rows=len(labels),
+        log_loss=_ratio(loss, total),
+        base_log_loss=float(entr(support / total).sum()) if total else None,
+        accuracy=_ratio(confusion.trace(), total),
+        brier=_ratio(squared_error, total),
+        confusion_matrix=confusion.tolist(),
+        per_class=dict(zip(classes, each, strict=True)),
+        **{name: _macro_average(each[scored.start :], name) for name in _AVERAGED},
+    )
+    return metrics, dict(zip(classes[scored.start :], curves, strict=True))
+
+
+def _log_normalizer(scores: Floats) -> Floats:
+    """Per row, what to subtract from a class's score to get the log of its probability."""
+    if len(scores) == 1:
+        return np.asarray(np.maximum(scores[0], 0) + np.log1p(np.exp(-np.abs(scores[0]))))
+    top = scores.max(axis=0)
+    # Class by class, so that a thousand classes need no second copy of the scores.
+    return np.asarray(top + np.log(sum(np.exp(row - top) for row in scores)))
+
+
+def _losses(labels: Integers, scores: Floats, normalizer: Floats) -> Floats:
+    own = scores[0] * labels if len(scores) == 1 else scores[labels, np.arange(len(labels))]
+    return np.asarray(normalizer - own)
+
+
+def _class_metrics(areas: Areas, hits: float, support: float, called: float) -> ClassMetrics:
+    roc_auc, average_precision = areas
+    return ClassMetrics(
+        support=support,
+        precision=_ratio(hits, called),
+        recall=_ratio(hits, support),
+        f1=_ratio(2 * hits, support + called),
+        roc_auc=roc_auc,
+        average_precision=average_precision,
+    )
+
+
+def _macro_average(classes: Sequence[ClassMetrics], name: str) -> float | None:
+    """The mean over the classes for which the metric is defined."""
+    values = [value for each in classes if (value := getattr(each, name)) is not None]
+    return fmean(values) if values else None
+
+
+def _curves(ranking: Ranking, points: int) -> ClassCurves:
+    """Exact points of the full curves, evenly spaced along both axes of the ROC curve."""
+    positives, negatives = ranking.positives, ranking.negatives
+    thresholds = np.union1d(positives.spread(points // 2), negatives.spread(points // 2))[::-1]
+    true, false = ranking.counts(thresholds)
+    roc, precision_recall = [], []
+    if positives.total:
+        recall = true / positives.total
+        precision_recall = _points(
+            threshold=thresholds, precision=precision(true, false), recall=recall
+        )
+        if negatives.total:
+            roc = [{"threshold": None, "fpr": 0.0, "tpr": 0.0}]
+            roc += _points(threshold=thresholds, fpr=false / negatives.total, tpr=recall)
+    return ClassCurves.model_validate(
+        {"roc": roc, "precision_recall": precision_recall, "calibration": _calibration(ranking)}
+    )
+
+
+def _calibration(ranking: Ranking) -> list[dict[str, float | None]]:
+    """Bins of equal width, closed on the right; empty ones are left out."""
+    edges = np.arange(CALIBRATION_BINS + 1) / CALIBRATION_BINS
+    edges[0] = -1.0
+    held, expected = [], []
+    for tally in (ranking.positives, ranking.negatives):
+        cuts = tally.probabilities.searchsorted(edges, "right")
+        held.append(np.diff(tally.before(cuts)))
+        expected.append(np.array([tally.mass(*span) for span in pairwise(cuts)]))
+    weight = held[0] + held[1]
+    used = weight > 0
+    return _points(
+        predicted=(expected[0] + expected[1])[used] / weight[used],
+        observed=held[0][used] / weight[used],
+        weight=weight[used],
+    )
+
+
+def _points(**columns: Floats) -> list[dict[str, float | None]]:
+    rows = np.column_stack(list(columns.values())).tolist()
+    first, second, third = columns
+    return [{first: a, second: b, third: c} for a, b, c in rows]
+
+
+def _total(values: Floats, weights: Floats | None) -> float:
+    return float(values.sum() if weights is None else np.einsum("i,i", values, weights))
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None

@@ -1,0 +1,1 @@
+"""The function that every solver minimizes, and its derivatives."""

@@ -1,0 +1,83 @@
+"""The Hessian of a wide problem, known only by its products: each is a pass over the data."""
+
+import uuid
+from collections.abc import Callable
+
+import numpy as np
+
+from logitd.core.arrays import Flags, Floats
+from logitd.core.design.blocks import Block
+from logitd.core.objective.losses import Loss
+from logitd.core.objective.objective import Objective
+from logitd.core.solvers.exact.preconditioners import Diagonal
+
+REMEMBERED_SCORES = 2**25
+MOST_PRODUCTS = 250
+# A face of the L1 model may be flat, and then has no minimum to converge to.
+MOST_FACE_PRODUCTS = 25
+
+
+class Implicit:
+    """The curvature of the objective at theta. Solves are by conjugate gradients."""
+
+    def __init__(
+        self,
+        objective: Objective,
+        theta: Floats,
+        diagonal: Diagonal,
+        precondition: Callable[[Floats, Flags], Floats],
+        accuracy: float,
+    ) -> None:
+        self._objective = objective
+        self._theta = theta
+        self._diagonal = diagonal.diagonal
+        self._precondition = precondition
+        remember = len(theta) == 1 or len(theta) * objective.blocks.rows <= REMEMBERED_SCORES
+        self._key = uuid.uuid4().int if remember else None
+        self.accuracy = accuracy
+        """The share of the residual that a solve may leave."""
+        self.products = 0
+        self.fell_short = False
+
+    def times(self, vector: Floats) -> Floats:
+        objective = self._objective
+        self.products += 1
+        result = objective.blocks.sum(_product, objective.loss, self._theta, self._key, vector)
+        result /= objective.weight
+        result += objective.l2 * vector
+        return result
+
+    def solve(self, vector: Floats, free: Flags, damping: float = 0.0) -> Floats:
+        self.fell_short = False
+        solution, residual = np.zeros(vector.shape), vector * free
+        direction = self._precondition(residual, free)
+        size = np.vdot(residual, direction)
+        enough = self.accuracy**2 * size
+        for _ in range(MOST_FACE_PRODUCTS if self._objective.has_l1 else MOST_PRODUCTS):
+            if size <= enough:
+                return solution
+            product = self.times(direction)
+            if damping:
+                product += damping * self._diagonal * direction
+            product *= free
+            curvature = np.vdot(direction, product)
+            if not curvature > 0:  # Flat within rounding: the line search decides how far to go.
+                return solution if solution.any() else direction
+            solution += size / curvature * direction
+            residual -= size / curvature * product
+            preconditioned = self._precondition(residual, free)
+            previous, size = size, np.vdot(residual, preconditioned)
+            direction *= size / previous
+            direction += preconditioned
+        self.fell_short = True
+        return solution
+
+
+def _product(block: Block, loss: Loss, theta: Floats, key: int | None, vector: Floats) -> Floats:
+    known, curvature = block.memo.get("curvature", (None, None))
+    if key is None or key != known:
+        curvature = loss.curvature(block.scores(theta))
+        if key is not None:
+            block.memo["curvature"] = key, curvature
+    changes = loss.curvature_times(curvature, block.moves(vector))
+    return block.matrix.transposed_times(block.weighted(changes))

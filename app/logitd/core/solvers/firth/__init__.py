@@ -1,0 +1,1 @@
+"""Firth's penalized likelihood: its maximum and its profile intervals."""

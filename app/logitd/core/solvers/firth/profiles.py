@@ -1,0 +1,178 @@
+"""Profile intervals and likelihood-ratio tests on Firth's penalized likelihood.
+
+A term's profile is the highest value with that term held. The prior is always the full model's.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from scipy.special import chdtrc
+
+from logitd.core.arrays import Floats
+from logitd.core.design.blocks import Block, LocalBlocks
+from logitd.core.design.matrix import Matrix
+from logitd.core.inference.covariance import Z_95, Tests, intercept_contrast
+from logitd.core.objective.losses import Logistic
+from logitd.core.objective.objective import Objective
+from logitd.core.solvers.firth.jeffreys import Spot, Step, climb, to_theta, visit
+
+MOST_STEPS = 200
+MOST_TRIALS = 60
+MOST_WRITTEN_ENTRIES = 2**17
+# Up to here, the exact curvature saves more steps than it costs.
+MOST_EXACT_ROWS = 350
+# So few rows can give a profile several peaks. With up to this many terms, it takes little time to
+# look for the highest by two routes.
+MOST_TERMS_TWICE = 25
+# The first trials of a bound stop climbing once it is plain that they have missed it.
+ROUGH_TRIALS = 6
+# The gain still expected is added to the value, so what is left out is far smaller than this.
+SMALL_GAIN = 2e-5
+# In standard errors. A last Newton step squares it.
+CLOSE = 1e-2
+# A guess whose value is this much lower than expected is not trusted.
+ASTRAY = 4.0
+
+
+class _Profile:
+    """Of the combination `contrast @ estimates`. A `reach` is in its standard errors."""
+
+    def __init__(self, objective: Objective, best: Spot, contrast: Floats, root: Floats) -> None:
+        self._objective, self._best, self._held = objective, best, contrast[None]
+        self._error = float(np.linalg.norm(contrast @ root))
+        # Near the maximum, the estimates move by reach * direction + reach^2 * bend.
+        self._direction = self._error * next(climb(objective, best, self._held)).following[:, 0]
+        theta, along = to_theta(objective, best.estimates), to_theta(objective, self._direction)
+        bend = root @ (objective.blocks.sum(_pull, theta, along)[objective.free] @ root)
+        self._skew = float(contrast @ bend) / self._error
+        self._bend = bend - self._skew * self._direction
+
+    def figures(self, straight: bool) -> tuple[float, float, float]:
+        """The p-value, and how far the interval reaches below and above the estimate."""
+        zero = -float(self._held[0] @ self._best.estimates) / self._error
+        null = _highest(self._objective, self._start(zero, None, straight), self._held)
+        deviance = _deviance(self._best, null) if null else math.nan
+        reaches = []
+        for side in (-1, 1):
+            reach = self._bound(side, straight)
+            if reach < side * zero and deviance < Z_95**2:  # The test found a higher peak.
+                reach = self._bound(side, straight, side * zero, null)
+            reaches.append(reach * self._error)
+        return chdtrc(1, deviance), reaches[0], reaches[1]
+
+    def _bound(
+        self, side: int, straight: bool, inside: float = 0.0, last: Step | None = None
+    ) -> float:
+        """The reach of the interval on the side of -1 or 1. `last` is the profile at `inside`.
+
+        Newton's method on the root of the deviance, which is nearly linear, inside a bracket.
+        """
+        lean = 0 if straight else min(max(side * self._skew * Z_95 / 3, -0.2), 0.2)
+        reach, outside = inside or Z_95 * (1 + lean), math.inf
+        for trial in range(MOST_TRIALS):
+            root, proposed = math.inf, math.nan
+            missed = self._missed if trial < ROUGH_TRIALS else None
+            start = self._start(side * reach, last, straight)
+            if step := _highest(self._objective, start, self._held, missed):
+                root, last = math.sqrt(_deviance(self._best, step)), step
+                if (slope := -side * self._error * float(step.multipliers[0])) > 0:
+                    proposed = reach + (Z_95 - root) * root / slope
+                    if abs(root - Z_95) < CLOSE:
+                        return proposed
+            if root < Z_95:
+                inside = reach
+            elif not step or _is_top(step):  # A rough climb might have gone on to get inside.
+                outside = reach
+            if outside - inside < CLOSE**3:
+                return reach
+            limit = min(outside, 3 * reach) if root < Z_95 else reach
+            reach = proposed if inside < proposed < limit else (inside + limit) / 2
+        return math.nan
+
+    def _missed(self, step: Step) -> bool:
+        miss = abs(math.sqrt(_deviance(self._best, step)) - Z_95)
+        return miss >= CLOSE and step.gain < 0.4 * min(miss, 0.1)
+
+    def _start(self, reach: float, last: Step | None, straight: bool) -> Spot | None:
+        """A guess at the profile's maximum, which follows its curve unless that leads astray."""
+        best, exact = self._best, self._best.excess is not None
+        near = last.spot.estimates if last else best.estimates
+        further = reach - float(self._held[0] @ (near - best.estimates)) / self._error
+        plain = near + further * self._direction
+        if straight:
+            return visit(self._objective, plain, exact)
+        if last:
+            guess = near + last.change + further * self._error * last.following[:, 0]
+        else:
+            guess = plain + reach**2 * self._bend
+        spot = visit(self._objective, guess, exact)
+        if spot and best.value - spot.value < ASTRAY + reach**2 / 2:
+            return spot
+        spots = filter(None, (spot, visit(self._objective, plain, exact)))
+        return max(spots, key=lambda each: each.value, default=None)
+
+
+def profile_tests(objective: Objective, theta: Floats, root: Floats) -> Tests:
+    rows = objective.blocks.rows
+    written = rows * objective.free.size <= MOST_WRITTEN_ENTRIES
+    if written:
+        objective = _written_out(objective)
+    few = written and rows <= MOST_EXACT_ROWS
+    best = visit(objective, theta[objective.free], exact=few)
+    assert best is not None
+    free = np.flatnonzero(objective.free)
+    routes = (False, True) if few and len(free) <= MOST_TERMS_TWICE else (False,)
+    p_value, below, above = found = np.full((3, *theta.shape), np.nan)
+    for column, contrast in zip(free, np.eye(len(free)), strict=True):
+        if column == 0:
+            contrast = intercept_contrast(objective)[free]
+        profile = _Profile(objective, best, contrast, root)
+        # A higher peak makes each of the figures larger.
+        found[:, 0, column] = np.fmax.reduce([profile.figures(straight) for straight in routes])
+    estimates, scale = objective.basis.to_user(theta), np.append(1.0, objective.basis.scale)
+    return Tests(p_value, estimates - below / scale, estimates + above / scale)
+
+
+def model_deviance(objective: Objective, theta: Floats) -> float | None:
+    """The likelihood-ratio statistic for all terms but the intercept at once."""
+    best = visit(objective, theta[objective.free])
+    assert best is not None
+    held = np.eye(len(best.estimates))[int(objective.free[0, 0]) :]
+    null = _highest(objective, visit(objective, objective.base_rates()[objective.free]), held)
+    return _deviance(best, null) if null else None
+
+
+def _written_out(objective: Objective) -> Objective:
+    """Hundreds of passes follow, and on a small table they are quickest on plain columns."""
+    block = objective.blocks.take(np.arange(objective.blocks.rows))
+    plain = Block(Matrix.of(block.matrix.to_dense()), block.labels, block.weights, block.offset)
+    return replace(objective, blocks=LocalBlocks([plain]))
+
+
+def _pull(block: Block, theta: Floats, direction: Floats) -> Floats:
+    """The likelihood's gradient gains this, times the square of a move along the direction."""
+    scores = block.scores(theta)
+    thirds = Logistic().variances(scores) * np.tanh(scores / 2) * block.moves(direction) ** 2
+    return block.matrix.transposed_times(block.weighted(thirds)) / 2
+
+
+def _highest(
+    objective: Objective,
+    start: Spot | None,
+    held: Floats,
+    enough: Callable[[Step], bool] | None = None,
+) -> Step | None:
+    steps = islice(climb(objective, start, held), MOST_STEPS) if start else ()
+    return next((step for step in steps if _is_top(step) or (enough and enough(step))), None)
+
+
+def _is_top(step: Step) -> bool:
+    # A value of this size cannot show a smaller gain.
+    return step.gain < max(SMALL_GAIN, 1e-13 * abs(step.spot.value))
+
+
+def _deviance(best: Spot, step: Step) -> float:
+    return max(2 * (best.value - step.spot.value - step.gain), 0.0)

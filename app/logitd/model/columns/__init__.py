@@ -1,0 +1,1 @@
+"""Reading a model's columns from cells, and summarizing them for training."""

@@ -1,0 +1,45 @@
+"""Typed columns: what training and prediction both turn their cells into."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from logitd.core.arrays import Flags, Floats, Rows
+from logitd.model.columns.levels import Levels
+from logitd.model.columns.words import Words
+from logitd.schemas.datasets import ColumnType, Spelling
+
+Values = Floats | Levels | Words
+"""One column. Numbers and dates are floats, with NaN for missing."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to read one column."""
+
+    name: str
+    type: ColumnType
+    spelling: Spelling
+
+
+@dataclass(frozen=True)
+class Frame:
+    rows: int
+    columns: dict[str, Any]
+    """Each column's `Values`, of the kind that its plan names."""
+
+    def take(self, rows: Rows) -> "Frame":
+        count = len(range(self.rows)[rows]) if isinstance(rows, slice) else len(rows)
+        return Frame(count, {name: values[rows] for name, values in self.columns.items()})
+
+    def missing(self) -> Flags:
+        """The rows that lack a value in any column."""
+        result = np.zeros(self.rows, bool)
+        for values in self.columns.values():
+            result |= is_missing(values)
+        return result
+
+
+def is_missing(values: Values) -> Flags:
+    return np.isnan(values) if isinstance(values, np.ndarray) else values.missing

@@ -1,0 +1,105 @@
+"""All that a prediction says about the rows of a frame, as arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtri
+
+from logitd.core.arrays import Flags, Floats, Integers
+from logitd.errors import Refusal
+from logitd.model.columns.frame import Frame
+from logitd.model.features.base import Caution
+from logitd.model.model import Model, check_scores
+from logitd.model.prediction.links import decide, probabilities
+from logitd.schemas.predictions import PredictOptions
+
+NORMAL_QUANTILE = float(ndtri(0.975))
+# An interval takes a number for each term and row; rows go through in runs of this many numbers.
+RUN_ENTRIES = 2**20
+
+
+@dataclass(frozen=True)
+class Explanations:
+    """A row's base and contributions sum to its score: of more than two classes, its label's."""
+
+    base: Floats
+    """The score with every feature at its training average, every text empty and no offset."""
+    contributions: dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Answers:
+    labels: Integers
+    probabilities: Floats
+    """[classes, n]."""
+    cautions: dict[tuple[Caution, str], Flags]
+    explanations: Explanations | None
+    intervals: Floats | None
+    """[2, n], if they were asked for. NaN where there is none."""
+
+
+def answer(model: Model, frame: Frame, options: PredictOptions, first_row: int = 0) -> Answers:
+    rule = decision_rule(model, options)
+    scores, cautions = model.scores_with_cautions(frame, first_row)
+    labels = decide(scores, *rule)
+    with np.errstate(over="ignore", invalid="ignore"):
+        explanations = _explain(model, frame, labels, first_row) if options.explain else None
+        intervals = _intervals(model, frame, scores[0]) if options.interval else None
+    return Answers(labels, probabilities(scores), cautions, explanations, intervals)
+
+
+def decision_rule(model: Model, options: PredictOptions) -> tuple[float | None, Floats | None]:
+    """The threshold and the shift. A caller's own threshold is for the probability they see."""
+    if options.threshold is None:
+        return model.threshold, model.decision_shift
+    if len(model.classes) > 2:
+        detail = (
+            f"`threshold` is for two classes, and this model has {len(model.classes)}: its label "
+            "is the likeliest class. Leave `threshold` out."
+        )
+        raise Refusal("invalid_parameter", detail)
+    return options.threshold, None
+
+
+def why_no_interval(model: Model) -> str:
+    if len(model.classes) > 2:
+        return "An interval is for the positive class of two, and this model has more classes."
+    reason = model.inference.reason or next(iter(model.inference.term_reasons), "")
+    return f"The interval needs standard errors, which this fit lacks. {reason}".strip()
+
+
+def _explain(model: Model, frame: Frame, labels: Integers, first_row: int) -> Explanations:
+    encoder, rows = model.encoder, np.arange(frame.rows)
+    chosen = labels if len(model.intercept) > 1 else np.zeros_like(labels)
+    base, contributions = model.intercept, {}
+    for feature, span in zip(encoder.features, encoder.spans, strict=True):
+        name, b = feature.plan.name, model.coefficients[:, span]
+        scores, baseline = feature.scores(frame.columns[name], b)[0], feature.baseline(b)
+        contributions[name] = scores[chosen, rows] - baseline[chosen]
+        base = base + baseline
+    if encoder.polynomial:
+        b = model.coefficients[:, encoder.polynomial_span]
+        at_means = encoder.polynomial.parts(np.array([[f.mean] for f in encoder.factors]), b)
+        parts = encoder.polynomial.parts(encoder.factor_values(frame), b)
+        for factor, part, baseline in zip(encoder.factors, parts, at_means[..., 0], strict=True):
+            contributions[factor.plan.name] += part[chosen, rows] - baseline[chosen]
+            base = base + baseline
+    if model.offset:
+        name = model.offset.name
+        contributions[name] = contributions.get(name, 0) + frame.columns[name]
+    check_scores(np.array([base[chosen], *contributions.values()]), first_row)
+    return Explanations(base[chosen], contributions)
+
+
+def _intervals(model: Model, frame: Frame, scores: Floats) -> Floats:
+    errors = np.full(frame.rows, np.nan)
+    factor = model.inference.factor
+    if factor is not None and factor.size:
+        step = max(RUN_ENTRIES // factor.shape[1], 1)
+        for start in range(0, frame.rows, step):
+            rows = slice(start, start + step)
+            # [1, x] times the factor is the row's score under each of the factor's columns.
+            spread = model.encoder.scores(frame.take(rows), factor[1:].T, factor[0])
+            errors[rows] = np.sqrt(np.square(spread).cumsum(axis=0)[-1])
+    bounds: Floats = expit([scores - NORMAL_QUANTILE * errors, scores + NORMAL_QUANTILE * errors])
+    return bounds

@@ -1,0 +1,181 @@
+"""Scoring a file of any size: a few batches are in memory at a time, and rows keep their order."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logitd.core.threads import thread_count
+from logitd.errors import Refusal
+from logitd.model.columns.frame import Frame, Plan
+from logitd.model.columns.reading import read_frame
+from logitd.model.model import Model
+from logitd.model.prediction.answers import Answers, answer
+from logitd.model.prediction.notices import require_features
+from logitd.model.prediction.writers import WRITERS, Format
+from logitd.schemas.base import suggestion
+from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.limits import Limits
+from logitd.schemas.predictions import PredictOptions
+from logitd.tables.cells.cells import quoted, scalar_text
+from logitd.tables.cells.columns import distinct
+from logitd.tables.formats.header import column_names
+from logitd.tables.formats.json import TARGET
+from logitd.tables.pieces import in_order
+from logitd.tables.profiling.respelling import file_spellings
+from logitd.tables.reading import stream_batches
+from logitd.tables.storage.table import unknown_column
+
+# More threads would hold more batches in memory.
+MAX_THREADS = 3
+# With many classes, the answers to a batch are far larger than the batch.
+PIECE_NUMBERS = 2**20
+# Each thread's allocator holds on to several times what its piece needs.
+PIECE_ROWS = 2**14
+
+
+def score_file(
+    model: Model,
+    source: Path,
+    target: Path,
+    *,
+    format: Format,
+    read: ReadOptions,
+    options: PredictOptions,
+    keep: Sequence[str],
+    limits: Limits,
+) -> int:
+    """Write one row to `target` for each row of `source`, and return how many there were."""
+    writer, keep = WRITERS[format], list(dict.fromkeys(keep))
+    numbers = len(model.classes) + options.explain * len(model.plans)
+    most_rows = min(max(PIECE_NUMBERS // numbers, 1), PIECE_ROWS)
+    rows, plans = 0, list[Plan]()
+
+    def pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int, bool]]:
+        nonlocal rows
+        for index, batch in enumerate(batches):
+            if index == 0:
+                _check_kept(keep, batch.schema.names)
+                plans.extend(_file_plans(batch, model.plans, read))
+            for start in range(0, max(batch.num_rows, 1), most_rows):
+                yield batch.slice(start, most_rows), rows + start, index == start == 0
+            rows += batch.num_rows
+
+    def score(batch: pa.RecordBatch, first_row: int, first: bool) -> Any:
+        answers = answer(model, read_frame(batch, plans, first_row), options, first_row)
+        columns = _answer_columns(model, answers)
+        kept = {_free_name(name, columns, keep): _as_text(batch.column(name)) for name in keep}
+        return writer.prepare(pa.record_batch(kept | columns), first)
+
+    threads = min(thread_count(), MAX_THREADS)
+    with (
+        closing(stream_batches(source, read, limits)) as batches,
+        closing(in_order((partial(score, *piece) for piece in pieces(batches)), threads)) as scored,
+        pa.OSFile(str(target), "wb") as file,
+    ):
+        writer.write(scored, file)
+    return rows
+
+
+def labelled_frames(
+    model: Model, source: Path, read: ReadOptions, limits: Limits
+) -> Iterator[tuple[Frame, int]]:
+    """Each batch of a file with its target and any weights, and the number of rows before it."""
+    rows, plans = 0, None
+    for batch in stream_batches(source, read, limits):
+        batch = _named(batch, model)
+        if plans is None:
+            _check_target(model, batch.schema.names)
+            weights = [model.weights] if model.weights else []
+            present = [plan for plan in weights if plan.name in batch.schema.names]
+            plans = _file_plans(batch, [*model.plans, model.target, *present], read)
+        yield read_frame(batch, plans, rows), rows
+        rows += batch.num_rows
+
+
+def _named(batch: pa.RecordBatch, model: Model) -> pa.RecordBatch:
+    """The arrays `X` and `y` stand for the model's columns in order, and its target."""
+    names, arrays = [plan.name for plan in model.plans], column_names(None, batch.num_columns - 1)
+    by_place = arrays == names or set(arrays).isdisjoint(names)
+    if not (arrays and by_place and batch.schema.names == [*arrays, TARGET]):
+        return batch
+    if len(arrays) != len(names):
+        detail = (
+            f"`X` has {len(arrays)} columns, and the model takes {len(names)}: {quoted(names)}."
+        )
+        raise Refusal("invalid_parameter", detail)
+    return batch.rename_columns([*names, model.target.name])
+
+
+def _check_target(model: Model, names: Sequence[str]) -> None:
+    if (name := model.target.name) not in names:
+        detail = f"The rows need their true class, in {quoted(name)}.{suggestion(name, names)}"
+        raise Refusal("unknown_column", detail, column=name)
+
+
+def _file_plans(first: pa.RecordBatch, plans: Sequence[Plan], read: ReadOptions) -> list[Plan]:
+    """A file may spell numbers and dates otherwise than training did. Its first batch decides."""
+    require_features(plans, dict.fromkeys(first.schema.names))
+    trained = {plan.name: (plan.type, plan.spelling) for plan in plans}
+    spellings = file_spellings(first, trained, read)
+    return [replace(plan, spelling=spellings[plan.name]) for plan in plans]
+
+
+def _answer_columns(model: Model, answers: Answers) -> dict[str, pa.Array]:
+    columns = {"label": pa.array(model.classes, pa.string()).take(answers.labels)}
+    for label, values in zip(model.classes, answers.probabilities, strict=True):
+        columns[f"probability_{label}"] = pa.array(values)
+    if answers.intervals is not None:
+        for name, values in zip(("interval_low", "interval_high"), answers.intervals, strict=True):
+            columns[name] = pa.array(values, from_pandas=True)
+    if answers.explanations:
+        columns["base"] = pa.array(answers.explanations.base)
+        for name, values in answers.explanations.contributions.items():
+            columns[f"contribution_{name}"] = pa.array(values)
+    return columns | {"warnings": _warnings(answers)}
+
+
+def _warnings(answers: Answers) -> pa.Array:
+    """For each row, such as `unseen_level: city; imputed: age`; null for a row with none."""
+    found = {f"{code}: {name}": rows for (code, name), rows in answers.cautions.items()}
+    if answers.intervals is not None:
+        found["no_interval"] = np.isnan(answers.intervals[0])
+    count = len(answers.labels)
+    if not found:
+        return pa.nulls(count, pa.string())
+    rows, which = np.nonzero(np.column_stack(list(found.values())))
+    ends = np.searchsorted(rows, np.arange(count + 1)).astype(np.int32)
+    clean = pa.array(np.diff(ends) == 0)
+    lists = pa.ListArray.from_arrays(ends, pa.array(list(found)).take(which), mask=clean)
+    return pc.binary_join(lists, "; ")
+
+
+def _as_text(cells: pa.Array) -> pa.Array:
+    """Text in every batch, since a typed file's column may be numbers in only some."""
+    if not pa.types.is_floating(cells.type):
+        return cells.cast(pa.string())
+    try:
+        return cells.cast(pa.int64()).cast(pa.string())
+    except pa.ArrowInvalid:  # Arrow would write a long id among these as 1.2e+15.
+        codes, values = distinct(cells)
+        texts = [None if value is None else scalar_text(value) for value in values]
+        return pa.array(texts, pa.string()).take(codes)
+
+
+def _free_name(name: str, answers: dict[str, Any], keep: Sequence[str]) -> str:
+    free = name
+    while free in answers or (free != name and free in keep):
+        free = f"input_{free}"
+    return free
+
+
+def _check_kept(keep: Sequence[str], names: Sequence[str]) -> None:
+    for name in keep:
+        if name not in names:
+            raise unknown_column(name, names)

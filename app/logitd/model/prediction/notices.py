@@ -1,0 +1,47 @@
+"""What a prediction says when a row lacks a feature, or holds a value that training did not."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from logitd.errors import Refusal
+from logitd.model.columns.frame import Plan
+from logitd.model.features import Feature
+from logitd.model.features.base import Caution
+from logitd.schemas.base import suggestion
+from logitd.tables.cells.cells import quoted
+
+NAMES_LISTED = 10
+# Looking for a misspelling among more names than this would take longer than it is worth.
+NAMES_SEARCHED = 1_000
+
+
+def caution_notice(code: Caution, feature: Feature) -> dict[str, Any]:
+    name = quoted(feature.plan.name)
+    if code == "unseen_level":
+        detail = f"Training never saw this level of {name}, so it scores as the column's average."
+    elif code == "imputed":
+        stand_in = "an empty text" if feature.plan.type == "text" else "the column's average"
+        detail = f"Training never saw {name} missing, so it scores as {stand_in}."
+    else:
+        info = feature.info()
+        detail = f"{name} is outside training's range, {info.min} to {info.max}."
+    return {"code": code, "columns": [feature.plan.name], "detail": detail}
+
+
+def require_features(plans: Sequence[Plan], given: Collection[str], row: int | None = None) -> None:
+    absent = [plan.name for plan in plans if plan.name not in given]
+    if not absent:
+        return
+    names = ", ".join(map(quoted, absent[:NAMES_LISTED]))
+    if len(absent) > NAMES_LISTED:
+        names += f" and {len(absent) - NAMES_LISTED:,} more"
+    detail = (
+        f"The model needs {names}, which {'the request' if row is None else f'row {row}'} lacks."
+    )
+    known = {plan.name for plan in plans}
+    for name in [name for name in given if name not in known][:NAMES_SEARCHED]:
+        if hint := suggestion(name, absent[:NAMES_LISTED]):
+            detail += f" It has {quoted(name)}.{hint}"
+            break
+    detail += " Send null or an empty value for one that is missing."
+    raise Refusal("missing_feature", detail, row, absent[0])

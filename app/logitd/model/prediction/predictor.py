@@ -1,0 +1,178 @@
+"""Answers for rows of Python values. One row goes cell by cell, and many go column by column."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, reduce
+from operator import iadd, itemgetter
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+from logitd.core.arrays import Flags, Floats
+from logitd.errors import Refusal
+from logitd.model.columns.reading import frame_of_cells
+from logitd.model.features import Feature
+from logitd.model.features.base import Caution
+from logitd.model.features.categorical import Categorical
+from logitd.model.model import Model
+from logitd.model.prediction.answers import Answers, answer, decision_rule, why_no_interval
+from logitd.model.prediction.links import decide_one
+from logitd.model.prediction.notices import caution_notice, require_features
+from logitd.model.prediction.records import Prediction, record_maker, record_type
+from logitd.model.prediction.row import Cautioned, RowScorer
+from logitd.schemas.predictions import PredictOptions
+
+# Up to here, going row by row costs less than setting up the columns.
+FEW_ROWS = 48
+# Every number of an answer is a Python object, of some 70 bytes with its place in a dictionary.
+MAX_ANSWER_NUMBERS = 10_000_000
+MAX_LITERALS = 1_000
+
+_NO_OPTIONS = PredictOptions()
+
+
+class Predictor:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._names = [plan.name for plan in model.plans]
+        self._features = {feature.plan.name: feature for feature in model.encoder.features}
+        self._notices: dict[tuple[Caution, str], dict[str, Any]] = {}
+        self._score = RowScorer(model)
+        self._probabilities = record_maker(model.classes)
+        self._few_rows = FEW_ROWS // 4 if self._score.uses_arrays else FEW_ROWS
+
+    @cached_property
+    def row_types(self) -> tuple[Any, ...]:
+        """Types for msgspec to decode a row into, to be tried in order before a dictionary.
+
+        The first takes only training's own spellings of levels, and so makes no new strings.
+        """
+        usual = {name: _usual_cell(self._features.get(name)) for name in self._names}
+        loose = dict.fromkeys(self._names, Any)
+        return tuple(filter(None, map(record_type, [loose] if usual == loose else [usual, loose])))
+
+    @cached_property
+    def _contributions(self) -> Callable[..., Any]:
+        return record_maker(self._names)
+
+    def one(self, row: Mapping[str, Any], options: PredictOptions = _NO_OPTIONS) -> dict[str, Any]:
+        try:
+            cells = [row[name] for name in self._names]
+        except KeyError:
+            require_features(self._model.plans, row)
+            raise
+        [prediction] = self._predict([cells], 1, options)
+        prediction.warnings = prediction.warnings or []
+        members: dict[str, Any] = msgspec.to_builtins(prediction)
+        return members
+
+    def many(self, rows: Sequence[Any], options: PredictOptions = _NO_OPTIONS) -> list[Prediction]:
+        """For dictionaries, or for rows of one of `row_types`."""
+        if rows and isinstance(rows[0], msgspec.Struct):
+            return self._predict(map(msgspec.structs.astuple, rows), len(rows), options)
+        # Given one name, itemgetter would return the cell and not a tuple.
+        pick = itemgetter(*self._names, self._names[0])
+        try:
+            arrays = list(map(pick, rows))
+        except KeyError:
+            for number, row in enumerate(rows, 1):
+                require_features(self._model.plans, row, number)
+            raise
+        return self._predict(arrays, len(rows), options)
+
+    def many_arrays(
+        self, rows: Sequence[Sequence[Any]], options: PredictOptions = _NO_OPTIONS
+    ) -> list[Prediction]:
+        """For rows that hold the features in order, and then any offset."""
+        for number, row in enumerate(rows, 1):
+            if len(row) != len(self._names):
+                names = ", ".join(self._names[:10]) + (", ..." if len(self._names) > 10 else "")
+                detail = (
+                    f"Row {number} of `X` has {len(row)} values, and the model takes "
+                    f"{len(self._names)}: {names}."
+                )
+                short = len(row) < len(self._names)
+                raise Refusal("missing_feature" if short else "invalid_parameter", detail, number)
+        return self._predict(rows, len(rows), options)
+
+    def by_column(self, columns: Mapping[str, Sequence[Any]]) -> tuple[list[str], Floats]:
+        """The labels, and the probabilities as [n, classes]."""
+        require_features(self._model.plans, columns)
+        answers = self._answer(columns, _NO_OPTIONS)
+        return self._labels(answers), answers.probabilities.T
+
+    def _predict(
+        self, rows: Iterable[Sequence[Any]], count: int, options: PredictOptions
+    ) -> list[Prediction]:
+        """The rows are of one length. Each starts with a cell for each of the model's plans."""
+        if count <= self._few_rows and not (options.explain or options.interval):
+            rows, rule = list(rows), decision_rule(self._model, options)
+            try:
+                return [self._predict_row(row, *rule) for row in rows]
+            except (Refusal, OverflowError):
+                pass  # The columns meet the same fault, and word it with its place.
+        if not count:
+            return []
+        # Twice as quick as zip(*rows), which makes an iterator for every row.
+        cells: tuple[Any, ...] = tuple(reduce(iadd, rows, []))
+        width = len(cells) // count
+        columns = {name: cells[at::width] for at, name in enumerate(self._names)}
+        return self._predictions(self._answer(columns, options))
+
+    def _predict_row(
+        self, cells: Sequence[Any], threshold: float | None, shift: Floats | None
+    ) -> Prediction:
+        cautions: Cautioned = []
+        label, shares = decide_one(self._score(cells, cautions), threshold, shift)
+        warnings = list(map(self._notice, cautions)) if cautions else None
+        return Prediction(self._model.classes[label], self._probabilities(*shares), warnings)
+
+    def _answer(self, columns: Mapping[str, Sequence[Any]], options: PredictOptions) -> Answers:
+        rows = len(columns[self._names[0]])
+        numbers = rows * (len(self._model.classes) + options.explain * len(self._names))
+        if numbers > MAX_ANSWER_NUMBERS:
+            detail = (
+                f"The answer would hold {numbers:,} numbers, and JSON is kept to "
+                f"{MAX_ANSWER_NUMBERS:,}. Split the request, or send the rows as a file."
+            )
+            raise Refusal("too_large", detail)
+        return answer(self._model, frame_of_cells(columns, self._model.plans), options)
+
+    def _predictions(self, answers: Answers) -> list[Prediction]:
+        shares = map(self._probabilities, *answers.probabilities.tolist())
+        predictions = list(map(Prediction, self._labels(answers), shares))
+        for caution, rows in answers.cautions.items():
+            _warn(predictions, rows, self._notice(caution))
+        if explained := answers.explanations:
+            parts = map(
+                self._contributions, *(c.tolist() for c in explained.contributions.values())
+            )
+            for row, base, part in zip(predictions, explained.base.tolist(), parts, strict=True):
+                row.explanation = {"base": base, "contributions": part}
+        if answers.intervals is not None:
+            for row, interval in zip(predictions, answers.intervals.T.tolist(), strict=True):
+                row.interval = None if math.isnan(interval[0]) else interval
+            notice = {"code": "no_interval", "columns": [], "detail": why_no_interval(self._model)}
+            _warn(predictions, np.isnan(answers.intervals[0]), notice)
+        return predictions
+
+    def _labels(self, answers: Answers) -> list[str]:
+        labels: list[str] = np.array(self._model.classes, object)[answers.labels].tolist()
+        return labels
+
+    def _notice(self, caution: tuple[Caution, str]) -> dict[str, Any]:
+        if caution not in self._notices:
+            self._notices[caution] = caution_notice(caution[0], self._features[caution[1]])
+        return self._notices[caution]
+
+
+def _usual_cell(feature: Feature | None) -> Any:
+    if not isinstance(feature, Categorical) or len(feature.levels) > MAX_LITERALS:
+        return Any
+    return Literal[("", *feature.levels)] | bool | int | float | None
+
+
+def _warn(predictions: list[Prediction], rows: Flags, notice: dict[str, Any]) -> None:
+    for row in np.flatnonzero(rows).tolist():
+        predictions[row].warnings = [*(predictions[row].warnings or ()), notice]

@@ -1,0 +1,1 @@
+"""Connections, the schema, and word of changes."""

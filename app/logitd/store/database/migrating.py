@@ -1,0 +1,34 @@
+"""Bringing a database up to this version's schema."""
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from logitd.errors import Refusal
+from logitd.store.database.database import Database
+
+# Not Alembic's default name, so that the database may hold another application's tables too.
+VERSION_TABLE = "logitd_version"
+
+
+def migrate(db: Database) -> str:
+    """Apply what is missing in one transaction, one process at a time. Returns the revision."""
+    config = Config()
+    config.set_main_option("script_location", "logitd.migrations:.")
+    known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
+    with db.transaction() as connection:
+        if db.backend.lock_schema:
+            connection.exec_driver_sql(db.backend.lock_schema)
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        current = context.get_current_revision()
+        if current is not None and current not in known:
+            detail = (
+                f"The database is at revision {current}, which a newer logitd made; this one "
+                f"knows up to {known[0]}. Upgrade logitd, or restore a backup."
+            )
+            raise Refusal("newer_version", detail)
+        if current != known[0]:
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+    return known[0]

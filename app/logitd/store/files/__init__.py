@@ -1,0 +1,1 @@
+"""Where datasets' files are kept: a folder or S3."""

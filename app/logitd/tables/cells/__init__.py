@@ -1,0 +1,1 @@
+"""What a cell means, alone and a column at a time."""

@@ -1,0 +1,183 @@
+"""What type a column of text is, and what its cells show about how they are written."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logitd.schemas.datasets import ColumnType, DateOrder, DecimalMark, Spelling
+from logitd.tables.cells.cells import (
+    FALSE_WORDS,
+    MISSING_LEVELS,
+    MISSING_NUMBERS,
+    TRUE_WORDS,
+    USUAL_MARKERS,
+)
+from logitd.tables.cells.dates import parse_date
+from logitd.tables.cells.numerals import Numeral, parse_numeral
+from logitd.tables.formats.header import name_words
+from logitd.tables.profiling.counts import Census, Shape
+from logitd.tables.storage.parts import Numbers
+
+# Up to this many distinct numbers may be grades or sizes, beside levels such as 3+.
+FEW = 12
+
+_SAMPLE = 32
+_MAX_SHAPES = 2_000
+_CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
+_DATE_NAME = re.compile(r"^day$|^date |(?<!to )\b(date|datetime|timestamp|dob|at)$")
+_DAY_AND_MONTH = r"^\D*(?P<first>\d\d?)[-/.](?P<next>\d\d?)[-/.]\d\d"
+_SHORT_YEAR = r"^\d\d?(?:[-/.]\d\d?[-/.]|[-/ ]?[A-Za-z]{3,9}[-/ ]?)(?P<year>\d\d)(?:$|[ ,:])"
+_UNSPACED_SCRIPT = re.compile(
+    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
+)
+
+
+@dataclass(frozen=True)
+class Kind:
+    type: ColumnType
+    markers: frozenset[str] = frozenset()
+    numeric: bool = False
+    boolean: bool = False
+    unit: str | None = None
+    # The decimal marks and date orders that some cell proves.
+    decimals: frozenset[DecimalMark] = frozenset()
+    orders: frozenset[DateOrder] = frozenset()
+    first_year: int = Spelling().first_year
+    # The marks among the digits, and a cell such as 1.234 that has two readings.
+    marks: frozenset[str] = frozenset()
+    doubtful: str | None = None
+
+
+def classify(census: Census) -> Kind:
+    unsure = census.among(MISSING_NUMBERS | MISSING_LEVELS)
+    markers = frozenset(cell for cell in unsure if cell.lower() in MISSING_LEVELS)
+    values = census.without(unsure)
+    sample = values.spread(_SAMPLE)
+    if len(unsure) == len(markers) and _is_boolean(values, sample):
+        return Kind("categorical", markers | USUAL_MARKERS, boolean=True)
+    digits = sum(bool(re.search(r"\d", cell[:30])) for cell, _ in sample) > len(sample) / 4
+    if digits and (kind := _as_numbers(values, sample) or _as_dates(values, sample)):
+        return replace(kind, markers=kind.markers | markers)
+    markers |= USUAL_MARKERS
+    if _is_prose(values, sample):
+        return Kind("text", markers)
+    # Among other short codes, NA is Namibia or North America.
+    pairs = sum(bool(re.fullmatch("[A-Za-z]{2}", cell)) for cell, _ in sample)
+    if sample and (
+        pairs >= 0.8 * len(sample) or all(re.fullmatch("[A-Z]{2,5}", cell) for cell, _ in sample)
+    ):
+        markers = frozenset(cell for cell in markers if cell.lower() != "na")
+    return Kind("categorical", markers)
+
+
+def classify_numbers(name: str, numbers: Numbers) -> Kind:
+    """A column named as a date is one if it holds a spreadsheet's serial days, or 20250304."""
+    low, high = numbers.span.low, numbers.span.high
+    days = 20_000 <= low <= high < 60_000 or 19_000_101 <= low <= high <= 21_001_231
+    dated = days and _DATE_NAME.search(name_words(name))
+    decimals = numbers.marks if numbers.settled else frozenset()
+    return Kind("date" if dated else "numeric", numbers.markers, numeric=True, decimals=decimals)
+
+
+def _is_boolean(values: Census, sample: list[tuple[str, int]]) -> bool:
+    words = {cell.lower() for cell, _ in sample}
+    # Letters of both pairs, such as n beside f, are codes of something else.
+    letters = words & set("tfyn")
+    return (
+        len(sample) == len(values)
+        and words <= TRUE_WORDS | FALSE_WORDS
+        and bool(words & TRUE_WORDS and words & FALSE_WORDS and words - {"0", "1"})
+        and (letters <= set("tf") or letters <= set("yn"))
+    )
+
+
+def _as_numbers(values: Census, sample: list[tuple[str, int]]) -> Kind | None:
+    if sum(parse_numeral(cell) is not None for cell, _ in sample) <= len(sample) / 4:
+        return None
+    shapes = values.shapes(_MAX_SHAPES)
+    # A ledger writes 50- for a loss, but where every cell is so, they are bands such as ages.
+    if all(shape.example.endswith("-") for shape in shapes):
+        return None
+    parsed = [(shape, numeral) for shape in shapes if (numeral := parse_numeral(shape.example))]
+    units: Counter[str] = Counter()
+    for shape, numeral in parsed:
+        if numeral.unit:
+            units[numeral.unit] += shape.cells
+    # A unit follows many numbers, and nearly all. 4G is a level, and 1.5k beside 900 is no 1.5.
+    enough = max(FEW, 0.9 * len(values))
+    unit = next((unit for unit, cells in units.most_common(1) if cells > enough), None)
+    fitting = [(shape, numeral) for shape, numeral in parsed if numeral.unit in (None, unit)]
+    if not _mostly_numbers([shape for shape, _ in fitting], shapes):
+        return None
+    numerals = [numeral for _, numeral in fitting]
+    marks = frozenset(mark for numeral in numerals for mark in ".," if mark in numeral.digits)
+    codes = not marks and any(_CODE.fullmatch(shape.example) for shape, _ in fitting)
+    return Kind(
+        "categorical" if codes else "numeric",
+        markers=USUAL_MARKERS if codes else frozenset(),
+        numeric=not codes,
+        unit=unit,
+        decimals=frozenset(n.marks[0] for n in numerals if len(n.marks) == 1),
+        marks=marks,
+        doubtful=next((shape.example for shape, n in fitting if _is_doubtful(n)), None),
+    )
+
+
+def _is_doubtful(numeral: Numeral) -> bool:
+    return len(numeral.marks) == 2 and ("." in numeral.digits or "," in numeral.digits)
+
+
+def _mostly_numbers(numbers: list[Shape], every: list[Shape]) -> bool:
+    """Whether the other cells are slips, to be refused, and no sign that all are levels."""
+    cells, rows = sum(s.cells for s in numbers), sum(s.rows for s in numbers)
+    other_cells, other_rows = sum(s.cells for s in every) - cells, sum(s.rows for s in every) - rows
+    if cells <= FEW:
+        return other_rows <= rows / 100 or (other_rows == 1 and cells > 2)
+    return other_rows <= rows / 9 or other_cells <= min(3, cells / FEW)
+
+
+def _as_dates(values: Census, sample: list[tuple[str, int]]) -> Kind | None:
+    dates = [count for cell, count in sample if parse_date(cell)]
+    if len(dates) < 0.8 * len(sample) and sum(dates) < 0.9 * sum(count for _, count in sample):
+        return None
+    found = _fields(values.cells, _DAY_AND_MONTH)
+    places: dict[DateOrder, str] = {"dmy": "first", "mdy": "next"}
+    votes = {
+        order: pc.sum(pc.greater(found.field(place).cast(pa.int8()), 12)).as_py() or 0
+        for order, place in places.items()
+    }
+    # Cells in the rarer order are then refused by name.
+    order = max(votes, key=votes.__getitem__)
+    orders = frozenset([order] if votes[order] else [])
+    return Kind("date", orders=orders, first_year=_first_year(values))
+
+
+def _first_year(values: Census) -> int:
+    """Two-digit years begin at 1950, unless they run on below it, as births in 48, 49 and 50 do."""
+    found = pc.unique(_fields(values.cells, _SHORT_YEAR).field("year"))
+    years, usual = sorted(map(int, found.to_pylist())), Kind.first_year
+    if not years or years[-1] < usual % 100:
+        return usual
+    before, after = max(pairwise([years[-1] - 100, *years]), key=lambda gap: gap[1] - gap[0])
+    return min(usual, 1900 + max(before + after + 1, 0) // 2)
+
+
+def _fields(cells: pa.Array, pattern: str) -> pa.StructArray:
+    """Matching is several times quicker than extracting, and most columns have no match."""
+    return pc.extract_regex(cells.filter(pc.match_substring_regex(cells, pattern)), pattern)
+
+
+def _is_prose(values: Census, sample: list[tuple[str, int]]) -> bool:
+    """Sentences, as against names and labels: many words, mostly in lower case, seldom repeated."""
+    if len(values) < min(max(values.rows / 2, 4), 50):
+        return False
+    texts = [cell[:400] for cell, _ in sample]
+    words = [word for text in texts for word in text.split() if any(map(str.isalpha, word))]
+    unspaced = sum(len(_UNSPACED_SCRIPT.findall(text)) for text in texts) / 2
+    length = (len(words) + unspaced) / len(texts)
+    capitals = sum(word.lstrip("(\"'")[:1].isupper() for word in words)
+    return length >= 7 or (length >= 2.5 and capitals <= 0.6 * (len(words) + unspaced))

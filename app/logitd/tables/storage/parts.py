@@ -1,0 +1,89 @@
+"""A batch of cells as it is stored: plain numbers as float64, the rest as dictionary-coded text."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logitd.schemas.datasets import DecimalMark
+from logitd.tables.cells.cells import CODE
+from logitd.tables.cells.columns import (
+    Floats,
+    bytes_of,
+    cast_numbers,
+    first_cells,
+    floats,
+    has_byte,
+    without_markers,
+)
+from logitd.tables.formats.values import value_text
+from logitd.tables.profiling.spans import Span, span_of
+
+# Under the other decimal mark this is no number, as 1.234 would be.
+_SETTLING = re.compile(r" *[+-]?(?![1-9]\d{0,2}[.,]\d{3}\s*$)\d*[.,]\d+.*")
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """What a stored run of numbers no longer shows of its text."""
+
+    span: Span
+    markers: frozenset[str] = frozenset()
+    # The decimal marks that cells were read with, and whether one of them allows no other reading.
+    marks: frozenset[DecimalMark] = frozenset()
+    settled: bool = False
+
+
+def pack_column(
+    cells: pa.Array, na_values: tuple[str, ...], as_text: bool, most_distinct: int
+) -> tuple[pa.Array, Numbers | None]:
+    if cells.null_count == len(cells):
+        return pa.nulls(len(cells), pa.float64()), Numbers(Span())
+    if pa.types.is_floating(cells.type):
+        values = without_markers(floats(cells), na_values)
+        if not as_text and (span := span_of(values, most_distinct)).finite:
+            return pa.array(values), Numbers(span)
+        coded = pc.dictionary_encode(pa.array(values, mask=np.isnan(values)))
+        texts = pa.array(map(value_text, coded.dictionary.to_pylist()), pa.string())
+        cells = texts.take(coded.indices)
+    elif not as_text and (packed := _pack_numerals(cells, na_values, most_distinct)):
+        return packed
+    return pc.dictionary_encode(cells), None
+
+
+def _pack_numerals(
+    cells: pa.Array, na_values: tuple[str, ...], most_distinct: int
+) -> tuple[pa.Array, Numbers] | None:
+    probe = first_cells(cells)
+    settling = next(filter(_SETTLING.fullmatch, probe), "")
+    mark: DecimalMark = "," if "," in settling else "."
+    cast = cast_numbers(cells, mark, na_values, probe)
+    if cast is None:
+        return None
+    values = without_markers(cast.values, na_values)
+    span = span_of(values, most_distinct)
+    if _has_codes(cast.cells, values, span):
+        return None
+    marked = settling or has_byte(cast.cells, ".")
+    marks = frozenset([mark] if marked else [])
+    return pa.array(values), Numbers(span, cast.markers, marks, bool(settling))
+
+
+def _has_codes(cells: pa.Array, values: Floats, span: Span) -> bool:
+    """Whether a cell such as 007 would be spoilt. The bytes spare most columns the regex."""
+    if span.wholes == 0:
+        return False
+    if span.wholes < span.present / 8:
+        cells = cells.take(np.flatnonzero(values == np.floor(values)))
+    offsets, data = bytes_of(cells)
+    starts, ends = offsets[:-1], offsets[1:]
+    zero_first = data.take(starts, mode="clip") == ord("0")
+    zeros = starts[zero_first & (ends - starts > 1)]
+    suspect = (
+        (data.take(zeros + 1) != ord(".")).any()
+        or (data == ord("E")).any()
+        or max(-span.low, span.high) >= 1e15
+    )
+    return bool(suspect and pc.any(pc.match_substring_regex(cells, f"^(?:{CODE})$")).as_py())

@@ -1,0 +1,135 @@
+"""One pass over a file, which writes its parts and notes what the profile needs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from logitd.schemas.datasets import Source
+from logitd.tables.cells.cells import trimmed
+from logitd.tables.formats.detect import open_contents
+from logitd.tables.formats.file import PIECE_BYTES, File, unreadable
+from logitd.tables.formats.values import NESTED
+from logitd.tables.pieces import map_pieces
+from logitd.tables.profiling.spans import merged
+from logitd.tables.rows import ends_with_totals, without_blank_rows
+from logitd.tables.storage.parts import Numbers, pack_column
+from logitd.tables.storage.table import (
+    MAX_PREVIEW_ROWS,
+    PREVIEW_FILE,
+    Part,
+    number_parts,
+    write_batch,
+)
+
+# Each thread holds a few copies of a piece, so large pieces get fewer threads.
+_THREADS = 8
+_BYTES_AT_ONCE = _THREADS * PIECE_BYTES
+_PREVIEW_CELLS = 500_000
+
+
+@dataclass
+class Tally:
+    """What the parts so far hold in one column."""
+
+    numbers: Numbers | None = None
+    has_text: bool = False
+    nested_row: int | None = None
+
+
+@dataclass(frozen=True)
+class Stored:
+    source: Source
+    parts: tuple[Part, ...]
+    tallies: dict[str, Tally]
+
+
+@dataclass(frozen=True)
+class _Written:
+    name: str
+    rows: int
+    blank_rows: int
+    total_rows: int
+    schema: pa.Schema
+    numbers: list[Numbers | None]
+    # The first rows as they were read, unless the preview is known to be full.
+    head: pa.RecordBatch | None
+
+
+def most_distinct(file: File) -> int:
+    return max(file.limits.max_classes, 1_000)
+
+
+def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> Stored:
+    contents = open_contents(file)
+    source, most = contents.source, most_distinct(file)
+    tallies = {name: Tally() for name in contents.names}
+    na_values = tuple(map(trimmed, file.options.na_values or ()))
+    preview_rows = min(MAX_PREVIEW_ROWS, _PREVIEW_CELLS // max(len(tallies), 1) + 1)
+    part_rows: dict[str, int] = {}
+    preview: list[pa.RecordBatch] = []
+    rows = 0
+
+    def write(read: pa.RecordBatch, number: int, last: bool) -> tuple[_Written, int]:
+        batch = without_blank_rows(read)
+        blank, totals = read.num_rows - batch.num_rows, int(last and ends_with_totals(batch))
+        batch = batch.slice(0, batch.num_rows - totals)
+        packed = [
+            pack_column(cells, na_values, name in as_text, most if _counting(tally) else 0)
+            for cells, (name, tally) in zip(batch.columns, tallies.items(), strict=True)
+        ]
+        name = f"part-{number:05}.arrow"
+        if batch.num_rows:
+            arrays = [array for array, _ in packed]
+            write_batch(folder / name, pa.RecordBatch.from_arrays(arrays, contents.names))
+        head = batch.slice(0, preview_rows) if rows < preview_rows else None
+        numbers = [numbers for _, numbers in packed]
+        written = _Written(name, batch.num_rows, blank, totals, read.schema, numbers, head)
+        return written, batch.num_rows
+
+    threads = min(max(_BYTES_AT_ONCE // contents.piece_bytes, 2), _THREADS)
+    for written in map_pieces(write, contents.pieces, file.limits, threads):
+        source.blank_rows += written.blank_rows
+        source.total_rows += written.total_rows
+        if written.rows == 0:
+            continue
+        # In a typed format, a column may turn from numbers to text. The preview ends there.
+        if written.head is not None and sum(map(len, preview)) == rows < preview_rows:
+            head = written.head.slice(0, preview_rows - rows)
+            preview += [head] if not preview or head.schema == preview[0].schema else []
+        for tally, field, found in zip(
+            tallies.values(), written.schema, written.numbers, strict=True
+        ):
+            tally.has_text |= found is None
+            tally.numbers = _joined(tally.numbers, found, most)
+            if field.metadata and tally.nested_row is None:
+                tally.nested_row = rows + int(field.metadata[NESTED])
+        part_rows[written.name] = written.rows
+        rows += written.rows
+    if rows == 0:
+        raise unreadable("The table has no rows of data. Send a header and at least one row.")
+    write_batch(folder / PREVIEW_FILE, _as_written(pa.concat_batches(preview), source))
+    return Stored(source, number_parts(folder, part_rows), tallies)
+
+
+def _counting(tally: Tally) -> bool:
+    """Once a column is known to have too many distinct values, later parts need not count."""
+    return tally.numbers is None or tally.numbers.span.values is not None
+
+
+def _joined(first: Numbers | None, second: Numbers | None, most: int) -> Numbers | None:
+    if first is None or second is None:
+        return first or second
+    return Numbers(
+        span=merged([first.span, second.span], most),
+        markers=first.markers | second.markers,
+        marks=first.marks | second.marks,
+        settled=first.settled or second.settled,
+    )
+
+
+def _as_written(batch: pa.RecordBatch, source: Source) -> pa.RecordBatch:
+    """Delimited text has empty cells, and no nulls."""
+    if source.delimiter is None:
+        return batch
+    return pa.RecordBatch.from_arrays([c.fill_null("") for c in batch.columns], batch.schema.names)

@@ -1,0 +1,1 @@
+"""Fitting a selection of rows."""

@@ -1,0 +1,55 @@
+"""`alpha: cv`: the strength of the penalty that gives the lowest log loss on held-out rows."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from logitd.core.objective.held_out import held_out_loss
+from logitd.core.path import alpha_grid, solve_path
+from logitd.core.problem import Controls
+from logitd.schemas.curves import AlphaPath, PathPoint
+from logitd.training.fitting.design import Design, design_of
+from logitd.training.inputs.data import Data
+from logitd.training.validation.splits import Split
+
+# Weaker penalties fit ever more slowly, so the path ends once it has clearly begun to overfit.
+# The more rows are held out, the smaller the rise of their loss that shows it.
+FEWEST_ROWS = 200
+RISE_AT_FEWEST = 0.25
+LEAST_RISE = 0.05
+
+
+def choose_alpha(
+    data: Data, design: Design, splits: Sequence[Split], progress: Callable[[float], None]
+) -> AlphaPath:
+    alphas = alpha_grid(design.problem)
+    folds = []
+    for number, split in enumerate(splits):
+        progress(number / len(splits))
+        # A fold's penalty weighs as much against its summed loss as the final fit's will.
+        scale = design.chosen.weight / split.train.weight
+        folds.append(_fold_path(data, split, [alpha * scale for alpha in alphas]))
+        alphas = alphas[: len(folds[-1])]
+    losses, sizes, nonzero = np.array([fold[: len(alphas)] for fold in folds]).T
+    means = np.average(losses, axis=1, weights=sizes)
+    errors = losses.std(axis=1) / np.sqrt(max(len(folds) - 1, 1))
+    items = [
+        PathPoint(alpha=alpha, log_loss=mean, std_error=error if folds[1:] else None, nonzero=count)
+        for alpha, mean, error, count in zip(alphas, means, errors, nonzero.mean(1), strict=True)
+    ]
+    return AlphaPath(alpha=alphas[means.argmin()], items=items)
+
+
+def _fold_path(data: Data, split: Split, alphas: list[float]) -> list[tuple[float, float, int]]:
+    """For each alpha: the held-out loss, the held-out weight, and the count of coefficients."""
+    design = design_of(data, split.train)
+    held_out = data.blocks(design.encoder, split.test, design.class_weights)
+    rise = max(RISE_AT_FEWEST * math.sqrt(FEWEST_ROWS / held_out.rows), LEAST_RISE)
+    points: list[tuple[float, float, int]] = []
+    for solution in solve_path(design.problem, alphas, Controls(seed=data.params.seed)):
+        loss, weight = held_out_loss(held_out, solution.theta)
+        points.append((loss, weight, int(np.count_nonzero(solution.coefficients))))
+        if held_out.rows >= FEWEST_ROWS and loss > (1 + rise) * min(points)[0]:
+            break
+    return points

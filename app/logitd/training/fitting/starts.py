@@ -1,0 +1,82 @@
+"""Where a solver starts: `initial_weights`, or an earlier estimate, in an encoder's columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitd.core.arrays import Floats
+from logitd.errors import Refusal
+from logitd.model.encoder import Encoder
+from logitd.model.model import Model
+from logitd.tables.cells.cells import quoted
+from logitd.training.fitting.design import Design
+from logitd.training.inputs.data import Data
+
+
+@dataclass(frozen=True)
+class Start:
+    encoder: Encoder
+    theta: Floats
+    """[k, 1 + p], in the order of the encoder's terms."""
+
+
+def start_for(design: Design, start: Start | None) -> Floats | None:
+    """Terms are matched by name, and a new term starts at zero."""
+    if start is None:
+        return None
+    encoder, problem, theta = design.encoder, design.problem, start.theta
+    if encoder.terms != start.encoder.terms:
+        known = {term: 1 + index for index, term in enumerate(start.encoder.terms)}
+        padded = np.column_stack([theta, np.zeros(len(theta))])
+        theta = padded[:, [0, *(known.get(term, -1) for term in encoder.terms)]]
+    theta = np.column_stack([theta[:, 0] * problem.fit_intercept, encoder.to_columns(theta[:, 1:])])
+    if len(theta) > 1 and problem.alpha == 0:
+        theta -= theta[problem.reference_class]
+    return theta
+
+
+def given_start(data: Data, design: Design, model: Model | None) -> Start | None:
+    """`model` is the one that `initial_weights` refers to, if it is a reference."""
+    if model is not None:
+        return _from_model(model, data.outcomes.classes, design.encoder)
+    if isinstance(numbers := data.params.initial_weights, list):
+        return Start(design.encoder, _from_numbers(numbers, design))
+    return None
+
+
+def _from_model(model: Model, classes: tuple[str, ...], encoder: Encoder) -> Start:
+    if set(model.classes) != set(classes):
+        detail = (
+            f"The model in `initial_weights` has the classes {quoted(list(model.classes))}, and "
+            f"this table has {quoted(list(classes))}. Name a model with the same classes."
+        )
+        raise Refusal("invalid_parameter", detail)
+    if set(model.encoder.terms).isdisjoint(encoder.terms):
+        detail = "The model in `initial_weights` has none of this fit's terms. Name another."
+        raise Refusal("invalid_parameter", detail)
+    theta = np.column_stack([model.intercept, model.coefficients])
+    if len(classes) == 2:
+        return Start(model.encoder, theta if model.classes == classes else -theta)
+    return Start(model.encoder, theta[[model.classes.index(name) for name in classes]])
+
+
+def _from_numbers(numbers: list[float] | list[list[float]], design: Design) -> Floats:
+    problem = design.problem
+    width = design.encoder.width + problem.fit_intercept
+    rows = 1 if problem.classes == 2 else problem.classes
+    # An unpenalized softmax reports no coefficients for its reference class.
+    accepted = {rows, rows - 1} if rows > 1 and problem.alpha == 0 else {rows}
+    nested = [row for row in numbers if isinstance(row, list)]
+    flat = np.array([value for row in nested for value in row] if nested else numbers, float)
+    if len(flat) / max(width, 1) not in accepted or any(len(row) != width for row in nested):
+        names = ["(Intercept)"] * problem.fit_intercept + [t.name for t in design.encoder.terms[:8]]
+        each = "" if rows == 1 else f" for each of {min(accepted)} classes"
+        detail = (
+            f"`initial_weights` has {len(flat):,} numbers, and this fit needs {width:,}{each}, in "
+            f"the order {', '.join(map(quoted, names))}{', ...' if width > len(names) else ''}."
+        )
+        raise Refusal("invalid_parameter", detail)
+    theta = flat.reshape(-1, width)
+    if len(theta) < rows:
+        theta = np.insert(theta, problem.reference_class, 0.0, axis=0)
+    return theta if problem.fit_intercept else np.column_stack([np.zeros(rows), theta])

@@ -1,0 +1,45 @@
+"""`class_weight`: what each class counts for in the fit, and the way back to its true share."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from logitd.core.arrays import Floats, Integers
+from logitd.core.objective.losses import loss_for
+from logitd.schemas.datasets import Spelling
+from logitd.schemas.params import TrainParams
+from logitd.training.inputs.classes import find_class
+
+
+def class_weights(
+    params: TrainParams, classes: tuple[str, ...], spelling: Spelling, totals: Floats
+) -> Floats | None:
+    """A factor for each class, given the total weight that each has."""
+    if params.class_weight is None:
+        return None
+    if params.class_weight == "balanced":
+        balanced: Floats = totals.mean() / totals
+        return balanced
+    factors = np.ones(len(classes))
+    for label, factor in params.class_weight.items():
+        factors[find_class(label, classes, spelling, "class_weight")] = factor
+    return factors
+
+
+def base_rate_shift(
+    scores: Floats, labels: Integers, weights: Floats | None, factors: Floats
+) -> Floats:
+    """What to add to the intercepts so that each class's mean probability is its share of rows."""
+    loss = loss_for(len(factors))
+
+    def loss_and_gradient(shift: Floats) -> tuple[float, Floats]:
+        losses, residuals = loss.losses_and_residuals(scores + shift[:, None], labels)
+        return np.average(losses, weights=weights), np.average(residuals, 1, weights)
+
+    # Undoing the factors is exact only where the model is the true one, so it is just the start.
+    logs = -np.log(factors)
+    start = np.diff(logs) if len(scores) == 1 else logs - logs.mean()
+    options = {"gtol": 1e-9, "ftol": 0.0, "maxiter": 100}
+    shift: Floats = minimize(
+        loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options
+    ).x
+    return shift

@@ -1,0 +1,105 @@
+"""Any selection of a table's rows as an encoder, as blocks, or as scores."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logitd.core.arrays import Flags, Floats, Integers
+from logitd.core.design.blocks import Block, Blocks
+from logitd.model.columns.frame import Plan
+from logitd.model.encoder import Encoder
+from logitd.schemas.limits import Limits
+from logitd.schemas.params import TrainParams
+from logitd.tables.cells.columns import is_text, texts
+from logitd.training.encoding import fit_encoder, summarize
+from logitd.training.inputs.outcomes import Outcomes, Selection
+from logitd.training.inputs.request import Roles
+from logitd.training.inputs.shards import Shard, Shards
+
+
+@dataclass(frozen=True)
+class _Share:
+    """One part's selected rows, and their values."""
+
+    rows: Flags
+    labels: Integers
+    weights: Floats | None
+    offset: Floats | None
+
+
+@dataclass(frozen=True)
+class Data:
+    shards: Shards
+    roles: Roles
+    outcomes: Outcomes
+    params: TrainParams
+    limits: Limits
+
+    def encoder(self, rows: Selection) -> Encoder:
+        summaries = self.shards.map(_summarize, self._shares(rows), self.roles.features)
+        return fit_encoder(summaries, self.params, self.limits)
+
+    def blocks(
+        self, encoder: Encoder, rows: Selection, class_weights: Floats | None = None
+    ) -> Blocks:
+        return self.shards.blocks(
+            _encode, self._shares(rows), self.roles.features, encoder, class_weights
+        )
+
+    def scores(self, encoder: Encoder, theta: Floats, rows: Selection) -> Floats:
+        """As a prediction would give them. `theta` is in the order of the terms."""
+        scores = self.shards.map(_score, self._shares(rows), self.roles.features, encoder, theta)
+        return np.concatenate(scores, axis=1)
+
+    def codes(self, column: str) -> Integers:
+        """Over the rows used: equal cells share a code, and a missing cell is -1."""
+        parts = self.shards.map(_cells, self.shards.split(self.outcomes.used), column)
+        if any(is_text(part) for part in parts):
+            parts = [texts(part) for part in parts]
+        codes: Integers = (
+            pc.dictionary_encode(pa.concat_arrays(parts)).indices.fill_null(-1).to_numpy()
+        )
+        return codes
+
+    def _shares(self, chosen: Selection) -> list[_Share]:
+        masks = self.shards.split(chosen.rows)
+        outcomes = self.outcomes
+        vectors = [
+            [None] * len(masks)
+            if values is None
+            else [part[mask] for part, mask in zip(self.shards.split(values), masks, strict=True)]
+            for values in (outcomes.labels, chosen.weights, outcomes.offset)
+        ]
+        return list(map(_Share, masks, *vectors))
+
+
+def _summarize(shard: Shard, share: _Share, features: tuple[Plan, ...]) -> Any:
+    return summarize(shard.frame(features, share.rows), features, share.weights)
+
+
+def _encode(
+    shard: Shard,
+    share: _Share,
+    features: tuple[Plan, ...],
+    encoder: Encoder,
+    class_weights: Floats | None,
+) -> Block:
+    weights = share.weights
+    if class_weights is not None:
+        weights = class_weights[share.labels] * (1.0 if weights is None else weights)
+    matrix = encoder.encode(shard.frame(features, share.rows))
+    return Block(matrix, share.labels, weights, share.offset)
+
+
+def _score(
+    shard: Shard, share: _Share, features: tuple[Plan, ...], encoder: Encoder, theta: Floats
+) -> Floats:
+    scores = encoder.scores(shard.frame(features, share.rows), theta[:, 1:], theta[:, 0])
+    return scores if share.offset is None else scores + share.offset
+
+
+def _cells(shard: Shard, rows: Flags, column: str) -> pa.Array:
+    return shard.cells(column).filter(rows)

@@ -1,0 +1,47 @@
+"""The defaults that depend on the table, and the parameters as they turned out."""
+
+from typing import Any
+
+from logitd.core.problem import Solution
+from logitd.model.features.categorical import Categorical
+from logitd.model.model import Model
+from logitd.schemas.params import TrainParams
+from logitd.training.inputs.outcomes import Outcomes
+from logitd.training.inputs.request import Roles
+
+KFOLD_ROWS = 5_000
+
+
+def with_defaults(params: TrainParams, roles: Roles, outcomes: Outcomes) -> TrainParams:
+    has_text = any(plan.type == "text" for plan in roles.features)
+    alpha = "cv" if params.alpha is None and params.penalized and has_text else params.alpha
+    validation = params.validation
+    if validation is None:
+        is_small = outcomes.used.sum() < KFOLD_ROWS and params.order_by is None
+        # `folds` would otherwise go unused.
+        wants_folds = "folds" in params.model_fields_set and alpha != "cv"
+        validation = "kfold" if is_small or wants_folds else "holdout"
+    return params.model_copy(update={"alpha": alpha, "validation": validation})
+
+
+def resolved(params: TrainParams, model: Model, alpha: float, solution: Solution) -> dict[str, Any]:
+    """Every parameter's value, in a form that can be posted again."""
+    plans = model.encoder.plans
+    values = params.model_dump(mode="json", include=set(TrainParams.model_fields)) | {
+        "features": [plan.name for plan in plans],
+        "types": params.types | {plan.name: plan.type for plan in plans},
+        "positive_class": model.positive_class,
+        "reference_class": model.classes[0] if model.positive_class else model.reference_class,
+        "reference_levels": {
+            feature.plan.name: feature.reference_level
+            for feature in model.encoder.features
+            if isinstance(feature, Categorical)
+        },
+        "threshold": model.threshold,
+        "alpha": alpha,
+        "max_iter": solution.max_iter,
+        "tol": solution.tol,
+        "learning_rate": solution.learning_rate,
+        "schedule": solution.schedule,
+    }
+    return values | dict.fromkeys(params.ignored())

@@ -1,0 +1,197 @@
+"""The columns that are not features, as vectors over the whole table, and which rows are used."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from logitd.core.arrays import Flags, Floats, Integers
+from logitd.errors import Refusal
+from logitd.model.columns.frame import Plan, is_missing
+from logitd.model.columns.level_counts import count_levels, merge_levels
+from logitd.model.columns.levels import Levels
+from logitd.schemas.base import Notice
+from logitd.schemas.limits import Limits
+from logitd.schemas.params import TrainParams
+from logitd.tables.cells.cells import quoted
+from logitd.training.inputs.classes import (
+    check_class_count,
+    check_classes_repeat,
+    check_two_class_parameters,
+    positive_class,
+)
+from logitd.training.inputs.request import Roles
+from logitd.training.inputs.shards import Shard, Shards
+
+WHY_LEFT_OUT = {
+    "no_target": "no target",
+    "zero_weight": "a weight of zero",
+    "missing_feature": "a missing feature",
+}
+LARGEST_WEIGHT = 1e100
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some rows, and what each counts for. Both vectors are over the whole table."""
+
+    rows: Flags
+    weights: Floats | None
+
+    @property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.rows))
+
+    @property
+    def own_weights(self) -> Floats | None:
+        return None if self.weights is None else self.weights[self.rows]
+
+    @property
+    def weight(self) -> float:
+        return self.count if self.weights is None else float(self.weights.sum(where=self.rows))
+
+    def narrowed(self, kept: Flags) -> "Selection":
+        """`kept` has a flag for each of the selected rows."""
+        rows = self.rows.copy()
+        rows[self.rows] = kept
+        return Selection(rows, self.weights)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    classes: tuple[str, ...]
+    """Two classes are the negative one, then the positive one."""
+    used: Flags
+    labels: Integers
+    weights: Floats | None
+    offset: Floats | None
+    groups: Integers | None
+    order: Floats | None
+    left_out: dict[str, int]
+    warnings: list[Notice]
+
+    @property
+    def everything(self) -> Selection:
+        return Selection(self.used, self.weights)
+
+    def class_counts(self, rows: Flags) -> Integers:
+        return np.bincount(self.labels[rows], minlength=len(self.classes))
+
+
+def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Limits) -> Outcomes:
+    target = _read_levels(shards, roles.target)
+    weights, offset, order = (
+        None if plan is None else np.concatenate(shards.map(_read_column, None, plan))
+        for plan in (roles.weights, roles.offset, roles.order_by)
+    )
+    reasons = {"no_target": np.concatenate([is_missing(part) for part in target])}
+    if weights is not None:
+        reasons["zero_weight"] = weights == 0
+    if params.missing == "drop":
+        reasons["missing_feature"] = np.concatenate(shards.map(_gaps, None, roles.features))
+    used, left_out = leave_out(reasons)
+    if params.missing == "error":
+        shards.map(_refuse_gaps, shards.split(used), roles.features)
+    for plan, values in ((roles.offset, offset), (roles.order_by, order)):
+        if plan and values is not None:
+            check_present(values, used, plan.name)
+    if roles.weights and weights is not None:
+        check_weights(weights, used, roles.weights.name)
+
+    classes, labels = _number_levels(target, shards.split(used))
+    why_fewer = _left_out_sentence(left_out)
+    check_class_count(roles.target.name, len(classes), limits, why_fewer)
+    if params.types.get(roles.target.name) != "categorical":
+        check_classes_repeat(roles.target.name, classes, np.bincount(labels[used]))
+    check_two_class_parameters(params, len(classes))
+    warnings = [Notice(code="rows_left_out", detail=why_fewer)] if left_out else []
+    if len(classes) == 2:
+        sizes = np.bincount(labels[used], None if weights is None else weights[used])
+        positive, guessed = positive_class(
+            classes, sizes.astype(float), roles.target.spelling, params
+        )
+        warnings += guessed
+        if positive == 0:
+            classes, labels = classes[::-1], 1 - labels
+    groups = None if roles.group_by is None else _groups(shards, roles.group_by, used)
+    return Outcomes(classes, used, labels, weights, offset, groups, order, left_out, warnings)
+
+
+def leave_out(reasons: dict[str, Flags]) -> tuple[Flags, dict[str, int]]:
+    """The rows that no reason applies to, and how many each reason was the first to remove."""
+    used = np.ones(len(reasons["no_target"]), bool)
+    counts = {}
+    for reason, rows in reasons.items():
+        if count := int(np.count_nonzero(rows & used)):
+            counts[reason] = count
+            used &= ~rows
+    return used, counts
+
+
+def check_present(values: Floats, used: Flags, column: str, first_row: int = 0) -> None:
+    if (absent := np.isnan(values) & used).any():
+        row = first_row + int(absent.argmax()) + 1
+        detail = f"Row {row} has no value in {quoted(column)}, which every row needs. Fill it in."
+        raise Refusal("missing_value", detail, row, column)
+
+
+def check_weights(weights: Floats, used: Flags, column: str, first_row: int = 0) -> None:
+    check_present(weights, used, column, first_row)
+    if (wrong := ((weights < 0) | (weights > LARGEST_WEIGHT)) & used).any():
+        index = int(wrong.argmax())
+        detail = (
+            f"Row {first_row + index + 1} has the weight {weights[index]:g} in {quoted(column)}. "
+            f"Weights run from 0 to {LARGEST_WEIGHT:g}."
+        )
+        raise Refusal("invalid_cell", detail, first_row + index + 1, column)
+
+
+def _read_levels(shards: Shards, plan: Plan) -> list[Levels]:
+    return shards.map(_read_column, None, plan)
+
+
+def _number_levels(
+    parts: Sequence[Levels], used: Sequence[Flags]
+) -> tuple[tuple[str, ...], Integers]:
+    """The levels that the used rows have, in sort order, and each row's position among them."""
+    counts = [
+        count_levels(part, rows.astype(float)) for part, rows in zip(parts, used, strict=True)
+    ]
+    found = merge_levels(counts)
+    index = found.index
+    return tuple(found.levels), np.concatenate([part.recode(index) for part in parts])
+
+
+def _groups(shards: Shards, plan: Plan, used: Flags) -> Integers:
+    levels, groups = _number_levels(_read_levels(shards, plan), shards.split(used))
+    alone = (groups < 0) & used
+    groups[alone] = len(levels) + np.arange(alone.sum())
+    return groups
+
+
+def _left_out_sentence(left_out: dict[str, int]) -> str:
+    counts = ", ".join(f"{count:,} with {WHY_LEFT_OUT[why]}" for why, count in left_out.items())
+    return f"Rows were left out of training: {counts}." if counts else ""
+
+
+def _read_column(shard: Shard, _: None, plan: Plan) -> Any:
+    return shard.read([plan]).columns[plan.name]
+
+
+def _gaps(shard: Shard, _: None, features: tuple[Plan, ...]) -> Flags:
+    return shard.frame(features).missing()
+
+
+def _refuse_gaps(shard: Shard, used: Flags, features: tuple[Plan, ...]) -> None:
+    frame = shard.frame(features)
+    if not (gaps := frame.missing() & used).any():
+        return
+    index = int(gaps.argmax())
+    column = next(name for name, values in frame.columns.items() if is_missing(values)[index])
+    row = shard.first_row + index + 1
+    detail = (
+        f"Row {row} has no value in {quoted(column)}, and `missing` is 'error'. Fill it in, or "
+        "set `missing` to 'impute' or 'drop'."
+    )
+    raise Refusal("missing_value", detail, row, column)

@@ -1,0 +1,150 @@
+"""What each column is used for, decided from the profile alone, before any job exists."""
+
+from dataclasses import dataclass
+
+from logitd.errors import Refusal
+from logitd.model.columns.frame import Plan
+from logitd.model.columns.levels import natural_key
+from logitd.schemas.base import Notice
+from logitd.schemas.datasets import ColumnProfile, ColumnType, Profile
+from logitd.schemas.limits import Limits
+from logitd.schemas.params import TrainParams
+from logitd.tables.cells.cells import quoted
+from logitd.tables.storage.table import unknown_column
+from logitd.training.encoding import check_degree, check_reference
+from logitd.training.inputs.classes import (
+    check_class_count,
+    check_named_classes,
+    check_two_class_parameters,
+)
+
+# The profile cuts longer ones short.
+LONGEST_WHOLE_LEVEL = 200
+WHY_LEFT_OUT = {
+    "identifier": "they name rows and do not describe them",
+    "constant": "they hold the same value in every row",
+}
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: Plan
+    features: tuple[Plan, ...]
+    weights: Plan | None
+    offset: Plan | None
+    group_by: Plan | None
+    order_by: Plan | None
+    warnings: list[Notice]
+
+
+def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Roles:
+    if params.target is None:
+        raise Refusal("invalid_parameter", "`target` is required: name the column to predict.")
+    columns = {column.name: column for column in profile.columns}
+    others = [params.target, params.weights, params.offset, params.group_by, params.order_by]
+    named = [*others, *(params.features or []), *params.exclude, *params.types]
+    for name in [*named, *params.reference_levels]:
+        if name is not None and name not in columns:
+            raise unknown_column(name, columns)
+    if params.target in [*others[1:], *(params.features or [])]:
+        detail = f"{quoted(params.target)} is the target, so it cannot have another use as well."
+        raise Refusal("invalid_parameter", detail, column=params.target)
+    target = columns[params.target]
+    distinct = target.distinct
+    check_class_count(
+        params.target, limits.max_classes + 1 if distinct is None else distinct, limits
+    )
+    if params.missing != "drop" and params.weights is None:  # Else a class may yet lose its rows.
+        check_two_class_parameters(params, distinct or 0)
+
+    def plan(name: str | None, kind: ColumnType) -> Plan | None:
+        return None if name is None else _plan(columns[name], kind)
+
+    features, warnings = _features(columns, params, others)
+    check_degree(sum(feature.type == "numeric" for feature in features), params.degree, limits)
+    _check_references(columns, features, params)
+    if classes := _all_levels(target):
+        check_named_classes(classes, target.spelling, params)
+    return Roles(
+        target=_plan(target, "categorical"),
+        features=features,
+        weights=plan(params.weights, "numeric"),
+        offset=plan(params.offset, "numeric"),
+        group_by=plan(params.group_by, "categorical"),
+        order_by=None if params.order_by is None else _order(columns[params.order_by], params),
+        warnings=warnings,
+    )
+
+
+def _features(
+    columns: dict[str, ColumnProfile], params: TrainParams, other_uses: list[str | None]
+) -> tuple[tuple[Plan, ...], list[Notice]]:
+    excluded = {*params.exclude, *([] if params.features else other_uses)}
+    left_out: dict[str, list[str]] = {}
+    features = []
+    for name in dict.fromkeys(params.features or columns):
+        if name in excluded:
+            continue
+        column = columns[name]
+        # An identifier that is given a type, such as a name read as text, is wanted.
+        wanted = params.features or (column.left_out == "identifier" and name in params.types)
+        if column.left_out and not wanted:
+            left_out.setdefault(column.left_out, []).append(name)
+        else:
+            features.append(_plan(column, params.types.get(name, column.type)))
+
+    warnings = [
+        Notice(
+            code=reason,
+            columns=names,
+            detail=f"These columns were left out because {WHY_LEFT_OUT[reason]}. "
+            "List one in `features` to use it all the same.",
+        )
+        for reason, names in left_out.items()
+    ]
+    if not features:
+        found = "".join(f" Left out as {why}: {quoted(names)}." for why, names in left_out.items())
+        detail = f"No column is left to predict from.{found} Name the ones to use in `features`."
+        raise Refusal("no_features", detail)
+    return tuple(features), warnings
+
+
+def _check_references(
+    columns: dict[str, ColumnProfile], features: tuple[Plan, ...], params: TrainParams
+) -> None:
+    categories = {plan.name: plan for plan in features if plan.type == "categorical"}
+    for name, level in params.reference_levels.items():
+        if name not in categories:
+            detail = (
+                f"`reference_levels` names {quoted(name)}, which is not a categorical feature. "
+                "Leave it out, or make the column categorical in `types`."
+            )
+            raise Refusal("invalid_parameter", detail, column=name)
+        if levels := _all_levels(columns[name]):
+            check_reference(categories[name], level, levels, columns[name].missing > 0)
+
+
+def _all_levels(column: ColumnProfile) -> list[str]:
+    """Empty unless the profile shows them all. The job then finds a wrong label by itself."""
+    if column.type == "numeric":
+        plain = column.distinct == 2 and (column.min, column.max) == (0, 1) and not column.problem
+        return ["0", "1"] if plain and column.spelling.numeric else []
+    levels = [each.level for each in column.levels if len(each.level) < LONGEST_WHOLE_LEVEL]
+    return sorted(levels, key=natural_key) if len(levels) == column.distinct else []
+
+
+def _order(column: ColumnProfile, params: TrainParams) -> Plan:
+    kind = params.types.get(column.name, column.type)
+    if kind not in ("numeric", "date"):
+        detail = (
+            f"`order_by` needs numbers or dates, and {quoted(column.name)} is {kind}. "
+            "Name another column, or give this one's type in `types`."
+        )
+        raise Refusal("invalid_parameter", detail, column=column.name)
+    return _plan(column, kind)
+
+
+def _plan(column: ColumnProfile, kind: ColumnType) -> Plan:
+    if column.problem and kind == column.type and kind != "categorical":
+        raise Refusal.of(column.problem)
+    return Plan(name=column.name, type=kind, spelling=column.spelling)

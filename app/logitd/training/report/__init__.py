@@ -1,0 +1,1 @@
+"""What a model's report says of its fit."""

@@ -1,0 +1,164 @@
+"""Which of a fit's errors, tests and intervals are valid, and the reason for each that is not."""
+
+import numpy as np
+
+from logitd.core.arrays import Flags, Floats
+from logitd.core.inference.covariance import (
+    covariance_root,
+    group_spread,
+    root_in_user_units,
+    row_spread,
+    sandwich,
+    standard_errors,
+    wald_tests,
+)
+from logitd.core.objective.hessian import LARGEST_HESSIAN
+from logitd.core.objective.objective import Objective
+from logitd.core.solvers.firth.profiles import profile_tests
+from logitd.model.inference import Inference
+from logitd.schemas.params import FIRST_ORDER
+from logitd.schemas.statistics import FitStatistics
+from logitd.training.report.fitted import Fitted
+from logitd.training.report.likelihoods import fit_statistics
+
+# The model stores the covariance, for intervals of predictions, up to this many terms.
+MOST_STORED_TERMS = 1_000
+FEWEST_GROUPS = 10
+# (Rows + 10 x terms) x terms^3. A term's profile takes several fits, and more where rows are few.
+MOST_PROFILE_WORK = 1e11
+
+SEPARATED = "This term separates the classes, so it has no finite estimate. See the warning."
+ALL_SEPARATED = "The classes are separated, so no estimate is finite. See the warning."
+COLLINEAR = "Other terms determine this one, so its own effect is unknown. Leave one of them out."
+CONSTANT = "This term is the same in every row."
+ONE_GROUP = "This term rests on a single group, so it has no clustered error."
+NO_PROFILE = "Its profile leads to probabilities too near 0 or 1 to be computed."
+SINGULAR = "Some terms are too nearly collinear for their errors to be computed. Leave one out."
+
+
+def infer(fitted: Fitted) -> tuple[Inference, FitStatistics]:
+    if reason := _why_invalid(fitted):
+        return Inference(reason=reason), fit_statistics(fitted, None, reason)
+    solution = fitted.solution
+    objective = Objective.of(fitted.problem).without(np.array(solution.dropped, np.intp))
+    return _inference(fitted, objective), fit_statistics(fitted, objective, None)
+
+
+def _why_invalid(fitted: Fitted) -> str | None:
+    params, solution = fitted.params, fitted.solution
+    if params.penalized:
+        return (
+            f"Penalty '{params.penalty}' shrinks the estimates, so the usual errors and tests do "
+            "not hold. Train with `penalty: none`, or `penalty: firth`, to get them."
+        )
+    if params.class_weight is not None:
+        return "`class_weight` distorts the likelihood. Leave it out to get errors and tests."
+    if params.weights is not None and params.weight_kind is None:
+        return "Errors depend on what the weights mean. Set `weight_kind`: frequency or sampling."
+    if params.solver in FIRST_ORDER:
+        return f"Solver '{params.solver}' stops short of the exact optimum. Use `solver: auto`."
+    if not solution.converged and solution.stop_reason != "separation":
+        return "The fit did not converge. Raise `max_iter`, or leave it and `tol` out."
+    if params.penalty == "firth" and (params.weight_kind == "sampling" or params.group_by):
+        return (
+            "Firth's intervals assume independent rows of equal standing. Use `penalty: none` "
+            "for errors that allow for sampling weights and `group_by`."
+        )
+    if (count := solution.theta.size) > LARGEST_HESSIAN:
+        return (
+            f"The model has {count:,} estimates, and errors are computed for at most "
+            f"{LARGEST_HESSIAN:,}. Use fewer features or levels."
+        )
+    return None
+
+
+def _inference(fitted: Fitted, objective: Objective) -> Inference:
+    estimates, separation = fitted.solution.theta, fitted.solution.separation
+    if not objective.free.any():
+        return Inference(reason=CONSTANT)
+    if separation and separation.unbounded[objective.free].all():
+        return Inference(reason=ALL_SEPARATED)
+    if fitted.groups is not None and (groups := _group_count(fitted)) < FEWEST_GROUPS:
+        return Inference(
+            reason=f"Clustered errors need at least {FEWEST_GROUPS} groups, and there are "
+            f"{groups}. Use the column as a feature, and leave out `group_by`."
+        )
+    theta = objective.basis.from_user(estimates)
+    if (plain := covariance_root(objective, theta, separation is not None)) is None:
+        return Inference(reason=SINGULAR)
+    method, root = _allow_for_design(fitted, objective, theta, plain)
+
+    errors = standard_errors(objective, root)
+    reasons = _term_reasons(fitted, objective)
+    for marked in reasons.values():
+        errors[marked] = np.nan
+    tests = wald_tests(estimates, errors)
+    if fitted.params.penalty == "firth":
+        if (objective.blocks.rows + 10 * len(root)) * len(root) ** 3 <= MOST_PROFILE_WORK:
+            method = "Profile of the penalized likelihood; errors from the inverse information"
+            tests = profile_tests(objective, theta, root)
+            lost = np.isnan(tests.p_value + tests.ci_low + tests.ci_high)
+            reasons[NO_PROFILE] = lost & ~np.isnan(errors)
+        else:
+            method += "; the model is too large for profile intervals"
+
+    order = np.argsort(np.append(-1, fitted.encoder.column_terms))
+    errors, p_values, low, high = (
+        np.where(np.isnan(errors), np.nan, values)[:, order]
+        for values in (errors, tests.p_value, tests.ci_low, tests.ci_high)
+    )
+    # A sandwich is falsely narrow where residuals cancel: on separated rows, or a group's own.
+    intervals = len(theta) == 1 and len(order) <= MOST_STORED_TERMS + 1
+    intervals &= root is plain or not (separation or reasons[ONE_GROUP].any())
+    return Inference(
+        method=method,
+        std_errors=errors,
+        p_values=p_values,
+        ci_low=low,
+        ci_high=high,
+        term_reasons={
+            reason: tuple(np.flatnonzero(marked[:, order]).tolist())
+            for reason, marked in reasons.items()
+            if marked.any()
+        },
+        factor=root_in_user_units(objective, root)[order] if intervals else None,
+    )
+
+
+def _allow_for_design(
+    fitted: Fitted, objective: Objective, theta: Floats, root: Floats
+) -> tuple[str, Floats]:
+    """The method's name, and the covariance that suits how the rows were drawn."""
+    if fitted.groups is not None:
+        groups, rows = _group_count(fitted), fitted.observations
+        # The small-sample correction that statsmodels applies.
+        correction = groups / (groups - 1) * (rows - 1) / max(rows - len(root), 1)
+        spread = correction * group_spread(objective, theta, fitted.groups)
+        return f"Wald, with errors clustered in {groups:,} groups", sandwich(root, spread)
+    if fitted.params.weight_kind == "sampling":
+        return "Wald, with robust (HC0) errors", sandwich(root, row_spread(objective, theta))
+    return "Wald, from the inverse information", root
+
+
+def _group_count(fitted: Fitted) -> int:
+    assert fitted.groups is not None
+    return int(np.count_nonzero(np.bincount(fitted.groups, fitted.weights)))
+
+
+def _term_reasons(fitted: Fitted, objective: Objective) -> dict[str, Flags]:
+    """The entries of theta that have no inference, each under one reason."""
+    solution = fitted.solution
+    constant, collinear, separated, own = np.zeros((4, *solution.theta.shape), bool)
+    constant[:, 1:] = (objective.survey.variance == 0) & ~objective.free[:, 1:].any(axis=0)
+    collinear[:, [1 + column for group in solution.collinear for column in group]] = True
+    if solution.separation:
+        separated = solution.separation.unbounded
+    if group := fitted.params.group_by:
+        own[:, 1:] = [term.kind == "level" and group in term.columns for term in fitted.terms]
+        own[:, 0] = own.any()  # The intercept is then the reference group's.
+    return {
+        ONE_GROUP: own & ~constant & ~collinear & ~separated,
+        CONSTANT: constant,
+        COLLINEAR: collinear & ~constant,
+        SEPARATED: separated & ~collinear & ~constant,
+    }

@@ -1,0 +1,51 @@
+"""Figures for the fit as a whole: deviances, information criteria, the likelihood-ratio test."""
+
+import math
+
+from scipy.special import chdtrc
+
+from logitd.core.inference.covariance import null_log_likelihood
+from logitd.core.objective.objective import Objective
+from logitd.core.solvers.firth.profiles import model_deviance
+from logitd.schemas.statistics import FitStatistics
+from logitd.training.report.fitted import Fitted
+
+DEPENDENT = (
+    "AIC, BIC and the likelihood-ratio test assume independent rows of equal standing, which "
+    "sampling weights and `group_by` rule out."
+)
+FIRTH = "AIC and BIC need the likelihood's own maximum. The test is on the penalized likelihood."
+
+
+def fit_statistics(
+    fitted: Fitted, objective: Objective | None, reason: str | None
+) -> FitStatistics:
+    """Without an objective, only the figures that describe any fit, and `reason` for the rest."""
+    params = fitted.params
+    deviance = -2 * fitted.solution.log_likelihood
+    if params.class_weight is not None or not math.isfinite(deviance):
+        return FitStatistics(reason=reason)
+    null = -2 * null_log_likelihood(fitted.problem, fitted.labels, fitted.weights, fitted.offset)
+    found = FitStatistics(
+        deviance=deviance,
+        null_deviance=null,
+        mcfadden_r2=1 - deviance / null if null else None,
+        reason=reason,
+    )
+    if objective is None:
+        return found
+    if params.weight_kind == "sampling" or fitted.groups is not None:
+        found.reason = DEPENDENT
+        return found
+    statistic: float | None = max(null - deviance, 0.0)
+    if params.penalty == "firth":
+        found.reason = FIRTH
+        statistic = model_deviance(objective, objective.basis.from_user(fitted.solution.theta))
+    else:
+        estimates = int(objective.free.sum())
+        found.aic = deviance + 2 * estimates
+        found.bic = deviance + math.log(fitted.observations) * estimates
+    if statistic is not None and (terms := int(objective.free[:, 1:].sum())):
+        found.lr_statistic, found.lr_df = statistic, terms
+        found.lr_p_value = float(chdtrc(terms, statistic))
+    return found

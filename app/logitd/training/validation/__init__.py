@@ -1,0 +1,1 @@
+"""Metrics on rows that a fit did not see."""
