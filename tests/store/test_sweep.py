@@ -22,7 +22,7 @@ from tests.support.samples import CSV, add_dataset, draft, refused, stored_files
 # Uploads or deletes, and is killed at the first call of one function, before or after it runs.
 CRASH = """
 import os, pkgutil, signal, sys
-from logitd.store import bucket, datasets
+from logitd.store import datasets
 from logitd.store.store import process_store
 from tests.support.samples import add_dataset
 

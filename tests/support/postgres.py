@@ -6,9 +6,10 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 
 from tests.support.waiting import free_port, until
@@ -71,6 +72,22 @@ class Postgres:
             yield
         finally:
             self.start()
+
+    @contextmanager
+    def frozen(self):
+        """SIGSTOP to all its processes. The system still accepts connections for it."""
+        postmaster = psutil.Process(self._process.pid)
+        postmaster.suspend()  # First, so that it starts no more.
+        backends = postmaster.children()
+        try:
+            for backend in backends:
+                with suppress(psutil.NoSuchProcess):
+                    backend.suspend()
+            yield
+        finally:
+            for process in (*backends, postmaster):
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
 
     def _accepts(self):
         assert self._process.poll() is None, (self._folder / "log").read_text()

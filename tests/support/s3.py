@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from obstore.store import S3Store
 
+from tests.support.proxy import Proxy, running_proxy
 from tests.support.waiting import free_port, until
 
 BUCKET = "tables"
@@ -17,6 +18,13 @@ BUCKET = "tables"
 class S3:
     env: dict[str, str]
     """With keys and an endpoint, so that no client looks for either elsewhere."""
+    proxy: Proxy | None = None
+
+    @contextmanager
+    def behind_proxy(self):
+        """The same server through a proxy of its own: `with s3.proxy.stalled(): ...`."""
+        with running_proxy(int(self.env["AWS_ENDPOINT_URL"].rpartition(":")[2])) as proxy:
+            yield S3(self.env | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{proxy.port}"}, proxy)
 
     def objects(self, prefix):
         config = {name.lower(): value for name, value in self.env.items()}
