@@ -10,7 +10,7 @@ from benchmarks.harness import duration, machine, median_seconds, print_table
 from logitd.model.columns.frame import Plan
 from logitd.model.columns.reading import read_frame
 from logitd.model.columns.vocabulary import MAX_VOCABULARY
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.training.encoding import fit_encoder, summarize
@@ -32,7 +32,7 @@ def made_up_texts(length: int, alphabet: str) -> list[str]:
 
 
 def ours(batch: pa.RecordBatch) -> object:
-    plans = [Plan("text", "text", Spelling())]
+    plans = [Plan("text", "text", CellFormat())]
     frame = read_frame(batch, plans)
     return fit_encoder([summarize(frame, plans, None)], TrainParams(), Limits()).encode(frame)
 

@@ -7,7 +7,7 @@ from logitd.model.columns.frame import Plan
 from logitd.model.columns.reading import frame_of_cells
 from logitd.model.inference import Inference
 from logitd.model.model import Model
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.training.encoding import fit_encoder, summarize
@@ -16,7 +16,7 @@ WORDS = ["free", "call", "now", "café", "привет", "मुफ़्त", "
 
 
 def plan(name, kind, **spelling):
-    return Plan(name, kind, Spelling(**spelling))
+    return Plan(name, kind, CellFormat(**spelling))
 
 
 MIXED = (

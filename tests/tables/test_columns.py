@@ -7,19 +7,19 @@ import pyarrow as pa
 import pytest
 
 from logitd.errors import Refusal
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.tables.cells.cells import level_key, read_number
 from logitd.tables.cells.columns import distinct, moments, numbers
 from logitd.tables.cells.dates import read_moment
 
 SPELLINGS = [
-    Spelling(),
-    Spelling(thousands=",", date_order="mdy"),
-    Spelling(decimal=",", date_order="dmy", first_year=1920),
-    Spelling(decimal=",", thousands="."),
-    Spelling(na_values=("-999", "NaN", "1900-01-01"), boolean=True),
-    Spelling(unit="kg", thousands=",", na_values=("7 kg", "(12)")),
-    Spelling(unit="h:mm:ss", na_values=("0:00",)),
+    CellFormat(),
+    CellFormat(thousands=",", date_order="mdy"),
+    CellFormat(decimal=",", date_order="dmy", first_year=1920),
+    CellFormat(decimal=",", thousands="."),
+    CellFormat(na_values=("-999", "NaN", "1900-01-01"), boolean=True),
+    CellFormat(unit="kg", thousands=",", na_values=("7 kg", "(12)")),
+    CellFormat(unit="h:mm:ss", na_values=("0:00",)),
 ]
 
 
@@ -94,9 +94,9 @@ def test_nan_in_a_stored_column_is_a_missing_level():
 
 
 def test_a_level_is_the_same_in_every_format():
-    assert len({level_key(cell, Spelling()) for cell in (1, 1.0, "1", "1.0", " 1 ")}) == 1
-    assert level_key("01", Spelling()) != level_key("1", Spelling())
-    assert len({level_key(cell, Spelling()) for cell in ("Café", "CAFE\u0301", "ｃａｆé.")}) == 1
-    boolean = Spelling(boolean=True)
+    assert len({level_key(cell, CellFormat()) for cell in (1, 1.0, "1", "1.0", " 1 ")}) == 1
+    assert level_key("01", CellFormat()) != level_key("1", CellFormat())
+    assert len({level_key(cell, CellFormat()) for cell in ("Café", "CAFE\u0301", "ｃａｆé.")}) == 1
+    boolean = CellFormat(boolean=True)
     assert {level_key(cell, boolean) for cell in (False, "FALSE", 0, "no")} == {"false"}
     assert level_key("maybe", boolean) == "maybe"

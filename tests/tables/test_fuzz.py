@@ -16,9 +16,9 @@ from contextlib import suppress
 import pytest
 
 from logitd.errors import Refusal
-from logitd.schemas.datasets import ReadOptions, Spelling
+from logitd.schemas.datasets import CellFormat, ReadOptions
 from logitd.schemas.limits import Limits
-from logitd.tables.profiling.respelling import file_spellings
+from logitd.tables.profiling.scored_files import file_cell_formats
 from logitd.tables.reading import read_table, stream_batches
 from logitd.tables.storage.table import PREVIEW_FILE, open_table, preview_rows
 from tests.tables.helpers import values
@@ -26,7 +26,7 @@ from tests.tables.test_round_trip import WRITERS, random_table
 
 SECONDS = float(os.environ.get("FUZZ_SECONDS", "0"))
 CASES = 400
-GROUPED = Spelling(decimal=",", thousands=".", numeric=True)
+GROUPED = CellFormat(decimal=",", thousands=".", numeric=True)
 
 SPLICES = [
     *(bytes([byte]) for byte in b'",;\t\n\r\0\xff\xc3 \\[]{}:-.0%'),
@@ -105,7 +105,7 @@ def test_damaged_files(tmp_path, small_pieces):
                 first, *_ = stream_batches(path, options, Limits())
                 kinds = (rng.choice(["numeric", "date"]) for _ in first.schema.names)
                 trained = {n: (k, GROUPED) for n, k in zip(first.schema.names, kinds, strict=True)}
-                assert file_spellings(first, trained, options).keys() == trained.keys()
+                assert file_cell_formats(first, trained, options).keys() == trained.keys()
         except Exception as error:
             error.add_note(f"Seed {seed}, with {options!r}; the file is {path}")
             raise

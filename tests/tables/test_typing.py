@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from logitd.tables.profiling import counts as census
+from logitd.tables.profiling import counts
 from tests.tables.helpers import csv_text, profile_of, values, with_target
 
 
@@ -246,7 +246,7 @@ def test_what_is_left_out(read, name, cells, kind, left_out):
 
 
 def test_too_many_cells_to_count_still_give_exact_gaps(read, small_pieces, monkeypatch):
-    monkeypatch.setattr(census, "MAX_CELLS", 500)
+    monkeypatch.setattr(counts, "MAX_CELLS", 500)
     column = profile_of(
         read(with_target([f"k{r}x" if r % 10 else "n/a" for r in range(5_000)])), "a"
     )

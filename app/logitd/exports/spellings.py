@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Literal
 
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.tables.cells.cells import FALSE_WORDS, PLAIN_NUMBER, TRUE_WORDS, missing_numbers
 
 # Rare spellings multiply a feature's keys, so one with more levels does without them.
@@ -20,7 +20,7 @@ _FULL_WIDTH = {code: code + 0xFEE0 for code in range(ord("!"), ord("~") + 1)} | 
 _MARKS = {".": {}, ",": str.maketrans(".,", ",.")}
 
 
-def likely_cells(levels: Sequence[str], spelling: Spelling) -> tuple[set[str], set[float]]:
+def likely_cells(levels: Sequence[str], spelling: CellFormat) -> tuple[set[str], set[float]]:
     """The texts and the numbers that may well mean a level, or a missing one."""
     written = [*levels, *map(repr, missing_numbers(spelling.na_values))]
     if spelling.boolean:
@@ -47,7 +47,7 @@ def _forms(text: str) -> set[str]:
     return forms
 
 
-def _numerals(number: float, spelling: Spelling) -> Iterator[str]:
+def _numerals(number: float, spelling: CellFormat) -> Iterator[str]:
     """As a person writes it: 1,200, 2,5, $2.00, 10% or 70 kg."""
     for decimals, grouping in product(range(3), ("", ",")):
         amount, share = (

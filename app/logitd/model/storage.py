@@ -7,7 +7,7 @@ import numpy as np
 
 from logitd.errors import Refusal
 from logitd.model.model import Model
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 
 FORMAT = "logitd-model"
 FORMAT_VERSION = 1
@@ -57,12 +57,12 @@ def invalid_model(fault: str) -> Refusal:
 
 def _plain(value: Any) -> Any:
     # NaN, which marks an estimate with no inference, is written as null.
-    return value.model_dump() if isinstance(value, Spelling) else value.tolist()
+    return value.model_dump() if isinstance(value, CellFormat) else value.tolist()
 
 
 def _typed(shape: type, value: Any) -> Any:
-    if shape is Spelling:
-        return Spelling.model_validate(value)
+    if shape is CellFormat:
+        return CellFormat.model_validate(value)
     nested = isinstance(value, list) and bool(value) and isinstance(value[0], list)
     rows = list[list[float | None]] if nested else list[float | None]
     try:

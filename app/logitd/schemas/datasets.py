@@ -29,7 +29,7 @@ class ReadOptions(Request):
     sheet: str | None = Field(None, description="The sheet of an xlsx file.")
 
 
-class Spelling(BaseModel, frozen=True):
+class CellFormat(BaseModel, frozen=True):
     """How a column writes its cells. Models keep it, so a cell means the same in a prediction."""
 
     decimal: DecimalMark = "."
@@ -65,7 +65,7 @@ class ColumnProfile(BaseModel):
     problem: Problem | None = Field(
         None, description="Why training would refuse to use the column as this type."
     )
-    spelling: Spelling = Spelling()
+    spelling: CellFormat = CellFormat()
 
 
 class Source(BaseModel):

@@ -10,7 +10,7 @@ from logitd.schemas.limits import Limits
 from logitd.tables.formats.detect import open_contents
 from logitd.tables.formats.file import File
 from logitd.tables.pieces import map_pieces
-from logitd.tables.profiling.counts import take_census
+from logitd.tables.profiling.counts import count_cells
 from logitd.tables.profiling.identifiers import may_be_identifier
 from logitd.tables.profiling.kinds import classify, classify_numbers
 from logitd.tables.profiling.profile import Column, Context, agreed, profile_column
@@ -106,8 +106,8 @@ def _columns(stored: Stored) -> list[Column]:
         if name in numeric:
             columns.append(Column(name, place, cells, *numeric[name]))
         else:
-            census = take_census([array for array in cells if pa.types.is_dictionary(array.type)])
-            columns.append(Column(name, place, cells, classify(census), census, tally.nested_row))
+            counted = count_cells([array for array in cells if pa.types.is_dictionary(array.type)])
+            columns.append(Column(name, place, cells, classify(counted), counted, tally.nested_row))
     return columns
 
 

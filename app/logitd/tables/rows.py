@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from logitd.errors import Refusal
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.tables.cells.cells import PADDING
 from logitd.tables.cells.columns import flags, numbers
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|totale|sum|summe|gesamt|合計|合计|итого):?\s*", re.I)
-_SPELLINGS = (Spelling(thousands=","), Spelling(decimal=",", thousands="."))
+_SPELLINGS = (CellFormat(thousands=","), CellFormat(decimal=",", thousands="."))
 
 
 def without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -8,7 +8,7 @@ import numpy as np
 from logitd.core.arrays import Flags, Floats, Rows
 from logitd.model.columns.levels import Levels
 from logitd.model.columns.words import Words
-from logitd.schemas.datasets import ColumnType, Spelling
+from logitd.schemas.datasets import CellFormat, ColumnType
 
 Values = Floats | Levels | Words
 """One column. Numbers and dates are floats, with NaN for missing."""
@@ -20,7 +20,7 @@ class Plan:
 
     name: str
     type: ColumnType
-    spelling: Spelling
+    spelling: CellFormat
 
 
 @dataclass(frozen=True)

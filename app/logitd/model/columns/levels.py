@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from logitd.core.arrays import Flags, Integers, Rows
 from logitd.errors import Refusal
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.tables.cells.cells import level_text, scalar_text, shown_key
 from logitd.tables.cells.columns import distinct
 
@@ -32,11 +32,11 @@ class Levels:
     """What each level is matched on. `Yes` and `yes` are two levels here, with one key."""
 
     @classmethod
-    def of_array(cls, array: pa.Array, spelling: Spelling, column: str, first_row: int) -> Self:
+    def of_array(cls, array: pa.Array, spelling: CellFormat, column: str, first_row: int) -> Self:
         return cls._of_distinct(*distinct(array), spelling, column, first_row)
 
     @classmethod
-    def of_cells(cls, cells: Sequence[object], spelling: Spelling, column: str) -> Self:
+    def of_cells(cls, cells: Sequence[object], spelling: CellFormat, column: str) -> Self:
         try:
             codes, found = _distinct_cells(cells)
             # True equals 1 as a dictionary key, but they need not be the same level.
@@ -49,7 +49,7 @@ class Levels:
 
     @classmethod
     def _of_distinct(
-        cls, codes: Integers, cells: list[object], spelling: Spelling, column: str, first_row: int
+        cls, codes: Integers, cells: list[object], spelling: CellFormat, column: str, first_row: int
     ) -> Self:
         texts: list[str | None] = []
         try:
@@ -78,7 +78,7 @@ class Levels:
         return np.array([*numbers, missing], np.int32).take(self.codes)
 
 
-def level_index(levels: Iterable[str], spelling: Spelling) -> dict[str, int]:
+def level_index(levels: Iterable[str], spelling: CellFormat) -> dict[str, int]:
     """The position of each shown level, by its key."""
     return {shown_key(level, spelling): position for position, level in enumerate(levels)}
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from logitd.core.arrays import Flags, Floats
 from logitd.model.columns.frame import Plan, Values
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
 
 Caution = Literal["unseen_level", "out_of_range", "imputed"]
@@ -52,12 +52,12 @@ class Spec(Stored, frozen=True, tag_field="kind"):
     plan: Plan
 
     @staticmethod
-    def read_array(array: pa.Array, spelling: Spelling, column: str, first_row: int) -> Values:
+    def read_array(array: pa.Array, spelling: CellFormat, column: str, first_row: int) -> Values:
         """`first_row` is the number of rows before the array, for refusals."""
         raise NotImplementedError
 
     @staticmethod
-    def read_cells(cells: Sequence[Any], spelling: Spelling, column: str) -> Values:
+    def read_cells(cells: Sequence[Any], spelling: CellFormat, column: str) -> Values:
         """The same for Python values, as JSON gives them."""
         raise NotImplementedError
 

@@ -26,7 +26,7 @@ from logitd.model.features.base import (
 )
 from logitd.model.features.indicators import Indicators
 from logitd.model.features.numeric import Measured
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
 from logitd.tables.cells.columns import moments
 from logitd.tables.cells.dates import DAY, EARLIEST, LATEST, read_moment
@@ -94,7 +94,7 @@ class Date(Measured, frozen=True, tag="date"):
     read_array = staticmethod(moments)
 
     @staticmethod
-    def read_cells(cells: Sequence[Any], spelling: Spelling, column: str) -> Floats:
+    def read_cells(cells: Sequence[Any], spelling: CellFormat, column: str) -> Floats:
         if set(map(type, cells)) <= {str, type(None)}:
             return moments(pa.array(cells, pa.string()), spelling, column, 0)
         return np.array(

@@ -21,7 +21,7 @@ from logitd.model.features.base import (
     as_scores,
     require,
 )
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
 from logitd.tables.cells.cells import missing_numbers, read_number
 from logitd.tables.cells.columns import numbers
@@ -88,7 +88,9 @@ class Measured(Spec, frozen=True):
     def scorer(self, b: Floats) -> CellScorer:
         return self._scorer(b, read_number)
 
-    def _scorer(self, b: Floats, read: Callable[[Any, Spelling, str], float | None]) -> CellScorer:
+    def _scorer(
+        self, b: Floats, read: Callable[[Any, CellFormat, str], float | None]
+    ) -> CellScorer:
         name, spelling, flagged = self.plan.name, self.plan.spelling, self.flagged
         (slope,), (if_missing,) = as_scores(b[:, :1]), as_scores(self._missing_score(b))
         (low, high), measure = self.bounds, self.measure
@@ -115,7 +117,7 @@ class Numeric(Measured, frozen=True, tag="numeric"):
     summarize = staticmethod(spread_of)
 
     @staticmethod
-    def read_cells(cells: Sequence[Any], spelling: Spelling, column: str) -> Floats:
+    def read_cells(cells: Sequence[Any], spelling: CellFormat, column: str) -> Floats:
         try:
             if set(map(type, cells)) <= {float, int}:
                 values = np.fromiter(cells, np.float64, len(cells))

@@ -30,7 +30,7 @@ from logitd.model.features.base import (
     as_scores,
     require,
 )
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.tables.cells.cells import cell_text
 
 # Past the logarithm of any ratio of two floats.
@@ -50,14 +50,14 @@ class Text(Spec, frozen=True, tag="text"):
     summarize = staticmethod(count_terms)
 
     @staticmethod
-    def read_array(array: pa.Array, spelling: Spelling, column: str, first_row: int) -> Words:
+    def read_array(array: pa.Array, spelling: CellFormat, column: str, first_row: int) -> Words:
         if pa.types.is_dictionary(array.type):
             array = array.dictionary_decode()
         return Text.read_cells(array.to_pylist(), spelling, column, first_row)
 
     @staticmethod
     def read_cells(
-        cells: Sequence[Any], spelling: Spelling, column: str, first_row: int = 0
+        cells: Sequence[Any], spelling: CellFormat, column: str, first_row: int = 0
     ) -> Words:
         numbered = enumerate(cells, first_row + 1)
         return Words.of(cell_text(cell, spelling, column, row) for row, cell in numbered)

@@ -28,7 +28,7 @@ from logitd.tables.cells.columns import distinct
 from logitd.tables.formats.header import column_names
 from logitd.tables.formats.json import TARGET
 from logitd.tables.pieces import in_order
-from logitd.tables.profiling.respelling import file_spellings
+from logitd.tables.profiling.scored_files import file_cell_formats
 from logitd.tables.reading import stream_batches
 from logitd.tables.storage.table import unknown_column
 
@@ -123,7 +123,7 @@ def _file_plans(first: pa.RecordBatch, plans: Sequence[Plan], read: ReadOptions)
     """A file may spell numbers and dates otherwise than training did. Its first batch decides."""
     require_features(plans, dict.fromkeys(first.schema.names))
     trained = {plan.name: (plan.type, plan.spelling) for plan in plans}
-    spellings = file_spellings(first, trained, read)
+    spellings = file_cell_formats(first, trained, read)
     return [replace(plan, spelling=spellings[plan.name]) for plan in plans]
 
 

@@ -10,7 +10,7 @@ import unicodedata
 from functools import lru_cache
 
 from logitd.errors import Refusal
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.tables.cells.numerals import AmbiguousError, parse_numeral
 
 # Spreadsheets write TRUE and FALSE in their user's language.
@@ -39,29 +39,29 @@ PADDING = "\x00\x1a\ufeff\u200b" + "".join(filter(str.isspace, map(chr, range(0x
 
 
 def read_number(
-    cell: object, spelling: Spelling, column: str | None = None, row: int | None = None
+    cell: object, cell_format: CellFormat, column: str | None = None, row: int | None = None
 ) -> float | None:
     if type(cell) is float:
         number = cell
     elif type(cell) is int and abs(cell) < EXACT_INTEGERS:
         number = float(cell)
     else:
-        text = cell_text(cell, spelling, column, row)
+        text = cell_text(cell, cell_format, column, row)
         if text is None or text.lower() in MISSING_NUMBERS:
             return None
         try:
-            number = _parse_number(text, spelling)
+            number = _parse_number(text, cell_format)
         except AmbiguousError:
             raise ambiguous_number(text, column, row) from None
     if not math.isfinite(number):
         raise invalid_cell(cell, "a finite number", column, row)
-    if spelling.na_values and number in missing_numbers(spelling.na_values):
+    if cell_format.na_values and number in missing_numbers(cell_format.na_values):
         return None
     return number
 
 
 def cell_text(
-    cell: object, spelling: Spelling, column: str | None = None, row: int | None = None
+    cell: object, cell_format: CellFormat, column: str | None = None, row: int | None = None
 ) -> str | None:
     if isinstance(cell, str):
         text = trimmed(cell)
@@ -71,42 +71,42 @@ def cell_text(
         text = scalar_text(cell)
     else:
         raise invalid_cell(cell, "a text, a finite number or a boolean", column, row)
-    return None if not text or text in spelling.na_values else text
+    return None if not text or text in cell_format.na_values else text
 
 
 def level_text(
-    cell: object, spelling: Spelling, column: str | None = None, row: int | None = None
+    cell: object, cell_format: CellFormat, column: str | None = None, row: int | None = None
 ) -> str | None:
     """The level as it is shown. A number has one spelling, so that 1.0 is the level 1."""
-    text = cell_text(cell, spelling, column, row)
+    text = cell_text(cell, cell_format, column, row)
     if text is None or not isinstance(cell, str) or _CODE.fullmatch(text):
         return text
-    if spelling.numeric and text.lower() in MISSING_LEVELS:
+    if cell_format.numeric and text.lower() in MISSING_LEVELS:
         return None
-    if not spelling.numeric and not PLAIN_NUMBER.fullmatch(text):
+    if not cell_format.numeric and not PLAIN_NUMBER.fullmatch(text):
         return text
     try:
-        number = _parse_number(text, spelling)
+        number = _parse_number(text, cell_format)
     except AmbiguousError:
         return text
-    return cell_text(number, spelling) if math.isfinite(number) else text
+    return cell_text(number, cell_format) if math.isfinite(number) else text
 
 
 def level_key(
-    cell: object, spelling: Spelling, column: str | None = None, row: int | None = None
+    cell: object, cell_format: CellFormat, column: str | None = None, row: int | None = None
 ) -> str | None:
-    text = level_text(cell, spelling, column, row)
-    return None if text is None else shown_key(text, spelling)
+    text = level_text(cell, cell_format, column, row)
+    return None if text is None else shown_key(text, cell_format)
 
 
-def shown_key(text: str, spelling: Spelling) -> str:
+def shown_key(text: str, cell_format: CellFormat) -> str:
     """What levels are matched on: the same whatever the case, the spacing or a word's full stop."""
     key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     if key.endswith(".") and key[-3:-1].isalpha() and len(key) > 2:
         key = key[:-1]
-    if spelling.boolean and key in TRUE_WORDS:
+    if cell_format.boolean and key in TRUE_WORDS:
         return "true"
-    if spelling.boolean and key in FALSE_WORDS:
+    if cell_format.boolean and key in FALSE_WORDS:
         return "false"
     return key
 
@@ -160,12 +160,12 @@ def ambiguous_number(cell: object, column: str | None, row: int | None) -> Refus
     return Refusal("ambiguous_file", detail, row, column)
 
 
-def _parse_number(text: str, spelling: Spelling) -> float:
+def _parse_number(text: str, cell_format: CellFormat) -> float:
     """The number, or NaN if the text is none."""
-    if spelling.thousands != "." and PLAIN_NUMBER.fullmatch(text):
+    if cell_format.thousands != "." and PLAIN_NUMBER.fullmatch(text):
         return float(text)
     if numeral := parse_numeral(text):
-        return numeral.value(spelling) if numeral.unit in (None, spelling.unit) else math.nan
-    if spelling.boolean and text.lower() in TRUE_WORDS | FALSE_WORDS:
+        return numeral.value(cell_format) if numeral.unit in (None, cell_format.unit) else math.nan
+    if cell_format.boolean and text.lower() in TRUE_WORDS | FALSE_WORDS:
         return float(text.lower() in TRUE_WORDS)
     return math.nan

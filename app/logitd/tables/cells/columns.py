@@ -14,14 +14,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from logitd.schemas.datasets import DecimalMark, Spelling
+from logitd.schemas.datasets import CellFormat, DecimalMark
 from logitd.tables.cells.cells import MISSING_LEVELS, PLAIN_NUMBER, missing_numbers, read_number
 from logitd.tables.cells.date_columns import usual_clocks, usual_moments
 from logitd.tables.cells.dates import DAY, SERIAL_OF_1970, SERIALS, read_moment
 from logitd.tables.cells.numerals import CLOCK
 
 Floats = NDArray[np.float64]
-CellReader = Callable[[object, Spelling, str, int], float | None]
+CellReader = Callable[[object, CellFormat, str, int], float | None]
 
 _NO_TEXT = pa.nulls(1, pa.string())[0]
 
@@ -34,28 +34,28 @@ class Cast:
     markers: frozenset[str]
 
 
-def numbers(array: pa.Array, spelling: Spelling, column: str, first_row: int) -> Floats:
+def numbers(array: pa.Array, cell_format: CellFormat, column: str, first_row: int) -> Floats:
     """The cells as numbers, with NaN for missing. The result may be a read-only view."""
     if pa.types.is_floating(array.type) or pa.types.is_integer(array.type):
         values = floats(array.cast(pa.float64(), safe=False))
         if np.isinf(values).any():
             index = int(np.isinf(values).argmax())
-            read_number(float(values[index]), spelling, column, first_row + index + 1)
+            read_number(float(values[index]), cell_format, column, first_row + index + 1)
     else:
-        values = _by_distinct_cell(array, lambda cells: _usual_numbers(cells, spelling))
-        values = _read_the_rest(values, array, read_number, spelling, column, first_row)
-    return without_markers(values, spelling.na_values)
+        values = _by_distinct_cell(array, lambda cells: _usual_numbers(cells, cell_format))
+        values = _read_the_rest(values, array, read_number, cell_format, column, first_row)
+    return without_markers(values, cell_format.na_values)
 
 
-def moments(array: pa.Array, spelling: Spelling, column: str, first_row: int) -> Floats:
+def moments(array: pa.Array, cell_format: CellFormat, column: str, first_row: int) -> Floats:
     """The cells as seconds since 1970 in UTC, with NaN for missing."""
     if is_text(array):
-        values = _by_distinct_cell(array, lambda cells: _usual_moments(cells, spelling))
+        values = _by_distinct_cell(array, lambda cells: _usual_moments(cells, cell_format))
     else:
-        serials = numbers(array, spelling, column, first_row)
-        usual = (serials >= SERIALS.start) & (serials < SERIALS.stop) & spelling.numeric
+        serials = numbers(array, cell_format, column, first_row)
+        usual = (serials >= SERIALS.start) & (serials < SERIALS.stop) & cell_format.numeric
         values = np.round((np.where(usual, serials, np.nan) - SERIAL_OF_1970) * DAY)
-    return _read_the_rest(values, array, read_moment, spelling, column, first_row)
+    return _read_the_rest(values, array, read_moment, cell_format, column, first_row)
 
 
 def cast_numbers(
@@ -156,45 +156,45 @@ def _by_distinct_cell(array: pa.Array, read: Callable[[pa.Array], Floats]) -> Fl
     return values.take(codes)
 
 
-def _usual_numbers(cells: pa.Array, spelling: Spelling) -> Floats:
+def _usual_numbers(cells: pa.Array, cell_format: CellFormat) -> Floats:
     """The numbers that need no judgement, with NaN for every other cell."""
-    if spelling.unit == CLOCK:
-        return usual_clocks(_unmarked(cells, spelling))
-    if spelling.unit:
-        suffix = rf"(\d) ?{re.escape(spelling.unit)}$"
-        cells = pc.replace_substring_regex(_unmarked(cells, spelling), suffix, r"\1")
+    if cell_format.unit == CLOCK:
+        return usual_clocks(_unmarked(cells, cell_format))
+    if cell_format.unit:
+        suffix = rf"(\d) ?{re.escape(cell_format.unit)}$"
+        cells = pc.replace_substring_regex(_unmarked(cells, cell_format), suffix, r"\1")
     if has_byte(cells, "("):
         loss = r"^\((\$?)(\d[\d.,]*)\)$"
-        cells = pc.replace_substring_regex(_unmarked(cells, spelling), loss, r"\1-\2")
-    if not (spelling.thousands and has_byte(cells, spelling.thousands)) and (
-        cast := cast_numbers(cells, spelling.decimal, spelling.na_values, first_cells(cells))
+        cells = pc.replace_substring_regex(_unmarked(cells, cell_format), loss, r"\1-\2")
+    if not (cell_format.thousands and has_byte(cells, cell_format.thousands)) and (
+        cast := cast_numbers(cells, cell_format.decimal, cell_format.na_values, first_cells(cells))
     ):
         return cast.values
     whole = r"\d{1,99}"
-    group = re.escape(spelling.thousands or " ")
+    group = re.escape(cell_format.thousands or " ")
     whole += rf"|[1-9]\d{{0,2}}({group}\d{{3}}){{1,9}}"
-    marks = "".join({spelling.decimal, "."} - {spelling.thousands})
-    exponent = "" if spelling.thousands else r"([eE][+-]?\d\d?)?"
-    currency = "[$€£]?" if spelling.decimal == "." else "€?"
+    marks = "".join({cell_format.decimal, "."} - {cell_format.thousands})
+    exponent = "" if cell_format.thousands else r"([eE][+-]?\d\d?)?"
+    currency = "[$€£]?" if cell_format.decimal == "." else "€?"
     number = rf"-?({whole})([{marks}]\d{{1,99}})?"
     pattern = rf"^ *{currency}{number}({exponent}| ?%| ?€) *$"
     usual = pc.if_else(pc.match_substring_regex(cells, pattern), cells, _NO_TEXT)
-    usual = pc.utf8_trim(_unmarked(usual, spelling), " $€£")
-    for old, new in ((spelling.thousands, ""), (",", "."), (" ", ""), ("%", "e-2")):
+    usual = pc.utf8_trim(_unmarked(usual, cell_format), " $€£")
+    for old, new in ((cell_format.thousands, ""), (",", "."), (" ", ""), ("%", "e-2")):
         if old and has_byte(usual, old):
             usual = pc.replace_substring(usual, old, new)
     return floats(usual.cast(pa.float64()))
 
 
-def _usual_moments(cells: pa.Array, spelling: Spelling) -> Floats:
-    return usual_moments(_unmarked(pc.ascii_trim_whitespace(cells), spelling), spelling)
+def _usual_moments(cells: pa.Array, cell_format: CellFormat) -> Floats:
+    return usual_moments(_unmarked(pc.ascii_trim_whitespace(cells), cell_format), cell_format)
 
 
-def _unmarked(cells: pa.Array, spelling: Spelling) -> pa.Array:
+def _unmarked(cells: pa.Array, cell_format: CellFormat) -> pa.Array:
     """With null for each missing marker."""
-    if not spelling.na_values:
+    if not cell_format.na_values:
         return cells
-    marked = one_of(pc.ascii_trim_whitespace(cells), spelling.na_values)
+    marked = one_of(pc.ascii_trim_whitespace(cells), cell_format.na_values)
     return pc.if_else(marked, _NO_TEXT, cells)
 
 
@@ -202,7 +202,7 @@ def _read_the_rest(
     values: Floats,
     cells: pa.Array,
     read: CellReader,
-    spelling: Spelling,
+    cell_format: CellFormat,
     column: str,
     first_row: int,
 ) -> Floats:
@@ -215,7 +215,7 @@ def _read_the_rest(
     codes, unusual = distinct(texts(rest) if pa.types.is_dictionary(rest.type) else rest)
     first_seen = first_row + 1 + rows[np.unique(codes, return_index=True)[1]]
     results = [
-        read(cell, spelling, column, row)
+        read(cell, cell_format, column, row)
         for cell, row in zip(unusual, first_seen.tolist(), strict=True)
     ]
     values = values.copy()

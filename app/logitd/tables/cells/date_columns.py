@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.tables.cells.dates import DAY, MONTHS
 
 _ISO_DAY = r"[12]\d{3}-\d\d-\d\d"
@@ -36,19 +36,19 @@ _IN_ORDER = {
 }
 
 
-def usual_moments(cells: pa.Array, spelling: Spelling) -> NDArray[np.float64]:
+def usual_moments(cells: pa.Array, cell_format: CellFormat) -> NDArray[np.float64]:
     """Seconds since 1970 in UTC, with NaN for every cell that needs a closer look."""
     values = np.full(len(cells), np.nan)
     rows = np.flatnonzero(cells.is_valid())
     cells = cells.drop_null()
-    forms = (*_IN_ORDER[spelling.date_order], *_IN_ANY_ORDER)
+    forms = (*_IN_ORDER[cell_format.date_order], *_IN_ANY_ORDER)
     for pattern, timestamp in (*_ISO_FORMS, *((f"^{form}{_TIME}$", None) for form in forms)):
         if not len(rows):
             break
         matches = pc.match_substring_regex(cells, pattern)
         if (found := matches.to_numpy(zero_copy_only=False)).any():
             these = cells.filter(matches)
-            read = _iso(these, timestamp) if timestamp else _by_fields(these, pattern, spelling)
+            read = _iso(these, timestamp) if timestamp else _by_fields(these, pattern, cell_format)
             values[rows[found]] = read
             rows, cells = rows[~found], cells.filter(pc.invert(matches))
     return values
@@ -75,12 +75,14 @@ def _iso(cells: pa.Array, timestamp: pa.DataType) -> NDArray[np.float64]:
     return np.asarray(seconds + microseconds / 1e6)
 
 
-def _by_fields(cells: pa.Array, pattern: str, spelling: Spelling) -> NDArray[np.float64]:
+def _by_fields(cells: pa.Array, pattern: str, cell_format: CellFormat) -> NDArray[np.float64]:
     found = pc.extract_regex(cells, pattern)
     year, day, hour, minute, second = (
         _integers(found, name) for name in ("year", "day", "hour", "minute", "second")
     )
-    year = np.where(year < 100, spelling.first_year + (year - spelling.first_year) % 100, year)
+    year = np.where(
+        year < 100, cell_format.first_year + (year - cell_format.first_year) % 100, year
+    )
     months = pc.dictionary_encode(pc.ascii_lower(found.field("month")))
     numbers = [int(m) if m.isdigit() else MONTHS.get(m, 0) for m in months.dictionary.to_pylist()]
     month = np.array(numbers)[months.indices.to_numpy()]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from logitd.errors import Refusal
-from logitd.schemas.datasets import DateOrder, Spelling
+from logitd.schemas.datasets import CellFormat, DateOrder
 from logitd.tables.cells.cells import MISSING_NUMBERS, cell_text, invalid_cell, locate, read_number
 
 DAY = 86_400
@@ -72,15 +72,15 @@ class WrittenDate:
 
 
 def read_moment(
-    cell: object, spelling: Spelling, column: str | None = None, row: int | None = None
+    cell: object, cell_format: CellFormat, column: str | None = None, row: int | None = None
 ) -> float | None:
-    text = cell_text(cell, spelling, column, row)
+    text = cell_text(cell, cell_format, column, row)
     if text is None or text.lower() in MISSING_NUMBERS:
         return None
-    if written := parse_date(text, spelling.first_year):
-        return _choose_reading(written, text, spelling, column, row)
-    if spelling.numeric:
-        number = read_number(cell, spelling, column, row)
+    if written := parse_date(text, cell_format.first_year):
+        return _choose_reading(written, text, cell_format, column, row)
+    if cell_format.numeric:
+        number = read_number(cell, cell_format, column, row)
         if number is None:
             return None
         if (moment := _number_as_moment(number)) is not None:
@@ -116,9 +116,9 @@ def parse_date(text: str, first_year: int = 2000) -> WrittenDate | None:
 
 
 def _choose_reading(
-    written: WrittenDate, text: str, spelling: Spelling, column: str | None, row: int | None
+    written: WrittenDate, text: str, cell_format: CellFormat, column: str | None, row: int | None
 ) -> float:
-    readings, order = written.readings, spelling.date_order
+    readings, order = written.readings, cell_format.date_order
     if None in readings:
         return readings[None]
     if order is not None:

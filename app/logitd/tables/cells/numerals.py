@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from logitd.schemas.datasets import DecimalMark, Spelling
+from logitd.schemas.datasets import CellFormat, DecimalMark
 
 _MAX_LENGTH = 400
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
@@ -39,7 +39,7 @@ _UNGROUPED = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".
 
 
 class AmbiguousError(Exception):
-    """The cell has two readings, and the column's spelling does not choose between them."""
+    """The cell has two readings, and the column's format does not choose between them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,20 +51,20 @@ class Numeral:
     exponent: int
     unit: str | None
 
-    def value(self, spelling: Spelling) -> float:
-        digits = self.digits.translate(_UNGROUPED[self._decimal_mark(spelling)])
+    def value(self, cell_format: CellFormat) -> float:
+        digits = self.digits.translate(_UNGROUPED[self._decimal_mark(cell_format)])
         return float(f"{'-' * self.negative}{digits}e{self.exponent}")
 
-    def _decimal_mark(self, spelling: Spelling) -> DecimalMark:
+    def _decimal_mark(self, cell_format: CellFormat) -> DecimalMark:
         if len(self.marks) == 1:
             return self.marks[0]
         if "." in self.digits:
             # Programs write a decimal point whatever the training file did, so a point groups
             # only in a column that was seen to group with points.
-            return "," if spelling.thousands == "." else "."
-        if "," in self.digits and spelling.decimal == "." and spelling.thousands is None:
+            return "," if cell_format.thousands == "." else "."
+        if "," in self.digits and cell_format.decimal == "." and cell_format.thousands is None:
             raise AmbiguousError
-        return spelling.decimal
+        return cell_format.decimal
 
 
 def parse_numeral(text: str) -> Numeral | None:

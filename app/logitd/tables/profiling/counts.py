@@ -28,7 +28,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Census:
+class CellCounts:
     cells: pa.Array
     counts: Counts
     # False if there were too many cells, and these are from a sample of the parts.
@@ -52,11 +52,11 @@ class Census:
         cells: list[str] = self.cells.filter(one_of(pc.ascii_lower(self.cells), words)).to_pylist()
         return cells
 
-    def without(self, cells: Collection[str]) -> "Census":
+    def without(self, cells: Collection[str]) -> "CellCounts":
         if not cells:
             return self
         keep = pc.invert(one_of(self.cells, cells))
-        return Census(self.cells.filter(keep), self.counts[flags(keep)], self.complete)
+        return CellCounts(self.cells.filter(keep), self.counts[flags(keep)], self.complete)
 
     def shapes(self, most: int) -> list[Shape]:
         """The commonest shapes. A zero that leads a run of digits is part of the shape."""
@@ -80,7 +80,7 @@ class Census:
         return list(zip(cells, self.counts[places].tolist(), strict=True))
 
 
-def take_census(arrays: Sequence[pa.DictionaryArray]) -> Census:
+def count_cells(arrays: Sequence[pa.DictionaryArray]) -> CellCounts:
     """Of the trimmed cells that are not empty."""
     found: list[tuple[pa.Array, Counts]] = []
     # In a sorted file, the first parts alone would be a poor sample.
@@ -91,7 +91,7 @@ def take_census(arrays: Sequence[pa.DictionaryArray]) -> Census:
             found = [_merge(found)]
             if len(found[0][0]) > MAX_CELLS or found[0][0].nbytes > MAX_BYTES:
                 break
-    return Census(*found[0], complete=done == len(arrays)).without([""])
+    return CellCounts(*found[0], complete=done == len(arrays)).without([""])
 
 
 def counted_cells(array: pa.DictionaryArray) -> tuple[pa.Array, Counts]:

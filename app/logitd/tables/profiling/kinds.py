@@ -8,7 +8,7 @@ from itertools import pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from logitd.schemas.datasets import ColumnType, DateOrder, DecimalMark, Spelling
+from logitd.schemas.datasets import CellFormat, ColumnType, DateOrder, DecimalMark
 from logitd.tables.cells.cells import (
     FALSE_WORDS,
     MISSING_LEVELS,
@@ -19,7 +19,7 @@ from logitd.tables.cells.cells import (
 from logitd.tables.cells.dates import parse_date
 from logitd.tables.cells.numerals import Numeral, parse_numeral
 from logitd.tables.formats.header import name_words
-from logitd.tables.profiling.counts import Census, Shape
+from logitd.tables.profiling.counts import CellCounts, Shape
 from logitd.tables.storage.parts import Numbers
 
 # Up to this many distinct numbers may be grades or sizes, beside levels such as 3+.
@@ -46,16 +46,16 @@ class Kind:
     # The decimal marks and date orders that some cell proves.
     decimals: frozenset[DecimalMark] = frozenset()
     orders: frozenset[DateOrder] = frozenset()
-    first_year: int = Spelling().first_year
+    first_year: int = CellFormat().first_year
     # The marks among the digits, and a cell such as 1.234 that has two readings.
     marks: frozenset[str] = frozenset()
     doubtful: str | None = None
 
 
-def classify(census: Census) -> Kind:
-    unsure = census.among(MISSING_NUMBERS | MISSING_LEVELS)
+def classify(counted: CellCounts) -> Kind:
+    unsure = counted.among(MISSING_NUMBERS | MISSING_LEVELS)
     markers = frozenset(cell for cell in unsure if cell.lower() in MISSING_LEVELS)
-    values = census.without(unsure)
+    values = counted.without(unsure)
     sample = values.spread(_SAMPLE)
     if len(unsure) == len(markers) and _is_boolean(values, sample):
         return Kind("categorical", markers | USUAL_MARKERS, boolean=True)
@@ -83,7 +83,7 @@ def classify_numbers(name: str, numbers: Numbers) -> Kind:
     return Kind("date" if dated else "numeric", numbers.markers, numeric=True, decimals=decimals)
 
 
-def _is_boolean(values: Census, sample: list[tuple[str, int]]) -> bool:
+def _is_boolean(values: CellCounts, sample: list[tuple[str, int]]) -> bool:
     words = {cell.lower() for cell, _ in sample}
     # Letters of both pairs, such as n beside f, are codes of something else.
     letters = words & set("tfyn")
@@ -95,7 +95,7 @@ def _is_boolean(values: Census, sample: list[tuple[str, int]]) -> bool:
     )
 
 
-def _as_numbers(values: Census, sample: list[tuple[str, int]]) -> Kind | None:
+def _as_numbers(values: CellCounts, sample: list[tuple[str, int]]) -> Kind | None:
     if sum(parse_numeral(cell) is not None for cell, _ in sample) <= len(sample) / 4:
         return None
     shapes = values.shapes(_MAX_SHAPES)
@@ -140,7 +140,7 @@ def _mostly_numbers(numbers: list[Shape], every: list[Shape]) -> bool:
     return other_rows <= rows / 9 or other_cells <= min(3, cells / FEW)
 
 
-def _as_dates(values: Census, sample: list[tuple[str, int]]) -> Kind | None:
+def _as_dates(values: CellCounts, sample: list[tuple[str, int]]) -> Kind | None:
     dates = [count for cell, count in sample if parse_date(cell)]
     if len(dates) < 0.8 * len(sample) and sum(dates) < 0.9 * sum(count for _, count in sample):
         return None
@@ -156,7 +156,7 @@ def _as_dates(values: Census, sample: list[tuple[str, int]]) -> Kind | None:
     return Kind("date", orders=orders, first_year=_first_year(values))
 
 
-def _first_year(values: Census) -> int:
+def _first_year(values: CellCounts) -> int:
     """Two-digit years begin at 1950, unless they run on below it, as births in 48, 49 and 50 do."""
     found = pc.unique(_fields(values.cells, _SHORT_YEAR).field("year"))
     years, usual = sorted(map(int, found.to_pylist())), Kind.first_year
@@ -171,7 +171,7 @@ def _fields(cells: pa.Array, pattern: str) -> pa.StructArray:
     return pc.extract_regex(cells.filter(pc.match_substring_regex(cells, pattern)), pattern)
 
 
-def _is_prose(values: Census, sample: list[tuple[str, int]]) -> bool:
+def _is_prose(values: CellCounts, sample: list[tuple[str, int]]) -> bool:
     """Sentences, as against names and labels: many words, mostly in lower case, seldom repeated."""
     if len(values) < min(max(values.rows / 2, 4), 50):
         return False

@@ -11,16 +11,16 @@ import pyarrow.compute as pc
 
 from logitd.errors import Refusal
 from logitd.schemas.datasets import (
+    CellFormat,
     ColumnProfile,
     DateOrder,
     DecimalMark,
     LevelCount,
     ReadOptions,
-    Spelling,
 )
 from logitd.tables.cells.cells import ambiguous_number, level_text, quoted, shown_key, trimmed
 from logitd.tables.cells.columns import flags, moments, numbers, one_of
-from logitd.tables.profiling.counts import Census, counted_cells
+from logitd.tables.profiling.counts import CellCounts, counted_cells
 from logitd.tables.profiling.identifiers import (
     is_identifier_number,
     is_named_identifier,
@@ -43,8 +43,8 @@ class Column:
     # The column in each part; left empty for stored numbers whose span says all.
     arrays: Sequence[pa.Array]
     kind: Kind
-    # A span if it is stored as numbers, else a census.
-    found: Span | Census
+    # A span if it is stored as numbers, else the counts of its cells.
+    found: Span | CellCounts
     nested_row: int | None = None
 
 
@@ -77,7 +77,7 @@ def profile_column(column: Column, context: Context) -> ColumnProfile:
             profile.left_out = "identifier"
     elif kind.type in ("numeric", "date"):
         _describe_values(profile, column, context)
-    if isinstance(found, Census):
+    if isinstance(found, CellCounts):
         if kind.type in ("categorical", "text") or profile.problem:
             _describe_levels(profile, column, found.without(spelling.na_values), context)
         measured = kind.type == "text" or bool(kind.decimals or kind.unit)
@@ -101,14 +101,14 @@ def _decimal(kind: Kind, context: Context) -> DecimalMark | None:
     return context.options.decimal or own
 
 
-def _spelling(column: Column, context: Context) -> Spelling:
+def _spelling(column: Column, context: Context) -> CellFormat:
     kind, options = column.kind, context.options
     decimal = _decimal(kind, context) if kind.numeric else None
     other: DecimalMark = "." if decimal == "," else ","
     given = filter(None, map(trimmed, options.na_values or ()))
     values = column.found.values if isinstance(column.found, Span) else None
     order = agreed(kind.orders) or context.date_order if kind.type == "date" else None
-    return Spelling(
+    return CellFormat(
         decimal=decimal or ".",
         thousands=other if decimal and other in kind.marks else None,
         unit=kind.unit,
@@ -157,30 +157,30 @@ def _row_of(cell: str, arrays: Sequence[pa.Array]) -> int:
 
 
 def _describe_levels(
-    profile: ColumnProfile, column: Column, census: Census, context: Context
+    profile: ColumnProfile, column: Column, counted: CellCounts, context: Context
 ) -> None:
     counts: Counter[str] = Counter()
     shown: dict[str, str] = {}
-    keyed = _KEYED_CELLS if len(census) <= _KEYED_CELLS else SHOWN_LEVELS
-    for cell, count in census.commonest(keyed):
+    keyed = _KEYED_CELLS if len(counted) <= _KEYED_CELLS else SHOWN_LEVELS
+    for cell, count in counted.commonest(keyed):
         if (text := level_text(cell, profile.spelling)) is not None:
             counts[shown.setdefault(shown_key(text, profile.spelling), text)] += count
-    if len(census) <= _KEYED_CELLS:
+    if len(counted) <= _KEYED_CELLS:
         distinct, present = len(counts), counts.total()
     else:
-        distinct, present = len(pc.unique(pc.utf8_lower(census.cells))), census.rows
+        distinct, present = len(pc.unique(pc.utf8_lower(counted.cells))), counted.rows
     if profile.type == "categorical":
         common = counts.most_common(SHOWN_LEVELS)
         profile.levels = [LevelCount(level=level[:200], count=count) for level, count in common]
         if levels_seldom_repeat(distinct, present):
             profile.left_out = "identifier"
-    if census.complete:
+    if counted.complete:
         profile.distinct, profile.missing = distinct, context.rows - present
     else:
         profile.missing = context.rows - _count_present(column.arrays, profile.spelling)
 
 
-def _count_present(arrays: Sequence[pa.Array], spelling: Spelling) -> int:
+def _count_present(arrays: Sequence[pa.Array], spelling: CellFormat) -> int:
     coded = (array for array in arrays if pa.types.is_dictionary(array.type))
     return sum(
         int(counts[~flags(one_of(cells, ("", *spelling.na_values)))].sum())

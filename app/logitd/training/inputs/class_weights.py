@@ -5,13 +5,13 @@ from scipy.optimize import minimize
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.objective.losses import loss_for
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.schemas.params import TrainParams
 from logitd.training.inputs.classes import find_class
 
 
 def class_weights(
-    params: TrainParams, classes: tuple[str, ...], spelling: Spelling, totals: Floats
+    params: TrainParams, classes: tuple[str, ...], spelling: CellFormat, totals: Floats
 ) -> Floats | None:
     """A factor for each class, given the total weight that each has."""
     if params.class_weight is None:

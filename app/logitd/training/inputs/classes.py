@@ -9,7 +9,7 @@ from logitd.core.arrays import Floats, Integers
 from logitd.errors import Refusal
 from logitd.model.columns.levels import NUMBER
 from logitd.schemas.base import Notice
-from logitd.schemas.datasets import Spelling
+from logitd.schemas.datasets import CellFormat
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import DEFAULT_THRESHOLD, TrainParams
 from logitd.tables.cells.cells import FALSE_WORDS, TRUE_WORDS, level_key, quoted
@@ -68,7 +68,7 @@ def check_classes_repeat(target: str, classes: Sequence[str], counts: Integers) 
 
 
 def positive_class(
-    classes: Sequence[str], sizes: Floats, spelling: Spelling, params: TrainParams
+    classes: Sequence[str], sizes: Floats, spelling: CellFormat, params: TrainParams
 ) -> tuple[int, list[Notice]]:
     """Which of two classes is the positive one, and a warning if that was a guess."""
     chosen = set()
@@ -92,7 +92,7 @@ def positive_class(
     return rarer, [Notice(code="positive_class_guessed", columns=[params.target], detail=detail)]
 
 
-def check_named_classes(classes: Sequence[str], spelling: Spelling, params: TrainParams) -> None:
+def check_named_classes(classes: Sequence[str], spelling: CellFormat, params: TrainParams) -> None:
     weighted = params.class_weight if isinstance(params.class_weight, dict) else {}
     named = [("positive_class", params.positive_class), ("reference_class", params.reference_class)]
     for parameter, label in [*named, *(("class_weight", label) for label in weighted)]:
@@ -100,7 +100,7 @@ def check_named_classes(classes: Sequence[str], spelling: Spelling, params: Trai
             find_class(label, classes, spelling, parameter)
 
 
-def find_class(label: str, classes: Sequence[str], spelling: Spelling, parameter: str) -> int:
+def find_class(label: str, classes: Sequence[str], spelling: CellFormat, parameter: str) -> int:
     keys = [level_key(name, spelling) for name in classes]
     if (key := level_key(label, spelling)) not in keys:
         detail = f"`{parameter}` names {quoted(label)}, but the classes are {_some(classes)}."

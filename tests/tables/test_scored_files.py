@@ -7,7 +7,7 @@ from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.tables.cells.cells import level_key
 from logitd.tables.cells.columns import moments, numbers
-from logitd.tables.profiling.respelling import file_spellings
+from logitd.tables.profiling.scored_files import file_cell_formats
 from logitd.tables.reading import stream_batches
 from logitd.training.validation.evaluation import evaluate
 from tests.support.training import fit
@@ -31,7 +31,7 @@ def as_scored(tmp_path):
         (batch,) = stream_batches(path, options, Limits())
         trained = {column.name: (column.type, column.spelling) for column in table.profile.columns}
         found = {}
-        for name, spelling in file_spellings(batch, trained, options).items():
+        for name, spelling in file_cell_formats(batch, trained, options).items():
             cells, kind = batch.column(name), trained[name][0]
             if kind == "categorical":
                 found[name] = [level_key(cell, spelling) for cell in cells.to_pylist()]

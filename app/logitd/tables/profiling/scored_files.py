@@ -6,10 +6,10 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from logitd.schemas.datasets import ColumnType, ReadOptions, Spelling
+from logitd.schemas.datasets import CellFormat, ColumnType, ReadOptions
 from logitd.tables.cells.cells import trimmed
 from logitd.tables.cells.columns import has_byte
-from logitd.tables.profiling.counts import take_census
+from logitd.tables.profiling.counts import count_cells
 from logitd.tables.profiling.kinds import Kind, classify, classify_numbers
 from logitd.tables.profiling.profile import agreed
 from logitd.tables.storage.parts import pack_column
@@ -20,9 +20,11 @@ _NAN = ("NaN", "nan")
 Choice = TypeVar("Choice")
 
 
-def file_spellings(
-    first: pa.RecordBatch, trained: Mapping[str, tuple[ColumnType, Spelling]], options: ReadOptions
-) -> dict[str, Spelling]:
+def file_cell_formats(
+    first: pa.RecordBatch,
+    trained: Mapping[str, tuple[ColumnType, CellFormat]],
+    options: ReadOptions,
+) -> dict[str, CellFormat]:
     """The spellings for a whole file, from its first batch, which has all of these columns.
 
     An override comes first, then what the file's cells prove, then the training file's way.
@@ -36,7 +38,7 @@ def file_spellings(
     orders = _settled(dates, lambda name: kinds[name].orders, lambda old: old.date_order)
     given = (*_NAN, *map(trimmed, options.na_values or ()))
 
-    def respelt(name: str, old: Spelling) -> Spelling:
+    def respelt(name: str, old: CellFormat) -> CellFormat:
         changes: dict[str, object] = {"na_values": (*old.na_values, *given)}
         if decimal := options.decimal or decimals.get(name):
             changes |= {"decimal": decimal, "thousands": "," if decimal == "." else "."}
@@ -49,7 +51,7 @@ def file_spellings(
     return {name: respelt(name, old) for name, (_, old) in trained.items()}
 
 
-def _may_differ(cells: pa.Array, trained: Spelling) -> bool:
+def _may_differ(cells: pa.Array, trained: CellFormat) -> bool:
     """Without a comma in the file, only a column that grouped with points could be misread."""
     return pa.types.is_string(cells.type) and (trained.thousands == "." or has_byte(cells, ","))
 
@@ -58,18 +60,18 @@ def _kind(cells: pa.Array) -> Kind:
     packed, numbers = pack_column(cells, (), as_text=False, most_distinct=0)
     if numbers and (numbers.settled or not numbers.marks):
         return classify_numbers("", numbers)
-    return classify(take_census([pc.dictionary_encode(cells) if numbers else packed]))
+    return classify(count_cells([pc.dictionary_encode(cells) if numbers else packed]))
 
 
-def _proven_decimal(spelling: Spelling) -> str | None:
+def _proven_decimal(spelling: CellFormat) -> str | None:
     """A point is also what a column has that never showed its mark."""
     return spelling.decimal if spelling.decimal == "," or spelling.thousands else None
 
 
 def _settled(
-    trained: Mapping[str, Spelling],
+    trained: Mapping[str, CellFormat],
     proven: Callable[[str], frozenset[Choice]],
-    habit: Callable[[Spelling], object],
+    habit: Callable[[CellFormat], object],
 ) -> dict[str, Choice | None]:
     """A column follows its own cells, else those of the other columns.
 
