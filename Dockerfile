@@ -2,13 +2,13 @@
 ARG BASE_IMAGE=python:3.11-slim
 
 FROM ${BASE_IMAGE} AS build
-ARG EXTRAS=onnx
+ARG EXTRAS
 COPY pyproject.toml constraints.txt README.md LICENSE /source/
 COPY migrations /source/migrations
 COPY app /source/app
 RUN python3 -m venv /opt/logitd \
     && /opt/logitd/bin/pip install --no-cache-dir --no-compile \
-        --constraint /source/constraints.txt "/source[${EXTRAS}]" \
+        --constraint /source/constraints.txt "/source${EXTRAS:+[$EXTRAS]}" \
     && /opt/logitd/bin/pip uninstall --yes pip setuptools \
     && cd /opt/logitd/lib/python3*/site-packages \
     && find numpy scipy pyarrow -type d -name tests -prune -exec rm -r {} + \

@@ -5,7 +5,7 @@ x-logitd: &logitd
   build:
     context: .
     args:
-      EXTRAS: dask,onnx
+      EXTRAS: dask
   init: true
   restart: unless-stopped
   cap_drop: [ALL]
