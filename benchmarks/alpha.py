@@ -19,7 +19,7 @@ from sklearn.metrics import log_loss
 from benchmarks.harness import duration, machine, median_seconds, print_table, seconds
 from benchmarks.inference import read, shape, train
 from logitd.model.prediction.links import probabilities
-from logitd.training.fitting import final
+from logitd.training.fitting import alpha
 
 # Rows, columns, classes and penalty.
 CASES = [(1_000, 20, 2, "l2"), (50_000, 60, 2, "l2"), (10_000, 30, 5, "l2"), (3_000, 200, 2, "l1")]
@@ -41,9 +41,10 @@ def compare(folder: Path, rows: int, width: int, classes: int, penalty: str) -> 
     columns = {f"x{j}": x[:rows, j] for j in range(width)} | {"y": y[:rows]}
     csv.write_csv(pa.table(columns), folder / "table.csv")
     job = partial(train, read(folder / "table.csv"), penalty=penalty, alpha="cv")
-    with patch.object(final, "choose_alpha", wraps=final.choose_alpha) as spy:
+    with patch.object(alpha, "kfold", wraps=alpha.kfold) as spy:
         trained = job(validation="none")
-    splits, alphas = spy.call_args.args[2], [point.alpha for point in trained.report.path.items]
+    splits = alpha.kfold(*spy.call_args.args)
+    alphas = [point.alpha for point in trained.report.path.items]
     folds = [(np.flatnonzero(s.train.rows), np.flatnonzero(s.test.rows)) for s in splits]
     scaled = (x - x[:rows].mean(axis=0)) / x[:rows].std(axis=0)
 

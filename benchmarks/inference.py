@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from unittest.mock import patch
 
 import numpy as np
@@ -22,6 +23,7 @@ from logitd.schemas.params import TrainParams
 from logitd.tables.reading import read_table
 from logitd.tables.storage.table import Table
 from logitd.training import pipeline
+from logitd.training.fitting import fit
 from logitd.training.monitor import Monitor
 
 LARGE = (500_000, 50)
@@ -60,7 +62,7 @@ def train(table: Table, **params: object) -> pipeline.Trained:
 
 
 @contextmanager
-def timing(*steps: str) -> Iterator[dict[str, list[float]]]:
+def timing(*steps: str, module: ModuleType = pipeline) -> Iterator[dict[str, list[float]]]:
     """The seconds of every call to these steps of the training pipeline."""
     times: dict[str, list[float]] = {name: [] for name in steps}
 
@@ -70,8 +72,8 @@ def timing(*steps: str) -> Iterator[dict[str, list[float]]]:
         times[name].append(time.perf_counter() - start)
         return result
 
-    timers = {name: partial(timed, name, getattr(pipeline, name)) for name in steps}
-    with patch.multiple(pipeline, **timers):
+    timers = {name: partial(timed, name, getattr(module, name)) for name in steps}
+    with patch.multiple(module, **timers):
         yield times
 
 
@@ -85,9 +87,9 @@ def against_statsmodels(table: Table, x: np.ndarray, y: np.ndarray) -> None:
     def peer() -> None:
         errors.append(sm.Logit(y, design, check_rank=False).fit(disp=0).bse)
 
-    with timing("fit_all_rows", "infer") as times:
+    with timing("infer") as times, timing("solve", module=fit) as solves:
         whole, theirs = median_seconds({"job": job, "peer": peer}).values()
-    ours = sum(map(statistics.median, times.values()))
+    ours = sum(map(statistics.median, (times | solves).values()))
     print_table(
         [f"{shape(LARGE)}, no penalty", "Time", "Speed-up"],
         [

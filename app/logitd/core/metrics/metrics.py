@@ -13,7 +13,7 @@ from scipy.special import entr, expit
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import sum_threads
-from logitd.core.metrics.ranking import RUN_ROWS, Areas, Ranking, precision
+from logitd.core.metrics.ranking import CHUNK_ROWS, Areas, Ranking, precision
 from logitd.core.threads import map_threads
 from logitd.schemas.statistics import ClassCurves, ClassMetrics, Metrics
 
@@ -38,16 +38,18 @@ def measure(
     normalizer = np.empty(len(labels) if count > 2 else 0)
 
     def sums_from(start: int) -> tuple[NDArray[np.floating], float, float]:
-        run = slice(start, start + RUN_ROWS)
-        own, part = labels[run], None if weights is None else weights[run]
-        logs = _log_normalizer(scores[:, run])
+        chunk = slice(start, start + CHUNK_ROWS)
+        own, part = labels[chunk], None if weights is None else weights[chunk]
+        logs = _log_normalizer(scores[:, chunk])
         if count > 2:
-            normalizer[run] = logs
-        errors = sum(np.square(np.exp(scores[c - count, run] - logs) - (own == c)) for c in scored)
-        pairs = np.bincount(own.astype(np.intp) * count + predicted[run], part, count * count)
+            normalizer[chunk] = logs
+        errors = sum(
+            np.square(np.exp(scores[c - count, chunk] - logs) - (own == c)) for c in scored
+        )
+        pairs = np.bincount(own.astype(np.intp) * count + predicted[chunk], part, count * count)
         return (
             1.0 * pairs,
-            _total(_losses(own, scores[:, run], logs), part),
+            _total(_losses(own, scores[:, chunk], logs), part),
             _total(np.asarray(errors), part),
         )
 
@@ -61,12 +63,12 @@ def measure(
         points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scores)))
         return map_threads(Ranking.areas, sides), _curves(ranking, points)
 
-    pairs, loss, squared_error = sum_threads(sums_from, range(0, len(labels) or 1, RUN_ROWS))
+    pairs, loss, squared_error = sum_threads(sums_from, range(0, len(labels) or 1, CHUNK_ROWS))
     confusion = pairs.reshape(count, count)
-    support, called = confusion.sum(axis=1), confusion.sum(axis=0)
+    support, labelled = confusion.sum(axis=1), confusion.sum(axis=0)
     total = float(support.sum())
     areas, curves = zip(*map_threads(examine, scored), strict=True)
-    each = list(map(_class_metrics, chain(*areas), confusion.diagonal(), support, called))
+    each = list(map(_class_metrics, chain(*areas), confusion.diagonal(), support, labelled))
     metrics = Metrics(
         rows=len(labels),
         log_loss=_ratio(loss, total),
@@ -94,13 +96,13 @@ def _losses(labels: Integers, scores: Floats, normalizer: Floats) -> Floats:
     return np.asarray(normalizer - own)
 
 
-def _class_metrics(areas: Areas, hits: float, support: float, called: float) -> ClassMetrics:
+def _class_metrics(areas: Areas, hits: float, support: float, labelled: float) -> ClassMetrics:
     roc_auc, average_precision = areas
     return ClassMetrics(
         support=support,
-        precision=_ratio(hits, called),
+        precision=_ratio(hits, labelled),
         recall=_ratio(hits, support),
-        f1=_ratio(2 * hits, support + called),
+        f1=_ratio(2 * hits, support + labelled),
         roc_auc=roc_auc,
         average_precision=average_precision,
     )
@@ -115,7 +117,7 @@ def _macro_average(classes: Sequence[ClassMetrics], name: str) -> float | None:
 def _curves(ranking: Ranking, points: int) -> ClassCurves:
     """Exact points of the full curves, evenly spaced along both axes of the ROC curve."""
     positives, negatives = ranking.positives, ranking.negatives
-    thresholds = np.union1d(positives.spread(points // 2), negatives.spread(points // 2))[::-1]
+    thresholds = np.union1d(*(side.quantiles(points // 2) for side in (positives, negatives)))[::-1]
     true, false = ranking.counts(thresholds)
     roc, precision_recall = [], []
     if positives.total:
@@ -136,10 +138,10 @@ def _calibration(ranking: Ranking) -> list[dict[str, float | None]]:
     edges = np.arange(CALIBRATION_BINS + 1) / CALIBRATION_BINS
     edges[0] = -1.0
     held, expected = [], []
-    for tally in (ranking.positives, ranking.negatives):
-        cuts = tally.probabilities.searchsorted(edges, "right")
-        held.append(np.diff(tally.before(cuts)))
-        expected.append(np.array([tally.mass(*span) for span in pairwise(cuts)]))
+    for side in (ranking.positives, ranking.negatives):
+        cuts = side.probabilities.searchsorted(edges, "right")
+        held.append(np.diff(side.before(cuts)))
+        expected.append(np.array([side.mass(*span) for span in pairwise(cuts)]))
     weight = held[0] + held[1]
     used = weight > 0
     return _points(

@@ -11,12 +11,12 @@ from logitd.core.arrays import Flags, Floats, Integers
 
 Areas = tuple[float | None, float | None]
 
-# Long tables are gone through in runs, so that no more than the sorted probabilities is held.
-RUN_ROWS = 2**16
+# Long tables are gone through in chunks, so that no more than the sorted probabilities is held.
+CHUNK_ROWS = 2**16
 
 
 @dataclass(frozen=True)
-class Tally:
+class SortedProbabilities:
     probabilities: Floats
     """In rising order."""
     cumulative: Floats | None
@@ -55,15 +55,15 @@ class Tally:
         return float(values @ np.diff(self.cumulative[start : stop + 1]))
 
     def distinct(self) -> Iterator[tuple[Floats, Floats]]:
-        """In runs: each probability once, with the weight before each and then after the last."""
+        """In chunks: each probability once, with the weight before each and then after the last."""
         values = self.probabilities
-        edges = np.unique(values.searchsorted(values[::RUN_ROWS]))
+        edges = np.unique(values.searchsorted(values[::CHUNK_ROWS]))
         for start, stop in pairwise([*edges, len(values)]):
-            run = values[start:stop]
-            firsts = np.flatnonzero(np.concatenate([[True], run[1:] != run[:-1], [True]]))
-            yield run[firsts[:-1]], self.before(start + firsts)
+            chunk = values[start:stop]
+            firsts = np.flatnonzero(np.concatenate([[True], chunk[1:] != chunk[:-1], [True]]))
+            yield chunk[firsts[:-1]], self.before(start + firsts)
 
-    def spread(self, count: int) -> Floats:
+    def quantiles(self, count: int) -> Floats:
         """At most `count` of the probabilities, evenly spaced by weight, with both ends."""
         if len(self.probabilities) <= count:
             return self.probabilities
@@ -77,13 +77,14 @@ class Tally:
 class Ranking:
     """A row counts as predicted positive when its probability is at least the threshold."""
 
-    positives: Tally
-    negatives: Tally
+    positives: SortedProbabilities
+    negatives: SortedProbabilities
 
     @classmethod
     def of(cls, positive: Flags, probabilities: Floats, weights: Floats | None) -> Self:
         return cls(
-            Tally.of(probabilities, weights, positive), Tally.of(probabilities, weights, ~positive)
+            SortedProbabilities.of(probabilities, weights, positive),
+            SortedProbabilities.of(probabilities, weights, ~positive),
         )
 
     def mirrored(self) -> Self:
@@ -98,12 +99,12 @@ class Ranking:
         """ROC AUC, in which a tie counts half, and average precision."""
         if not self.positives.total:
             return None, None
-        runs = [self._run_sums(*run) for run in self.positives.distinct()]
-        weight, outranked, precise = np.sum(runs, axis=0)
+        chunks = [self._chunk_sums(*chunk) for chunk in self.positives.distinct()]
+        weight, outranked, precise = np.sum(chunks, axis=0)
         roc_auc = float(outranked / weight) if self.negatives.total else None
         return roc_auc, float(precise / weight)
 
-    def _run_sums(self, thresholds: Floats, before: Floats) -> Floats:
+    def _chunk_sums(self, thresholds: Floats, before: Floats) -> Floats:
         """Over these positives: their weight, the share of negatives below, and the precision."""
         negatives = self.negatives
         # Searching is most of the cost, so the other end of a tie is sought only where one is.

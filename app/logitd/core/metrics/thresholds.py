@@ -77,8 +77,8 @@ def _met_by_few(ranking: Ranking, threshold: float, goal: float) -> Notice | Non
 def _halfway_down(ranking: Ranking, threshold: float) -> float:
     """Move halfway to the next lower probability: the same labels, and a margin for new rows."""
     lower = max(
-        float(tally.probabilities[tally.probabilities < threshold].max(initial=0.0))
-        for tally in (ranking.positives, ranking.negatives)
+        float(side.probabilities[side.probabilities < threshold].max(initial=0.0))
+        for side in (ranking.positives, ranking.negatives)
     )
     middle = (lower + threshold) / 2
     return middle if middle > lower else threshold

@@ -9,7 +9,7 @@ from logitd.training.diagnostics.multicollinearity import multicollinearity
 from logitd.training.diagnostics.sample import Sample
 from logitd.training.diagnostics.sample_size import sample_size
 from logitd.training.diagnostics.separation import separation
-from logitd.training.report.fitted import Fitted
+from logitd.training.fitting.fit import Fitted
 
 # Each check, with the code of its warning.
 CHECKS = (

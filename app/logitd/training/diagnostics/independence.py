@@ -10,7 +10,7 @@ from logitd.tables.cells.cells import quoted
 from logitd.tables.profiling.identifiers import has_id_name
 from logitd.training.diagnostics.finding import Finding, failed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
-from logitd.training.report.fitted import Fitted
+from logitd.training.fitting.fit import Fitted
 
 # Of the held-out rows. Fewer cannot move a metric.
 LEAST_COPIED_SHARE = 0.03
@@ -27,10 +27,11 @@ MOST_ID_COLUMNS = 3
 
 
 def independence(fitted: Fitted, sample: Sample) -> Finding:
-    if fitted.folds is None or fitted.folds.max() < 0:
+    if not fitted.data.splits:
         return skipped("No rows were held out.")
-    copied = _copied_share(fitted, fitted.folds, len(sample.rows))
-    shared = _shared_ids(fitted, fitted.folds)
+    folds = _fold_numbers(fitted)
+    copied = _copied_share(fitted, folds, len(sample.rows))
+    shared = _shared_ids(fitted, folds)
     figures = {"copied_share": copied, "shared_id_share": shared}
     ids = [name for name, share in shared.items() if share >= LEAST_SHARED_ID_SHARE]
     sentences = [
@@ -49,17 +50,25 @@ def independence(fitted: Fitted, sample: Sample) -> Finding:
     return failed(" ".join(sentences), ids, **figures)
 
 
+def _fold_numbers(fitted: Fitted) -> Integers:
+    """For each row, the split that holds it out, or -1."""
+    folds = np.full(len(fitted.selection.rows), -1, np.int8)
+    for number, split in enumerate(fitted.data.splits):
+        folds[split.test.rows] = number
+    return folds[fitted.selection.rows]
+
+
 def _shared_ids(fitted: Fitted, folds: Integers) -> dict[str, float]:
     params = fitted.params
     if params.group_by or params.order_by:  # The user has said how rows belong together.
         return {}
     used = {params.target, params.weights, params.offset, *(params.features or [])}
-    rows = fitted.profile.rows
-    names = [c.name for c in fitted.profile.columns if c.name not in used and _is_id(c, rows)]
+    profile = fitted.data.profile
+    names = [c.name for c in profile.columns if c.name not in used and _is_id(c, profile.rows)]
     shares = {}
     for name in names[:MOST_ID_COLUMNS]:
-        codes = fitted.read_codes(name)
-        shares[name] = _held_out_share(_straddles(codes + 1, folds) & (codes >= 0), folds)
+        codes = fitted.data.codes(name)
+        shares[name] = _held_out_share(_in_other_folds(codes + 1, folds) & (codes >= 0), folds)
     return shares
 
 
@@ -71,12 +80,12 @@ def _is_id(column: ColumnProfile, rows: int) -> bool:
 
 def _copied_share(fitted: Fitted, folds: Integers, size: int) -> float:
     """Zero if the matches are what few distinct values give by chance."""
-    rows = _closed_sample(fitted.scores, size)
+    rows = _sample_with_copies(fitted.scores, size)
     if len(rows) < FEWEST_ROWS or not _has_ties(fitted.scores[0, rows]):
         return 0.0
     left, right = _half_hashes(fitted.problem.blocks.take(rows).matrix)
     _, patterns, counts = np.unique(left + right, return_inverse=True, return_counts=True)
-    share = _held_out_share(_straddles(patterns, folds[rows]), folds[rows])
+    share = _held_out_share(_in_other_folds(patterns, folds[rows]), folds[rows])
     if not share or len(counts) < len(rows) / 10:
         return 0.0
     labelled = patterns * len(fitted.classes) + fitted.labels[rows]
@@ -88,13 +97,13 @@ def _copied_share(fitted: Fitted, folds: Integers, size: int) -> float:
     return share if copies else 0.0
 
 
-def _closed_sample(scores: Floats, size: int) -> Integers:
+def _sample_with_copies(scores: Floats, size: int) -> Integers:
     """About `size` rows, with every copy of each: copies have equal scores, up to rounding."""
     count = scores.shape[1]
     if count <= size:
         return np.arange(count)
-    turns = (scores[0] if len(scores) == 1 else scores[0] - scores[-1]) * 9973.0
-    return np.flatnonzero(turns - np.floor(turns) < size / count)[: 2 * size]
+    hashed = (scores[0] if len(scores) == 1 else scores[0] - scores[-1]) * 9973.0
+    return np.flatnonzero(hashed - np.floor(hashed) < size / count)[: 2 * size]
 
 
 def _has_ties(scores: Floats) -> bool:
@@ -125,7 +134,7 @@ def _match_rate(values: Integers) -> float:
     return float(counts @ (counts - 1)) / (len(values) * (len(values) - 1))
 
 
-def _straddles(codes: Integers, folds: Integers) -> Flags:
+def _in_other_folds(codes: Integers, folds: Integers) -> Flags:
     """The rows whose code is also in another fold."""
     some_fold = np.empty(codes.max() + 1, folds.dtype)
     some_fold[codes] = folds

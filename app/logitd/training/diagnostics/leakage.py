@@ -12,7 +12,7 @@ import numpy as np
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.training.diagnostics.finding import Finding, failed, listed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
-from logitd.training.report.fitted import Fitted
+from logitd.training.fitting.fit import Fitted
 
 # A recoded target with a few slips is a leak. An honest measurement can come closer than that.
 LEVELS_LEAK = 0.92
@@ -28,9 +28,9 @@ def leakage(fitted: Fitted, sample: Sample) -> Finding:
     if np.count_nonzero(sample.labels != totals.argmax()) < FEWEST_ROWS:
         return skipped("There are too few rows to tell a leak from chance.")
     leaks: dict[str, float] = {}
-    for column, errors, bar in _errors(sample, shares, totals):
+    for column, errors, cutoff in _errors(sample, shares, totals):
         term, avoided = fitted.terms[column], 1 - errors / (1 - totals.max())
-        if avoided >= bar and term.kind != "product":
+        if avoided >= cutoff and term.kind != "product":
             leaks[term.columns[0]] = max(float(avoided), leaks.get(term.columns[0], 0.0))
     if not leaks:
         return passed("No single column gives the target away.")
@@ -44,7 +44,7 @@ def leakage(fitted: Fitted, sample: Sample) -> Finding:
 
 
 def _errors(sample: Sample, shares: Floats, totals: Floats) -> Iterator[tuple[int, float, float]]:
-    """For each candidate: its first column, the share of rows that it gets wrong, and its bar."""
+    """Per candidate: its first column, the share of rows that it gets wrong, and its cutoff."""
     labels = sample.labels
     for column in np.flatnonzero(_screen(sample, totals)).tolist():
         distinct, codes = np.unique(sample.numbers[column], return_inverse=True)

@@ -22,7 +22,7 @@ from logitd.core.problem import Problem
 from logitd.core.solve import solve
 from logitd.training.diagnostics.finding import Finding, failed, listed, passed, skipped
 from logitd.training.diagnostics.sample import Sample, standardized
-from logitd.training.report.fitted import Fitted
+from logitd.training.fitting.fit import Fitted
 
 # The chance of a false alarm, over all features together.
 LEVEL = 0.005
@@ -38,7 +38,7 @@ MOST_ROUNDS = 4
 
 
 @dataclass(frozen=True)
-class _Pair:
+class _ClassPair:
     """A logistic model of the rows of two classes."""
 
     terms: Floats
@@ -47,7 +47,7 @@ class _Pair:
     scores: Floats
     offset: Floats | None
     weights: Floats
-    repeats: Floats
+    frequencies: Floats
     """How many independent rows each row is."""
     groups: Integers | None
 
@@ -63,8 +63,8 @@ def linearity(fitted: Fitted, sample: Sample) -> Finding:
 
     level = LEVEL / len(columns) / len(pairs)
     if len(columns) > MOST_TESTED:
-        hints = np.max([_hints(pair, 1 + columns) for pair in pairs], axis=0)
-        columns = np.sort(columns[np.argsort(-hints)[:MOST_TESTED]])
+        statistics = np.max([_screening_statistics(pair, 1 + columns) for pair in pairs], axis=0)
+        columns = np.sort(columns[np.argsort(-statistics)[:MOST_TESTED]])
     results = [_test_in_turn(pair, 1 + columns, level) for pair in pairs]
     p_values, gains = np.array(results).transpose(1, 0, 2)
     curved = ((p_values < level) & (gains > LEAST_GAIN)).any(axis=0)
@@ -88,7 +88,7 @@ def linearity(fitted: Fitted, sample: Sample) -> Finding:
     )
 
 
-def _pairs(fitted: Fitted, sample: Sample) -> Iterator[_Pair]:
+def _pairs(fitted: Fitted, sample: Sample) -> Iterator[_ClassPair]:
     counts = np.bincount(sample.labels, minlength=len(sample.rates))
     commonest, *others = np.argsort(-counts / sample.rates, kind="stable")[: MOST_PAIRS + 1]
     coefficients = fitted.solution.coefficients.copy()
@@ -104,21 +104,21 @@ def _pairs(fitted: Fitted, sample: Sample) -> Iterator[_Pair]:
         rest = standardized(sample.matrix.times((contrast @ coefficients)[None])[:, kept])
         # Sampling the classes at different rates moves the intercept and nothing else.
         shift = np.log(sample.rates[high] / sample.rates[low])
-        repeats = np.ones(len(rows))
+        frequencies = np.ones(len(rows))
         if fitted.weights is not None and fitted.params.weight_kind == "frequency":
-            repeats = fitted.weights[rows]
-        yield _Pair(
+            frequencies = fitted.weights[rows]
+        yield _ClassPair(
             np.concatenate([np.ones((1, len(rows))), sample.numbers.take(kept, axis=1), rest]),
             (sample.labels[kept] == high).astype(float),
             contrast @ fitted.scores[:, rows] + shift,
             None if fitted.offset is None else fitted.offset[rows],
             sample.weights[kept],
-            repeats,
+            frequencies,
             None if fitted.groups is None else fitted.groups[rows],
         )
 
 
-def _near_optimum(pair: _Pair) -> _Pair:
+def _near_optimum(pair: _ClassPair) -> _ClassPair:
     """Refitted if a penalty or an early stop left a misfit that would pass for a curve."""
     probabilities = expit(pair.scores)
     gradient = pair.terms @ (pair.weights * (pair.positive - probabilities))
@@ -130,7 +130,7 @@ def _near_optimum(pair: _Pair) -> _Pair:
     return replace(pair, scores=block.scores(solution.theta)[0])
 
 
-def _hints(pair: _Pair, columns: Integers) -> Floats:
+def _screening_statistics(pair: _ClassPair, columns: Integers) -> Floats:
     """Rough score statistics for a V and for an S in each feature, given only its own line."""
     probabilities = expit(pair.scores)
     residuals = pair.weights * (pair.positive - probabilities)
@@ -138,18 +138,18 @@ def _hints(pair: _Pair, columns: Integers) -> Floats:
     shares, line = variances / (variances.sum() + 1e-300), pair.terms[columns]
     line -= (line @ shares)[:, None]
     length = np.square(line) @ shares + 1e-300
-    hints = np.zeros(len(columns))
+    statistics = np.zeros(len(columns))
     for shape in (np.abs(line).clip(max=2), line.clip(-1, 1)):
         shape -= (shape @ shares)[:, None] + line * ((shape * line) @ shares / length)[:, None]
-        hints += np.square(shape @ residuals) / (np.square(shape) @ shares + 1e-12)
-    return hints
+        statistics += np.square(shape @ residuals) / (np.square(shape) @ shares + 1e-12)
+    return statistics
 
 
-def _test_in_turn(pair: _Pair, columns: Integers, level: float) -> tuple[Floats, Floats]:
+def _test_in_turn(pair: _ClassPair, columns: Integers, level: float) -> tuple[Floats, Floats]:
     """The worst feature's bends join the model before the others that failed are tested again,
     or a feature would be blamed for the curve of one that it is correlated with."""
-    bends = _bends(pair.terms[columns])
-    p_values, gains = _test(pair, bends)
+    bends = _linear_splines(pair.terms[columns])
+    p_values, gains = _score_test(pair, bends)
     suspects = np.arange(len(columns))
     for _ in range(MOST_ROUNDS):
         suspects = suspects[(p_values[suspects] < level) & (gains[suspects] > LEAST_GAIN)]
@@ -158,11 +158,11 @@ def _test_in_turn(pair: _Pair, columns: Integers, level: float) -> tuple[Floats,
         worst = suspects[gains[suspects].argmax()]
         suspects = suspects[suspects != worst]
         pair = replace(pair, terms=np.concatenate([pair.terms, bends[worst]]))
-        p_values[suspects], gains[suspects] = _test(pair, bends[suspects])
+        p_values[suspects], gains[suspects] = _score_test(pair, bends[suspects])
     return p_values, gains
 
 
-def _bends(features: Floats) -> Floats:
+def _linear_splines(features: Floats) -> Floats:
     """[features, 3, n]: ramps from 0 to 1 between knots. Being bounded, no outlier rules them."""
     bends = np.empty((len(features), len(KNOTS) - 1, features.shape[1]))
     for values, ordered, ramps in zip(features, np.sort(features), bends, strict=True):
@@ -175,39 +175,39 @@ def _bends(features: Floats) -> Floats:
     return bends
 
 
-def _test(pair: _Pair, bends: Floats) -> tuple[Floats, Floats]:
+def _score_test(pair: _ClassPair, bends: Floats) -> tuple[Floats, Floats]:
     """Each feature's p-value, and the share of the base log loss that its bends would save."""
     probabilities = expit(pair.scores)
     residuals = pair.weights * (pair.positive - probabilities)
     variances = pair.weights * probabilities * (1 - probabilities)
     flat = bends.reshape(-1, len(residuals))
     fit = np.linalg.solve(_information(pair.terms, variances), (pair.terms * variances) @ flat.T)
-    news = fit.T @ pair.terms
-    news = np.subtract(flat, news, out=news).reshape(bends.shape)
-    gradient = news @ residuals
+    partials = fit.T @ pair.terms
+    partials = np.subtract(flat, partials, out=partials).reshape(bends.shape)
+    gradient = partials @ residuals
     floor = 1e-7 * variances.sum() + 1e-9
 
-    curvature = _products(news * np.sqrt(variances))
+    curvature = _grams(partials * np.sqrt(variances))
     saved, degrees = _quadratic(gradient, curvature, floor)
     expected = saved
-    if (pair.weights != pair.repeats).any():
-        spread = _products(news * np.sqrt(variances * pair.weights / pair.repeats))
-        expected, _ = _quadratic(gradient, spread, floor / pair.repeats.mean())
+    if (pair.weights != pair.frequencies).any():
+        variance = _grams(partials * np.sqrt(variances * pair.weights / pair.frequencies))
+        expected, _ = _quadratic(gradient, variance, floor / pair.frequencies.mean())
     # One surprising row inflates the test on the expected variance, and a stretch with no event
     # the test on the observed one. Only a real curve passes both.
-    observed, _ = _quadratic(gradient, _observed_spread(pair, news, residuals), 1e-12 * floor)
+    observed, _ = _quadratic(gradient, _observed_variance(pair, partials, residuals), 1e-12 * floor)
     statistic = np.minimum(expected, observed)
     p_values = np.where(degrees > 0, chdtrc(degrees.clip(min=1), statistic), 1.0)
     share = np.average(pair.positive, weights=pair.weights)
     return p_values, saved / 2 / pair.weights.sum() / (entr(share) + entr(1 - share))
 
 
-def _observed_spread(pair: _Pair, news: Floats, residuals: Floats) -> Floats:
+def _observed_variance(pair: _ClassPair, partials: Floats, residuals: Floats) -> Floats:
     if pair.groups is None:
-        return _products(news * (residuals / np.sqrt(pair.repeats)))
+        return _grams(partials * (residuals / np.sqrt(pair.frequencies)))
     groups = np.unique(pair.groups, return_inverse=True)[1]
     by_group = sparse.csr_array((residuals, (np.arange(len(groups)), groups)))
-    return _products((news.reshape(-1, len(groups)) @ by_group).reshape(*news.shape[:2], -1))
+    return _grams((partials.reshape(-1, len(groups)) @ by_group).reshape(*partials.shape[:2], -1))
 
 
 def _information(terms: Floats, variances: Floats) -> Floats:
@@ -215,7 +215,7 @@ def _information(terms: Floats, variances: Floats) -> Floats:
     return np.asarray(scaled @ scaled.T + (1e-9 * variances.sum() + 1e-12) * np.eye(len(terms)))
 
 
-def _products(values: Floats) -> Floats:
+def _grams(values: Floats) -> Floats:
     return np.asarray(np.vecdot(values[:, :, None], values[:, None]))
 
 

@@ -13,7 +13,7 @@ from logitd.core.arrays import Floats, Integers
 from logitd.core.design.matrix import Matrix
 from logitd.training.diagnostics.finding import Finding, columns_of, failed, listed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
-from logitd.training.report.fitted import Fitted
+from logitd.training.fitting.fit import Fitted
 
 HIGH_VIF = 10
 # A penalty steadies correlated terms, so there only a number that repeats others is worth a word.
@@ -32,10 +32,10 @@ def multicollinearity(fitted: Fitted, sample: Sample) -> Finding:
     columns = _compared_columns(fitted, sample)
     measurable = len(columns) <= min(MOST_TERMS, len(sample.rows) / 2 - 2)
     columns = columns if measurable else columns[:0]
-    bars = np.full(len(columns), float(HIGH_VIF))
+    cutoffs = np.full(len(columns), float(HIGH_VIF))
     if fitted.params.penalized:
-        bars = np.where(columns < len(sample.numbers), PENALIZED_HIGH_VIF, np.inf)
-    factors, involved = _inflation(sample, columns, bars)
+        cutoffs = np.where(columns < len(sample.numbers), PENALIZED_HIGH_VIF, np.inf)
+    factors, involved = _inflation(sample, columns, cutoffs)
     groups = [[terms[column].name for column in group] for group in exact]
     vif = {
         terms[column].name: None if factor > EXACT_VIF else factor
@@ -85,8 +85,8 @@ def _compared_columns(fitted: Fitted, sample: Sample) -> Integers:
     return np.setdiff1d(np.array(columns, np.intp), fitted.solution.dropped)
 
 
-def _inflation(sample: Sample, columns: Integers, bars: Floats) -> tuple[Floats, Integers]:
-    """Each column's factor; and those above their bar, with those that cause it."""
+def _inflation(sample: Sample, columns: Integers, cutoffs: Floats) -> tuple[Floats, Integers]:
+    """Each column's factor; and those above their cutoff, with those that cause it."""
     if not len(columns):
         return np.empty(0), columns
     shares = sample.shares
@@ -101,6 +101,6 @@ def _inflation(sample: Sample, columns: Integers, bars: Floats) -> tuple[Floats,
     # Chance alone raises a factor, and scatters its log by about 2 / sqrt(spare rows).
     rows = 1 / float(shares @ shares)
     spare = max(rows - len(columns), 1)
-    high = factors > bars * rows / spare * math.exp(3 * 2 / math.sqrt(spare))
+    high = factors > cutoffs * rows / spare * math.exp(3 * 2 / math.sqrt(spare))
     partial = np.abs(inverse[high]) / np.sqrt(np.outer(factors[high], factors))
     return factors, columns[(partial > PARTNER_CORRELATION).any(axis=0)]

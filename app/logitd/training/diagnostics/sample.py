@@ -9,7 +9,7 @@ import numpy as np
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.columns import spans
 from logitd.core.design.matrix import Matrix
-from logitd.training.report.fitted import Fitted
+from logitd.training.fitting.fit import Fitted
 
 # A tenth of the table, between these two, keeps the checks cheap beside the fit.
 USUAL_ROWS = 5_000

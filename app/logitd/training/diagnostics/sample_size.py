@@ -8,7 +8,7 @@ from logitd.core.arrays import Floats
 from logitd.tables.cells.cells import quoted
 from logitd.training.diagnostics.finding import Finding, failed, passed
 from logitd.training.diagnostics.sample import Sample
-from logitd.training.report.fitted import Fitted
+from logitd.training.fitting.fit import Fitted
 
 EVENTS_PER_TERM = 10
 PENALIZED_EVENTS_PER_TERM = 5

@@ -3,7 +3,7 @@
 from logitd.schemas.params import FIRST_ORDER
 from logitd.training.diagnostics.finding import Finding, columns_of, failed, listed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
-from logitd.training.report.fitted import Fitted
+from logitd.training.fitting.fit import Fitted
 
 
 def separation(fitted: Fitted, sample: Sample) -> Finding:

@@ -1,7 +1,6 @@
 """`alpha: cv`: the strength of the penalty that gives the lowest log loss on held-out rows."""
 
 import math
-from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,26 +9,30 @@ from logitd.core.path import alpha_grid, solve_path
 from logitd.core.problem import Controls
 from logitd.schemas.curves import AlphaPath, PathPoint
 from logitd.training.fitting.design import Design, design_of
-from logitd.training.inputs.data import Data
-from logitd.training.validation.splits import Split
+from logitd.training.inputs.data import TrainingData
+from logitd.training.inputs.splits import Split, kfold
+from logitd.training.monitor import Monitor
 
 # Weaker penalties fit ever more slowly, so the path ends once it has clearly begun to overfit.
 # The more rows are held out, the smaller the rise of their loss that shows it.
 FEWEST_ROWS = 200
 RISE_AT_FEWEST = 0.25
 LEAST_RISE = 0.05
+# Inside a validation split, as few folds are used as hold out this many rows of the rarer classes.
+NESTED_EVENTS = 100
 
 
-def choose_alpha(
-    data: Data, design: Design, splits: Sequence[Split], progress: Callable[[float], None]
-) -> AlphaPath:
-    alphas = alpha_grid(design.problem)
+def choose_alpha(design: Design, monitor: Monitor, nested: bool) -> AlphaPath | None:
+    """None if alpha is not to be chosen, or if there are too few rows to choose it."""
+    if design.params.alpha != "cv" or not (splits := _splits(design, nested)):
+        return None
+    progress, alphas = monitor.stage("choosing_alpha"), alpha_grid(design.problem)
     folds = []
     for number, split in enumerate(splits):
         progress(number / len(splits))
         # A fold's penalty weighs as much against its summed loss as the final fit's will.
-        scale = design.chosen.weight / split.train.weight
-        folds.append(_fold_path(data, split, [alpha * scale for alpha in alphas]))
+        scale = design.selection.weight / split.train.weight
+        folds.append(_fold_path(design.data, split, [alpha * scale for alpha in alphas]))
         alphas = alphas[: len(folds[-1])]
     losses, sizes, nonzero = np.array([fold[: len(alphas)] for fold in folds]).T
     means = np.average(losses, axis=1, weights=sizes)
@@ -41,7 +44,17 @@ def choose_alpha(
     return AlphaPath(alpha=alphas[means.argmin()], items=items)
 
 
-def _fold_path(data: Data, split: Split, alphas: list[float]) -> list[tuple[float, float, int]]:
+def _splits(design: Design, nested: bool) -> list[Split]:
+    splits = kfold(design.data.outcomes, design.selection, design.params)
+    if not nested:
+        return splits
+    counts = np.bincount(design.labels)
+    return splits[-math.ceil(NESTED_EVENTS * design.params.folds / (counts.sum() - counts.max())) :]
+
+
+def _fold_path(
+    data: TrainingData, split: Split, alphas: list[float]
+) -> list[tuple[float, float, int]]:
     """For each alpha: the held-out loss, the held-out weight, and the count of coefficients."""
     design = design_of(data, split.train)
     held_out = data.blocks(design.encoder, split.test, design.class_weights)

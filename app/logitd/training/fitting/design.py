@@ -1,63 +1,94 @@
-"""The problem that a selection of rows poses, and the estimate that its solution gives."""
+"""The problem that a selection of rows poses."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from logitd.core.arrays import Floats
+from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import Block
-from logitd.core.problem import Controls, Problem, Solution
+from logitd.core.problem import Problem
 from logitd.model.encoder import Encoder
+from logitd.model.features.base import Term
 from logitd.schemas.params import TrainParams
-from logitd.training.inputs.class_weights import base_rate_shift, class_weights
+from logitd.training.inputs.class_weights import class_weights
 from logitd.training.inputs.classes import find_class
-from logitd.training.inputs.data import Data
+from logitd.training.inputs.data import TrainingData
 from logitd.training.inputs.outcomes import Selection
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Design:
-    chosen: Selection
+    """Each vector has one entry for each selected row, in the order of `problem.blocks`."""
+
+    data: TrainingData
+    selection: Selection
     encoder: Encoder
     problem: Problem
     class_weights: Floats | None
 
-    def with_alpha(self, alpha: float) -> "Design":
+    def with_alpha(self, alpha: float) -> Self:
         return replace(self, problem=replace(self.problem, alpha=alpha))
 
-    def scores(self, solution: Solution) -> Floats:
-        return np.concatenate(self.problem.blocks.map(Block.scores, solution.theta), axis=1)
-
-
-@dataclass(frozen=True)
-class Estimate:
-    encoder: Encoder
-    solution: Solution
-    shift: Floats
-    """[k]: what puts the scores of a fit with class weights back on the true base rate."""
+    def scores_at(self, theta: Floats) -> Floats:
+        """[k, n], offset included. `theta` is in the order of the matrix's columns."""
+        return np.concatenate(self.problem.blocks.map(Block.scores, theta), axis=1)
 
     @property
-    def theta(self) -> Floats:
-        """[k, 1 + p], in the order of the terms, with the shift."""
-        coefficients = self.encoder.to_terms(self.solution.coefficients)
-        return np.column_stack([self.solution.intercept + self.shift, coefficients])
+    def params(self) -> TrainParams:
+        return self.data.params
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.data.outcomes.classes
+
+    @cached_property
+    def labels(self) -> Integers:
+        return self.data.outcomes.labels[self.selection.rows]
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """Without `class_weight`. None of them is zero."""
+        return self.selection.of(self.selection.weights)
+
+    @cached_property
+    def offset(self) -> Floats | None:
+        return self.selection.of(self.data.outcomes.offset)
+
+    @cached_property
+    def groups(self) -> Integers | None:
+        return self.selection.of(self.data.outcomes.groups)
+
+    @property
+    def observations(self) -> float:
+        """The rows that count. A frequency weight counts as that many rows."""
+        is_counted = self.params.weight_kind == "frequency"
+        return self.selection.weight if is_counted else self.selection.count
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """The term of each column of the matrix."""
+        terms = self.encoder.terms
+        return [terms[index] for index in self.encoder.column_terms.tolist()]
 
 
-def design_of(data: Data, chosen: Selection) -> Design:
+def design_of(data: TrainingData, selection: Selection) -> Design:
     """With the encoder and the class weights learned from these rows alone."""
     params, outcomes = data.params, data.outcomes
     classes, spelling = outcomes.classes, data.roles.target.spelling
-    totals = np.bincount(outcomes.labels[chosen.rows], chosen.own_weights, len(classes))
-    factors = class_weights(params, classes, spelling, totals.astype(float))
+    labels, weights = outcomes.labels[selection.rows], selection.of(selection.weights)
+    totals = np.bincount(labels, weights, len(classes)).astype(float)
+    factors = class_weights(params, classes, spelling, totals)
     total = float(totals.sum() if factors is None else totals @ factors)
     reference = 0
     if params.reference_class is not None:
         reference = find_class(params.reference_class, classes, spelling, "reference_class")
 
-    encoder = data.encoder(chosen)
-    alpha = params.alpha if isinstance(params.alpha, float) else 1 / max(total, chosen.count)
+    encoder = data.encoder(selection)
+    alpha = params.alpha if isinstance(params.alpha, float) else 1 / max(total, selection.count)
     problem = Problem(
-        blocks=data.blocks(encoder, chosen, factors),
+        blocks=data.blocks(encoder, selection, factors),
         classes=len(classes),
         alpha=alpha if params.penalized else 0.0,
         l1_ratio={"l1": 1.0, "elasticnet": params.l1_ratio}.get(params.penalty, 0.0),
@@ -65,20 +96,6 @@ def design_of(data: Data, chosen: Selection) -> Design:
         standardized=encoder.standardized if params.standardize else None,
         reference_class=reference,
     )
-    return Design(chosen, encoder, problem, factors)
-
-
-def controls_of(params: TrainParams) -> Controls:
-    names = {field.name for field in fields(Controls)} - {"validation", "patience"}
-    controls = Controls(**{name: getattr(params, name) for name in names})
-    return replace(controls, solver="firth") if params.penalty == "firth" else controls
-
-
-def estimate_of(data: Data, design: Design, solution: Solution) -> Estimate:
-    shift = np.zeros(len(solution.theta))
-    if design.class_weights is not None:
-        labels, weights = data.outcomes.labels[design.chosen.rows], design.chosen.own_weights
-        shift = base_rate_shift(design.scores(solution), labels, weights, design.class_weights)
-        if len(shift) > 1 and not data.params.penalized:
-            shift -= shift[design.problem.reference_class]
-    return Estimate(design.encoder, solution, shift)
+    return Design(
+        data=data, selection=selection, encoder=encoder, problem=problem, class_weights=factors
+    )

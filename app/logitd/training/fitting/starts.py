@@ -10,7 +10,6 @@ from logitd.model.encoder import Encoder
 from logitd.model.model import Model
 from logitd.tables.cells.cells import quoted
 from logitd.training.fitting.design import Design
-from logitd.training.inputs.data import Data
 
 
 @dataclass(frozen=True)
@@ -35,11 +34,10 @@ def start_for(design: Design, start: Start | None) -> Floats | None:
     return theta
 
 
-def given_start(data: Data, design: Design, model: Model | None) -> Start | None:
-    """`model` is the one that `initial_weights` refers to, if it is a reference."""
-    if model is not None:
-        return _from_model(model, data.outcomes.classes, design.encoder)
-    if isinstance(numbers := data.params.initial_weights, list):
+def given_start(design: Design) -> Start | None:
+    if (model := design.data.start_model) is not None:
+        return _from_model(model, design.classes, design.encoder)
+    if isinstance(numbers := design.params.initial_weights, list):
         return Start(design.encoder, _from_numbers(numbers, design))
     return None
 

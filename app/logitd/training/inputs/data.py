@@ -1,6 +1,7 @@
 """Any selection of a table's rows as an encoder, as blocks, or as scores."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.blocks import Block, Blocks
 from logitd.model.columns.frame import Plan
 from logitd.model.encoder import Encoder
+from logitd.model.model import Model
+from logitd.schemas.datasets import Profile
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.cells.columns import is_text, texts
@@ -18,6 +21,7 @@ from logitd.training.encoding import fit_encoder, summarize
 from logitd.training.inputs.outcomes import Outcomes, Selection
 from logitd.training.inputs.request import Roles
 from logitd.training.inputs.shards import Shard, Shards
+from logitd.training.inputs.splits import Split, holdout, kfold
 
 
 @dataclass(frozen=True)
@@ -31,12 +35,23 @@ class _Share:
 
 
 @dataclass(frozen=True)
-class Data:
+class TrainingData:
     shards: Shards
+    profile: Profile
     roles: Roles
     outcomes: Outcomes
     params: TrainParams
     limits: Limits
+    start_model: Model | None
+    """The one that `initial_weights` refers to."""
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        """Those of validation."""
+        if self.params.validation == "none":
+            return []
+        split = kfold if self.params.validation == "kfold" else holdout
+        return split(self.outcomes, self.outcomes.all_rows, self.params)
 
     def encoder(self, rows: Selection) -> Encoder:
         summaries = self.shards.map(_summarize, self._shares(rows), self.roles.features)
@@ -64,14 +79,14 @@ class Data:
         )
         return codes
 
-    def _shares(self, chosen: Selection) -> list[_Share]:
-        masks = self.shards.split(chosen.rows)
+    def _shares(self, selection: Selection) -> list[_Share]:
+        masks = self.shards.split(selection.rows)
         outcomes = self.outcomes
         vectors = [
             [None] * len(masks)
             if values is None
             else [part[mask] for part, mask in zip(self.shards.split(values), masks, strict=True)]
-            for values in (outcomes.labels, chosen.weights, outcomes.offset)
+            for values in (outcomes.labels, selection.weights, outcomes.offset)
         ]
         return list(map(_Share, masks, *vectors))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.errors import Refusal
@@ -44,12 +45,12 @@ class Selection:
         return int(np.count_nonzero(self.rows))
 
     @property
-    def own_weights(self) -> Floats | None:
-        return None if self.weights is None else self.weights[self.rows]
-
-    @property
     def weight(self) -> float:
         return self.count if self.weights is None else float(self.weights.sum(where=self.rows))
+
+    def of(self, values: NDArray[Any] | None) -> NDArray[Any] | None:
+        """These rows' entries of a vector over the whole table, if there is one."""
+        return None if values is None else values[self.rows]
 
     def narrowed(self, kept: Flags) -> "Selection":
         """`kept` has a flag for each of the selected rows."""
@@ -72,7 +73,7 @@ class Outcomes:
     warnings: list[Notice]
 
     @property
-    def everything(self) -> Selection:
+    def all_rows(self) -> Selection:
         return Selection(self.used, self.weights)
 
     def class_counts(self, rows: Flags) -> Integers:

@@ -84,9 +84,9 @@ class LocalShards(Shards):
         return map_threads(lambda pair: function(*pair, *args), pairs)
 
     def blocks(self, function: Callable[..., Block], shares: Shares, *args: Any) -> Blocks:
-        return LocalBlocks(self.map(lambda *pair: self._stow(function(*pair, *args)), shares))
+        return LocalBlocks(self.map(lambda *pair: self._spill(function(*pair, *args)), shares))
 
-    def _stow(self, block: Block) -> Block:
+    def _spill(self, block: Block) -> Block:
         """The block itself if it is small, or else the same with its arrays in a mapped file."""
         # Pickle only finds the arrays and joins them up again; the file holds their raw bytes.
         arrays: list[pickle.PickleBuffer] = []
@@ -103,5 +103,5 @@ class LocalShards(Shards):
             file.flush()
             with pa.memory_map(file.name) as source:
                 mapped = source.read_buffer()
-        stowed: Block = pickle.loads(outline, buffers=[mapped.slice(*span) for span in spans])
-        return stowed
+        spilled: Block = pickle.loads(outline, buffers=[mapped.slice(*span) for span in spans])
+        return spilled

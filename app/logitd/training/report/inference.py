@@ -18,7 +18,7 @@ from logitd.core.solvers.firth.profiles import profile_tests
 from logitd.model.inference import Inference
 from logitd.schemas.params import FIRST_ORDER
 from logitd.schemas.statistics import FitStatistics
-from logitd.training.report.fitted import Fitted
+from logitd.training.fitting.fit import Fitted
 from logitd.training.report.likelihoods import fit_statistics
 
 # The model stores the covariance, for intervals of predictions, up to this many terms.

@@ -8,7 +8,7 @@ from logitd.core.inference.covariance import null_log_likelihood
 from logitd.core.objective.objective import Objective
 from logitd.core.solvers.firth.profiles import model_deviance
 from logitd.schemas.statistics import FitStatistics
-from logitd.training.report.fitted import Fitted
+from logitd.training.fitting.fit import Fitted
 
 DEPENDENT = (
     "AIC, BIC and the likelihood-ratio test assume independent rows of equal standing, which "

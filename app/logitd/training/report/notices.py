@@ -7,7 +7,7 @@ from logitd.core.design.blocks import Block
 from logitd.core.objective.losses import loss_for
 from logitd.schemas.base import Notice
 from logitd.schemas.params import FIRST_ORDER
-from logitd.training.report.fitted import Fitted
+from logitd.training.fitting.fit import Fitted
 
 # The stops that the caller asked for.
 CHOSEN_STOPS = ("stop_loss", "patience")
@@ -15,10 +15,6 @@ CHOSEN_STOPS = ("stop_loss", "patience")
 
 def fit_notices(fitted: Fitted) -> list[Notice]:
     return [notice for check in (_not_converged, _strong_penalty) if (notice := check(fitted))]
-
-
-def not_validated(reason: str) -> Notice:
-    return Notice(code="not_validated", detail=f"There are no validation metrics: {reason}")
 
 
 def _not_converged(fitted: Fitted) -> Notice | None:
@@ -51,7 +47,7 @@ def _strong_penalty(fitted: Fitted) -> Notice | None:
 def _is_flattened(fitted: Fitted) -> bool:
     """Whether the scores leave most of their own covariance with the labels in the residuals.
 
-    Without a penalty they would leave none of it, and with an endless one, all.
+    Without a penalty they would leave none of it, and with an infinite one, all.
     """
     if not fitted.solution.coefficients.any():
         return True

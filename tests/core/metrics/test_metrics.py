@@ -7,7 +7,7 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from logitd.core.metrics.metrics import MOST_POINTS, measure
-from logitd.core.metrics.ranking import RUN_ROWS
+from logitd.core.metrics.ranking import CHUNK_ROWS
 
 NO_YES = ["no", "yes"]
 
@@ -23,7 +23,7 @@ def binary_case(rows, tied, weighted):
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("tied", [False, True])
-@pytest.mark.parametrize("rows", [500, 3 * RUN_ROWS])
+@pytest.mark.parametrize("rows", [500, 3 * CHUNK_ROWS])
 def test_binary_metrics_equal_scikit_learn(rows, tied, weighted):
     labels, scores, predicted, weights = binary_case(rows, tied, weighted)
     found, _ = measure(labels, scores[None], predicted, weights, NO_YES)

@@ -1,0 +1,109 @@
+"""Fit a selection of rows: all of them for the model, and some of them for each validation split.
+
+Whatever is learned from the rows is learned in `fit_rows`, so validation repeats all of it.
+"""
+
+import time
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from logitd.core.arrays import Floats
+from logitd.core.design.blocks import LocalBlocks
+from logitd.core.problem import Controls, Solution
+from logitd.core.solve import solve
+from logitd.schemas.curves import AlphaPath, LossCurve
+from logitd.schemas.params import FIRST_ORDER, TrainParams
+from logitd.training.encoding import check_reference_levels
+from logitd.training.fitting.alpha import choose_alpha
+from logitd.training.fitting.design import Design, design_of
+from logitd.training.fitting.early_stopping import solve_with_early_stopping
+from logitd.training.fitting.starts import Start, given_start, start_for
+from logitd.training.inputs.class_weights import base_rate_shift
+from logitd.training.inputs.data import TrainingData
+from logitd.training.inputs.outcomes import Selection
+from logitd.training.monitor import Monitor
+
+
+@dataclass(frozen=True)
+class Fitted(Design):
+    """A design with its solution."""
+
+    solution: Solution
+    """As the solver returned it: in the matrix's column order, and without the shift."""
+    shift: Floats
+    """[k]: what puts the scores of a fit with class weights back on the true base rate."""
+    start: Start | None
+    path: AlphaPath | None
+    loss: LossCurve
+    seconds: float
+
+    @property
+    def theta(self) -> Floats:
+        """[k, 1 + p], as a model holds it: in the order of the terms, with the shift."""
+        coefficients = self.encoder.to_terms(self.solution.coefficients)
+        return np.column_stack([self.solution.intercept + self.shift, coefficients])
+
+    @cached_property
+    def scores(self) -> Floats:
+        """[k, n], without the shift."""
+        return self.scores_at(self.solution.theta)
+
+    def without_matrix(self) -> Self:
+        """So that the next fit can have the design matrix's memory."""
+        return replace(self, problem=replace(self.problem, blocks=LocalBlocks([])))
+
+
+def fit_rows(
+    data: TrainingData, selection: Selection, monitor: Monitor, final: Fitted | None = None
+) -> Fitted:
+    """For a validation split, `final` is the fit of all rows. It only shortens the search."""
+    design = design_of(data, selection)
+    if final is None:
+        check_reference_levels(design.encoder, data.params)
+    start = given_start(design) if final is None else _warm_start(final)
+    if path := choose_alpha(design, monitor, nested=final is not None):
+        design = design.with_alpha(path.alpha)
+
+    monitor.stage("fitting")
+    controls, began = _controls(data.params, final), time.perf_counter()
+    if data.params.patience is None:
+        solution = solve(design.problem, controls, start_for(design, start), monitor.curve)
+        loss = monitor.curve.snapshot()
+    else:
+        solution, loss = solve_with_early_stopping(design, controls, start, monitor.curve)
+    seconds = time.perf_counter() - began
+    shift = _shift(design, solution)
+    inherited = {field.name: getattr(design, field.name) for field in fields(Design)}
+    return Fitted(solution, shift, start, path, loss, seconds, **inherited)
+
+
+def _warm_start(final: Fitted) -> Start | None:
+    """An optimum does not depend on where the search for it began, so this start leaks nothing."""
+    params = final.params
+    is_exact = params.solver not in FIRST_ORDER and params.max_iter is params.tol is None
+    if is_exact and final.solution.converged and params.penalty != "firth":
+        return Start(final.encoder, final.theta)
+    return final.start
+
+
+def _controls(params: TrainParams, final: Fitted | None) -> Controls:
+    names = {field.name for field in fields(Controls)} - {"validation", "patience"}
+    values = {name: getattr(params, name) for name in names}
+    if params.penalty == "firth":
+        values["solver"] = "firth"
+    if final and final.solution.learning_rate is not None:
+        values.update(learning_rate=final.solution.learning_rate, schedule=final.solution.schedule)
+    return Controls(**values)
+
+
+def _shift(design: Design, solution: Solution) -> Floats:
+    if design.class_weights is None:
+        return np.zeros(len(solution.theta))
+    scores = design.scores_at(solution.theta)
+    shift = base_rate_shift(scores, design.labels, design.weights, design.class_weights)
+    if len(shift) > 1 and not design.params.penalized:
+        shift -= shift[design.problem.reference_class]
+    return shift
