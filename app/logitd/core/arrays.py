@@ -1,6 +1,6 @@
 """The arrays that the core passes around: their types, and their memory."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,14 @@ Rows = slice | Integers
 """A selection of rows. A slice gives views; indices give copies."""
 Csr = Any  # scipy.sparse.csr_array, which has no type hints.
 
+Array = TypeVar("Array", bound=NDArray[Any])
+
 KEPT_BYTES = 2**24
+
+
+def read_only(array: Array) -> Array:
+    array.flags.writeable = False
+    return array
 
 
 def sparse_view(

@@ -12,6 +12,7 @@ from logitd.core.design.columns import CodedColumns, Columns, DenseColumns, Spar
 
 # Up to here, writing indicators out costs less than the calls that each sparse product takes.
 SMALL_ENTRIES = 2**17
+STACKED_ENTRIES = 2**18
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,18 @@ class Matrix:
                 inner[columns, rows] = inner[rows, columns].T
         return result
 
+    def stacked_gram(self, scales: Floats) -> Floats:
+        """The Gram matrix of k copies of [1 X] side by side, with rows scaled by [k, n]."""
+        size = len(scales) * (1 + self.width)
+        rows, total = max(STACKED_ENTRIES // size, 2 * size), np.zeros((size, size))
+        for start in range(0, self.rows, rows):
+            part = self.take(slice(start, start + rows))
+            columns = np.ones((1 + part.width, part.rows), scales.dtype)
+            columns[1:] = part.to_dense().T
+            stacked = (scales[:, None, start : start + rows] * columns).reshape(size, -1)
+            total += stacked @ stacked.T
+        return total
+
     def cross(self, weights: Floats, coded: "Matrix") -> Floats:
         """[1 X]' diag(weights) Y, as [1 + p, q], for a Y that has only coded columns."""
         if not coded.width:
@@ -154,6 +167,11 @@ class Matrix:
             groups.append(SparseColumns(self.sparse))
         groups = [group for group in groups if group.width] or groups[:1]
         return list(zip(groups, spans(tuple(group.width for group in groups)), strict=True))
+
+
+def is_stackable(width: int, row_entries: float) -> bool:
+    """Whether `stacked_gram`, which writes columns out, beats a `gram` for each pair of copies."""
+    return width <= max(64, 8 * row_entries)
 
 
 def _dense_rows(values: Floats, rows: Rows) -> Floats:
