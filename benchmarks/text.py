@@ -7,7 +7,7 @@ import pyarrow as pa
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.harness import duration, machine, median_seconds, print_table
-from logitd.model.columns.frame import Plan
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.reading import read_frame
 from logitd.model.columns.vocabulary import MAX_VOCABULARY
 from logitd.schemas.datasets import CellFormat
@@ -32,9 +32,9 @@ def made_up_texts(length: int, alphabet: str) -> list[str]:
 
 
 def ours(batch: pa.RecordBatch) -> object:
-    plans = [Plan("text", "text", CellFormat())]
-    frame = read_frame(batch, plans)
-    return fit_encoder([summarize(frame, plans, None)], TrainParams(), Limits()).encode(frame)
+    specs = [ColumnSpec("text", "text", CellFormat())]
+    frame = read_frame(batch, specs)
+    return fit_encoder([summarize(frame, specs, None)], TrainParams(), Limits()).encode(frame)
 
 
 def theirs(texts: list[str]) -> object:

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import get_args
 
 import logitd
-from logitd.model.features.base import Caution
+from logitd.model.features.base import WarningCode
 from logitd.training.diagnostics import CHECKS
 from logitd.training.inputs.request import WHY_LEFT_OUT
 from tests.api.reference import MARKED_TABLE, PAGE, TABLES, refreshed
@@ -24,7 +24,7 @@ def test_routes_parameters_settings_and_errors_are_as_in_the_code():
 
 def test_every_warning_is_listed():
     written = re.findall(r'(?:Notice\(\s*code=|"code": )"(\w+)"', SOURCE)
-    codes = {*written, *get_args(Caution), *WHY_LEFT_OUT, *(code for _, code in CHECKS)}
+    codes = {*written, *get_args(WarningCode), *WHY_LEFT_OUT, *(code for _, code in CHECKS)}
     assert first_column("Warnings") == codes
 
 

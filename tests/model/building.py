@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from logitd.model.columns.frame import Plan
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.reading import frame_of_cells
 from logitd.model.inference import Inference
 from logitd.model.model import Model
@@ -15,18 +15,18 @@ from logitd.training.encoding import fit_encoder, summarize
 WORDS = ["free", "call", "now", "café", "привет", "मुफ़्त", "無料です", "£5", "ok!", "see", "you"]
 
 
-def plan(name, kind, **spelling):
-    return Plan(name, kind, CellFormat(**spelling))
+def spec(name, kind, **spelling):
+    return ColumnSpec(name, kind, CellFormat(**spelling))
 
 
 MIXED = (
-    plan("age", "numeric"),
-    plan("city", "categorical"),
-    plan("note", "text"),
-    plan("income", "numeric"),
-    plan("member", "categorical", boolean=True),
-    plan("joined", "date"),
-    plan("rank", "categorical", numeric=True),
+    spec("age", "numeric"),
+    spec("city", "categorical"),
+    spec("note", "text"),
+    spec("income", "numeric"),
+    spec("member", "categorical", boolean=True),
+    spec("joined", "date"),
+    spec("rank", "categorical", numeric=True),
 )
 
 
@@ -50,7 +50,7 @@ def mixed_columns(rows, seed=0, gaps=("age", "city", "joined")):
 
 def strange_rows(rows, seed=1):
     """Rows with gaps in every column, unseen levels and values out of range."""
-    columns = mixed_columns(rows, seed, gaps=[plan.name for plan in MIXED])
+    columns = mixed_columns(rows, seed, gaps=[spec.name for spec in MIXED])
     columns["city"][:2] = "Atlantis", " OSLO "
     columns["age"][2:4] = 500, "41.5"
     columns["joined"][4:6] = "1950-06-30T23:59:59.5", "2022-03-04T23:30:00-05:00"
@@ -68,14 +68,16 @@ def text_batch(columns):
     return pa.record_batch({name: pa.array(cells, pa.string()) for name, cells in texts.items()})
 
 
-def encoder_of(columns, plans, weights=None, limits=None, **params):
-    summaries = summarize(frame_of_cells(columns, plans), plans, weights)
+def encoder_of(columns, specs, weights=None, limits=None, **params):
+    summaries = summarize(frame_of_cells(columns, specs), specs, weights)
     return fit_encoder([summaries], TrainParams(**params), limits or Limits())
 
 
 def sizes(encoder):
     """Of coefficients that keep the probabilities away from 0 and 1."""
-    return np.array([{"product": 1e-5, "number": 0.02}.get(t.kind, 0.5) for t in encoder.terms])
+    return np.array(
+        [{"product": 1e-5, "number": 0.02}.get(t.kind, 0.5) for t in encoder.regressors]
+    )
 
 
 def model_of(encoder, classes=2, **fields):
@@ -91,7 +93,7 @@ def model_of(encoder, classes=2, **fields):
         "intercept": rng.normal(size=k),
         "fit_intercept": True,
         "threshold": 0.5 if classes == 2 else None,
-        "target": plan("y", "categorical"),
+        "target": spec("y", "categorical"),
         "weights": None,
         "offset": None,
         "decision_shift": None,
@@ -110,3 +112,6 @@ def mixed_model(classes=2, **params):
     factor = rng.normal(0, 0.05, (1 + encoder.width, 20)) * np.append(1, sizes(encoder))[:, None]
     inference = Inference("wald", None, *figures, {"It is collinear.": (2,)}, factor)
     return model_of(encoder, inference=inference)
+
+
+plan = spec

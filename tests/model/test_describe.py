@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from logitd.model.describe import coefficient_table, feature_infos
 from logitd.schemas.models import Coefficients
-from tests.model.building import encoder_of, mixed_model, model_of, plan
+from tests.model.building import encoder_of, mixed_model, model_of, spec
 
 
 def by_term(model):
@@ -35,7 +35,7 @@ def test_inference_is_null_only_for_the_terms_that_lack_it():
 
 
 def test_no_row_for_the_reference_class_or_an_intercept_that_was_not_fitted():
-    encoder = encoder_of({"x": [1, 2]}, [plan("x", "numeric")])
+    encoder = encoder_of({"x": [1, 2]}, [spec("x", "numeric")])
     model = model_of(encoder, 3, coefficients=np.array([[900.0], [0], [2]]))
     assert len(coefficient_table(model)["items"]) == 6
     items = coefficient_table(replace(model, reference_class="c1", fit_intercept=False))["items"]
@@ -50,10 +50,10 @@ def test_the_largest_effects_are_the_same_in_any_unit(unit):
         "c": ["a", "b", "b"],
         "d": ["2020-01-01", "2030-01-01", None],
     }
-    plans = [plan("x", "numeric"), plan("c", "categorical"), plan("d", "date")]
-    encoder = encoder_of(columns, plans, degree=2)
+    specs = [spec("x", "numeric"), spec("c", "categorical"), spec("d", "date")]
+    encoder = encoder_of(columns, specs, degree=2)
     estimates = {"x": -1 / unit, "c=b": 3, "d (years)": 0.2, "x^2": 0.1 / unit**2, "c=a": 1}
-    coefficients = np.array([[estimates.get(term.name, 0) for term in encoder.terms]])
+    coefficients = np.array([[estimates.get(term.name, 0) for term in encoder.regressors]])
     model = model_of(encoder, coefficients=coefficients)
     items = coefficient_table(model, limit=4)["items"]
     assert items == [by_term(model)[term] for term in ("(Intercept)", *list(estimates)[:4])]
@@ -62,8 +62,8 @@ def test_the_largest_effects_are_the_same_in_any_unit(unit):
 
 def test_features_are_described_by_their_training_values():
     columns = {"x": [1, 2, 6], "c": ["a", "b", "b"], "d": ["2025-01-01", None, "2025-01-02"]}
-    plans = [plan("x", "numeric"), plan("c", "categorical"), plan("d", "date")]
-    number, category, date = feature_infos(encoder_of(columns, plans))
+    specs = [spec("x", "numeric"), spec("c", "categorical"), spec("d", "date")]
+    number, category, date = feature_infos(encoder_of(columns, specs))
     assert (number.min, number.typical, number.max) == (1, 3, 6)
     assert (category.typical, category.levels) == ("b", ["b", "a"])
     assert (date.min, date.typical) == ("2025-01-01", "2025-01-01T12:00:00Z")

@@ -11,12 +11,12 @@ from logitd.model.prediction import files
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
-from tests.model.building import encoder_of, mixed_model, model_of, plan, strange_rows
+from tests.model.building import encoder_of, mixed_model, model_of, spec, strange_rows
 from tests.support.predicting import Predictor
 
 
 def simple_model(**fields):
-    return model_of(encoder_of({"x": [0, 9]}, [plan("x", "numeric")]), **fields)
+    return model_of(encoder_of({"x": [0, 9]}, [spec("x", "numeric")]), **fields)
 
 
 def as_csv(rows):

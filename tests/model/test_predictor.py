@@ -16,8 +16,8 @@ from tests.model.building import (
     mixed_columns,
     mixed_model,
     model_of,
-    plan,
     rows_of,
+    spec,
     strange_rows,
 )
 from tests.support.predicting import Predictor
@@ -33,7 +33,7 @@ SHAPES = [
 
 
 def one_column(kind, cells, **spelling):
-    return Predictor(model_of(encoder_of({"x": cells}, [plan("x", kind, **spelling)])))
+    return Predictor(model_of(encoder_of({"x": cells}, [spec("x", kind, **spelling)])))
 
 
 def both_ways(predictor, cells):
@@ -75,7 +75,9 @@ def test_a_row_gets_the_same_bits_alone_and_in_any_batch(shape):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_probabilities_are_those_of_the_design_matrix(shape):
     model, columns = mixed_model(**shape), mixed_columns(300)
-    design = model.encoder.to_terms(model.encoder.encode(frame_of_cells(columns, MIXED)).to_dense())
+    design = model.encoder.from_matrix_order(
+        model.encoder.encode(frame_of_cells(columns, MIXED)).to_dense()
+    )
     scores = design @ model.coefficients.T + model.intercept
     expected = softmax(scores, axis=1) if scores.shape[1] > 1 else expit(scores * [-1, 1])
     labels, shares = Predictor(model).by_column(columns)
@@ -94,7 +96,7 @@ def test_a_wide_row_of_numbers_gets_the_bits_of_its_batch(classes, degree):
         2,
     )
     seen = {name: cells[:100] for name, cells in columns.items()}
-    encoder = encoder_of(seen, [plan(name, "numeric") for name in columns], degree=degree)
+    encoder = encoder_of(seen, [spec(name, "numeric") for name in columns], degree=degree)
     predictor, rows = Predictor(model_of(encoder, classes)), rows_of(columns)
     assert [predictor.many([row])[0] for row in rows] == predictor.many(rows)
     for cell in (math.nan, math.inf, 10**400, True):
@@ -128,7 +130,7 @@ def test_warnings(change, expected):
 @pytest.mark.parametrize("penalty", ["l2", "none"])
 def test_an_unseen_level_scores_as_the_training_average(penalty):
     cells = ["a", "a", "a", "b", "c", "c"]
-    model = model_of(encoder_of({"x": cells}, [plan("x", "categorical")], penalty=penalty))
+    model = model_of(encoder_of({"x": cells}, [spec("x", "categorical")], penalty=penalty))
     *seen, unseen, absent = (
         logit(p["probabilities"]["yes"]) for p in both_ways(Predictor(model), [*cells, "z", None])
     )
@@ -136,7 +138,7 @@ def test_an_unseen_level_scores_as_the_training_average(penalty):
 
 
 def test_huge_features_give_finite_probabilities():
-    encoder = encoder_of({"x": [0, 1, 2]}, [plan("x", "numeric")])
+    encoder = encoder_of({"x": [0, 1, 2]}, [spec("x", "numeric")])
     for classes, coefficients in [(3, [[5.0], [-3], [1]]), (2, [[5.0]])]:
         model = model_of(encoder, classes, coefficients=np.array(coefficients))
         for prediction in both_ways(Predictor(model), [1e6, -1e6, 1e250]):
@@ -219,7 +221,7 @@ def test_arrays_must_have_every_feature():
 def test_no_rows():
     predictor = Predictor(mixed_model(degree=2))
     assert predictor.many([]) == predictor.many([], EVERYTHING) == []
-    labels, shares = predictor.by_column({plan.name: [] for plan in MIXED})
+    labels, shares = predictor.by_column({spec.name: [] for spec in MIXED})
     assert (labels, shares.shape) == ([], (0, 2))
 
 
@@ -233,7 +235,7 @@ def test_the_first_row_type_takes_only_trainings_spellings():
 
 def test_names_with_quotes_go_through_dictionaries():
     name = 'a "b"\\'
-    predictor = Predictor(model_of(encoder_of({name: [1, 2]}, [plan(name, "numeric")])))
+    predictor = Predictor(model_of(encoder_of({name: [1, 2]}, [spec(name, "numeric")])))
     assert predictor.row_types == ()
     assert predictor.many([{name: 1}]) == predictor.many_arrays([[1]])
 
@@ -281,7 +283,7 @@ def test_contributions_average_to_zero_over_the_training_rows():
 def test_intervals_follow_the_covariance():
     model, columns = mixed_model(penalty="none"), mixed_columns(300)
     frame, factor = frame_of_cells(columns, MIXED), model.inference.factor
-    design = model.encoder.to_terms(model.encoder.encode(frame).to_dense())
+    design = model.encoder.from_matrix_order(model.encoder.encode(frame).to_dense())
     design = np.column_stack([np.ones(300), design])
     errors = np.sqrt(np.diag(design @ (factor @ factor.T) @ design.T))
     expected = expit(model.scores(frame).T + np.outer(errors, [-1.959964, 1.959964]))
@@ -300,7 +302,7 @@ def test_an_invalid_interval_is_null_with_the_reason(classes, reason):
 
 def test_an_offset_is_added_and_required():
     model, rows = mixed_model(), strange_rows(50)
-    predictor = Predictor(replace(model, offset=plan("exposure", "numeric")))
+    predictor = Predictor(replace(model, offset=spec("exposure", "numeric")))
     moved = [row | {"exposure": 0.75} for row in rows]
     assert [predictor.many([row])[0] for row in moved] == predictor.many(moved)
     plain, offset = Predictor(model).one(rows[0]), predictor.one(moved[0], EVERYTHING)
@@ -315,6 +317,6 @@ def test_an_offset_is_added_and_required():
 
 
 def test_an_answer_too_large_for_json_is_refused():
-    model = model_of(encoder_of({"x": [1, 2]}, [plan("x", "numeric")]), 1_000)
+    model = model_of(encoder_of({"x": [1, 2]}, [spec("x", "numeric")]), 1_000)
     with pytest.raises(Refusal, match="as a file"):
         Predictor(model).many_arrays([[1]] * 10_001)

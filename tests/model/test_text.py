@@ -9,9 +9,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from logitd.model.columns import vocabulary as fitting
 from logitd.model.columns.reading import frame_of_cells
 from logitd.model.columns.words import Words, terms_of
-from tests.model.building import encoder_of, plan
+from tests.model.building import encoder_of, spec
 
-TEXT = [plan("t", "text")]
+TEXT = [spec("t", "text")]
 
 
 def messages(count, words=400):
@@ -54,7 +54,7 @@ def test_tf_idf_is_scikit_learns():
     texts = messages(500)
     encoder = encoder_of({"t": texts}, TEXT)
     reference = TfidfVectorizer(ngram_range=(1, 2), min_df=2).fit(texts)
-    assert [term.name for term in encoder.terms] == [
+    assert [term.name for term in encoder.regressors] == [
         f"t:{term}" for term in reference.get_feature_names_out()
     ]
     matrix = encoder.encode(frame_of_cells({"t": texts}, TEXT))
@@ -79,6 +79,6 @@ def test_a_tiny_table_keeps_its_rare_words_but_no_blobs():
 
 
 def test_two_text_columns_lie_side_by_side():
-    columns, plans = {"t": ["a", "b"], "u": ["c", None]}, [*TEXT, plan("u", "text")]
-    matrix = encoder_of(columns, plans).encode(frame_of_cells(columns, plans))
+    columns, specs = {"t": ["a", "b"], "u": ["c", None]}, [*TEXT, spec("u", "text")]
+    matrix = encoder_of(columns, specs).encode(frame_of_cells(columns, specs))
     assert matrix.to_dense().tolist() == [[1, 0, 1], [0, 1, 0]]

@@ -13,22 +13,24 @@ from logitd.model.columns.reading import frame_of_cells, read_frame
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.training.encoding import check_degree, check_reference_levels, fit_encoder, summarize
-from tests.model.building import MIXED, encoder_of, mixed_columns, plan, text_batch
+from tests.model.building import MIXED, encoder_of, mixed_columns, spec, text_batch
 
-NUMBER, CATEGORY, DATE = plan("x", "numeric"), plan("c", "categorical"), plan("d", "date")
+NUMBER, CATEGORY, DATE = spec("x", "numeric"), spec("c", "categorical"), spec("d", "date")
 
 
 def names(encoder):
-    return [term.name for term in encoder.terms]
+    return [term.name for term in encoder.regressors]
 
 
 def design(encoder, columns):
-    return encoder.to_terms(encoder.encode(frame_of_cells(columns, encoder.plans)).to_dense())
+    return encoder.from_matrix_order(
+        encoder.encode(frame_of_cells(columns, encoder.specs)).to_dense()
+    )
 
 
 def assert_same(encoder, other):
     columns = mixed_columns(60, seed=5)
-    assert encoder.terms == other.terms
+    assert encoder.regressors == other.regressors
     np.testing.assert_allclose(design(encoder, columns), design(other, columns), atol=1e-9)
     columns["city"][0] = "unseen"
     frame, ones = frame_of_cells(columns, MIXED), np.ones((1, encoder.width))
@@ -50,7 +52,7 @@ def test_a_constant_column_stays_constant_when_its_gaps_are_filled():
 
 @pytest.mark.parametrize("penalty", ["l2", "none"])
 def test_columns_with_no_values_encode(penalty):
-    columns = {plan.name: [None] * 3 for plan in MIXED}
+    columns = {spec.name: [None] * 3 for spec in MIXED}
     encoder = encoder_of(columns, MIXED, penalty=penalty)
     assert np.isfinite(design(encoder, mixed_columns(20))).all()
 
@@ -79,7 +81,7 @@ def test_natural_order():
 )
 def test_unpenalized_fits_leave_out_the_reference_level(params, expected):
     columns = {"c": [3, 1, 2], "e": ["v", "u", "u"]}
-    encoder = encoder_of(columns, [CATEGORY, plan("e", "categorical")], **params)
+    encoder = encoder_of(columns, [CATEGORY, spec("e", "categorical")], **params)
     check_reference_levels(encoder, TrainParams(**params))
     assert names(encoder) == expected.split()
     for term, column in zip(names(encoder), design(encoder, columns).T, strict=True):
@@ -118,7 +120,7 @@ def test_numbers_that_would_overflow_are_refused(size, degree):
 def test_polynomial_terms_are_scikit_learns(degree):
     values = np.random.default_rng(0).normal(size=(9_000, 3))
     columns = {f"x{index}": column.tolist() for index, column in enumerate(values.T)}
-    encoder = encoder_of(columns, [plan(name, "numeric") for name in columns], degree=degree)
+    encoder = encoder_of(columns, [spec(name, "numeric") for name in columns], degree=degree)
     reference = PolynomialFeatures(degree, include_bias=False).fit(values)
     assert names(encoder) == [n.replace(" ", "*") for n in reference.get_feature_names_out()]
     np.testing.assert_allclose(design(encoder, columns), reference.transform(values), rtol=1e-14)
@@ -127,12 +129,12 @@ def test_polynomial_terms_are_scikit_learns(degree):
 
 def test_a_zero_one_column_has_products_but_no_powers():
     columns = {"x": [1, 2, None, 3], "c": list("abab"), "f": [0, 1, 1, 0]}
-    encoder = encoder_of(columns, [NUMBER, CATEGORY, plan("f", "numeric")], degree=2)
+    encoder = encoder_of(columns, [NUMBER, CATEGORY, spec("f", "numeric")], degree=2)
     assert names(encoder) == ["x", "x (missing)", "c=a", "c=b", "f", "x^2", "x*f"]
     assert design(encoder, columns)[2].tolist() == [2, 1, 1, 0, 1, 4, 2]
     assert encoder.standardized.tolist() == [True, False, True, True, True, False, False]
     terms = np.arange(encoder.width)
-    assert encoder.to_terms(encoder.to_columns(terms)).tolist() == terms.tolist()
+    assert encoder.from_matrix_order(encoder.to_matrix_order(terms)).tolist() == terms.tolist()
 
 
 def test_too_high_a_degree_is_refused_with_the_count():
@@ -189,11 +191,11 @@ def test_missing_rows_are_those_with_any_gap():
 def test_a_numeric_table_is_copied_once():
     values = np.random.default_rng(0).normal(size=(40, 20_000))
     batch = pa.record_batch({f"x{index}": column for index, column in enumerate(values)})
-    plans = [plan(name, "numeric") for name in batch.schema.names]
+    specs = [spec(name, "numeric") for name in batch.schema.names]
     tracemalloc.start()
     try:
-        frame = read_frame(batch, plans)
-        encoder = fit_encoder([summarize(frame, plans, None)], TrainParams(), Limits())
+        frame = read_frame(batch, specs)
+        encoder = fit_encoder([summarize(frame, specs, None)], TrainParams(), Limits())
         matrix = encoder.encode(frame)
         peak = tracemalloc.get_traced_memory()[1]
     finally:

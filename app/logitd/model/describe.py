@@ -24,7 +24,7 @@ def coefficient_table(model: Model, limit: int | None = None) -> dict[str, Any]:
     With a `limit`, each class has its intercept and that many terms, the largest effect first.
     """
     inference = model.inference
-    terms = np.array([INTERCEPT, *(term.name for term in model.encoder.terms)], object)
+    terms = np.array([INTERCEPT, *(term.name for term in model.encoder.regressors)], object)
     estimates = np.column_stack([model.intercept, model.coefficients])
     errors = inference.std_errors
     with np.errstate(all="ignore"):

@@ -13,10 +13,10 @@ from scipy import sparse
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.columns import spans
 from logitd.core.design.matrix import Matrix
-from logitd.model.columns.frame import Frame, Plan
+from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.columns.stacking import stacked
 from logitd.model.features import Feature
-from logitd.model.features.base import Caution, Storage, Stored, Term, require
+from logitd.model.features.base import Regressor, Storage, Stored, WarningCode, require
 from logitd.model.features.numeric import Numeric
 from logitd.model.features.polynomial import Polynomial
 
@@ -28,7 +28,7 @@ class Encoder(Stored, frozen=True):
     polynomial: Polynomial | None = None
 
     def __post_init__(self) -> None:
-        names = {plan.name for plan in self.plans}
+        names = {spec.name for spec in self.specs}
         require(0 < len(names) == len(self.features), "the features are none, or one is repeated")
         for feature in self.features:
             require(feature.plan.type == feature.__struct_config__.tag, "a type is not its kind's")
@@ -36,7 +36,7 @@ class Encoder(Stored, frozen=True):
             require(self._numeric.keys() >= set(self.polynomial.inputs), "a factor is not numeric")
 
     @cached_property
-    def plans(self) -> tuple[Plan, ...]:
+    def specs(self) -> tuple[ColumnSpec, ...]:
         return tuple(feature.plan for feature in self.features)
 
     @cached_property
@@ -54,28 +54,28 @@ class Encoder(Stored, frozen=True):
         return int(self.polynomial_span.stop)
 
     @cached_property
-    def terms(self) -> tuple[Term, ...]:
+    def regressors(self) -> tuple[Regressor, ...]:
         terms = [term for feature in self.features for term in feature.terms()]
         if self.polynomial:
             terms += self.polynomial.terms({at: f.plan.name for at, f in self._numeric.items()})
         return tuple(terms)
 
     @cached_property
-    def column_terms(self) -> Integers:
+    def matrix_order(self) -> Integers:
         """The term that each column of the matrix holds."""
         return np.argsort(self._each_term(_MATRIX_ORDER), kind="stable")
 
     @cached_property
     def standardized(self) -> Flags:
         """The columns of the matrix that hold measurements."""
-        return self._each_term({"number": 1})[self.column_terms].astype(bool)
+        return self._each_term({"number": 1})[self.matrix_order].astype(bool)
 
-    def to_columns(self, values: Any) -> Any:
+    def to_matrix_order(self, values: Any) -> Any:
         """From the terms' order to the matrix's, along the last axis."""
-        return np.take(values, self.column_terms, axis=-1)
+        return np.take(values, self.matrix_order, axis=-1)
 
-    def to_terms(self, values: Any) -> Any:
-        return np.take(values, np.argsort(self.column_terms), axis=-1)
+    def from_matrix_order(self, values: Any) -> Any:
+        return np.take(values, np.argsort(self.matrix_order), axis=-1)
 
     def encode(self, frame: Frame) -> Matrix:
         """A level that training never saw has no column here, though `scores` knows its average."""
@@ -98,23 +98,23 @@ class Encoder(Stored, frozen=True):
 
     def scores(self, frame: Frame, coefficients: Floats, intercept: Floats) -> Floats:
         """[k, n], for coefficients in the terms' order."""
-        return self.scores_with_cautions(frame, coefficients, intercept)[0]
+        return self.scores_with_warnings(frame, coefficients, intercept)[0]
 
-    def scores_with_cautions(
+    def scores_with_warnings(
         self, frame: Frame, coefficients: Floats, intercept: Floats
-    ) -> tuple[Floats, dict[tuple[Caution, str], Flags]]:
+    ) -> tuple[Floats, dict[tuple[WarningCode, str], Flags]]:
         """The scores, and the rows that each warning about a feature is for."""
         scores = np.repeat(intercept[:, None], frame.rows, axis=1)
-        cautions: dict[tuple[Caution, str], Flags] = {}
+        warnings: dict[tuple[WarningCode, str], Flags] = {}
         for feature, span in zip(self.features, self.spans, strict=True):
             name = feature.plan.name
             part, found = feature.scores(frame.columns[name], coefficients[:, span])
             scores += part
-            cautions |= {(code, name): rows for code, rows in found.items() if rows.any()}
+            warnings |= {(code, name): rows for code, rows in found.items() if rows.any()}
         if self.polynomial:
             b = coefficients[:, self.polynomial_span]
             scores += self.polynomial.scores(self.factor_values(frame), b)
-        return scores, cautions
+        return scores, warnings
 
     @cached_property
     def factors(self) -> list[Numeric]:

@@ -7,9 +7,9 @@ from scipy.special import expit, logit
 
 from logitd.core.arrays import Flags, Floats
 from logitd.errors import Refusal
-from logitd.model.columns.frame import Frame, Plan
+from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.encoder import Encoder
-from logitd.model.features.base import Caution, Stored, require
+from logitd.model.features.base import Stored, WarningCode, require
 from logitd.model.inference import Inference
 from logitd.tables.cells.cells import quoted
 
@@ -31,9 +31,9 @@ class Model(Stored, frozen=True):
     """[k]."""
     fit_intercept: bool
     threshold: float | None
-    target: Plan
-    weights: Plan | None
-    offset: Plan | None
+    target: ColumnSpec
+    weights: ColumnSpec | None
+    offset: ColumnSpec | None
     decision_shift: Floats | None
     """[k]: added to the scores for labelling only. This is how class weights move the labels."""
     inference: Inference
@@ -51,11 +51,11 @@ class Model(Stored, frozen=True):
         if self.decision_shift is not None:
             _require_finite(self.decision_shift, (k,), "decision_shift")
         require(self.target.type == "categorical", "the target is not categorical")
-        for plan in filter(None, (self.weights, self.offset)):
-            require(plan.type == "numeric", "weights and offset must be numeric")
+        for spec in filter(None, (self.weights, self.offset)):
+            require(spec.type == "numeric", "weights and offset must be numeric")
         if self.offset:
             require(binary, "an offset needs two classes")
-            shared = {plan.type for plan in self.encoder.plans if plan.name == self.offset.name}
+            shared = {spec.type for spec in self.encoder.specs if spec.name == self.offset.name}
             require(shared <= {"numeric"}, "the offset is also a feature of another type")
         self._check_inference(k)
 
@@ -83,28 +83,32 @@ class Model(Stored, frozen=True):
         return float(expit(logit(self.threshold) - self.decision_shift[0]))
 
     @cached_property
-    def plans(self) -> tuple[Plan, ...]:
+    def specs(self) -> tuple[ColumnSpec, ...]:
         """The columns that a prediction needs: the features, then any offset."""
-        plans = self.encoder.plans
-        if self.offset and all(plan.name != self.offset.name for plan in plans):
-            return (*plans, self.offset)
-        return plans
+        specs = self.encoder.specs
+        if self.offset and all(spec.name != self.offset.name for spec in specs):
+            return (*specs, self.offset)
+        return specs
+
+    @property
+    def plans(self) -> tuple[ColumnSpec, ...]:
+        return self.specs
 
     def scores(self, frame: Frame, first_row: int = 0) -> Floats:
         """[k, n], with the offset. `first_row` is the number of rows before the frame."""
-        return self.scores_with_cautions(frame, first_row)[0]
+        return self.scores_with_warnings(frame, first_row)[0]
 
-    def scores_with_cautions(
+    def scores_with_warnings(
         self, frame: Frame, first_row: int = 0
-    ) -> tuple[Floats, dict[tuple[Caution, str], Flags]]:
+    ) -> tuple[Floats, dict[tuple[WarningCode, str], Flags]]:
         with np.errstate(over="ignore", invalid="ignore"):
-            scores, cautions = self.encoder.scores_with_cautions(
+            scores, warnings = self.encoder.scores_with_warnings(
                 frame, self.coefficients, self.intercept
             )
             if self.offset:
                 scores += _offsets(frame, self.offset.name, first_row)
         check_scores(scores, first_row)
-        return scores, cautions
+        return scores, warnings
 
 
 def check_scores(scores: Floats, first_row: int) -> None:

@@ -32,12 +32,12 @@ class Served:
     @cached_property
     def inputs(self) -> frozenset[str]:
         """The names that a row must carry."""
-        return frozenset(plan.name for plan in self.model.plans)
+        return frozenset(spec.name for spec in self.model.specs)
 
     @cached_property
     def parses_text(self) -> bool:
         """Prose and dates cost far more for each byte than numbers and levels do."""
-        return any(plan.type in ("text", "date") for plan in self.model.plans)
+        return any(spec.type in ("text", "date") for spec in self.model.specs)
 
     @cached_property
     def row_decoders(self) -> list[msgspec.json.Decoder[list[Any]]]:

@@ -22,9 +22,9 @@ _OBJECT = msgspec.json.Decoder(dict[str, Any])
 def model_metadata(served: Served, versions: list[int]) -> ModelMetadata:
     inputs = [
         TensorMetadata(
-            name=plan.name, datatype="FP64" if plan.type == "numeric" else "BYTES", shape=[-1, 1]
+            name=spec.name, datatype="FP64" if spec.type == "numeric" else "BYTES", shape=[-1, 1]
         )
-        for plan in served.model.plans
+        for spec in served.model.specs
     ]
     outputs = [
         TensorMetadata(name="predict", datatype="BYTES", shape=[-1, 1]),

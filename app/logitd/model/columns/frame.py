@@ -15,7 +15,7 @@ Values = Floats | Levels | Words
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnSpec:
     """How to read one column."""
 
     name: str
@@ -27,7 +27,7 @@ class Plan:
 class Frame:
     rows: int
     columns: dict[str, Any]
-    """Each column's `Values`, of the kind that its plan names."""
+    """Each column's `Values`, of the kind that its spec names."""
 
     def take(self, rows: Rows) -> "Frame":
         count = len(range(self.rows)[rows]) if isinstance(rows, slice) else len(rows)
@@ -43,3 +43,6 @@ class Frame:
 
 def is_missing(values: Values) -> Flags:
     return np.isnan(values) if isinstance(values, np.ndarray) else values.missing
+
+
+Plan = ColumnSpec

@@ -5,25 +5,25 @@ from typing import Any
 
 import pyarrow as pa
 
-from logitd.model.columns.frame import Frame, Plan
+from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.features import KINDS
 
 
-def read_frame(batch: pa.RecordBatch, plans: Sequence[Plan], first_row: int = 0) -> Frame:
+def read_frame(batch: pa.RecordBatch, specs: Sequence[ColumnSpec], first_row: int = 0) -> Frame:
     """`first_row` is the number of rows before the batch, for refusals."""
     columns = {
-        plan.name: KINDS[plan.type].read_array(
-            batch.column(plan.name), plan.spelling, plan.name, first_row
+        spec.name: KINDS[spec.type].read_array(
+            batch.column(spec.name), spec.spelling, spec.name, first_row
         )
-        for plan in plans
+        for spec in specs
     }
     return Frame(batch.num_rows, columns)
 
 
-def frame_of_cells(cells: Mapping[str, Sequence[Any]], plans: Sequence[Plan]) -> Frame:
+def frame_of_cells(cells: Mapping[str, Sequence[Any]], specs: Sequence[ColumnSpec]) -> Frame:
     """The same for columns of Python values, as JSON gives them."""
     columns = {
-        plan.name: KINDS[plan.type].read_cells(cells[plan.name], plan.spelling, plan.name)
-        for plan in plans
+        spec.name: KINDS[spec.type].read_cells(cells[spec.name], spec.spelling, spec.name)
+        for spec in specs
     }
-    return Frame(len(cells[plans[0].name]), columns)
+    return Frame(len(cells[specs[0].name]), columns)

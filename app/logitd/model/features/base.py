@@ -12,24 +12,24 @@ import msgspec
 import pyarrow as pa
 
 from logitd.core.arrays import Flags, Floats
-from logitd.model.columns.frame import Plan, Values
+from logitd.model.columns.frame import ColumnSpec, Values
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
 
-Caution = Literal["unseen_level", "out_of_range", "imputed"]
-Cautions = dict[Caution, Flags]
+WarningCode = Literal["unseen_level", "out_of_range", "imputed"]
+WarnedRows = dict[WarningCode, Flags]
 """The rows of a column that each warning is for."""
 
 Score = Any
 """One row's score: a float for two classes, which is far quicker than an array, else [k]."""
-CellScorer = Callable[[object, list[tuple[Caution, str]]], Score]
+CellScorer = Callable[[object, list[tuple[WarningCode, str]]], Score]
 """Scores a cell, and adds any warning to the list, with the feature's name."""
 
 Storage = Literal["number", "flag", "codes", "sparse"]
 """How a run of terms is held. Numbers and flags are dense; only numbers are standardized."""
 
 
-class Term(NamedTuple):
+class Regressor(NamedTuple):
     name: str
     columns: tuple[str, ...]
     kind: Literal["number", "missing", "level", "word", "trend", "calendar", "product"]
@@ -49,7 +49,7 @@ class Stored(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True)
 
 
 class Spec(Stored, frozen=True, tag_field="kind"):
-    plan: Plan
+    plan: ColumnSpec
 
     @staticmethod
     def read_array(array: pa.Array, spelling: CellFormat, column: str, first_row: int) -> Values:
@@ -67,21 +67,21 @@ class Spec(Stored, frozen=True, tag_field="kind"):
         raise NotImplementedError
 
     @classmethod
-    def fit(cls, plan: Plan, parts: Sequence[Any], coding: Coding) -> Self:
+    def fit(cls, spec: ColumnSpec, parts: Sequence[Any], coding: Coding) -> Self:
         raise NotImplementedError
 
     def layout(self) -> list[tuple[Storage, int]]:
         """The storage and the width of each run of terms."""
         raise NotImplementedError
 
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[Regressor]:
         raise NotImplementedError
 
     def encode(self, values: Any) -> list[Any]:
         """The columns of each run in the layout."""
         raise NotImplementedError
 
-    def scores(self, values: Any, b: Floats) -> tuple[Floats, Cautions]:
+    def scores(self, values: Any, b: Floats) -> tuple[Floats, WarnedRows]:
         """What the column adds to the scores, as [k, n]."""
         raise NotImplementedError
 
@@ -108,3 +108,6 @@ def as_scores(table: Floats) -> list[Score]:
 def require(condition: object, fault: str) -> None:
     if not condition:
         raise ValueError(fault)
+
+
+Caution = WarningCode

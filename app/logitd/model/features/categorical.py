@@ -8,18 +8,18 @@ from typing import Any, Self
 import numpy as np
 
 from logitd.core.arrays import Floats, Integers
-from logitd.model.columns.frame import Plan
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.level_counts import LevelCounts, count_levels, merge_levels
 from logitd.model.columns.levels import Levels, level_index
 from logitd.model.features.base import (
-    Caution,
-    Cautions,
     CellScorer,
     Coding,
+    Regressor,
     Score,
     Spec,
     Storage,
-    Term,
+    WarnedRows,
+    WarningCode,
     as_scores,
     require,
 )
@@ -49,13 +49,13 @@ class Categorical(Spec, frozen=True, tag="categorical"):
     summarize = staticmethod(count_levels)
 
     @classmethod
-    def fit(cls, plan: Plan, parts: Sequence[LevelCounts], coding: Coding) -> Self:
+    def fit(cls, spec: ColumnSpec, parts: Sequence[LevelCounts], coding: Coding) -> Self:
         counts = merge_levels(parts)
         flagged = counts.missing > 0 or not counts.levels
         weights = np.append(counts.weights, counts.missing or 1) if flagged else counts.weights
         # A fold may lack the level that was asked for. Its choice there changes no probability.
-        reference = find_level(coding.reference_level, plan, counts.index, flagged) or 0
-        return cls(plan, tuple(counts.levels), Indicators.fit(weights, coding, reference))
+        reference = find_level(coding.reference_level, spec, counts.index, flagged) or 0
+        return cls(spec, tuple(counts.levels), Indicators.fit(weights, coding, reference))
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -81,43 +81,43 @@ class Categorical(Spec, frozen=True, tag="categorical"):
     def layout(self) -> list[tuple[Storage, int]]:
         return [("codes", self.indicators.width)]
 
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[Regressor]:
         name = self.plan.name
-        terms = [Term(f"{name}={level}", (name,), "level") for level in self.levels]
+        terms = [Regressor(f"{name}={level}", (name,), "level") for level in self.levels]
         if self.flagged:
-            terms.append(Term(f"{name}={MISSING_LEVEL}", (name,), "missing"))
+            terms.append(Regressor(f"{name}={MISSING_LEVEL}", (name,), "missing"))
         return self.indicators.with_terms(terms)
 
     def encode(self, values: Levels) -> list[Any]:
         return [self.indicators.codes(self.positions(values))]
 
-    def scores(self, values: Levels, b: Floats) -> tuple[Floats, Cautions]:
+    def scores(self, values: Levels, b: Floats) -> tuple[Floats, WarnedRows]:
         average = self.indicators.average
         # Scoring the distinct levels first leaves one pass over the rows.
         positions = [self.index.get(key, average) for key in values.keys]
         table = self.indicators.table(b).take([*positions, self.missing_position], axis=1)
-        cautions: Cautions = {}
+        warnings: WarnedRows = {}
         if average in positions:
-            cautions["unseen_level"] = values.recode(self.index, missing=0) < 0
+            warnings["unseen_level"] = values.recode(self.index, missing=0) < 0
         if not self.flagged:
-            cautions["imputed"] = values.missing
-        return table.take(values.codes, axis=1), cautions
+            warnings["imputed"] = values.missing
+        return table.take(values.codes, axis=1), warnings
 
     def scorer(self, b: Floats) -> CellScorer:
         name, spelling, flagged = self.plan.name, self.plan.spelling, self.flagged
         scores, index = as_scores(self.indicators.table(b)), self.index
         remembered: dict[str, Score] = {}
 
-        def score(cell: object, cautions: list[tuple[Caution, str]]) -> Score:
+        def score(cell: object, warnings: list[tuple[WarningCode, str]]) -> Score:
             if type(cell) is str and cell in remembered:
                 return remembered[cell]
             key = level_key(cell, spelling, name)
             if key is None:
                 if not flagged:
-                    cautions.append(("imputed", name))
+                    warnings.append(("imputed", name))
                 return scores[len(index)]
             if key not in index:
-                cautions.append(("unseen_level", name))
+                warnings.append(("unseen_level", name))
                 return scores[-1]
             short = type(cell) is str and len(cell) <= LONGEST_REMEMBERED
             if short and len(remembered) < CELLS_REMEMBERED:
@@ -141,8 +141,10 @@ class Categorical(Spec, frozen=True, tag="categorical"):
         )
 
 
-def find_level(level: str | None, plan: Plan, index: dict[str, int], flagged: bool) -> int | None:
-    key = level_key(level, plan.spelling)
+def find_level(
+    level: str | None, spec: ColumnSpec, index: dict[str, int], flagged: bool
+) -> int | None:
+    key = level_key(level, spec.spelling)
     if key == MISSING_LEVEL and flagged and key not in index:
         return len(index)
     return None if key is None else index.get(key)

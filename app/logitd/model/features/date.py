@@ -10,17 +10,17 @@ import pyarrow as pa
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.columns import spans
-from logitd.model.columns.frame import Plan
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.spread import Spread, merge_spreads, spread_of
 from logitd.model.features.base import (
-    Caution,
-    Cautions,
     CellScorer,
     Coding,
+    Regressor,
     Score,
     Storage,
     Stored,
-    Term,
+    WarnedRows,
+    WarningCode,
     as_scores,
     require,
 )
@@ -110,7 +110,7 @@ class Date(Measured, frozen=True, tag="date"):
         return DateCounts(spread_of(values, weights), counts)
 
     @classmethod
-    def fit(cls, plan: Plan, parts: Sequence[DateCounts], coding: Coding) -> Self:
+    def fit(cls, spec: ColumnSpec, parts: Sequence[DateCounts], coding: Coding) -> Self:
         cycles = []
         for unit in NAMES:
             weights = np.sum([part.weights[unit] for part in parts], axis=0)
@@ -120,7 +120,7 @@ class Date(Measured, frozen=True, tag="date"):
                 weights[seen[0]] += weights[-1]  # Missing dates are coded as the reference.
                 indicators = Indicators.fit(weights[seen], coding)
                 cycles.append(Cycle(unit, tuple(seen.tolist()), indicators))
-        return cls(plan, *merge_spreads([part.spread for part in parts]), tuple(cycles))
+        return cls(spec, *merge_spreads([part.spread for part in parts]), tuple(cycles))
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -142,13 +142,13 @@ class Date(Measured, frozen=True, tag="date"):
     def layout(self) -> list[tuple[Storage, int]]:
         return [*super().layout(), *(("codes", cycle.indicators.width) for cycle in self.cycles)]
 
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[Regressor]:
         name = self.plan.name
-        terms = [Term(f"{name} (years)", (name,), "trend"), *super().terms()[1:]]
+        terms = [Regressor(f"{name} (years)", (name,), "trend"), *super().terms()[1:]]
         for cycle in self.cycles:
             names = [f"{name}:{cycle.unit}={NAMES[cycle.unit][value]}" for value in cycle.values]
             terms += [
-                Term(term, (name,), "calendar") for term in cycle.indicators.with_terms(names)
+                Regressor(term, (name,), "calendar") for term in cycle.indicators.with_terms(names)
             ]
         return terms
 
@@ -156,19 +156,19 @@ class Date(Measured, frozen=True, tag="date"):
         located = zip(self.cycles, self.positions(values), strict=True)
         return [*super().encode(values), *(cycle.indicators.codes(at) for cycle, at in located)]
 
-    def scores(self, values: Floats, b: Floats) -> tuple[Floats, Cautions]:
-        scores, cautions = super().scores(values, b)
+    def scores(self, values: Floats, b: Floats) -> tuple[Floats, WarnedRows]:
+        scores, warnings = super().scores(values, b)
         for unit, table in self._tables(b):
             scores += table.take(calendar(unit, values), axis=1)
-        return scores, cautions
+        return scores, warnings
 
     def scorer(self, b: Floats) -> CellScorer:
         trend = self._scorer(b, lambda moment, _spelling, _name: moment)
         tables = [(unit, as_scores(table)) for unit, table in self._tables(b)]
 
-        def score(cell: object, cautions: list[tuple[Caution, str]]) -> Score:
+        def score(cell: object, warnings: list[tuple[WarningCode, str]]) -> Score:
             moment = read_moment(cell, self.plan.spelling, self.plan.name)
-            total = trend(moment, cautions)
+            total = trend(moment, warnings)
             at = {}
             if moment is not None:
                 when = _datetime(moment)

@@ -7,17 +7,17 @@ from typing import Any, Self
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.model.columns.frame import Plan
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.spread import Spread, merge_spreads, spread_of
 from logitd.model.features.base import (
-    Caution,
-    Cautions,
     CellScorer,
     Coding,
+    Regressor,
     Score,
     Spec,
     Storage,
-    Term,
+    WarnedRows,
+    WarningCode,
     as_scores,
     require,
 )
@@ -60,26 +60,29 @@ class Measured(Spec, frozen=True):
     def layout(self) -> list[tuple[Storage, int]]:
         return [("number", 1), ("flag", 1)] if self.flagged else [("number", 1)]
 
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[Regressor]:
         name = self.plan.name
-        terms = [Term(name, (name,), "number"), Term(f"{name} (missing)", (name,), "missing")]
+        terms = [
+            Regressor(name, (name,), "number"),
+            Regressor(f"{name} (missing)", (name,), "missing"),
+        ]
         return terms[: 1 + self.flagged]
 
     def encode(self, values: Floats) -> list[Any]:
         measured = self.measure(self.filled(values))
         return [measured, np.isnan(values)] if self.flagged else [measured]
 
-    def scores(self, values: Floats, b: Floats) -> tuple[Floats, Cautions]:
+    def scores(self, values: Floats, b: Floats) -> tuple[Floats, WarnedRows]:
         low, high = self.bounds
         scores = b[:, :1] * self.measure(values)
         if len(values) and low <= values.min() and values.max() <= high:  # NaN fails both.
             return scores, {}
         missing = np.isnan(values)
         scores[:, missing] = self._missing_score(b)
-        cautions: Cautions = {"out_of_range": (values < low) | (values > high)}
+        warnings: WarnedRows = {"out_of_range": (values < low) | (values > high)}
         if not self.flagged:
-            cautions["imputed"] = missing
-        return scores, cautions
+            warnings["imputed"] = missing
+        return scores, warnings
 
     def baseline(self, b: Floats) -> Floats:
         at_mean: Floats = b[:, 0] * self.measure(self.mean)
@@ -95,14 +98,14 @@ class Measured(Spec, frozen=True):
         (slope,), (if_missing,) = as_scores(b[:, :1]), as_scores(self._missing_score(b))
         (low, high), measure = self.bounds, self.measure
 
-        def score(cell: object, cautions: list[tuple[Caution, str]]) -> Score:
+        def score(cell: object, warnings: list[tuple[WarningCode, str]]) -> Score:
             value = read(cell, spelling, name)
             if value is None:
                 if not flagged:
-                    cautions.append(("imputed", name))
+                    warnings.append(("imputed", name))
                 return if_missing
             if not low <= value <= high:
-                cautions.append(("out_of_range", name))
+                warnings.append(("out_of_range", name))
             return slope * measure(value)
 
         return score
@@ -135,8 +138,8 @@ class Numeric(Measured, frozen=True, tag="numeric"):
         return values
 
     @classmethod
-    def fit(cls, plan: Plan, parts: Sequence[Spread], coding: Coding) -> Self:
-        return cls(plan, *merge_spreads(parts))
+    def fit(cls, spec: ColumnSpec, parts: Sequence[Spread], coding: Coding) -> Self:
+        return cls(spec, *merge_spreads(parts))
 
     def info(self) -> FeatureInfo:
         return FeatureInfo(

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from logitd.core.arrays import Floats, Integers
-from logitd.model.features.base import Stored, Term, require
+from logitd.model.features.base import Regressor, Stored, require
 
 MAX_DEGREE = 4
 # Rows are worked on in runs whose products fit in the cache.
@@ -28,12 +28,12 @@ class Polynomial(Stored, frozen=True):
     def inputs(self) -> list[int]:
         return sorted({factor for product in self.products for factor in product})
 
-    def terms(self, names: Mapping[int, str]) -> list[Term]:
+    def terms(self, names: Mapping[int, str]) -> list[Regressor]:
         terms = []
         for product in self.products:
             powers = {names[factor]: power for factor, power in Counter(product).items()}
             parts = [name if power == 1 else f"{name}^{power}" for name, power in powers.items()]
-            terms.append(Term("*".join(parts), tuple(powers), "product"))
+            terms.append(Regressor("*".join(parts), tuple(powers), "product"))
         return terms
 
     def runs(self, numbers: Floats, copies: int = 1) -> Iterator[tuple[slice, Floats]]:

@@ -15,18 +15,18 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from logitd.core.arrays import Csr, Floats, Integers
-from logitd.model.columns.frame import Plan
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.vocabulary import TermCounts, choose_vocabulary, count_terms
 from logitd.model.columns.words import Words, terms_of
 from logitd.model.features.base import (
-    Caution,
-    Cautions,
     CellScorer,
     Coding,
+    Regressor,
     Score,
     Spec,
     Storage,
-    Term,
+    WarnedRows,
+    WarningCode,
     as_scores,
     require,
 )
@@ -63,21 +63,21 @@ class Text(Spec, frozen=True, tag="text"):
         return Words.of(cell_text(cell, spelling, column, row) for row, cell in numbered)
 
     @classmethod
-    def fit(cls, plan: Plan, parts: Sequence[TermCounts], coding: Coding) -> Self:
+    def fit(cls, spec: ColumnSpec, parts: Sequence[TermCounts], coding: Coding) -> Self:
         terms, idf = choose_vocabulary(parts, coding.row_weight)
-        return cls(plan, tuple(terms), tuple(idf.tolist()), any(part.saw_missing for part in parts))
+        return cls(spec, tuple(terms), tuple(idf.tolist()), any(part.saw_missing for part in parts))
 
     def layout(self) -> list[tuple[Storage, int]]:
         return [("sparse", len(self.vocabulary))]
 
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[Regressor]:
         name, columns = self.plan.name, (self.plan.name,)
-        return [Term(f"{name}:{term}", columns, "word") for term in self.vocabulary]
+        return [Regressor(f"{name}:{term}", columns, "word") for term in self.vocabulary]
 
     def encode(self, values: Words) -> list[Any]:
         return [self._tf_idf(values)]
 
-    def scores(self, values: Words, b: Floats) -> tuple[Floats, Cautions]:
+    def scores(self, values: Words, b: Floats) -> tuple[Floats, WarnedRows]:
         matrix = self._tf_idf(values)
         rows, count = _row_of_each_entry(matrix), matrix.shape[0]
         sums = [np.bincount(rows, matrix.data * row.take(matrix.indices), count) for row in b]
@@ -88,10 +88,10 @@ class Text(Spec, frozen=True, tag="text"):
         index = {term: position for position, term in enumerate(self.vocabulary)}
         weights = as_scores(b)
 
-        def score(cell: object, cautions: list[tuple[Caution, str]]) -> Score:
+        def score(cell: object, warnings: list[tuple[WarningCode, str]]) -> Score:
             text = cell_text(cell, spelling, name)
             if text is None and not self.saw_missing:
-                cautions.append(("imputed", name))
+                warnings.append(("imputed", name))
             counts = Counter(index[term] for term in terms_of(text or "") if term in index)
             entries = [(at, counts[at] * idf[at]) for at in sorted(counts)]
             squares, total = 0.0, 0.0

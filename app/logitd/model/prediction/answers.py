@@ -8,7 +8,7 @@ from scipy.special import expit, ndtri
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.errors import Refusal
 from logitd.model.columns.frame import Frame
-from logitd.model.features.base import Caution
+from logitd.model.features.base import WarningCode
 from logitd.model.model import Model, check_scores
 from logitd.model.prediction.links import decide, probabilities
 from logitd.schemas.predictions import PredictOptions
@@ -32,7 +32,7 @@ class Answers:
     labels: Integers
     probabilities: Floats
     """[classes, n]."""
-    cautions: dict[tuple[Caution, str], Flags]
+    warnings: dict[tuple[WarningCode, str], Flags]
     explanations: Explanations | None
     intervals: Floats | None
     """[2, n], if they were asked for. NaN where there is none."""
@@ -40,12 +40,12 @@ class Answers:
 
 def answer(model: Model, frame: Frame, options: PredictOptions, first_row: int = 0) -> Answers:
     rule = decision_rule(model, options)
-    scores, cautions = model.scores_with_cautions(frame, first_row)
+    scores, warnings = model.scores_with_warnings(frame, first_row)
     labels = decide(scores, *rule)
     with np.errstate(over="ignore", invalid="ignore"):
         explanations = _explain(model, frame, labels, first_row) if options.explain else None
         intervals = _intervals(model, frame, scores[0]) if options.interval else None
-    return Answers(labels, probabilities(scores), cautions, explanations, intervals)
+    return Answers(labels, probabilities(scores), warnings, explanations, intervals)
 
 
 def decision_rule(model: Model, options: PredictOptions) -> tuple[float | None, Floats | None]:

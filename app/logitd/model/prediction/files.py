@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from logitd.core.threads import thread_count
 from logitd.errors import Refusal
-from logitd.model.columns.frame import Frame, Plan
+from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.columns.reading import read_frame
 from logitd.model.model import Model
 from logitd.model.prediction.answers import Answers, answer
@@ -53,22 +53,22 @@ def score_file(
 ) -> int:
     """Write one row to `target` for each row of `source`, and return how many there were."""
     writer, keep = WRITERS[format], list(dict.fromkeys(keep))
-    numbers = len(model.classes) + options.explain * len(model.plans)
+    numbers = len(model.classes) + options.explain * len(model.specs)
     most_rows = min(max(PIECE_NUMBERS // numbers, 1), PIECE_ROWS)
-    rows, plans = 0, list[Plan]()
+    rows, specs = 0, list[ColumnSpec]()
 
     def pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int, bool]]:
         nonlocal rows
         for index, batch in enumerate(batches):
             if index == 0:
                 _check_kept(keep, batch.schema.names)
-                plans.extend(_file_plans(batch, model.plans, read))
+                specs.extend(_file_specs(batch, model.specs, read))
             for start in range(0, max(batch.num_rows, 1), most_rows):
                 yield batch.slice(start, most_rows), rows + start, index == start == 0
             rows += batch.num_rows
 
     def score(batch: pa.RecordBatch, first_row: int, first: bool) -> Any:
-        answers = answer(model, read_frame(batch, plans, first_row), options, first_row)
+        answers = answer(model, read_frame(batch, specs, first_row), options, first_row)
         columns = _answer_columns(model, answers)
         kept = {_free_name(name, columns, keep): _as_text(batch.column(name)) for name in keep}
         return writer.prepare(pa.record_batch(kept | columns), first)
@@ -87,21 +87,21 @@ def labelled_frames(
     model: Model, source: Path, read: ReadOptions, limits: Limits
 ) -> Iterator[tuple[Frame, int]]:
     """Each batch of a file with its target and any weights, and the number of rows before it."""
-    rows, plans = 0, None
+    rows, specs = 0, None
     for batch in stream_batches(source, read, limits):
         batch = _named(batch, model)
-        if plans is None:
+        if specs is None:
             _check_target(model, batch.schema.names)
             weights = [model.weights] if model.weights else []
-            present = [plan for plan in weights if plan.name in batch.schema.names]
-            plans = _file_plans(batch, [*model.plans, model.target, *present], read)
-        yield read_frame(batch, plans, rows), rows
+            present = [spec for spec in weights if spec.name in batch.schema.names]
+            specs = _file_specs(batch, [*model.specs, model.target, *present], read)
+        yield read_frame(batch, specs, rows), rows
         rows += batch.num_rows
 
 
 def _named(batch: pa.RecordBatch, model: Model) -> pa.RecordBatch:
     """The arrays `X` and `y` stand for the model's columns in order, and its target."""
-    names, arrays = [plan.name for plan in model.plans], column_names(None, batch.num_columns - 1)
+    names, arrays = [spec.name for spec in model.specs], column_names(None, batch.num_columns - 1)
     by_place = arrays == names or set(arrays).isdisjoint(names)
     if not (arrays and by_place and batch.schema.names == [*arrays, TARGET]):
         return batch
@@ -119,12 +119,14 @@ def _check_target(model: Model, names: Sequence[str]) -> None:
         raise Refusal("unknown_column", detail, column=name)
 
 
-def _file_plans(first: pa.RecordBatch, plans: Sequence[Plan], read: ReadOptions) -> list[Plan]:
+def _file_specs(
+    first: pa.RecordBatch, specs: Sequence[ColumnSpec], read: ReadOptions
+) -> list[ColumnSpec]:
     """A file may spell numbers and dates otherwise than training did. Its first batch decides."""
-    require_features(plans, dict.fromkeys(first.schema.names))
-    trained = {plan.name: (plan.type, plan.spelling) for plan in plans}
+    require_features(specs, dict.fromkeys(first.schema.names))
+    trained = {spec.name: (spec.type, spec.spelling) for spec in specs}
     spellings = file_cell_formats(first, trained, read)
-    return [replace(plan, spelling=spellings[plan.name]) for plan in plans]
+    return [replace(spec, spelling=spellings[spec.name]) for spec in specs]
 
 
 def _answer_columns(model: Model, answers: Answers) -> dict[str, pa.Array]:
@@ -143,7 +145,7 @@ def _answer_columns(model: Model, answers: Answers) -> dict[str, pa.Array]:
 
 def _warnings(answers: Answers) -> pa.Array:
     """For each row, such as `unseen_level: city; imputed: age`; null for a row with none."""
-    found = {f"{code}: {name}": rows for (code, name), rows in answers.cautions.items()}
+    found = {f"{code}: {name}": rows for (code, name), rows in answers.warnings.items()}
     if answers.intervals is not None:
         found["no_interval"] = np.isnan(answers.intervals[0])
     count = len(answers.labels)

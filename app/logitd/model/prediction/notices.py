@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from logitd.errors import Refusal
-from logitd.model.columns.frame import Plan
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.features import Feature
-from logitd.model.features.base import Caution
+from logitd.model.features.base import WarningCode
 from logitd.schemas.base import suggestion
 from logitd.tables.cells.cells import quoted
 
@@ -15,7 +15,7 @@ NAMES_LISTED = 10
 NAMES_SEARCHED = 1_000
 
 
-def caution_notice(code: Caution, feature: Feature) -> dict[str, Any]:
+def warning_notice(code: WarningCode, feature: Feature) -> dict[str, Any]:
     name = quoted(feature.plan.name)
     if code == "unseen_level":
         detail = f"Training never saw this level of {name}, so it scores as the column's average."
@@ -28,8 +28,10 @@ def caution_notice(code: Caution, feature: Feature) -> dict[str, Any]:
     return {"code": code, "columns": [feature.plan.name], "detail": detail}
 
 
-def require_features(plans: Sequence[Plan], given: Collection[str], row: int | None = None) -> None:
-    absent = [plan.name for plan in plans if plan.name not in given]
+def require_features(
+    specs: Sequence[ColumnSpec], given: Collection[str], row: int | None = None
+) -> None:
+    absent = [spec.name for spec in specs if spec.name not in given]
     if not absent:
         return
     names = ", ".join(map(quoted, absent[:NAMES_LISTED]))
@@ -38,7 +40,7 @@ def require_features(plans: Sequence[Plan], given: Collection[str], row: int | N
     detail = (
         f"The model needs {names}, which {'the request' if row is None else f'row {row}'} lacks."
     )
-    known = {plan.name for plan in plans}
+    known = {spec.name for spec in specs}
     for name in [name for name in given if name not in known][:NAMES_SEARCHED]:
         if hint := suggestion(name, absent[:NAMES_LISTED]):
             detail += f" It has {quoted(name)}.{hint}"

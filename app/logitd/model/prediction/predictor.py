@@ -13,14 +13,14 @@ from logitd.core.arrays import Flags, Floats
 from logitd.errors import Refusal
 from logitd.model.columns.reading import frame_of_cells
 from logitd.model.features import Feature
-from logitd.model.features.base import Caution
+from logitd.model.features.base import WarningCode
 from logitd.model.features.categorical import Categorical
 from logitd.model.model import Model
 from logitd.model.prediction.answers import Answers, answer, decision_rule, why_no_interval
 from logitd.model.prediction.links import decide_one
-from logitd.model.prediction.notices import caution_notice, require_features
+from logitd.model.prediction.notices import require_features, warning_notice
 from logitd.model.prediction.records import Prediction, record_maker, record_type
-from logitd.model.prediction.row import Cautioned, RowScorer
+from logitd.model.prediction.row import RowScorer, RowWarnings
 from logitd.schemas.predictions import PredictOptions
 
 # Up to here, going row by row costs less than setting up the columns.
@@ -35,9 +35,9 @@ _NO_OPTIONS = PredictOptions()
 class Predictor:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._names = [plan.name for plan in model.plans]
+        self._names = [spec.name for spec in model.specs]
         self._features = {feature.plan.name: feature for feature in model.encoder.features}
-        self._notices: dict[tuple[Caution, str], dict[str, Any]] = {}
+        self._notices: dict[tuple[WarningCode, str], dict[str, Any]] = {}
         self._score = RowScorer(model)
         self._probabilities = record_maker(model.classes)
         self._few_rows = FEW_ROWS // 4 if self._score.uses_arrays else FEW_ROWS
@@ -60,7 +60,7 @@ class Predictor:
         try:
             cells = [row[name] for name in self._names]
         except KeyError:
-            require_features(self._model.plans, row)
+            require_features(self._model.specs, row)
             raise
         [prediction] = self._predict([cells], 1, options)
         prediction.warnings = prediction.warnings or []
@@ -77,7 +77,7 @@ class Predictor:
             arrays = list(map(pick, rows))
         except KeyError:
             for number, row in enumerate(rows, 1):
-                require_features(self._model.plans, row, number)
+                require_features(self._model.specs, row, number)
             raise
         return self._predict(arrays, len(rows), options)
 
@@ -98,14 +98,14 @@ class Predictor:
 
     def by_column(self, columns: Mapping[str, Sequence[Any]]) -> tuple[list[str], Floats]:
         """The labels, and the probabilities as [n, classes]."""
-        require_features(self._model.plans, columns)
+        require_features(self._model.specs, columns)
         answers = self._answer(columns, _NO_OPTIONS)
         return self._labels(answers), answers.probabilities.T
 
     def _predict(
         self, rows: Iterable[Sequence[Any]], count: int, options: PredictOptions
     ) -> list[Prediction]:
-        """The rows are of one length. Each starts with a cell for each of the model's plans."""
+        """The rows are of one length. Each starts with a cell for each of the model's specs."""
         if count <= self._few_rows and not (options.explain or options.interval):
             rows, rule = list(rows), decision_rule(self._model, options)
             try:
@@ -123,10 +123,10 @@ class Predictor:
     def _predict_row(
         self, cells: Sequence[Any], threshold: float | None, shift: Floats | None
     ) -> Prediction:
-        cautions: Cautioned = []
-        label, shares = decide_one(self._score(cells, cautions), threshold, shift)
-        warnings = list(map(self._notice, cautions)) if cautions else None
-        return Prediction(self._model.classes[label], self._probabilities(*shares), warnings)
+        warnings: RowWarnings = []
+        label, shares = decide_one(self._score(cells, warnings), threshold, shift)
+        notices = list(map(self._notice, warnings)) if warnings else None
+        return Prediction(self._model.classes[label], self._probabilities(*shares), notices)
 
     def _answer(self, columns: Mapping[str, Sequence[Any]], options: PredictOptions) -> Answers:
         rows = len(columns[self._names[0]])
@@ -137,13 +137,13 @@ class Predictor:
                 f"{MAX_ANSWER_NUMBERS:,}. Split the request, or send the rows as a file."
             )
             raise Refusal("too_large", detail)
-        return answer(self._model, frame_of_cells(columns, self._model.plans), options)
+        return answer(self._model, frame_of_cells(columns, self._model.specs), options)
 
     def _predictions(self, answers: Answers) -> list[Prediction]:
         shares = map(self._probabilities, *answers.probabilities.tolist())
         predictions = list(map(Prediction, self._labels(answers), shares))
-        for caution, rows in answers.cautions.items():
-            _warn(predictions, rows, self._notice(caution))
+        for warning, rows in answers.warnings.items():
+            _warn(predictions, rows, self._notice(warning))
         if explained := answers.explanations:
             parts = map(
                 self._contributions, *(c.tolist() for c in explained.contributions.values())
@@ -161,10 +161,10 @@ class Predictor:
         labels: list[str] = np.array(self._model.classes, object)[answers.labels].tolist()
         return labels
 
-    def _notice(self, caution: tuple[Caution, str]) -> dict[str, Any]:
-        if caution not in self._notices:
-            self._notices[caution] = caution_notice(caution[0], self._features[caution[1]])
-        return self._notices[caution]
+    def _notice(self, warning: tuple[WarningCode, str]) -> dict[str, Any]:
+        if warning not in self._notices:
+            self._notices[warning] = warning_notice(warning[0], self._features[warning[1]])
+        return self._notices[warning]
 
 
 def _usual_cell(feature: Feature | None) -> Any:

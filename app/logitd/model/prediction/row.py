@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from logitd.model.features.base import Caution, CellScorer, Score, as_scores
+from logitd.model.features.base import CellScorer, Score, WarningCode, as_scores
 from logitd.model.features.numeric import Numeric
 from logitd.model.model import LARGEST_SCORE, Model
 from logitd.tables.cells.cells import missing_numbers, read_number
 
-Cautioned = list[tuple[Caution, str]]
+RowWarnings = list[tuple[WarningCode, str]]
 
 # From this many coefficients, a row of plain numbers is quicker as an array than cell by cell.
 MANY_COEFFICIENTS = 64
@@ -29,25 +29,25 @@ class RowScorer:
         self._numbers = _Numbers(model) if _Numbers.suits(model) else None
         self.uses_arrays = bool(len(model.classes) > 2 or model.encoder.polynomial or self._numbers)
 
-    def __call__(self, cells: Sequence[Any], cautions: Cautioned) -> Score:
-        """`cells` starts with one for each of the model's plans."""
+    def __call__(self, cells: Sequence[Any], warnings: RowWarnings) -> Score:
+        """`cells` starts with one for each of the model's specs."""
         if self.uses_arrays:
             with np.errstate(over="ignore", invalid="ignore"):
-                score = self._score(cells, cautions)
+                score = self._score(cells, warnings)
             size = np.abs(score).max()
         else:
-            size = abs(score := self._score(cells, cautions))
+            size = abs(score := self._score(cells, warnings))
         if not size < LARGEST_SCORE:
             raise OverflowError
         return score
 
-    def _score(self, cells: Sequence[Any], cautions: Cautioned) -> Score:
+    def _score(self, cells: Sequence[Any], warnings: RowWarnings) -> Score:
         model = self._model
-        score = self._numbers.score(cells, cautions) if self._numbers else None
+        score = self._numbers.score(cells, warnings) if self._numbers else None
         if score is None:
             score = self._intercept
             for scorer, cell in zip(self._scorers, cells, strict=False):
-                score = score + scorer(cell, cautions)
+                score = score + scorer(cell, warnings)
         if polynomial := model.encoder.polynomial:
             numbers = [
                 [self._number(cells, at, factor.mean)]
@@ -60,13 +60,13 @@ class RowScorer:
         return score
 
     def _number(self, cells: Sequence[Any], at: int, if_missing: float) -> float:
-        number = read_number(cells[at], self._model.plans[at].spelling)
+        number = read_number(cells[at], self._model.specs[at].spelling)
         return if_missing if number is None else number
 
     @cached_property
     def _offset_at(self) -> int:
         assert self._model.offset
-        return [plan.name for plan in self._model.plans].index(self._model.offset.name)
+        return [spec.name for spec in self._model.specs].index(self._model.offset.name)
 
     @cached_property
     def _scorers(self) -> list[CellScorer]:
@@ -80,7 +80,7 @@ class _Numbers:
 
     def __init__(self, model: Model) -> None:
         encoder = model.encoder
-        self._names = [plan.name for plan in encoder.plans]
+        self._names = [spec.name for spec in encoder.specs]
         slopes = model.coefficients[:, [span.start for span in encoder.spans]]
         self._theta = np.column_stack([model.intercept, slopes])
         bounds = [feature.bounds for feature in encoder.features if isinstance(feature, Numeric)]
@@ -89,16 +89,16 @@ class _Numbers:
     @staticmethod
     def suits(model: Model) -> bool:
         return model.coefficients.size >= MANY_COEFFICIENTS and all(
-            plan.type == "numeric" and not missing_numbers(plan.spelling.na_values)
-            for plan in model.encoder.plans
+            spec.type == "numeric" and not missing_numbers(spec.spelling.na_values)
+            for spec in model.encoder.specs
         )
 
-    def score(self, cells: Sequence[Any], cautions: Cautioned) -> Score | None:
+    def score(self, cells: Sequence[Any], warnings: RowWarnings) -> Score | None:
         """None unless every cell is a number already."""
         cells = cells[: len(self._names)]
         if not set(map(type, cells)) <= {float, int}:
             return None
         values = np.fromiter((1, *cells), float, 1 + len(cells))
         outside = np.flatnonzero((values[1:] < self._low) | (values[1:] > self._high))
-        cautions.extend(("out_of_range", self._names[at]) for at in outside.tolist())
+        warnings.extend(("out_of_range", self._names[at]) for at in outside.tolist())
         return as_scores((self._theta * values).cumsum(axis=1)[:, -1:])[0]

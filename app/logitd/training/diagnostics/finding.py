@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from logitd.model.features.base import Term
+from logitd.model.features.base import Regressor
 from logitd.tables.cells.cells import quoted
 
 MOST_NAMED = 20
@@ -28,7 +28,7 @@ def failed(detail: str, columns: Iterable[str], **figures: Any) -> Finding:
     return Finding("failed", detail, list(dict.fromkeys(columns)), figures)
 
 
-def columns_of(terms: Iterable[Term]) -> list[str]:
+def columns_of(terms: Iterable[Regressor]) -> list[str]:
     return [column for term in terms for column in term.columns]
 
 

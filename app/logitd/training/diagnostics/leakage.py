@@ -29,7 +29,7 @@ def leakage(fitted: Fitted, sample: Sample) -> Finding:
         return skipped("There are too few rows to tell a leak from chance.")
     leaks: dict[str, float] = {}
     for column, errors, cutoff in _errors(sample, shares, totals):
-        term, avoided = fitted.terms[column], 1 - errors / (1 - totals.max())
+        term, avoided = fitted.regressors[column], 1 - errors / (1 - totals.max())
         if avoided >= cutoff and term.kind != "product":
             leaks[term.columns[0]] = max(float(avoided), leaks.get(term.columns[0], 0.0))
     if not leaks:

@@ -53,7 +53,7 @@ class _ClassPair:
 
 
 def linearity(fitted: Fitted, sample: Sample) -> Finding:
-    dense = fitted.terms[: len(sample.numbers)]
+    dense = fitted.regressors[: len(sample.numbers)]
     columns = np.flatnonzero([term.kind == "number" for term in dense])
     if not 0 < len(columns) <= len(dense) <= MOST_TERMS:
         return skipped(f"The test is for models with 1 to {MOST_TERMS} numeric terms.")

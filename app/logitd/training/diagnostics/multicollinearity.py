@@ -28,7 +28,7 @@ MOST_GROUPS_NAMED = 5
 
 
 def multicollinearity(fitted: Fitted, sample: Sample) -> Finding:
-    terms, exact = fitted.terms, fitted.solution.collinear
+    terms, exact = fitted.regressors, fitted.solution.collinear
     columns = _compared_columns(fitted, sample)
     measurable = len(columns) <= min(MOST_TERMS, len(sample.rows) / 2 - 2)
     columns = columns if measurable else columns[:0]
@@ -73,7 +73,9 @@ def _exact_sentence(groups: list[list[str]]) -> str:
 
 def _compared_columns(fitted: Fitted, sample: Sample) -> Integers:
     varying = np.flatnonzero(sample.numbers.any(axis=1)).tolist()
-    columns = [column for column in varying if fitted.terms[column].kind in ("number", "trend")]
+    columns = [
+        column for column in varying if fitted.regressors[column].kind in ("number", "trend")
+    ]
     for codes, span in sample.coded():
         # Bin 0 has the rows with no column of their own: the reference level.
         counts = np.bincount(codes + 1)

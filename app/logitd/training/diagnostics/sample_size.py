@@ -62,12 +62,12 @@ def _terms_by_column(fitted: Fitted, sample: Sample) -> Counter[str]:
     """The terms that the data must determine."""
     if not fitted.params.penalized:
         dropped = set(fitted.solution.dropped)
-        terms = (term for column, term in enumerate(fitted.terms) if column not in dropped)
+        terms = (term for column, term in enumerate(fitted.regressors) if column not in dropped)
         return Counter(term.columns[0] for term in terms)
     # A penalty holds the terms of few rows near zero, and one level of each feature is spare.
-    dense = fitted.terms[: len(sample.numbers)]
+    dense = fitted.regressors[: len(sample.numbers)]
     sizes = Counter(term.columns[0] for term in dense if term.kind != "missing")
     for codes, span in sample.coded():
         common = np.count_nonzero(np.bincount(codes + 1) >= FEWEST_EVENTS)
-        sizes[fitted.terms[span.start].columns[0]] += max(int(common) - 1, 1)
+        sizes[fitted.regressors[span.start].columns[0]] += max(int(common) - 1, 1)
     return sizes

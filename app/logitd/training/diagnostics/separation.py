@@ -15,7 +15,7 @@ def separation(fitted: Fitted, sample: Sample) -> Finding:
             return skipped("Only an exact solver that runs to its end can rule out separation.")
         return passed("The classes overlap, so every estimate is finite.")
 
-    terms = [fitted.terms[column] for column in solution.separation.columns]
+    terms = [fitted.regressors[column] for column in solution.separation.columns]
     names = [term.name for term in terms]
     # One misplaced row would cost at least this much.
     lightest = 1.0 if fitted.weights is None else fitted.weights.min()

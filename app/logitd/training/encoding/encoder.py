@@ -8,7 +8,7 @@ import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.errors import Refusal
-from logitd.model.columns.frame import Frame, Plan
+from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.encoder import Encoder
 from logitd.model.features import KINDS
 from logitd.model.features.base import Coding
@@ -26,35 +26,35 @@ LARGEST_TERM = 1e140
 class Summaries:
     """Of one part."""
 
-    plans: Sequence[Plan]
+    specs: Sequence[ColumnSpec]
     columns: list[Any]
     rows: int
     weight: float
 
 
-def summarize(frame: Frame, plans: Sequence[Plan], weights: Floats | None) -> Summaries:
+def summarize(frame: Frame, specs: Sequence[ColumnSpec], weights: Floats | None) -> Summaries:
     if weights is not None and not weights.all():
         rows = np.flatnonzero(weights)
         frame, weights = frame.take(rows), weights[rows]
     with np.errstate(over="ignore", invalid="ignore"):  # Such sizes are refused once merged.
-        columns = [KINDS[plan.type].summarize(frame.columns[plan.name], weights) for plan in plans]
+        columns = [KINDS[spec.type].summarize(frame.columns[spec.name], weights) for spec in specs]
     weight = frame.rows if weights is None else weights.sum()
-    return Summaries(plans, columns, frame.rows, float(weight))
+    return Summaries(specs, columns, frame.rows, float(weight))
 
 
 def fit_encoder(parts: Sequence[Summaries], params: TrainParams, limits: Limits) -> Encoder:
-    plans, rows = parts[0].plans, sum(part.rows for part in parts)
+    specs, rows = parts[0].specs, sum(part.rows for part in parts)
     row_weight = min(1.0, sum(part.weight for part in parts) / rows) if rows else 1.0
     # With no intercept, the first category's levels stand in for it, as they do in R.
-    first_category = next((plan for plan in plans if plan.type == "categorical"), None)
+    first_category = next((spec for spec in specs if spec.type == "categorical"), None)
     whole = None if params.fit_intercept else first_category
 
     features, binary = [], {}
-    for index, plan in enumerate(plans):
+    for index, spec in enumerate(specs):
         summaries = [part.columns[index] for part in parts]
-        drops_reference = not params.penalized and plan is not whole
-        coding = Coding(drops_reference, params.reference_levels.get(plan.name), row_weight)
-        features.append(feature := KINDS[plan.type].fit(plan, summaries, coding))
+        drops_reference = not params.penalized and spec is not whole
+        coding = Coding(drops_reference, params.reference_levels.get(spec.name), row_weight)
+        features.append(feature := KINDS[spec.type].fit(spec, summaries, coding))
         if isinstance(feature, Numeric):
             _check_size(feature, params.degree)
             binary[index] = all(summary.binary for summary in summaries)
@@ -79,7 +79,7 @@ def _check_size(feature: Numeric, degree: int) -> None:
 def _check_width(encoder: Encoder, limits: Limits) -> None:
     if encoder.width > limits.max_terms:
         widths = [span.stop - span.start for span in encoder.spans]
-        name = encoder.plans[int(np.argmax(widths))].name
+        name = encoder.specs[int(np.argmax(widths))].name
         detail = (
             f"The model would have {encoder.width:,} terms, and the limit is {limits.max_terms:,} "
             f"(LOGITD_MAX_TERMS). {quoted(name)} alone makes {max(widths):,}: `exclude` it, or "

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from logitd.errors import Refusal
-from logitd.model.columns.frame import Plan
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.levels import level_index
 from logitd.model.encoder import Encoder
 from logitd.model.features.categorical import Categorical, find_level
@@ -14,12 +14,12 @@ from logitd.tables.cells.cells import quoted
 LEVELS_SEARCHED = 1_000
 
 
-def check_reference(plan: Plan, level: str, levels: Sequence[str], flagged: bool) -> None:
-    if find_level(level, plan, level_index(levels, plan.spelling), flagged) is None:
+def check_reference(spec: ColumnSpec, level: str, levels: Sequence[str], flagged: bool) -> None:
+    if find_level(level, spec, level_index(levels, spec.spelling), flagged) is None:
         known = ", ".join(map(quoted, levels[:10]))
         hint = suggestion(level, levels[:LEVELS_SEARCHED]) or f" It has {known}."
-        detail = f"`reference_levels`: {quoted(plan.name)} has no level {quoted(level)}.{hint}"
-        raise Refusal("invalid_parameter", detail, column=plan.name)
+        detail = f"`reference_levels`: {quoted(spec.name)} has no level {quoted(level)}.{hint}"
+        raise Refusal("invalid_parameter", detail, column=spec.name)
 
 
 def check_reference_levels(encoder: Encoder, params: TrainParams) -> None:

@@ -10,7 +10,7 @@ from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import Block
 from logitd.core.problem import Problem
 from logitd.model.encoder import Encoder
-from logitd.model.features.base import Term
+from logitd.model.features.base import Regressor
 from logitd.schemas.params import TrainParams
 from logitd.training.inputs.class_weights import class_weights
 from logitd.training.inputs.classes import find_class
@@ -67,10 +67,10 @@ class Design:
         return self.selection.weight if is_counted else self.selection.count
 
     @cached_property
-    def terms(self) -> list[Term]:
+    def regressors(self) -> list[Regressor]:
         """The term of each column of the matrix."""
-        terms = self.encoder.terms
-        return [terms[index] for index in self.encoder.column_terms.tolist()]
+        terms = self.encoder.regressors
+        return [terms[index] for index in self.encoder.matrix_order.tolist()]
 
 
 def design_of(data: TrainingData, selection: Selection) -> Design:

@@ -24,11 +24,13 @@ def start_for(design: Design, start: Start | None) -> Floats | None:
     if start is None:
         return None
     encoder, problem, theta = design.encoder, design.problem, start.theta
-    if encoder.terms != start.encoder.terms:
-        known = {term: 1 + index for index, term in enumerate(start.encoder.terms)}
+    if encoder.regressors != start.encoder.regressors:
+        known = {term: 1 + index for index, term in enumerate(start.encoder.regressors)}
         padded = np.column_stack([theta, np.zeros(len(theta))])
-        theta = padded[:, [0, *(known.get(term, -1) for term in encoder.terms)]]
-    theta = np.column_stack([theta[:, 0] * problem.fit_intercept, encoder.to_columns(theta[:, 1:])])
+        theta = padded[:, [0, *(known.get(term, -1) for term in encoder.regressors)]]
+    theta = np.column_stack(
+        [theta[:, 0] * problem.fit_intercept, encoder.to_matrix_order(theta[:, 1:])]
+    )
     if len(theta) > 1 and problem.alpha == 0:
         theta -= theta[problem.reference_class]
     return theta
@@ -49,7 +51,7 @@ def _from_model(model: Model, classes: tuple[str, ...], encoder: Encoder) -> Sta
             f"this table has {quoted(list(classes))}. Name a model with the same classes."
         )
         raise Refusal("invalid_parameter", detail)
-    if set(model.encoder.terms).isdisjoint(encoder.terms):
+    if set(model.encoder.regressors).isdisjoint(encoder.regressors):
         detail = "The model in `initial_weights` has none of this fit's terms. Name another."
         raise Refusal("invalid_parameter", detail)
     theta = np.column_stack([model.intercept, model.coefficients])
@@ -67,7 +69,9 @@ def _from_numbers(numbers: list[float] | list[list[float]], design: Design) -> F
     nested = [row for row in numbers if isinstance(row, list)]
     flat = np.array([value for row in nested for value in row] if nested else numbers, float)
     if len(flat) / max(width, 1) not in accepted or any(len(row) != width for row in nested):
-        names = ["(Intercept)"] * problem.fit_intercept + [t.name for t in design.encoder.terms[:8]]
+        names = ["(Intercept)"] * problem.fit_intercept + [
+            t.name for t in design.encoder.regressors[:8]
+        ]
         each = "" if rows == 1 else f" for each of {min(accepted)} classes"
         detail = (
             f"`initial_weights` has {len(flat):,} numbers, and this fit needs {width:,}{each}, in "

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.blocks import Block, Blocks
-from logitd.model.columns.frame import Plan
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.encoder import Encoder
 from logitd.model.model import Model
 from logitd.schemas.datasets import Profile
@@ -91,14 +91,14 @@ class TrainingData:
         return list(map(_Share, masks, *vectors))
 
 
-def _summarize(shard: Shard, share: _Share, features: tuple[Plan, ...]) -> Any:
+def _summarize(shard: Shard, share: _Share, features: tuple[ColumnSpec, ...]) -> Any:
     return summarize(shard.frame(features, share.rows), features, share.weights)
 
 
 def _encode(
     shard: Shard,
     share: _Share,
-    features: tuple[Plan, ...],
+    features: tuple[ColumnSpec, ...],
     encoder: Encoder,
     class_weights: Floats | None,
 ) -> Block:
@@ -110,7 +110,7 @@ def _encode(
 
 
 def _score(
-    shard: Shard, share: _Share, features: tuple[Plan, ...], encoder: Encoder, theta: Floats
+    shard: Shard, share: _Share, features: tuple[ColumnSpec, ...], encoder: Encoder, theta: Floats
 ) -> Floats:
     scores = encoder.scores(shard.frame(features, share.rows), theta[:, 1:], theta[:, 0])
     return scores if share.offset is None else scores + share.offset

@@ -13,7 +13,7 @@ KFOLD_ROWS = 5_000
 
 
 def with_defaults(params: TrainParams, roles: Roles, outcomes: Outcomes) -> TrainParams:
-    has_text = any(plan.type == "text" for plan in roles.features)
+    has_text = any(spec.type == "text" for spec in roles.features)
     alpha = "cv" if params.alpha is None and params.penalized and has_text else params.alpha
     validation = params.validation
     if validation is None:
@@ -26,10 +26,10 @@ def with_defaults(params: TrainParams, roles: Roles, outcomes: Outcomes) -> Trai
 
 def resolved(params: TrainParams, model: Model, alpha: float, solution: Solution) -> dict[str, Any]:
     """Every parameter's value, in a form that can be posted again."""
-    plans = model.encoder.plans
+    specs = model.encoder.specs
     values = params.model_dump(mode="json", include=set(TrainParams.model_fields)) | {
-        "features": [plan.name for plan in plans],
-        "types": params.types | {plan.name: plan.type for plan in plans},
+        "features": [spec.name for spec in specs],
+        "types": params.types | {spec.name: spec.type for spec in specs},
         "positive_class": model.positive_class,
         "reference_class": model.classes[0] if model.positive_class else model.reference_class,
         "reference_levels": {

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.errors import Refusal
-from logitd.model.columns.frame import Plan, is_missing
+from logitd.model.columns.frame import ColumnSpec, is_missing
 from logitd.model.columns.level_counts import count_levels, merge_levels
 from logitd.model.columns.levels import Levels
 from logitd.schemas.base import Notice
@@ -83,8 +83,8 @@ class Outcomes:
 def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Limits) -> Outcomes:
     target = _read_levels(shards, roles.target)
     weights, offset, order = (
-        None if plan is None else np.concatenate(shards.map(_read_column, None, plan))
-        for plan in (roles.weights, roles.offset, roles.order_by)
+        None if spec is None else np.concatenate(shards.map(_read_column, None, spec))
+        for spec in (roles.weights, roles.offset, roles.order_by)
     )
     reasons = {"no_target": np.concatenate([is_missing(part) for part in target])}
     if weights is not None:
@@ -94,9 +94,9 @@ def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Lim
     used, left_out = leave_out(reasons)
     if params.missing == "error":
         shards.map(_refuse_gaps, shards.split(used), roles.features)
-    for plan, values in ((roles.offset, offset), (roles.order_by, order)):
-        if plan and values is not None:
-            check_present(values, used, plan.name)
+    for spec, values in ((roles.offset, offset), (roles.order_by, order)):
+        if spec and values is not None:
+            check_present(values, used, spec.name)
     if roles.weights and weights is not None:
         check_weights(weights, used, roles.weights.name)
 
@@ -148,8 +148,8 @@ def check_weights(weights: Floats, used: Flags, column: str, first_row: int = 0)
         raise Refusal("invalid_cell", detail, first_row + index + 1, column)
 
 
-def _read_levels(shards: Shards, plan: Plan) -> list[Levels]:
-    return shards.map(_read_column, None, plan)
+def _read_levels(shards: Shards, spec: ColumnSpec) -> list[Levels]:
+    return shards.map(_read_column, None, spec)
 
 
 def _number_levels(
@@ -164,8 +164,8 @@ def _number_levels(
     return tuple(found.levels), np.concatenate([part.recode(index) for part in parts])
 
 
-def _groups(shards: Shards, plan: Plan, used: Flags) -> Integers:
-    levels, groups = _number_levels(_read_levels(shards, plan), shards.split(used))
+def _groups(shards: Shards, spec: ColumnSpec, used: Flags) -> Integers:
+    levels, groups = _number_levels(_read_levels(shards, spec), shards.split(used))
     alone = (groups < 0) & used
     groups[alone] = len(levels) + np.arange(alone.sum())
     return groups
@@ -176,15 +176,15 @@ def _left_out_sentence(left_out: dict[str, int]) -> str:
     return f"Rows were left out of training: {counts}." if counts else ""
 
 
-def _read_column(shard: Shard, _: None, plan: Plan) -> Any:
-    return shard.read([plan]).columns[plan.name]
+def _read_column(shard: Shard, _: None, spec: ColumnSpec) -> Any:
+    return shard.read([spec]).columns[spec.name]
 
 
-def _gaps(shard: Shard, _: None, features: tuple[Plan, ...]) -> Flags:
+def _gaps(shard: Shard, _: None, features: tuple[ColumnSpec, ...]) -> Flags:
     return shard.frame(features).missing()
 
 
-def _refuse_gaps(shard: Shard, used: Flags, features: tuple[Plan, ...]) -> None:
+def _refuse_gaps(shard: Shard, used: Flags, features: tuple[ColumnSpec, ...]) -> None:
     frame = shard.frame(features)
     if not (gaps := frame.missing() & used).any():
         return

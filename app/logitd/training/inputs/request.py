@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from logitd.errors import Refusal
-from logitd.model.columns.frame import Plan
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.levels import natural_key
 from logitd.schemas.base import Notice
 from logitd.schemas.datasets import ColumnProfile, ColumnType, Profile
@@ -28,12 +28,12 @@ WHY_LEFT_OUT = {
 
 @dataclass(frozen=True)
 class Roles:
-    target: Plan
-    features: tuple[Plan, ...]
-    weights: Plan | None
-    offset: Plan | None
-    group_by: Plan | None
-    order_by: Plan | None
+    target: ColumnSpec
+    features: tuple[ColumnSpec, ...]
+    weights: ColumnSpec | None
+    offset: ColumnSpec | None
+    group_by: ColumnSpec | None
+    order_by: ColumnSpec | None
     warnings: list[Notice]
 
 
@@ -57,8 +57,8 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     if params.missing != "drop" and params.weights is None:  # Else a class may yet lose its rows.
         check_two_class_parameters(params, distinct or 0)
 
-    def plan(name: str | None, kind: ColumnType) -> Plan | None:
-        return None if name is None else _plan(columns[name], kind)
+    def spec(name: str | None, kind: ColumnType) -> ColumnSpec | None:
+        return None if name is None else _spec(columns[name], kind)
 
     features, warnings = _features(columns, params, others)
     check_degree(sum(feature.type == "numeric" for feature in features), params.degree, limits)
@@ -66,11 +66,11 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     if classes := _all_levels(target):
         check_named_classes(classes, target.spelling, params)
     return Roles(
-        target=_plan(target, "categorical"),
+        target=_spec(target, "categorical"),
         features=features,
-        weights=plan(params.weights, "numeric"),
-        offset=plan(params.offset, "numeric"),
-        group_by=plan(params.group_by, "categorical"),
+        weights=spec(params.weights, "numeric"),
+        offset=spec(params.offset, "numeric"),
+        group_by=spec(params.group_by, "categorical"),
         order_by=None if params.order_by is None else _order(columns[params.order_by], params),
         warnings=warnings,
     )
@@ -78,7 +78,7 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
 
 def _features(
     columns: dict[str, ColumnProfile], params: TrainParams, other_uses: list[str | None]
-) -> tuple[tuple[Plan, ...], list[Notice]]:
+) -> tuple[tuple[ColumnSpec, ...], list[Notice]]:
     excluded = {*params.exclude, *([] if params.features else other_uses)}
     left_out: dict[str, list[str]] = {}
     features = []
@@ -91,7 +91,7 @@ def _features(
         if column.left_out and not wanted:
             left_out.setdefault(column.left_out, []).append(name)
         else:
-            features.append(_plan(column, params.types.get(name, column.type)))
+            features.append(_spec(column, params.types.get(name, column.type)))
 
     warnings = [
         Notice(
@@ -110,9 +110,9 @@ def _features(
 
 
 def _check_references(
-    columns: dict[str, ColumnProfile], features: tuple[Plan, ...], params: TrainParams
+    columns: dict[str, ColumnProfile], features: tuple[ColumnSpec, ...], params: TrainParams
 ) -> None:
-    categories = {plan.name: plan for plan in features if plan.type == "categorical"}
+    categories = {spec.name: spec for spec in features if spec.type == "categorical"}
     for name, level in params.reference_levels.items():
         if name not in categories:
             detail = (
@@ -133,7 +133,7 @@ def _all_levels(column: ColumnProfile) -> list[str]:
     return sorted(levels, key=natural_key) if len(levels) == column.distinct else []
 
 
-def _order(column: ColumnProfile, params: TrainParams) -> Plan:
+def _order(column: ColumnProfile, params: TrainParams) -> ColumnSpec:
     kind = params.types.get(column.name, column.type)
     if kind not in ("numeric", "date"):
         detail = (
@@ -141,10 +141,10 @@ def _order(column: ColumnProfile, params: TrainParams) -> Plan:
             "Name another column, or give this one's type in `types`."
         )
         raise Refusal("invalid_parameter", detail, column=column.name)
-    return _plan(column, kind)
+    return _spec(column, kind)
 
 
-def _plan(column: ColumnProfile, kind: ColumnType) -> Plan:
+def _spec(column: ColumnProfile, kind: ColumnType) -> ColumnSpec:
     if column.problem and kind == column.type and kind != "categorical":
         raise Refusal.of(column.problem)
-    return Plan(name=column.name, type=kind, spelling=column.spelling)
+    return ColumnSpec(name=column.name, type=kind, spelling=column.spelling)

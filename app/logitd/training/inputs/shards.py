@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from logitd.core.arrays import Flags
 from logitd.core.design.blocks import Block, Blocks, LocalBlocks
 from logitd.core.threads import map_threads
-from logitd.model.columns.frame import Frame, Plan
+from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.columns.reading import read_frame
 from logitd.tables.storage.table import Part
 
@@ -38,13 +38,13 @@ class Shard:
     def cells(self, name: str) -> pa.Array:
         return self._part.read([name]).column(0)
 
-    def read(self, plans: Sequence[Plan]) -> Frame:
-        batch = self._part.read(list({plan.name: None for plan in plans}))
-        return read_frame(batch, plans, self.first_row)
+    def read(self, specs: Sequence[ColumnSpec]) -> Frame:
+        batch = self._part.read(list({spec.name: None for spec in specs}))
+        return read_frame(batch, specs, self.first_row)
 
-    def frame(self, plans: tuple[Plan, ...], rows: Flags | None = None) -> Frame:
-        names = tuple(plan.name for plan in plans)  # A job reads each feature in one way.
-        frame = self._kept.get(names) or self.read(plans)
+    def frame(self, specs: tuple[ColumnSpec, ...], rows: Flags | None = None) -> Frame:
+        names = tuple(spec.name for spec in specs)  # A job reads each feature in one way.
+        frame = self._kept.get(names) or self.read(specs)
         if self._keep:
             self._kept[names] = frame
         return frame if rows is None or rows.all() else frame.take(np.flatnonzero(rows))

@@ -102,7 +102,7 @@ def _inference(fitted: Fitted, objective: Objective) -> Inference:
         else:
             method += "; the model is too large for profile intervals"
 
-    order = np.argsort(np.append(-1, fitted.encoder.column_terms))
+    order = np.argsort(np.append(-1, fitted.encoder.matrix_order))
     errors, p_values, low, high = (
         np.where(np.isnan(errors), np.nan, values)[:, order]
         for values in (errors, tests.p_value, tests.ci_low, tests.ci_high)
@@ -154,7 +154,7 @@ def _term_reasons(fitted: Fitted, objective: Objective) -> dict[str, Flags]:
     if solution.separation:
         separated = solution.separation.unbounded
     if group := fitted.params.group_by:
-        own[:, 1:] = [term.kind == "level" and group in term.columns for term in fitted.terms]
+        own[:, 1:] = [term.kind == "level" and group in term.columns for term in fitted.regressors]
         own[:, 0] = own.any()  # The intercept is then the reference group's.
     return {
         ONE_GROUP: own & ~constant & ~collinear & ~separated,

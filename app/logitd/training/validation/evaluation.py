@@ -11,11 +11,11 @@ from logitd.core.metrics.metrics import measure
 from logitd.errors import Refusal
 from logitd.model.columns.frame import Frame
 from logitd.model.columns.levels import Levels, level_index
-from logitd.model.features.base import Caution
+from logitd.model.features.base import WarningCode
 from logitd.model.model import Model
 from logitd.model.prediction.files import labelled_frames
 from logitd.model.prediction.links import decide
-from logitd.model.prediction.notices import caution_notice
+from logitd.model.prediction.notices import warning_notice
 from logitd.schemas.base import Notice
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
@@ -32,7 +32,7 @@ class _Scored:
     scores: Floats
     weights: Floats
     left_out: Counter[str]
-    cautions: Counter[tuple[Caution, str]]
+    warnings: Counter[tuple[WarningCode, str]]
 
 
 def evaluate(model: Model, source: Path, options: ReadOptions, limits: Limits) -> Evaluation:
@@ -54,11 +54,11 @@ def evaluate(model: Model, source: Path, options: ReadOptions, limits: Limits) -
 def _warnings(model: Model, parts: list[_Scored]) -> list[Notice]:
     """A few rows out of range are to be expected, and are scored as they are."""
     features = {feature.plan.name: feature for feature in model.encoder.features}
-    counts = sum((part.cautions for part in parts), Counter[tuple[Caution, str]]())
+    counts = sum((part.warnings for part in parts), Counter[tuple[WarningCode, str]]())
     warnings = []
     for (code, name), count in counts.items():
         if code != "out_of_range":
-            warnings.append(warning := Notice(**caution_notice(code, features[name])))
+            warnings.append(warning := Notice(**warning_notice(code, features[name])))
             warning.detail += f" That holds for {count:,} of the rows."
     return warnings
 
@@ -70,8 +70,8 @@ def _score(model: Model, frame: Frame, first_row: int) -> _Scored:
         weights = frame.columns[model.weights.name]
         check_weights(weights, labels != MISSING, model.weights.name, first_row)
     used, left_out = leave_out({"no_target": labels == MISSING, "zero_weight": weights == 0})
-    scores, cautions = model.scores_with_cautions(frame, first_row)
-    counts = Counter({caution: int(rows[used].sum()) for caution, rows in cautions.items()})
+    scores, warnings = model.scores_with_warnings(frame, first_row)
+    counts = Counter({warning: int(rows[used].sum()) for warning, rows in warnings.items()})
     return _Scored(labels[used], scores[:, used], weights[used], Counter(left_out), counts)
 
 
