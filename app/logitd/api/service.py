@@ -20,6 +20,7 @@ from logitd.api.middleware.request_log import RequestLog
 from logitd.core.arrays import keep_freed_memory
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
+from logitd.serving import pools
 from logitd.serving.cache import ModelCache
 from logitd.serving.checks import select
 from logitd.store.store import Store
@@ -28,7 +29,7 @@ from logitd.worker.helpers import Helpers
 # A batch of rows comes and goes without a collection, yet evicted models do not linger.
 _COLLECTIONS = (10_000, 3, 3)
 _RETRY_SECONDS = 0.25
-_THREADS = 32  # They wait for the database and the disk; few ever run at once.
+_DATABASE_THREADS = 32  # Few ever run at once.
 
 _log = logging.getLogger(__name__)
 
@@ -50,13 +51,13 @@ class Service:
         try:
             yield stack.enter_context(self.store.files.scratch())
         finally:
-            await asyncio.to_thread(stack.close)  # Removing gigabytes takes a while.
+            await pools.DISK.run(stack.close)  # Removing gigabytes takes a while.
 
 
 @asynccontextmanager
 async def running(store: Store) -> AsyncIterator[Service]:
     loop = asyncio.get_running_loop()
-    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+    loop.set_default_executor(ThreadPoolExecutor(_DATABASE_THREADS))
     gc.set_threshold(*_COLLECTIONS)
     keep_freed_memory()
     with ExitStack() as stack:

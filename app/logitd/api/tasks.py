@@ -32,6 +32,7 @@ class Source:
     path: Path
     filename: str | None
     options: ReadOptions
+    size: int
 
 
 def json_fields(path: Path, schema: type[Schema], query: dict[str, Any]) -> tuple[Schema, set[str]]:

@@ -5,6 +5,7 @@ from collections import OrderedDict
 
 from logitd.errors import Refusal
 from logitd.model.storage import load_model
+from logitd.serving import pools
 from logitd.serving.flights import Flights
 from logitd.serving.resolver import Resolver
 from logitd.serving.served import Served
@@ -41,7 +42,7 @@ class ModelCache:
         return await self.get(ref)
 
     async def _load(self, identity: Identity) -> Served:
-        served = await asyncio.to_thread(_read, self._store, identity)
+        served = await pools.MODELS.run(_read, self._store, identity)
         self._models[served.id] = served
         self._size += served.size
         while self._size > self._store.settings.model_cache_size and len(self._models) > 1:

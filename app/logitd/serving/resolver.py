@@ -8,6 +8,7 @@ import threading
 from collections import OrderedDict
 
 from logitd.errors import Refusal
+from logitd.serving import pools
 from logitd.serving.flights import Flights
 from logitd.store import models
 from logitd.store.references import Identity
@@ -55,7 +56,7 @@ class Resolver:
 
     async def _look_up(self, ref: str, generation: int) -> Identity:
         try:
-            identity = await asyncio.to_thread(models.resolve, self._store, ref)
+            identity = await pools.REFERENCES.run(models.resolve, self._store, ref)
         except Refusal as refusal:
             was_away, self._away = self._away, _is_outage(refusal)
             if not self._away:

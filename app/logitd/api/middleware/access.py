@@ -6,6 +6,7 @@ from functools import cache
 
 from logitd.api.middleware.loopback import check_local, is_loopback
 from logitd.errors import Refusal
+from logitd.serving import pools
 from logitd.store import keys
 from logitd.store.store import Store
 
@@ -35,7 +36,7 @@ class Access:
         self.changed = asyncio.Event()
 
     async def refresh(self) -> None:
-        self._keyring = await asyncio.to_thread(keys.keyring, self._store)
+        self._keyring = await pools.KEYS.run(keys.keyring, self._store)
 
     def check(
         self, needed: keys.Scope | None, headers: Mapping[bytes, bytes], address: tuple[str, int]

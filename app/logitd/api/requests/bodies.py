@@ -1,7 +1,7 @@
 """Request bodies: a small one in memory, a large one block by block, and neither past its limit."""
 
 import re
-from asyncio import FIRST_COMPLETED, ensure_future, to_thread, wait
+from asyncio import FIRST_COMPLETED, ensure_future, wait
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -10,6 +10,7 @@ from starlette.requests import Request
 
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
+from logitd.serving import pools
 
 Result = TypeVar("Result")
 
@@ -94,7 +95,7 @@ class Body:
         await self._fill(_DRAINED_BYTES)
         while self._chunks:
             chunks, self._chunks = self._chunks, []
-            consuming = ensure_future(to_thread(list, map(consume, chunks)))
+            consuming = ensure_future(pools.DISK.run(list, map(consume, chunks)))
             try:
                 await self._fill(self._size + _DRAINED_BYTES)
             finally:

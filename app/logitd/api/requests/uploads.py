@@ -3,8 +3,8 @@
 The table is written to disk once, and decoded only by a helper process.
 """
 
-import asyncio
 import re
+from asyncio import to_thread
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -30,6 +30,7 @@ from logitd.api.service import Service, service_of
 from logitd.errors import Refusal
 from logitd.schemas.bodies import FileFields, TableFields
 from logitd.schemas.datasets import ReadOptions
+from logitd.serving import pools
 from logitd.serving.checks import Schema, select, validate
 from logitd.store import datasets
 
@@ -58,6 +59,10 @@ class Upload(Generic[Schema]):
             raise Refusal("invalid_parameter", detail)
         return self.folder / _FILE
 
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size
+
 
 @asynccontextmanager
 async def received(
@@ -76,10 +81,15 @@ async def source_of(service: Service, upload: Upload[Schema]) -> tasks.Source:
     options = select(upload.fields, ReadOptions)
     if (dataset := named_dataset(upload)) is None:
         given = upload.fields.filename if isinstance(upload.fields, FileFields) else None
-        return tasks.Source(upload.path, _plain_name(given or upload.filename), options)
-    stored = await asyncio.to_thread(datasets.original, service.store, dataset, upload.folder)
+        return tasks.Source(
+            upload.path, _plain_name(given or upload.filename), options, upload.size
+        )
+    size = (await to_thread(datasets.get, service.store, dataset)).size
+    stored = await pools.file_store(size).run(
+        datasets.original, service.store, dataset, upload.folder
+    )
     options = stored.options.model_copy(update=options.model_dump(exclude_none=True))
-    return tasks.Source(stored.path, stored.filename, options)
+    return tasks.Source(stored.path, stored.filename, options, size)
 
 
 def named_dataset(upload: Upload[Schema]) -> str | None:
@@ -110,7 +120,7 @@ async def _read_body(
     await body.save(path)
     if not whole and _holds_fields(kind, start):
         json_limit(service.limits).check(path.stat().st_size)
-        run = service.helpers.run if small is None else asyncio.to_thread
+        run = service.helpers.run if small is None else pools.DISK.run
         fields, table = await run(tasks.json_fields, path, schema, form_values(schema, query))
         return Upload(fields, folder, bool(table), has_y="y" in table)
     if not whole and kind == FORM_TYPE and small and b"=" in small and b"\n" not in small:

@@ -1,6 +1,5 @@
 """Stored tables."""
 
-from asyncio import to_thread
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
@@ -14,6 +13,7 @@ from logitd.api.service import Serving
 from logitd.schemas.base import Page
 from logitd.schemas.bodies import FileFields, Rows
 from logitd.schemas.datasets import Dataset
+from logitd.serving import pools
 from logitd.store import datasets, spreads
 from logitd.tables.storage.table import MAX_PREVIEW_ROWS
 
@@ -33,7 +33,7 @@ async def add_dataset(request: Request, response: Response, service: Serving) ->
         source, folder = await source_of(service, upload), upload.folder / "table"
         profile = await service.helpers.run(tasks.read, source, folder, service.limits)
         draft = datasets.Draft(source.path, folder, profile, source.filename, source.options)
-        dataset = await to_thread(datasets.add, service.store, draft)
+        dataset = await pools.file_store(source.size).run(datasets.add, service.store, draft)
     response.headers["Location"] = f"/datasets/{dataset.id}"
     return dataset
 
@@ -53,12 +53,13 @@ def get_dataset(service: Serving, id: Id) -> Dataset:
 
 
 @router.get("/{id}/rows")
-def get_rows(service: Serving, id: Id, limit: RowCount = 20, spread: Spread = False) -> Rows:
+async def get_rows(service: Serving, id: Id, limit: RowCount = 20, spread: Spread = False) -> Rows:
     """The first rows, as they were read; or with `spread`, rows from all over the table."""
-    return Rows(items=(spreads.spread if spread else datasets.preview)(service.store, id, limit))
+    read = spreads.spread if spread else datasets.preview
+    return Rows(items=await pools.file_store().run(read, service.store, id, limit))
 
 
 @router.delete("/{id}", status_code=204)
-def delete_dataset(service: Serving, id: Id) -> None:
+async def delete_dataset(service: Serving, id: Id) -> None:
     """Remove the dataset and its bytes, unless a job still needs it."""
-    datasets.delete(service.store, id)
+    await pools.file_store().run(datasets.delete, service.store, id)

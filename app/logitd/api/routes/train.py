@@ -20,6 +20,7 @@ from logitd.schemas.bodies import TrainFields
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.jobs import Job
 from logitd.schemas.params import TrainParams
+from logitd.serving import pools
 from logitd.serving.checks import select
 from logitd.store import datasets, jobs
 
@@ -70,11 +71,14 @@ def _job_response(job: Job, status: int) -> Response:
 async def _replay_or_submit(service: Service, upload: Upload[TrainFields], key: str | None) -> Job:
     params, idempotency = _params(upload), None
     if key:
-        idempotency = jobs.Idempotency(key, await to_thread(_fingerprint, upload))
+        idempotency = jobs.Idempotency(key, await pools.DISK.run(_fingerprint, upload))
         if job := await to_thread(jobs.replay, service.store, idempotency):
             return job
     dataset = await _checked_dataset(service, upload, params)
-    return await to_thread(jobs.submit, service.store, params, dataset, idempotency)
+    if isinstance(dataset, str):
+        return await to_thread(jobs.submit, service.store, params, dataset, idempotency)
+    pool = pools.file_store(dataset.original.stat().st_size)
+    return await pool.run(jobs.submit, service.store, params, dataset, idempotency)
 
 
 def _params(upload: Upload[TrainFields]) -> TrainParams:
