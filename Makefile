@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OLDEST := .venv/oldest
+TESTS ?= --numprocesses auto --maxprocesses 6
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test lint bench chaos
+.PHONY: run test lint oldest bench chaos
 
 run: .venv/.run  ## Start the service on http://localhost:8000
 	$(BIN)/logitd serve
@@ -16,6 +18,15 @@ lint: .venv/.test .venv/.lint  ## Check style, types and the direction of import
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+oldest: .venv/.test  ## Test the lowest declared versions, and exports in ONNX Runtime 1.17
+	uv venv --quiet --clear --python $(BIN)/python $(OLDEST)/logitd
+	uv venv --quiet --clear --python $(BIN)/python $(OLDEST)/onnx
+	uv pip compile --quiet pyproject.toml --extra dask --resolution lowest-direct \
+		--python $(BIN)/python --no-deps > $(OLDEST)/lowest.txt
+	uv pip install --quiet --python $(OLDEST)/logitd --constraint $(OLDEST)/lowest.txt --editable '.[test]'
+	uv pip install --quiet --python $(OLDEST)/onnx onnxruntime==1.17.0 'numpy<2'
+	ONNX_RUNTIME_PYTHON=$(OLDEST)/onnx/bin/python $(OLDEST)/logitd/bin/pytest $(TESTS)
 
 bench: .venv/.bench  ## Time fitting beside its peers
 	$(BIN)/python -m benchmarks.fitting

@@ -112,7 +112,7 @@ def test_sql_and_onnx_exports_run(http, churn):
         database.execute(f"CREATE TABLE people (id, {', '.join(CUSTOMER)})")
         database.execute("INSERT INTO people VALUES (7, ?, ?, ?, ?)", list(CUSTOMER.values()))
         row = database.execute(sql).fetchone()
-    assert (row[0], row[-1]) == (7, pytest.approx(expected))
+    assert (row[0], row[-2]) == (7, pytest.approx(expected))
     session = onnxruntime.InferenceSession(http.get(f"/models/{churn}/export?format=onnx").content)
     assert [each.name for each in session.get_inputs()] == list(CUSTOMER)
     refused(http.get(f"/models/{churn}/export?format=pickle"), 422, "invalid_parameter")

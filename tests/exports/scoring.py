@@ -1,18 +1,22 @@
 """Models with awkward features, and ways to run their exports for real."""
 
 import json
+import os
 import sqlite3
+import subprocess
 from contextlib import closing
 from datetime import datetime
 
+import duckdb
 import numpy as np
-import onnxruntime
 import psycopg
+import pyarrow as pa
 from psycopg import sql
 
 from logitd.exports.onnx import export_onnx
 from logitd.exports.sql import export_sql
 from logitd.schemas.predictions import PredictOptions
+from tests.exports import onnx_runner
 from tests.model.building import encoder_of, model_of, plan, rows_of
 from tests.support.predicting import Predictor
 
@@ -113,6 +117,26 @@ def predicted(model, columns):
     return [answer["label"] for answer in answers], np.array(probabilities)
 
 
+def warnings_of(model, columns):
+    """As a scored file has them."""
+    return [
+        "; ".join(f"{each['code']}: {each['columns'][0]}" for each in answer.get("warnings") or ())
+        or None
+        for answer in Predictor(model).many(rows_of(columns), PredictOptions())
+    ]
+
+
+def run_duckdb(model, columns, types=None, **options):
+    dates = {plan.name: "timestamptz" for plan in model.plans if plan.type == "date"}
+    kinds, names = dates | (types or {}), {c: sql.Identifier(c).as_string() for c in columns}
+    typed = (f"CAST({n} AS {kinds[c]}) AS {n}" if c in kinds else n for c, n in names.items())
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+        database.execute("SET timezone = 'Asia/Kolkata'")  # The answers must not depend on it.
+        database.register("cells", pa.table(columns))
+        database.execute(f"CREATE TABLE input AS SELECT {', '.join(typed)} FROM cells")
+        return _answer(database.execute(export_sql(model, "duckdb", **options)))
+
+
 def run_sqlite(model, columns, _url=None, **options):
     """The names of the answer's columns, and its rows."""
     with closing(sqlite3.connect(":memory:")) as database:
@@ -144,14 +168,16 @@ def run_postgresql(model, columns, url, types=None, **options):
 
 
 def run_onnx(model, columns, optimized=True):
-    options = onnxruntime.SessionOptions()
-    if not optimized:
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(export_onnx(model), options)
-    assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == list(model.classes)
+    """In this process, or under the Python that ONNX_RUNTIME_PYTHON names."""
     inputs = {plan.name: _tensor(plan, columns[plan.name]) for plan in model.plans}
-    labels, probabilities = session.run(None, inputs)
-    return labels.tolist(), probabilities
+    if python := os.environ.get("ONNX_RUNTIME_PYTHON"):
+        command = [python, onnx_runner.__file__, json.dumps([inputs, optimized])]
+        ran = subprocess.run(command, input=export_onnx(model), stdout=subprocess.PIPE, check=True)
+        classes, labels, probabilities = json.loads(ran.stdout)
+    else:
+        classes, labels, probabilities = onnx_runner.run(export_onnx(model), inputs, optimized)
+    assert classes == list(model.classes)
+    return labels, np.reshape(probabilities, (-1, len(classes)))
 
 
 def _answer(cursor):
@@ -160,7 +186,7 @@ def _answer(cursor):
 
 def _tensor(plan, cells):
     if plan.type == "categorical":
-        return np.array(["" if cell is None else str(cell) for cell in cells], object)
+        return ["" if cell is None else str(cell) for cell in cells]
     if plan.type == "date":
         cells = [cell and datetime.fromisoformat(cell).timestamp() for cell in cells]
-    return np.array(cells, float)
+    return cells

@@ -16,6 +16,30 @@ from tests.exports.scoring import (
 )
 from tests.model.building import encoder_of, mixed_model, model_of, plan
 
+# What `make oldest` has run in ONNX Runtime 1.17, by type. Run it again before adding one: that
+# version lacks many operators in double precision, and fuses some pairs into one that it lacks.
+RUN_IN_OLDEST = {
+    "BOOL": "And Cast Not Or Squeeze",
+    "DOUBLE": "Add ArgMax Cast Concat Div Equal Floor Gather Gemm GreaterOrEqual Identity IsNaN "
+    "LabelEncoder Mul Reshape Sigmoid Softmax Sub Sum Where",
+    "INT64": "Add Equal Mod Where",
+    "INT8": "Cast Gather",
+    "STRING": "Cast Concat Gather Identity LabelEncoder RegexFullMatch Reshape Slice "
+    "StringConcat StringNormalizer StringSplit Where",
+}
+
+
+def operators(model):
+    """Each with the type of its first input, or for a choice of what it chooses."""
+    graph = onnx.shape_inference.infer_shapes(onnx.load_from_string(export_onnx(model))).graph
+    types = {v.name: v.type.tensor_type.elem_type for v in (*graph.input, *graph.value_info)}
+    types |= {constant.name: constant.data_type for constant in graph.initializer}
+    for node in graph.node:
+        yield (
+            onnx.TensorProto.DataType.Name(types[node.input[node.op_type == "Where"]]),
+            node.op_type,
+        )
+
 
 def assert_agrees(model, columns):
     onnx.checker.check_model(export_onnx(model), full_check=True)
@@ -61,6 +85,14 @@ def test_an_offset_is_added_and_a_row_without_one_has_no_prediction():
     labels, probabilities = run_onnx(model, awkward_rows() | {"exposure": [None] * 200})
     assert set(labels) == {""}
     assert np.isnan(probabilities).all()
+
+
+def test_the_graph_keeps_to_what_the_oldest_runtime_loads():
+    binary = awkward_model(2, {"degree": 2}, decision_shift=np.ones(1))
+    used = {*operators(binary), *operators(awkward_model(3))}
+    assert used <= {(kind, name) for kind, names in RUN_IN_OLDEST.items() for name in names.split()}
+    file = onnx.load_from_string(export_onnx(binary))
+    assert (file.ir_version, [opset.version for opset in file.opset_import]) == (9, [20, 4])
 
 
 def test_a_text_feature_is_refused_by_name():

@@ -3,6 +3,7 @@
 import sqlite3
 from functools import partial
 
+import duckdb
 import msgspec
 import numpy as np
 import psycopg
@@ -18,25 +19,28 @@ from tests.exports.scoring import (
     awkward_rows,
     predicted,
     respelled,
+    run_duckdb,
     run_postgresql,
     run_sqlite,
+    warnings_of,
 )
 from tests.model.building import encoder_of, mixed_model, model_of, plan
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", "postgresql", "duckdb"])
 def run(request):
-    if request.param == "sqlite":
-        return run_sqlite
+    if request.param != "postgresql":
+        return {"sqlite": run_sqlite, "duckdb": run_duckdb}[request.param]
     return partial(run_postgresql, url=request.getfixturevalue("postgres_url"))
 
 
 def assert_agrees(run, model, columns):
     names, rows = run(model, columns)
     labels, probabilities = predicted(model, columns)
-    assert names == ["label", *(f"probability_{name}" for name in model.classes)]
+    assert names == ["label", *(f"probability_{name}" for name in model.classes), "warnings"]
     assert [row[0] for row in rows] == labels
-    np.testing.assert_allclose([row[1:] for row in rows], probabilities, rtol=0, atol=1e-12)
+    assert [row[-1] for row in rows] == warnings_of(model, columns)
+    np.testing.assert_allclose([row[1:-1] for row in rows], probabilities, rtol=0, atol=1e-12)
 
 
 def numeric_model(names, classes=2, **fields):
@@ -81,13 +85,18 @@ def test_labels_follow_the_threshold_and_the_class_weights(run, shift):
 def test_an_offset_is_added_and_a_row_without_one_has_no_prediction(run):
     model, columns = numeric_model(["x"], offset=plan("exposure", "numeric"))
     assert_agrees(run, model, columns | {"exposure": [0.5, -3.0, 800.0, -800.0, 0.0]})
-    assert run(model, {"x": [1.0, 1.0], "exposure": [None, 1.0]})[1][0] == (None, None, None)
+    assert run(model, {"x": [1.0, 1.0], "exposure": [None, 1.0]})[1][0][:3] == (None,) * 3
 
 
-def test_many_features_and_classes_stay_within_the_databases_limits(run):
+# DuckDB has no such limits on a row, and takes seconds to plan so wide a query.
+@pytest.mark.parametrize("run", ["sqlite", "postgresql"], indirect=True)
+def test_many_features_stay_within_the_databases_limits(run):
     model, columns = numeric_model([f"x{at}" for at in range(1200)])
     # As doubles, they would not fit in a row of PostgreSQL.
     assert_agrees(run, model, {name: list(map(round, cells)) for name, cells in columns.items()})
+
+
+def test_many_classes_stay_within_the_databases_limits(run):
     assert_agrees(run, *numeric_model(["x"], classes=201))
 
 
@@ -98,9 +107,34 @@ def test_kept_columns_come_first_whatever_they_are_called(run):
     assert [row[:2] for row in rows] == list(zip("abcde", columns["x0"], strict=True))
 
 
+def test_a_column_of_booleans_feeds_a_feature_of_zeros_and_ones(run):
+    model = model_of(encoder_of({"member": [0, 1, 1]}, [plan("member", "numeric")]))
+    rows = run(model, {"member": [True, False, None]})[1]
+    np.testing.assert_allclose(
+        [r[1:3] for r in rows], predicted(model, {"member": [1, 0, None]})[1]
+    )
+    assert_agrees(run, model, {"member": [0.1 + 0.2, 1.0, 7.0, None]})
+
+
+def test_a_row_names_each_of_its_warnings(run):
+    plans = [plan("city", "categorical"), plan("age", "numeric")]
+    model = model_of(encoder_of({"city": ["Oslo", "Lima"], "age": [0.1, 60.7]}, plans))
+    rows = run(model, {"city": ["Oslo", "Rome", None], "age": [60.7, None, 61.0]})[1]
+    expected = [None, "unseen_level: city; imputed: age", "imputed: city; out_of_range: age"]
+    assert [row[-1] for row in rows] == expected
+
+
+def test_duckdb_reads_other_column_types():
+    types = {"rank": "decimal(20, 10)", "größe": "hugeint", "joined": "timestamp"}
+    columns = {name: cells[20:] for name, cells in awkward_rows().items()}
+    assert_agrees(partial(run_duckdb, types=types), awkward_model(), columns)
+    columns["joined"] = [moment and moment[:10] for moment in columns["joined"]]
+    assert_agrees(partial(run_duckdb, types={"joined": "date"}), awkward_model(), columns)
+
+
 def test_an_absent_column_is_an_error(run):
     model, columns = numeric_model(["age"])
-    with pytest.raises((sqlite3.OperationalError, psycopg.errors.UndefinedColumn)):
+    with pytest.raises((sqlite3.OperationalError, psycopg.errors.UndefinedColumn, duckdb.Error)):
         run(model, {"aeg": columns["age"]})
 
 
@@ -115,7 +149,8 @@ def test_sqlite_reads_numbers_held_as_text_and_never_guesses_at_other_text():
     columns = {name: cells[20:24] for name, cells in awkward_rows().items()}
     assert_agrees(run_sqlite, model, columns | {"age": ["41.5", "", " ", "?"]})
     unreadable = {"age": ["$41", "4 1", 1.0, 1.0], "joined": [None, None, "03/04/2025", 20250304]}
-    assert run_sqlite(model, columns | unreadable)[1] == [(None, None, None)] * 4
+    rows = run_sqlite(model, columns | unreadable)[1]
+    assert [row[:3] for row in rows] == [(None, None, None)] * 4
 
 
 @pytest.mark.parametrize(

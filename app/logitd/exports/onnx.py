@@ -1,15 +1,180 @@
-"""A model as an ONNX file, which needs the `onnx` extra."""
+"""A model as ONNX operators, in double precision throughout."""
 
-from importlib.util import find_spec
+import json
+import math
+import re
+from collections.abc import Sequence
+from functools import cached_property, partial, reduce
 
-from logitd.exports.translation import not_exportable
+import numpy as np
+from onnx import TensorProto
+
+from logitd.core.arrays import Floats
+from logitd.exports.onnx_graph import Graph, strings
+from logitd.exports.translation import NO_NUMBER, NUMBER, Positions, translate
+from logitd.model.columns.frame import Plan
+from logitd.model.features.categorical import Categorical
+from logitd.model.features.date import Unit
+from logitd.model.features.numeric import Measured
 from logitd.model.model import Model
+from logitd.schemas.params import DEFAULT_THRESHOLD
+from logitd.tables.cells.cells import missing_numbers
+
+# The calendar repeats every 400 years, which are this many days. Day 0 was a Thursday.
+CYCLE_DAYS, FIRST_WEEKDAY = 146_097, 3
+# Runs of spaces become one between this many of a level's first words.
+MOST_WORDS = 16
 
 
 def export_onnx(model: Model) -> bytes:
     """One input a feature; the outputs `label` and `probabilities`."""
-    if find_spec("onnx") is None:
-        raise not_exportable("This server cannot write ONNX. Install `logitd[onnx]` on it")
-    from logitd.exports.onnx_model import build_model
+    types = {"categorical": TensorProto.STRING}
+    graph = Graph({plan.name: types.get(plan.type, TensorProto.DOUBLE) for plan in model.plans})
+    writer = _ScoreWriter(graph, [f for f in model.encoder.features if isinstance(f, Categorical)])
+    translate(model, writer)
+    op, scores = graph.op, writer.scores(model.intercept)
 
-    return build_model(model)
+    shifted = scores if model.decision_shift is None else op("Add", scores, model.decision_shift)
+    if len(model.classes) == 2:
+        probabilities = op("Sigmoid", op("Mul", scores, [-1.0, 1.0]))
+        threshold = DEFAULT_THRESHOLD if model.threshold is None else model.threshold
+        positive = op("GreaterOrEqual", op("Sigmoid", shifted), float(threshold))
+        chosen = op("Cast", op("Squeeze", positive, [1]), to=TensorProto.INT64)
+    else:
+        probabilities = op("Softmax", scores, axis=1)
+        chosen = op("ArgMax", shifted, axis=1, keepdims=0)
+    unscored = op("IsNaN", op("Gather", probabilities, 0, axis=1))
+    labels = op("Gather", strings([*model.classes, ""]), op("Where", unscored, -1, chosen))
+
+    graph.output("label", labels, TensorProto.STRING)
+    graph.output("probabilities", probabilities, TensorProto.DOUBLE, len(model.classes))
+    return graph.serialize({"classes": json.dumps(model.classes)})
+
+
+class _ScoreWriter:
+    """Values are [n], and scores [n, k]."""
+
+    def __init__(self, graph: Graph, categorical: list[Categorical]) -> None:
+        self._graph, self._op = graph, graph.op
+        self._categorical = {feature.plan.name: at for at, feature in enumerate(categorical)}
+        words = (len(level.split()) for feature in categorical for level in feature.levels)
+        self._words = min(max(words, default=1), MOST_WORDS)
+        self._terms: list[str] = []
+        self._weights: list[Floats] = []
+        self._looked_up: list[str] = []
+
+    def scores(self, intercept: Floats) -> str:
+        op, parts = self._op, list(self._looked_up)
+        if self._terms:
+            stacked = op("Reshape", op("Concat", *self._terms, axis=0), [len(self._terms), -1])
+            # Runtimes before 1.26 fuse Transpose and MatMul into an operator that lacks doubles.
+            parts.append(op("Gemm", stacked, np.array(self._weights), transA=1))
+        return op("Sum", *parts, intercept)
+
+    def number(self, feature: Measured) -> str:
+        return self._filled(feature.plan, feature.mean)
+
+    def offset(self, plan: Plan) -> str:
+        return self._filled(plan, math.nan)
+
+    def missing(self, plan: Plan) -> str:
+        return self._op("Cast", self._absent(plan), to=TensorProto.DOUBLE)
+
+    def minus(self, value: str, origin: float) -> str:
+        return self._op("Sub", value, origin)
+
+    def product(self, values: Sequence[str]) -> str:
+        return reduce(partial(self._op, "Mul"), values)
+
+    def add_term(self, value: str, weights: Floats) -> None:
+        self._terms.append(value)
+        self._weights.append(weights)
+
+    def add_levels(self, feature: Categorical, positions: Positions, table: Floats) -> None:
+        plan = feature.plan
+        op, row = self._op, self._categorical[plan.name]
+        # Gather would be plainer, but ONNX Runtime 1.32 copies only the first text of a row.
+        trimmed, lowered = (
+            op("Reshape", op("Slice", texts, [row], [row + 1]), [-1]) for texts in self._texts
+        )
+        unseen = table.shape[1] - 1
+        found = self._graph.look_up(lowered, _with_other_spaces(positions.texts), unseen)
+        if positions.numbers:
+            plain, code = (op("RegexFullMatch", trimmed, pattern=p) for p in (NUMBER, NO_NUMBER))
+            is_number = op("And", plain, op("Not", code))
+            value = op(
+                "Cast", op("Where", is_number, trimmed, strings(["0"])), to=TensorProto.DOUBLE
+            )
+            by_value = self._graph.look_up_numbers(value, positions.numbers, unseen)
+            found = op("Where", is_number, by_value, found)
+        if markers := dict.fromkeys(plan.spelling.na_values, 1):
+            marked = self._graph.look_up(trimmed, _with_other_spaces(markers), 0)
+            found = op("Where", op("Equal", marked, 1), positions.texts[""], found)
+        self._looked_up.append(op("Gather", table.T, found))
+
+    def add_calendar(self, plan: Plan, unit: Unit, table: Floats) -> None:
+        op = self._op
+        hours = op("Floor", op("Div", self._filled(plan, 0.0), 3600.0))
+        counted = hours if unit == "hour" else op("Floor", op("Div", hours, 24.0))
+        counted = op("Cast", counted, to=TensorProto.INT64)
+        if unit == "month":
+            index = self._month(counted)
+        elif unit == "weekday":
+            index = op("Mod", op("Add", counted, FIRST_WEEKDAY), 7)
+        else:
+            index = op("Mod", counted, 24)
+        self._looked_up.append(op("Gather", table.T, op("Where", self._absent(plan), -1, index)))
+
+    def _month(self, days: str) -> str:
+        months = np.arange(CYCLE_DAYS).astype("datetime64[D]").astype("datetime64[M]").astype(int)
+        month = self._op("Gather", (months % 12).astype(np.int8), self._op("Mod", days, CYCLE_DAYS))
+        return self._op("Cast", month, to=TensorProto.INT64)
+
+    def _filled(self, plan: Plan, fill: float) -> str:
+        return self._op("Where", self._absent(plan), fill, plan.name)
+
+    def _absent(self, plan: Plan) -> str:
+        absent = self._op("IsNaN", plan.name)
+        for marker in sorted(missing_numbers(plan.spelling.na_values)):
+            absent = self._op("Or", absent, self._op("Equal", plan.name, marker))
+        return absent
+
+    @cached_property
+    def _texts(self) -> tuple[str, str]:
+        """[categorical features, n]: the cells trimmed, and single-spaced in lower case."""
+        op = self._op
+        # Splitting gives as many columns as the longest text has words, so a full one is added.
+        cells = op("Concat", strings(["word " * self._words]), *self._categorical, axis=0)
+        trimmed = self._trimmed(cells)
+        spaced = self._single_spaced(trimmed) if self._words > 1 else trimmed
+        lowered = op(
+            "StringNormalizer", spaced, case_change_action="LOWER", is_case_sensitive=1, locale="C"
+        )
+
+        def by_feature(texts: str) -> str:
+            given = op("Slice", texts, [1], [np.iinfo(np.int64).max])
+            return op("Reshape", given, [len(self._categorical), -1])
+
+        return by_feature(trimmed), by_feature(lowered)
+
+    def _trimmed(self, texts: str) -> str:
+        return self._op("Reshape", self._op("StringSplit", texts, maxsplit=0), [-1])
+
+    def _single_spaced(self, texts: str) -> str:
+        op = self._op
+        words = op("StringSplit", texts, maxsplit=self._words - 1)
+        joined, *rest = (op("Slice", words, [at], [at + 1], [1]) for at in range(self._words))
+        for word in rest:
+            joined = op("StringConcat", op("StringConcat", joined, strings([" "])), word)
+        return self._trimmed(op("Reshape", joined, [-1]))
+
+
+def _with_other_spaces(positions: dict[str, int]) -> dict[str, int]:
+    """To ONNX Runtime, any white space but the plain one is a letter."""
+    keys = {}
+    for text, at in positions.items():
+        keys[f"\t{text}"] = keys[f"{text}\t"] = keys[f"{text}\xa0"] = keys[text] = at
+        if " " in text:
+            spaced = re.sub(" +", " ", text, count=MOST_WORDS - 1)
+            keys |= {spaced.replace(" ", space): at for space in " \t\n\xa0"}
+    return keys

@@ -9,10 +9,9 @@ from logitd.exports.dialects import (
     Dialect,
     Syntax,
     identifier,
-    number_literal,
     text_literal,
 )
-from logitd.exports.sql_scores import SOURCE, ScoreWriter, column
+from logitd.exports.sql_scores import SEPARATOR, SOURCE, ScoreWriter, column
 from logitd.exports.translation import not_exportable, translate
 from logitd.model.model import Model
 from logitd.schemas.params import DEFAULT_THRESHOLD
@@ -30,9 +29,9 @@ Step = dict[str, str]
 def export_sql(
     model: Model, dialect: Dialect = "postgresql", table: str = "input", keep: Sequence[str] = ()
 ) -> str:
-    """For each row of `table`: the columns in `keep`, the label, and each class's probability."""
+    """For each row of `table`: the columns in `keep`, the label, probabilities, warnings."""
     syntax = SYNTAX[dialect]
-    answers = ["label", *(f"probability_{name}" for name in model.classes)]
+    answers = ["label", *(f"probability_{name}" for name in model.classes), "warnings"]
     _check_request(table, keep, answers, syntax)
     _check_model(model, answers, syntax)
 
@@ -41,7 +40,9 @@ def export_sql(
     sums = {f"score{at}": _sum(parts) for at, parts in enumerate(writer.parts)}
     link = _logistic if len(sums) == 1 else _softmax
     later, results = link(model, list(sums), syntax)
-    steps = {"cells": writer.cells, "scores": sums, **later}
+    steps = {"cells": writer.cells, "scores": sums | {"warnings": _joined(writer.warnings)}}
+    steps |= {name: step | _unchanged(["warnings"]) for name, step in later.items()}
+    results.append(f"nullif(substr(warnings, {len(SEPARATOR) + 1}), '')")
     if len(keep) + max(len(results), *map(len, steps.values())) > MAX_COLUMNS:
         reason = f"The query would need over {MAX_COLUMNS:,} columns. Train with fewer features"
         raise not_exportable(reason)
@@ -50,7 +51,7 @@ def export_sql(
     kept = {f"kept{at}": column(name) for at, name in enumerate(keep)}
     queries = []
     for name, step in steps.items():
-        queries.append(f"logitd_{name} AS (\n{_select(kept | step, source)} {syntax.fence}\n)")
+        queries.append(f"logitd_{name} AS (\n{_select(kept | step, source)}{syntax.fence}\n)")
         source, kept = f"logitd_{name}", _unchanged(list(kept))
     final = dict(zip(map(identifier, [*keep, *answers]), [*kept, *results], strict=True))
     steps_text = ", ".join(queries)
@@ -61,7 +62,7 @@ def _logistic(model: Model, scores: list[str], syntax: Syntax) -> tuple[dict[str
     """The further steps, then the label and the probabilities."""
     negative, positive = (text_literal(name, syntax) for name in model.classes)
     threshold = DEFAULT_THRESHOLD if model.threshold is None else model.threshold
-    decided = f"{_sigmoid(_shifted(model, scores)[0])} >= {number_literal(threshold)}"
+    decided = f"{_sigmoid(_shifted(model, scores, syntax)[0])} >= {syntax.literal(threshold)}"
     label = f"CASE {decided} WHEN true THEN {positive} WHEN false THEN {negative} END"
     return {}, [label, _sigmoid(f"-{scores[0]}"), _sigmoid(scores[0])]
 
@@ -70,7 +71,7 @@ def _softmax(model: Model, scores: list[str], syntax: Syntax) -> tuple[dict[str,
     def greatest(values: list[str]) -> str:
         return _in_runs(values, lambda run: f"{syntax.greatest}({', '.join(run)})")
 
-    shifted = _shifted(model, scores)
+    shifted = _shifted(model, scores, syntax)
     choices = "".join(
         f"\n      WHEN {score} THEN {text_literal(name, syntax)}"
         for score, name in zip(shifted, model.classes, strict=True)
@@ -85,11 +86,11 @@ def _softmax(model: Model, scores: list[str], syntax: Syntax) -> tuple[dict[str,
     return steps, ["label", *(f"{name} / total" for name in odds)]
 
 
-def _shifted(model: Model, scores: list[str]) -> list[str]:
+def _shifted(model: Model, scores: list[str], syntax: Syntax) -> list[str]:
     if model.decision_shift is None:
         return scores
     pairs = zip(scores, model.decision_shift, strict=True)
-    return [f"{score} + {number_literal(shift)}" for score, shift in pairs]
+    return [f"{score} + {syntax.literal(shift)}" for score, shift in pairs]
 
 
 def _sigmoid(score: str) -> str:
@@ -105,6 +106,10 @@ def _exp(value: str) -> str:
 
 def _sum(parts: list[str]) -> str:
     return _in_runs(parts, lambda run: "(" + "\n      + ".join(run) + ")")
+
+
+def _joined(texts: list[str]) -> str:
+    return _in_runs(texts, lambda run: "(" + "\n      || ".join(run) + ")")
 
 
 def _in_runs(values: list[str], combine: Callable[[list[str]], str]) -> str:

@@ -40,8 +40,11 @@ class Positions:
 class Writer(Protocol[Value]):
     """A value is one number a row. Weights are [k], and tables are [k, positions]."""
 
-    def number(self, plan: Plan, fill: float | None) -> Value:
-        """A number, or a date in seconds. With no `fill`, a missing one leaves no prediction."""
+    def number(self, feature: Measured) -> Value:
+        """A number, or a date in seconds. A missing one is the training mean."""
+
+    def offset(self, plan: Plan) -> Value:
+        """A missing one leaves no prediction."""
 
     def missing(self, plan: Plan) -> Value:
         """1 where the number or date is missing, else 0."""
@@ -52,7 +55,7 @@ class Writer(Protocol[Value]):
 
     def add_term(self, value: Value, weights: Floats) -> None: ...
 
-    def add_levels(self, plan: Plan, positions: Positions, table: Floats) -> None: ...
+    def add_levels(self, feature: Categorical, positions: Positions, table: Floats) -> None: ...
 
     def add_calendar(self, plan: Plan, unit: Unit, table: Floats) -> None:
         """Look up the date's month, weekday or hour, from 0. A missing date is last."""
@@ -64,12 +67,12 @@ def translate(model: Model, writer: Writer[Value]) -> None:
     for index, (feature, span) in enumerate(zip(encoder.features, encoder.spans, strict=True)):
         plan, b = feature.plan, model.coefficients[:, span]
         if isinstance(feature, Categorical):
-            writer.add_levels(plan, _positions(feature), feature.indicators.table(b))
+            writer.add_levels(feature, _positions(feature), feature.indicators.table(b))
         elif isinstance(feature, Numeric):
-            numbers[index] = writer.number(plan, feature.mean)
+            numbers[index] = writer.number(feature)
             writer.add_term(numbers[index], b[:, 0])
         elif isinstance(feature, Date):
-            elapsed = writer.minus(writer.number(plan, feature.mean), feature.mean)
+            elapsed = writer.minus(writer.number(feature), feature.mean)
             writer.add_term(elapsed, b[:, 0] / YEAR)
             for cycle, terms in zip(feature.cycles, feature.cycle_spans, strict=True):
                 writer.add_calendar(plan, cycle.unit, cycle.table(b[:, terms], feature.flagged))
@@ -87,7 +90,7 @@ def translate(model: Model, writer: Writer[Value]) -> None:
         for factors, weights in zip(encoder.polynomial.products, columns, strict=True):
             writer.add_term(writer.product([numbers[factor] for factor in factors]), weights)
     if model.offset:
-        writer.add_term(writer.number(model.offset, None), np.ones(1))
+        writer.add_term(writer.offset(model.offset), np.ones(1))
 
 
 def folded(text: str) -> str:

@@ -44,7 +44,9 @@ class ImportFields(Request):
 
 class ExportOptions(Request):
     format: Literal["json", "sql", "onnx"] = Field("json", description="What to export to.")
-    dialect: Literal["postgresql", "sqlite"] = Field("postgresql", description="For `sql`.")
+    dialect: Literal["postgresql", "sqlite", "duckdb"] = Field(
+        "postgresql", description="For `sql`."
+    )
     table: str = Field(
         "input", min_length=1, max_length=200, description="For `sql`: the table to select from."
     )

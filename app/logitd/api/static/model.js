@@ -28,6 +28,7 @@ const EXPORTS = [
   ["JSON", "json", "format=json"],
   ["SQL for PostgreSQL", "sql", "format=sql&dialect=postgresql"],
   ["SQL for SQLite", "sql", "format=sql&dialect=sqlite"],
+  ["SQL for DuckDB", "sql", "format=sql&dialect=duckdb"],
   ["ONNX", "onnx", "format=onnx"],
 ];
 

@@ -47,7 +47,9 @@ def export(
         ExportFormat | None, typer.Option(help="Default: by the output's suffix, else `json`.")
     ] = None,
     output: Output = None,
-    dialect: Annotated[str | None, typer.Option(help="For SQL: `postgresql` or `sqlite`.")] = None,
+    dialect: Annotated[
+        str | None, typer.Option(help="For SQL: `postgresql`, `sqlite` or `duckdb`.")
+    ] = None,
     table: Annotated[str | None, typer.Option(help="For SQL: the table to score.")] = None,
     keep: Keep = None,
 ) -> Answer | None:
