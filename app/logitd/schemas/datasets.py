@@ -5,12 +5,13 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from logitd.schemas.base import Request
+from logitd.schemas.base import Notice, Request
 from logitd.schemas.problems import Problem
 
 ColumnType = Literal["numeric", "categorical", "text", "date"]
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
+Period = Literal["month", "quarter"]
 
 
 class ReadOptions(Request):
@@ -26,12 +27,16 @@ class ReadOptions(Request):
     na_values: list[str] | None = Field(
         None, max_length=1_000, description="More cells that mean missing."
     )
+    case_sensitive: bool | None = Field(
+        None, description="Whether levels that differ only in case, as `Co` and `CO` do, are two."
+    )
     sheet: str | None = Field(None, description="The sheet of an xlsx file.")
 
 
 class CellFormat(BaseModel, frozen=True):
     """How a column writes its cells. Models keep it, so a cell means the same in a prediction."""
 
+    # A new field's default must read cells as the models that were stored without it do.
     decimal: DecimalMark = "."
     thousands: DecimalMark | None = Field(None, description="The mark in 1,234, if it groups.")
     unit: str | None = Field(
@@ -44,6 +49,9 @@ class CellFormat(BaseModel, frozen=True):
     na_values: tuple[str, ...] = ()
     numeric: bool = Field(False, description="The cells are numbers, whatever they are used as.")
     boolean: bool = Field(False, description="The cells all mean yes or no.")
+    case_sensitive: bool = Field(False, description="`Aa` and `aa` are two levels.")
+    verbatim: bool = Field(False, description="As levels, `3.1` and `3.10` are two.")
+    period: Period | None = Field(None, description="What a date stands for, if more than a day.")
 
 
 class LevelCount(BaseModel):
@@ -65,6 +73,7 @@ class ColumnProfile(BaseModel):
     problem: Problem | None = Field(
         None, description="Why training would refuse to use the column as this type."
     )
+    warnings: list[Notice] = Field([], description="A model that uses the column repeats these.")
     spelling: CellFormat = CellFormat()
 
 
