@@ -19,7 +19,7 @@ from logitd.tables.cells.columns import (
     without_markers,
 )
 from logitd.tables.formats.values import value_text
-from logitd.tables.profiling.spans import Span, span_of
+from logitd.tables.profiling.spans import Span, merged, span_of
 
 # Under the other decimal mark this is no number, as 1.234 would be.
 _SETTLING = re.compile(r" *[+-]?(?![1-9]\d{0,2}[.,]\d{3}\s*$)\d*[.,]\d+.*")
@@ -51,6 +51,17 @@ def pack_column(
     elif not as_text and (packed := _pack_numerals(cells, na_values, most_distinct)):
         return packed
     return pc.dictionary_encode(cells), None
+
+
+def merged_numbers(first: Numbers | None, second: Numbers | None, most: int) -> Numbers | None:
+    if first is None or second is None:
+        return first or second
+    return Numbers(
+        span=merged([first.span, second.span], most),
+        markers=first.markers | second.markers,
+        marks=first.marks | second.marks,
+        settled=first.settled or second.settled,
+    )
 
 
 def _pack_numerals(

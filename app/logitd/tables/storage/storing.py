@@ -11,9 +11,8 @@ from logitd.tables.formats.detect import open_contents
 from logitd.tables.formats.file import PIECE_BYTES, File, unreadable
 from logitd.tables.formats.values import NESTED
 from logitd.tables.pieces import map_pieces
-from logitd.tables.profiling.spans import merged
 from logitd.tables.rows import ends_with_totals, without_blank_rows
-from logitd.tables.storage.parts import Numbers, pack_column
+from logitd.tables.storage.parts import Numbers, merged_numbers, pack_column
 from logitd.tables.storage.table import (
     MAX_PREVIEW_ROWS,
     PREVIEW_FILE,
@@ -29,7 +28,7 @@ _PREVIEW_CELLS = 500_000
 
 
 @dataclass
-class Tally:
+class StoredColumn:
     """What the parts so far hold in one column."""
 
     numbers: Numbers | None = None
@@ -38,10 +37,14 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredParts:
     source: Source
     parts: tuple[Part, ...]
-    tallies: dict[str, Tally]
+    columns: dict[str, StoredColumn]
+
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.parts)
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,12 @@ def most_distinct(file: File) -> int:
     return max(file.limits.max_classes, 1_000)
 
 
-def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> Stored:
+def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredParts:
     contents = open_contents(file)
     source, most = contents.source, most_distinct(file)
-    tallies = {name: Tally() for name in contents.names}
+    columns = {name: StoredColumn() for name in contents.names}
     na_values = tuple(map(trimmed, file.options.na_values or ()))
-    preview_rows = min(MAX_PREVIEW_ROWS, _PREVIEW_CELLS // max(len(tallies), 1) + 1)
+    preview_rows = min(MAX_PREVIEW_ROWS, _PREVIEW_CELLS // max(len(columns), 1) + 1)
     part_rows: dict[str, int] = {}
     preview: list[pa.RecordBatch] = []
     rows = 0
@@ -75,8 +78,8 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> Stored:
         blank, totals = read.num_rows - batch.num_rows, int(last and ends_with_totals(batch))
         batch = batch.slice(0, batch.num_rows - totals)
         packed = [
-            pack_column(cells, na_values, name in as_text, most if _counting(tally) else 0)
-            for cells, (name, tally) in zip(batch.columns, tallies.items(), strict=True)
+            pack_column(cells, na_values, name in as_text, most if _counting(column) else 0)
+            for cells, (name, column) in zip(batch.columns, columns.items(), strict=True)
         ]
         name = f"part-{number:05}.arrow"
         if batch.num_rows:
@@ -97,35 +100,24 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> Stored:
         if written.head is not None and sum(map(len, preview)) == rows < preview_rows:
             head = written.head.slice(0, preview_rows - rows)
             preview += [head] if not preview or head.schema == preview[0].schema else []
-        for tally, field, found in zip(
-            tallies.values(), written.schema, written.numbers, strict=True
+        for column, field, found in zip(
+            columns.values(), written.schema, written.numbers, strict=True
         ):
-            tally.has_text |= found is None
-            tally.numbers = _joined(tally.numbers, found, most)
-            if field.metadata and tally.nested_row is None:
-                tally.nested_row = rows + int(field.metadata[NESTED])
+            column.has_text |= found is None
+            column.numbers = merged_numbers(column.numbers, found, most)
+            if field.metadata and column.nested_row is None:
+                column.nested_row = rows + int(field.metadata[NESTED])
         part_rows[written.name] = written.rows
         rows += written.rows
     if rows == 0:
         raise unreadable("The table has no rows of data. Send a header and at least one row.")
     write_batch(folder / PREVIEW_FILE, _as_written(pa.concat_batches(preview), source))
-    return Stored(source, number_parts(folder, part_rows), tallies)
+    return StoredParts(source, number_parts(folder, part_rows), columns)
 
 
-def _counting(tally: Tally) -> bool:
+def _counting(column: StoredColumn) -> bool:
     """Once a column is known to have too many distinct values, later parts need not count."""
-    return tally.numbers is None or tally.numbers.span.values is not None
-
-
-def _joined(first: Numbers | None, second: Numbers | None, most: int) -> Numbers | None:
-    if first is None or second is None:
-        return first or second
-    return Numbers(
-        span=merged([first.span, second.span], most),
-        markers=first.markers | second.markers,
-        marks=first.marks | second.marks,
-        settled=first.settled or second.settled,
-    )
+    return column.numbers is None or column.numbers.span.values is not None
 
 
 def _as_written(batch: pa.RecordBatch, source: Source) -> pa.RecordBatch:
