@@ -45,20 +45,11 @@ def test_a_table_with_nothing_to_predict_from_is_refused():
     assert refusal.value.code == "no_features"
 
 
-def test_missing_features_are_imputed_dropped_or_refused():
-    table = noisy_table(100)
-    table.loc[[4, 9], "b"] = np.nan
-    assert "b (missing)" in estimates(fit(table))
-    dropped = fit(table, missing="drop")
-    assert dropped.report.summary.fit.rows_left_out == {"missing_feature": 2}
-    assert estimates(dropped) == pytest.approx(estimates(fit(table.dropna())))
-    with pytest.raises(Refusal) as refusal:
-        fit(table, missing="error")
-    assert (refusal.value.code, refusal.value.row, refusal.value.column) == (
-        "missing_value",
-        5,
-        "b",
-    )
+@pytest.mark.parametrize("features", [["g"], ["g", "flag"]])
+def test_a_degree_that_would_add_no_term_is_refused(features):
+    table = noisy_table(50).assign(flag=lambda t: (t["a"] > 0) * 1)
+    with pytest.raises(Refusal, match="`interactions`"):
+        fit(table, features=features, degree=2)
 
 
 def test_rings_need_the_second_degree():

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from logitd.schemas.base import Request
 from logitd.schemas.datasets import ColumnType
@@ -12,6 +12,8 @@ FirstOrderSolver = Literal["gd", "sgd", "momentum", "nesterov", "rmsprop", "adam
 FIRST_ORDER: tuple[str, ...] = get_args(FirstOrderSolver)
 MODEL_ID_PREFIX = "mdl_"
 DEFAULT_THRESHOLD = 0.5
+# Solvers square such numbers and sum them over rows, which must stay finite.
+LARGEST = 1e100
 
 # The solvers that read each control. Any other solver refuses it.
 SOLVER_CONTROLS: dict[str, tuple[str, ...]] = {
@@ -32,6 +34,13 @@ def _as_text(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
     return str(value) if isinstance(value, int | float) else value
+
+
+def _numbers(value: object) -> list[float]:
+    if isinstance(value, list | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return [number for item in items for number in _numbers(item)]
+    return [value] if isinstance(value, float) else []
 
 
 def _not_reserved(name: str) -> str:
@@ -78,8 +87,10 @@ class TrainParams(Request):
     )
     exclude: list[str] = Field([], description="Columns to leave out.")
     types: dict[str, ColumnType] = Field({}, description="Types to use instead of inferred ones.")
-    missing: Literal["impute", "drop", "error"] = Field(
-        "impute", description="What to do with a row that has a missing feature."
+    missing: Literal["impute", "drop", "error"] | None = Field(
+        None,
+        description="What to do with a row that has a missing feature. "
+        "Default: `impute`, but `drop` with no penalty or `firth`.",
     )
     degree: int = Field(1, ge=1, le=4, description="Degree of polynomial terms of numeric columns.")
     positive_class: Label | None = Field(
@@ -96,10 +107,11 @@ class TrainParams(Request):
     penalty: Literal["none", "l1", "l2", "elasticnet", "firth"] = Field(
         "l2", description="`none` and `firth` give standard errors and p-values."
     )
-    alpha: Annotated[float, Field(ge=0, le=1e100)] | Literal["cv"] | None = Field(
+    alpha: Annotated[float, Field(ge=0, le=LARGEST)] | Literal["cv"] | None = Field(
         None,
         description="The penalty's strength, or `cv` to choose it by log loss. "
-        "Default: 1 / rows, or `cv` with a text column.",
+        "Default: 1 / rows, or `cv` with a text column. A weight counts as that many rows, "
+        "unless `weight_kind` is `sampling`.",
     )
     l1_ratio: Share = Field(0.5, description="The share of L1 in `elasticnet`.")
     standardize: bool = Field(True, description="Penalize numeric columns as if standardized.")
@@ -121,7 +133,10 @@ class TrainParams(Request):
         None, ge=1, le=10**9, description="The most updates. Default: per solver."
     )
     tol: float | None = Field(
-        None, ge=0, description="Bound on the full-data optimality measure. Default: per solver."
+        None,
+        ge=0,
+        le=1e6,
+        description="Bound on the full-data optimality measure. Default: per solver.",
     )
     initial_weights: list[float] | list[list[float]] | str | None = Field(
         None, description="Starting coefficients, intercept first, or a model reference."
@@ -163,6 +178,11 @@ class TrainParams(Request):
     def penalized(self) -> bool:
         return self.penalty not in ("none", "firth") and self.alpha != 0
 
+    @property
+    def missing_rule(self) -> str:
+        # Imputing a confounder biases the other estimates, which matters where they are tested.
+        return self.missing or ("impute" if self.penalized else "drop")
+
     def ignored(self) -> dict[str, str]:
         """The parameters that the other choices leave unused, each with the reason."""
         reasons = {
@@ -177,6 +197,13 @@ class TrainParams(Request):
         if self.weights is None:
             reasons["weight_kind"] = "it needs `weights`"
         return reasons
+
+    @field_validator("initial_weights", "class_weight")
+    @classmethod
+    def _check_sizes(cls, given: Any) -> Any:
+        if any(abs(number) > LARGEST for number in _numbers(given)):
+            raise ValueError(f"no number's size may be over {LARGEST:g}")
+        return given
 
     @model_validator(mode="before")
     @classmethod

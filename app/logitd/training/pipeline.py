@@ -23,7 +23,8 @@ from logitd.training.monitor import Monitor
 from logitd.training.report.inference import infer
 from logitd.training.report.notices import fit_notices
 from logitd.training.validation.held_out import validate
-from logitd.training.validation.metrics import choose_threshold, measure_sets
+from logitd.training.validation.metrics import measure_sets, no_skill
+from logitd.training.validation.thresholds import choose_threshold
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def train_on(
         fit=_fit_summary(final),
         metrics=metrics,
         statistics=statistics,
-        warnings=warnings + not_validated + unmet,
+        warnings=warnings + not_validated + no_skill(metrics.validation) + unmet,
     )
     report = Report(
         summary=summary, loss=final.loss, path=final.path, curves=curves, diagnostics=diagnostics

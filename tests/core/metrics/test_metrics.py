@@ -92,13 +92,30 @@ def test_curves_are_a_bounded_choice_of_the_exact_points(weighted):
 
 
 def test_calibration_equals_scikit_learn():
-    labels, scores, predicted, _ = binary_case(2_000, False, False)
+    labels, scores, predicted, _ = binary_case(1_000, False, False)
     bins = measure(labels, scores[None], predicted, None, NO_YES)[1]["yes"].calibration
     np.testing.assert_allclose(
         [[each.observed for each in bins], [each.predicted for each in bins]],
-        calibration_curve(labels, expit(scores), n_bins=10),
+        calibration_curve(labels, expit(scores), n_bins=10, strategy="quantile"),
     )
-    assert sum(each.weight for each in bins) == 2_000
+    assert [each.weight for each in bins] == [100] * 10
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_calibration_bins_are_equal_however_rare_the_class(weighted):
+    random = np.random.default_rng(0)
+    scores = random.normal(-4, 1, 20_000)
+    labels = (random.random(20_000) < expit(scores)).astype(int)
+    weights = random.exponential(size=20_000) if weighted else None
+    bins = measure(labels, scores[None], labels, weights, NO_YES)[1]["yes"].calibration
+    sizes = np.array([each.weight for each in bins])
+    assert sizes / sizes.sum() == pytest.approx([0.1] * 10, abs=0.002)
+
+
+def test_tied_rows_share_a_calibration_bin():
+    scores, labels = np.repeat([-2.0, 1.0], [8, 92]), np.arange(100) % 2
+    bins = measure(labels, scores[None], labels, None, NO_YES)[1]["yes"].calibration
+    assert [each.weight for each in bins] == [8, 92]
 
 
 def test_what_is_undefined_is_null():

@@ -146,6 +146,15 @@ def test_frequency_weights_count_as_events():
     assert warned(table, weights="n", weight_kind="sampling") == {"few_events": {"y"}}
 
 
+def test_words_count_as_terms(random):
+    words = random.choice([f"w{n}" for n in range(30)], (100, 3))
+    table = {"note": [" ".join(row) for row in words], "y": [0, 1] * 50}
+    params = {"types": {"note": "text"}, "validation": "none"}
+    found = check("sample_size", table, alpha=0.01, **params)
+    assert (found.status, found.figures["terms"] >= 30) == ("failed", True)
+    assert check("sample_size", table, **params).status == "passed"
+
+
 def test_rows_that_match_by_chance_are_no_copies(random):
     items = flips(random, 2 * random.normal(size=3_000) + np.zeros((12, 1)))
     table = {f"q{j}": item for j, item in enumerate(items)}

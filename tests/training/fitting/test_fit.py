@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from pydantic import ValidationError
 
 from logitd.errors import Refusal
+from logitd.schemas.params import TrainParams
 from tests.support.training import estimates, fit, noisy_table, warning_codes
 
 
@@ -66,6 +68,14 @@ def test_a_start_from_a_model_with_the_other_class_positive_is_turned_round():
     first = fit(noisy_table(), positive_class=0)
     again = fit(noisy_table(), initial_weights="m", start=first.model)
     assert again.report.loss.items[0].loss == pytest.approx(first.report.summary.fit.objective)
+
+
+@pytest.mark.parametrize(
+    "params", [{"tol": 1e155}, {"class_weight": {"1": 1e308}}, {"initial_weights": [[0, -1e308]]}]
+)
+def test_a_number_that_would_overflow_is_refused(params):
+    with pytest.raises(ValidationError, match=next(iter(params))):
+        TrainParams.model_validate(params)
 
 
 def test_a_start_of_the_wrong_length_is_refused_with_the_order():

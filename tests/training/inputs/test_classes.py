@@ -57,6 +57,22 @@ def test_a_target_that_is_no_classes_is_refused(target, found):
     assert (refusal.value.code, refusal.value.column) == ("invalid_target", "y")
 
 
+@pytest.mark.parametrize("shares", [[0, 0.25, 0.5, 1], ["10%", "20%", "50%"], np.arange(60) / 60])
+def test_shares_are_refused_as_a_target(shares):
+    with pytest.raises(Refusal, match=r"shares.*`trials`.*`ordinal`"):
+        fit(noisy_table(60).assign(y=np.resize(shares, 60)))
+
+
+def test_counts_or_grades_as_a_target_get_a_warning_unless_they_are_declared_classes():
+    table = noisy_table(60).assign(y=np.arange(60) % 4)
+    detail = warning_codes(fit(table, validation="none"))["numeric_classes"].detail
+    assert "`trials`" in detail
+    assert "`ordinal`" in detail
+    declared = fit(table.assign(y=table["y"] / 4), validation="none", types={"y": "categorical"})
+    assert "numeric_classes" not in warning_codes(declared)
+    assert "numeric_classes" not in warning_codes(fit(table.assign(y=table["y"] % 2 + 1)))
+
+
 def test_rows_with_no_target_are_left_out_and_counted():
     table = noisy_table(100)
     gaps = table.assign(y=table["y"].where(table.index >= 7))

@@ -31,6 +31,19 @@ def test_equal_small_weights_are_no_weights():
     assert estimates(weighted) == pytest.approx(estimates(fit(table)), abs=1e-6)
 
 
+@pytest.mark.parametrize("params", [{}, {"alpha": "cv"}, {"penalty": "none"}])
+def test_the_scale_of_sampling_weights_changes_nothing(params):
+    table, weights = noisy_table(100), np.random.default_rng(1).uniform(0.2, 3, 100)
+    plain, scaled = (
+        fit(table.assign(w=weights * scale), weights="w", weight_kind="sampling", **params)
+        for scale in (1, 1000)
+    )
+    assert estimates(scaled) == pytest.approx(estimates(plain), rel=1e-6)
+    ours, theirs = scaled.report.summary, plain.report.summary
+    assert ours.statistics.deviance == pytest.approx(theirs.statistics.deviance)
+    assert ours.metrics.validation.log_loss == pytest.approx(theirs.metrics.validation.log_loss)
+
+
 @pytest.mark.parametrize(("weight", "code"), [(-1, "invalid_cell"), (np.nan, "missing_value")])
 def test_a_bad_weight_is_refused_with_its_row(weight, code):
     table = noisy_table(50).assign(w=1.0)

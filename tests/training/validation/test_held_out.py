@@ -69,10 +69,12 @@ def test_the_seed_decides_the_folds():
     assert losses[0] == losses[1] != losses[2]
 
 
-def test_a_tuned_threshold_meets_its_rule_on_held_out_rows():
-    trained = fit(noisy_table(intercept=-1), threshold={"recall": 0.9})
-    assert 0.9 <= validation(trained).recall < 0.97
-    assert trained.model.threshold == trained.report.summary.params["threshold"] < 0.3
+def test_a_model_that_does_no_better_than_the_base_rate_says_so():
+    table = noisy_table(100)
+    assert "no_skill" not in warning_codes(fit(table))
+    shuffled = fit(table.assign(y=np.random.default_rng(0).permutation(table["y"])))
+    assert validation(shuffled).log_loss > validation(shuffled).base_log_loss
+    assert "no_skill" in warning_codes(shuffled)
 
 
 @pytest.mark.parametrize("params", [{}, {"validation": "holdout"}, {"alpha": "cv"}])

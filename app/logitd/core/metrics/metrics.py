@@ -128,17 +128,22 @@ def _curves(ranking: Ranking, points: int) -> ClassCurves:
         if negatives.total:
             roc = [{"threshold": None, "fpr": 0.0, "tpr": 0.0}]
             roc += _points(threshold=thresholds, fpr=false / negatives.total, tpr=recall)
+    calibration = _calibration(ranking, CALIBRATION_BINS * points)
     return ClassCurves.model_validate(
-        {"roc": roc, "precision_recall": precision_recall, "calibration": _calibration(ranking)}
+        {"roc": roc, "precision_recall": precision_recall, "calibration": calibration}
     )
 
 
-def _calibration(ranking: Ranking) -> list[dict[str, float | None]]:
-    """Bins of equal width, closed on the right; empty ones are left out."""
-    edges = np.arange(CALIBRATION_BINS + 1) / CALIBRATION_BINS
-    edges[0] = -1.0
+def _calibration(ranking: Ranking, resolution: int) -> list[dict[str, float | None]]:
+    """Bins of equal weight, as nearly as ties allow. Edges are among each side's quantiles."""
+    sides = ranking.positives, ranking.negatives
+    candidates = np.union1d(*(side.quantiles(resolution) for side in sides))
+    candidates = np.concatenate([[-1.0], candidates, [2.0]])
+    up_to = sum(side.before(side.probabilities.searchsorted(candidates, "right")) for side in sides)
+    marks = np.linspace(0, sum(side.total for side in sides), CALIBRATION_BINS + 1)
+    edges = candidates[np.abs(up_to - marks[:, None]).argmin(axis=1)]
     held, expected = [], []
-    for side in (ranking.positives, ranking.negatives):
+    for side in sides:
         cuts = side.probabilities.searchsorted(edges, "right")
         held.append(np.diff(side.before(cuts)))
         expected.append(np.array([side.mass(*span) for span in pairwise(cuts)]))

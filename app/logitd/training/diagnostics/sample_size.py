@@ -25,8 +25,10 @@ def sample_size(fitted: Fitted, sample: Sample) -> Finding:
     figures = {"events": events, "terms": terms, "events_per_term": ratio}
     needed = PENALIZED_EVENTS_PER_TERM if params.penalized else EVENTS_PER_TERM
     tuned = params.penalized and (params.alpha == "cv" or fitted.problem.l1_ratio > 0)
-    if events >= FEWEST_EVENTS and (ratio >= needed or tuned):
+    if events >= FEWEST_EVENTS and ratio >= needed:
         return passed(f"{found}.", **figures)
+    if events >= FEWEST_EVENTS and tuned:
+        return passed(f"{found}, which an L1 penalty or `alpha: cv` allows for.", **figures)
 
     remedies = ["Add rows"]
     if len(counts) > 2:
@@ -67,6 +69,7 @@ def _terms_by_column(fitted: Fitted, sample: Sample) -> Counter[str]:
     # A penalty holds the terms of few rows near zero, and one level of each feature is spare.
     dense = fitted.regressors[: len(sample.numbers)]
     sizes = Counter(term.columns[0] for term in dense if term.kind != "missing")
+    sizes.update(term.columns[0] for term in fitted.regressors if term.kind == "word")
     for codes, span in sample.coded():
         common = np.count_nonzero(np.bincount(codes + 1) >= FEWEST_EVENTS)
         sizes[fitted.regressors[span.start].columns[0]] += max(int(common) - 1, 1)

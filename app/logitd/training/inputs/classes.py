@@ -9,7 +9,7 @@ from logitd.core.arrays import Floats, Integers
 from logitd.errors import Refusal
 from logitd.model.columns.levels import NUMBER
 from logitd.schemas.base import Notice
-from logitd.schemas.datasets import CellFormat
+from logitd.schemas.datasets import CellFormat, ColumnProfile
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import DEFAULT_THRESHOLD, TrainParams
 from logitd.tables.cells.cells import FALSE_WORDS, TRUE_WORDS, level_key, quoted
@@ -21,6 +21,11 @@ NEGATION = r"(not|non|no|un)[ _.-]?"
 FEW_CLASSES = 12
 # More whole numbers than this are classes only if they are numbered with hardly a gap.
 FEW_CODES = 100
+AS_CLASSES = "If they are classes, make the target categorical in `types`."
+NUMERIC_USES = (
+    "If they are successes out of some number, name that number's column in `trials`. If they are "
+    f"grades, set `ordinal`. {AS_CLASSES}"
+)
 
 
 def check_class_count(target: str, count: int, limits: Limits, why_fewer: str = "") -> None:
@@ -49,6 +54,20 @@ def check_two_class_parameters(params: TrainParams, count: int) -> None:
         raise Refusal("invalid_parameter", detail, column=params.target)
 
 
+def check_numeric_target(target: ColumnProfile, params: TrainParams) -> list[Notice]:
+    """Shares, counts and grades have an order and a size, which classes do not."""
+    if target.type != "numeric" or params.types.get(target.name) == "categorical":
+        return []
+    if target.problem or target.min is None or target.distinct in (0, 1, 2):
+        return []
+    name = quoted(target.name)
+    if 0 <= float(target.min) <= float(target.max or 0) <= 1:
+        detail = f"The target {name} holds shares between 0 and 1, and not classes. {NUMERIC_USES}"
+        raise Refusal("invalid_target", detail, column=target.name)
+    detail = f"Each number in the target {name} was fitted as a class, in no order. {NUMERIC_USES}"
+    return [Notice(code="numeric_classes", columns=[target.name], detail=detail)]
+
+
 def check_classes_repeat(target: str, classes: Sequence[str], counts: Integers) -> None:
     """Refuse an amount or an id, whose values are no classes even when there are few."""
     rows, many = int(counts.sum()), len(classes) > FEW_CLASSES
@@ -62,7 +81,7 @@ def check_classes_repeat(target: str, classes: Sequence[str], counts: Integers) 
     detail = (
         f"The target {quoted(target)} has {len(classes):,} distinct values in {rows:,} rows, such "
         f"as {_some(classes)}, so it looks like {looks_like} and not like classes. Choose another "
-        "column, group its values, or set its type to categorical in `types` if they are classes."
+        f"column, or group its values. {NUMERIC_USES if numeric else AS_CLASSES}"
     )
     raise Refusal("invalid_target", detail, column=target)
 

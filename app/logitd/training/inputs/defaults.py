@@ -21,7 +21,8 @@ def with_defaults(params: TrainParams, roles: Roles, outcomes: Outcomes) -> Trai
         # `folds` would otherwise go unused.
         wants_folds = "folds" in params.model_fields_set and alpha != "cv"
         validation = "kfold" if is_small or wants_folds else "holdout"
-    return params.model_copy(update={"alpha": alpha, "validation": validation})
+    defaults = {"alpha": alpha, "validation": validation, "missing": params.missing_rule}
+    return params.model_copy(update=defaults)
 
 
 def resolved(params: TrainParams, model: Model, alpha: float, solution: Solution) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The columns that are not features, as vectors over the whole table, and which rows are used."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,12 @@ from logitd.training.inputs.classes import (
     check_classes_repeat,
     check_two_class_parameters,
     positive_class,
+)
+from logitd.training.inputs.missing import (
+    MOST_NAMED,
+    costliest_columns,
+    find_missing,
+    refuse_missing,
 )
 from logitd.training.inputs.request import Roles
 from logitd.training.inputs.shards import Shard, Shards
@@ -89,24 +96,30 @@ def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Lim
     reasons = {"no_target": np.concatenate([is_missing(part) for part in target])}
     if weights is not None:
         reasons["zero_weight"] = weights == 0
-    if params.missing == "drop":
-        reasons["missing_feature"] = np.concatenate(shards.map(_gaps, None, roles.features))
+    usable, gaps = leave_out(reasons)[0], Counter[str]()
+    if params.missing_rule == "error":
+        refuse_missing(shards, roles.features, usable)
+    elif params.missing_rule == "drop":
+        reasons["missing_feature"], gaps = find_missing(shards, roles.features, usable)
     used, left_out = leave_out(reasons)
-    if params.missing == "error":
-        shards.map(_refuse_gaps, shards.split(used), roles.features)
     for spec, values in ((roles.offset, offset), (roles.order_by, order)):
         if spec and values is not None:
             check_present(values, used, spec.name)
     if roles.weights and weights is not None:
         check_weights(weights, used, roles.weights.name)
+        if params.weight_kind == "sampling" and used.any():
+            # Only their ratios mean anything, so they are made to add up to the number of rows.
+            weights = np.maximum(weights / weights.mean(where=used), np.finfo(float).tiny)
 
     classes, labels = _number_levels(target, shards.split(used))
-    why_fewer = _left_out_sentence(left_out)
+    why_fewer = _left_out_sentence(left_out) + costliest_columns(gaps)
     check_class_count(roles.target.name, len(classes), limits, why_fewer)
     if params.types.get(roles.target.name) != "categorical":
         check_classes_repeat(roles.target.name, classes, np.bincount(labels[used]))
     check_two_class_parameters(params, len(classes))
-    warnings = [Notice(code="rows_left_out", detail=why_fewer)] if left_out else []
+    costliest = [name for name, _ in gaps.most_common(MOST_NAMED)]
+    warning = Notice(code="rows_left_out", columns=costliest, detail=why_fewer)
+    warnings = [warning] if left_out else []
     if len(classes) == 2:
         sizes = np.bincount(labels[used], None if weights is None else weights[used])
         positive, guessed = positive_class(
@@ -178,21 +191,3 @@ def _left_out_sentence(left_out: dict[str, int]) -> str:
 
 def _read_column(shard: Shard, _: None, spec: ColumnSpec) -> Any:
     return shard.read([spec]).columns[spec.name]
-
-
-def _gaps(shard: Shard, _: None, features: tuple[ColumnSpec, ...]) -> Flags:
-    return shard.frame(features).missing()
-
-
-def _refuse_gaps(shard: Shard, used: Flags, features: tuple[ColumnSpec, ...]) -> None:
-    frame = shard.frame(features)
-    if not (gaps := frame.missing() & used).any():
-        return
-    index = int(gaps.argmax())
-    column = next(name for name, values in frame.columns.items() if is_missing(values)[index])
-    row = shard.first_row + index + 1
-    detail = (
-        f"Row {row} has no value in {quoted(column)}, and `missing` is 'error'. Fill it in, or "
-        "set `missing` to 'impute' or 'drop'."
-    )
-    raise Refusal("missing_value", detail, row, column)

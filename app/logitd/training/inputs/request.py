@@ -15,6 +15,7 @@ from logitd.training.encoding import check_degree, check_reference
 from logitd.training.inputs.classes import (
     check_class_count,
     check_named_classes,
+    check_numeric_target,
     check_two_class_parameters,
 )
 
@@ -50,11 +51,11 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
         detail = f"{quoted(params.target)} is the target, so it cannot have another use as well."
         raise Refusal("invalid_parameter", detail, column=params.target)
     target = columns[params.target]
-    distinct = target.distinct
+    distinct, target_warnings = target.distinct, check_numeric_target(target, params)
     check_class_count(
         params.target, limits.max_classes + 1 if distinct is None else distinct, limits
     )
-    if params.missing != "drop" and params.weights is None:  # Else a class may yet lose its rows.
+    if params.missing_rule != "drop" and params.weights is None:  # Else a class may lose its rows.
         check_two_class_parameters(params, distinct or 0)
 
     def spec(name: str | None, kind: ColumnType) -> ColumnSpec | None:
@@ -62,6 +63,7 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
 
     features, warnings = _features(columns, params, others)
     check_degree(sum(feature.type == "numeric" for feature in features), params.degree, limits)
+    _check_degree_adds_terms(columns, features, params.degree)
     _check_references(columns, features, params)
     if classes := _all_levels(target):
         check_named_classes(classes, target.spelling, params)
@@ -72,7 +74,7 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
         offset=spec(params.offset, "numeric"),
         group_by=spec(params.group_by, "categorical"),
         order_by=None if params.order_by is None else _order(columns[params.order_by], params),
-        warnings=warnings,
+        warnings=warnings + target_warnings,
     )
 
 
@@ -107,6 +109,19 @@ def _features(
         detail = f"No column is left to predict from.{found} Name the ones to use in `features`."
         raise Refusal("no_features", detail)
     return tuple(features), warnings
+
+
+def _check_degree_adds_terms(
+    columns: dict[str, ColumnProfile], features: tuple[ColumnSpec, ...], degree: int
+) -> None:
+    numbers = [columns[spec.name] for spec in features if spec.type == "numeric"]
+    # A power of a column of zeros and ones is that column again.
+    if degree > 1 and len(numbers) < 2 and all(_all_levels(c) == ["0", "1"] for c in numbers):
+        detail = (
+            f"`degree` {degree} would add no term: it multiplies numeric features only. Leave it "
+            "out, and list the features to multiply in `interactions`."
+        )
+        raise Refusal("invalid_parameter", detail)
 
 
 def _check_references(

@@ -19,6 +19,7 @@ from logitd.model.inference import Inference
 from logitd.schemas.params import FIRST_ORDER
 from logitd.schemas.statistics import FitStatistics
 from logitd.training.fitting.fit import Fitted
+from logitd.training.inputs.missing import find_missing
 from logitd.training.report.likelihoods import fit_statistics
 
 # The model stores the covariance, for intervals of predictions, up to this many terms.
@@ -101,6 +102,7 @@ def _inference(fitted: Fitted, objective: Objective) -> Inference:
             reasons[NO_PROFILE] = lost & ~np.isnan(errors)
         else:
             method += "; the model is too large for profile intervals"
+    method += _imputation_caveat(fitted)
 
     order = np.argsort(np.append(-1, fitted.encoder.matrix_order))
     errors, p_values, low, high = (
@@ -138,6 +140,19 @@ def _allow_for_design(
     if fitted.params.weight_kind == "sampling":
         return "Wald, with robust (HC0) errors", sandwich(root, row_spread(objective, theta))
     return "Wald, from the inverse information", root
+
+
+def _imputation_caveat(fitted: Fitted) -> str:
+    if fitted.params.missing != "impute":
+        return ""
+    data = fitted.data
+    incomplete, _ = find_missing(data.shards, data.roles.features, fitted.selection.rows)
+    if not incomplete.any():
+        return ""
+    return (
+        f". Missing values were imputed in {np.count_nonzero(incomplete):,} rows, which can bias "
+        "every estimate and make a term with no effect look significant. Compare `missing: drop`"
+    )
 
 
 def _group_count(fitted: Fitted) -> int:

@@ -1,33 +1,16 @@
-"""The threshold from which a row is labelled positive, and the metrics that follow from it."""
+"""A new model's metrics, on the rows that it was fitted to and on held-out rows."""
 
 import numpy as np
-from scipy.special import expit
 
 from logitd.core.arrays import Floats
 from logitd.core.metrics.metrics import measure
-from logitd.core.metrics.thresholds import tune_threshold
 from logitd.model.model import Model
 from logitd.model.prediction.links import decide
 from logitd.schemas.base import Notice
-from logitd.schemas.params import DEFAULT_THRESHOLD
-from logitd.schemas.statistics import CurveSets, MetricSets
+from logitd.schemas.statistics import CurveSets, Metrics, MetricSets
 from logitd.training.fitting.fit import Fitted
 from logitd.training.validation.held_out import HeldOut
-
-
-def choose_threshold(final: Fitted, held_out: HeldOut | None) -> tuple[float | None, list[Notice]]:
-    rule = final.params.threshold
-    if isinstance(rule, float):
-        return rule if len(final.classes) == 2 else None, []
-    if held_out is None:
-        detail = (
-            f"No rows could be held out to tune the threshold on, so it stays at "
-            f"{DEFAULT_THRESHOLD}. Add rows, or give `threshold` as a number."
-        )
-        return DEFAULT_THRESHOLD, [Notice(code="threshold_unmet", detail=detail)]
-    probabilities = expit(held_out.weighted_scores[0])
-    threshold, unmet = tune_threshold(rule, held_out.labels, probabilities, held_out.weights)
-    return threshold, [unmet] if unmet else []
+from logitd.training.validation.thresholds import split_thresholds
 
 
 def measure_sets(
@@ -38,7 +21,12 @@ def measure_sets(
     train, train_curves = measure(final.labels, scores, predicted, final.weights, model.classes)
     validation = curves = None
     if held_out is not None:
-        predicted = decide(held_out.weighted_scores, model.threshold)
+        splits = zip(
+            held_out.spans, split_thresholds(final, held_out), held_out.shifts, strict=True
+        )
+        predicted = np.concatenate(
+            [decide(held_out.scores[:, span], cut, -shift) for span, cut, shift in splits]
+        )
         validation, curves = measure(
             held_out.labels, held_out.scores, predicted, held_out.weights, model.classes
         )
@@ -47,3 +35,16 @@ def measure_sets(
         MetricSets(train=train, validation=validation),
         CurveSets(train=train_curves, validation=curves),
     )
+
+
+def no_skill(validation: Metrics | None) -> list[Notice]:
+    loss, base = (validation.log_loss, validation.base_log_loss) if validation else (None, None)
+    # Rows of one class alone have a base loss of zero, which nothing could beat.
+    if loss is None or not base or loss <= base:
+        return []
+    detail = (
+        f"On held-out rows the log loss is {loss:.4g}, and always answering the base rate gives "
+        f"{base:.4g}, so the model predicts no better than that. Add rows or better features, or "
+        "let `alpha: cv` choose a penalty."
+    )
+    return [Notice(code="no_skill", detail=detail)]
