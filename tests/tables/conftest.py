@@ -5,7 +5,8 @@ import pytest
 from logitd.errors import Refusal
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
-from logitd.tables.formats import delimited, file, json
+from logitd.tables.formats import file, json
+from logitd.tables.formats.text import delimited
 from logitd.tables.reading import read_table
 
 

@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 from logitd.errors import Refusal
 from logitd.tables.cells.cells import quoted
-from logitd.tables.formats import delimited, json, parquet, xlsx
+from logitd.tables.formats import json, parquet
 from logitd.tables.formats.file import Contents, File, unreadable
+from logitd.tables.formats.sheets import workbook as xlsx
+from logitd.tables.formats.text import delimited
 
 ACCEPTED = "Send CSV or TSV (plain or gzip), Parquet, JSON, JSON Lines or xlsx."
 MAX_NAME_LENGTH = 10_000

@@ -16,7 +16,6 @@ from msgspec import Raw
 from logitd.errors import Refusal
 from logitd.schemas.datasets import Source
 from logitd.schemas.limits import Limits
-from logitd.tables.formats.decoding import text_blocks
 from logitd.tables.formats.file import (
     PIECE_BYTES,
     Contents,
@@ -26,6 +25,7 @@ from logitd.tables.formats.file import (
     unreadable,
 )
 from logitd.tables.formats.header import column_names, unique_names
+from logitd.tables.formats.text.decoding import text_blocks
 from logitd.tables.formats.values import value_batch
 
 TARGET = "y"

@@ -4,7 +4,7 @@ import json
 import pyarrow as pa
 import pytest
 
-from logitd.tables.formats import delimited
+from logitd.tables.formats.text import delimited
 from tests.tables.helpers import csv_text, json_lines, objects, parquet_bytes, rows_of, xlsx_bytes
 
 WRITERS = {

@@ -12,11 +12,11 @@ import pyarrow.csv
 from logitd.errors import Refusal
 from logitd.schemas.datasets import Source
 from logitd.tables.cells.cells import quoted
-from logitd.tables.formats.decoding import text_blocks
-from logitd.tables.formats.dialect import SEP_LINE, choose_delimiter
 from logitd.tables.formats.file import PIECE_BYTES, Contents, File, Piece, unreadable
 from logitd.tables.formats.header import SAMPLE_ROWS, column_names, find_header, name_words
-from logitd.tables.formats.quoting import count_lines, cut_rows, split_rows
+from logitd.tables.formats.text.decoding import text_blocks
+from logitd.tables.formats.text.dialect import SEP_LINE, choose_delimiter
+from logitd.tables.formats.text.quoting import count_lines, cut_rows, split_rows
 
 MAX_ROW_BYTES = 64 * 2**20
 
