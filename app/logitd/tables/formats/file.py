@@ -33,6 +33,8 @@ class Contents:
     names: list[str]
     pieces: Iterator[Piece]
     piece_bytes: int = PIECE_BYTES
+    # The columns whose cells the file declares to be levels, even where they look like numbers.
+    categorical: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

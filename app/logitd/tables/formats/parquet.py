@@ -1,7 +1,7 @@
 """Parquet, a batch of rows at a time."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import pyarrow as pa
@@ -31,11 +31,22 @@ def read(file: File) -> Contents:
         groups = map(metadata.row_group, range(metadata.num_row_groups))
         size = sum(group.total_byte_size for group in groups)
         file.check_unpacked(max(size, 8 * metadata.num_rows * metadata.num_columns))
-        names = unique_names(metadata.schema.to_arrow_schema().names)
+        schema = metadata.schema.to_arrow_schema()
+        names = unique_names(schema.names)
     usual = max(rows_in_a_piece(len(names)), file.ample_rows(len(names)))
     rows = min(usual, 4 * PIECE_BYTES * metadata.num_rows // max(size, 1))
     pieces = _pieces(file, metadata, names, max(rows, 1))
-    return Contents(Source(format="parquet"), names, pieces, max(8 * rows * len(names), 1))
+    piece_bytes = max(8 * rows * len(names), 1)
+    return Contents(Source(format="parquet"), names, pieces, piece_bytes, _categorical(schema))
+
+
+def _categorical(schema: pa.Schema) -> frozenset[str]:
+    """Categories of text are dictionaries. Those of numbers show only in what pandas notes."""
+    names = {field.name for field in schema if pa.types.is_dictionary(field.type)}
+    with suppress(ValueError, TypeError, LookupError):
+        noted = schema.pandas_metadata["columns"]
+        names |= {each["field_name"] for each in noted if each["pandas_type"] == "categorical"}
+    return frozenset(names)
 
 
 @contextmanager

@@ -31,6 +31,8 @@ _PREVIEW_CELLS = 500_000
 class StoredColumn:
     """What the parts so far hold in one column."""
 
+    categorical: bool = False
+    """The file declares its cells to be levels."""
     numbers: Numbers | None = None
     has_text: bool = False
     nested_row: int | None = None
@@ -66,7 +68,8 @@ def most_distinct(file: File) -> int:
 def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredParts:
     contents = open_contents(file)
     source, most = contents.source, most_distinct(file)
-    columns = {name: StoredColumn() for name in contents.names}
+    columns = {name: StoredColumn(name in contents.categorical) for name in contents.names}
+    as_text |= contents.categorical
     na_values = tuple(map(trimmed, file.options.na_values or ()))
     preview_rows = min(MAX_PREVIEW_ROWS, _PREVIEW_CELLS // max(len(columns), 1) + 1)
     part_rows: dict[str, int] = {}
