@@ -1,7 +1,7 @@
 """Jobs, as callers see them."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -26,6 +26,7 @@ class Job(BaseModel):
     error: Problem | None
     name: str | None
     dataset: str | None
+    request: dict[str, Any] = Field(description="The training fields as they were sent.")
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None

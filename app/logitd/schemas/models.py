@@ -48,6 +48,11 @@ class ModelSummary(BaseModel):
     threshold: float | None = Field(description="Null with more than two classes.")
     features: list[FeatureInfo]
     params: dict[str, Any] = Field(description="Every parameter as resolved; null where unused.")
+    # A model that was exported without it gets the fields that would train it again.
+    request: dict[str, Any] = Field(
+        default_factory=lambda known: {k: v for k, v in known["params"].items() if v is not None},
+        description="The training fields as they were sent.",
+    )
     fit: Fit
     metrics: MetricSets
     statistics: FitStatistics

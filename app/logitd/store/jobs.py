@@ -1,5 +1,6 @@
 """Jobs as callers use them. What workers do with them is in `queue`."""
 
+import json
 from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -24,7 +25,8 @@ from logitd.tables.cells.cells import quoted
 
 ENDED = ("succeeded", "failed", "cancelled")
 
-_SHOWN = select(*jobs.c[tuple(Job.model_fields)])
+_COLUMNS = (*(name for name in Job.model_fields if name != "request"), "params")
+_SHOWN = select(*jobs.c[_COLUMNS])
 _SOME = _SHOWN.where(jobs.c.id.in_(bindparam("ids", expanding=True)))
 _QUEUED = select(func.count()).where(jobs.c.status == "queued")
 
@@ -50,7 +52,7 @@ def submit(
     store: Store, params: TrainParams, dataset: str | Draft, idempotency: Idempotency | None = None
 ) -> Job:
     """Queue a job. A draft is accepted in the same commit."""
-    row: dict[str, Any] = dict.fromkeys(Job.model_fields) | {
+    row: dict[str, Any] = dict.fromkeys(_COLUMNS) | {
         "id": new_id("job_"),
         "status": "queued",
         "attempt": 0,
@@ -73,7 +75,7 @@ def submit(
             connection.execute(insert(jobs), row)
     if first and new_dataset:
         discard(store, new_dataset)
-    return _seen(store, [first])[0] if first else Job.model_validate(row)
+    return _seen(store, [first])[0] if first else _job(row)
 
 
 def replay(store: Store, idempotency: Idempotency) -> Job | None:
@@ -128,7 +130,7 @@ def cancel(store: Store, job: str) -> Job:
         row = _find(connection, _SHOWN, job)
     if row.status != "cancelled":
         raise Refusal("job_finished", f"The job has already {row.status}.")
-    return _job(row)
+    return _job(row._asdict())
 
 
 def delete(store: Store, job: str) -> None:
@@ -179,13 +181,14 @@ def _seen(store: Store, rows: list[AnyRow]) -> list[Job]:
     # Whoever has seen a job succeed must get its model from the next prediction by name.
     if any(row.status == "succeeded" for row in rows):
         store.changes.catch_up()
-    return [_job(row) for row in rows]
+    return [_job(row._asdict()) for row in rows]
 
 
-def _job(row: AnyRow) -> Job:
-    fields = row._asdict()
-    if row.progress:
-        fields["progress"] = Progress.model_validate_json(row.progress)
-    if row.error:
-        fields["error"] = Problem.model_validate_json(row.error).model_copy(update={"job": row.id})
+def _job(row: dict[str, Any]) -> Job:
+    fields = row | {"request": json.loads(row["params"])}
+    if row["progress"]:
+        fields["progress"] = Progress.model_validate_json(row["progress"])
+    if row["error"]:
+        error = Problem.model_validate_json(row["error"])
+        fields["error"] = error.model_copy(update={"job": row["id"]})
     return Job.model_validate(fields)

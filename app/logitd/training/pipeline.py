@@ -55,6 +55,7 @@ def train_on(
     monitor: Monitor,
     start: Model | None,
 ) -> Trained:
+    request = params.model_dump(mode="json", exclude_unset=True)
     roles = check_request(profile, params, limits)
     outcomes = read_outcomes(shards, roles, params, limits)
     params = with_defaults(params, roles, outcomes)
@@ -77,6 +78,7 @@ def train_on(
         threshold=model.shown_threshold,
         features=feature_infos(model.encoder),
         params=resolved(params, model, final.problem.alpha, final.solution),
+        request=request,
         fit=_fit_summary(final),
         metrics=metrics,
         statistics=statistics,
