@@ -71,7 +71,7 @@ def test_a_model_deleted_before_it_is_loaded_is_resolved_again(store):
 
 
 def test_a_frozen_database_holds_up_only_the_first_request(store, monkeypatch):
-    monkeypatch.setattr(resolver, "_PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(resolver, "_LOOKUP_SECONDS", 0.01)
 
     async def run():
         cache = ModelCache(store)
@@ -87,7 +87,7 @@ def test_a_frozen_database_holds_up_only_the_first_request(store, monkeypatch):
 
         try:
             assert (await cache.get("churn")).version == 3
-            monkeypatch.setattr(resolver, "_PATIENCE_SECONDS", 1_000)
+            monkeypatch.setattr(resolver, "_LOOKUP_SECONDS", 1_000)
             assert (await asyncio.wait_for(cache.get("churn"), 30)).version == 3
         finally:
             frozen.clear()

@@ -26,7 +26,7 @@ from logitd.store.packed import Packed, pack
 
 
 @dataclass(frozen=True)
-class Source:
+class TableSource:
     """A table's bytes, and how to read them."""
 
     path: Path
@@ -46,14 +46,16 @@ def answer_into(target: Path, answer: Callable[[bytes], bytes], body: Path) -> N
     target.write_bytes(answer(body.read_bytes()))
 
 
-def read(source: Source, folder: Path, limits: Limits) -> Profile:
+def read(source: TableSource, folder: Path, limits: Limits) -> Profile:
     from logitd.tables.reading import read_table
 
     with refusing_deleted(source.path), flushing_ahead(source.path, folder):
         return read_table(source.path, folder, source.options, limits, source.filename).profile
 
 
-def read_for_training(source: Source, folder: Path, params: TrainParams, limits: Limits) -> Profile:
+def read_for_training(
+    source: TableSource, folder: Path, params: TrainParams, limits: Limits
+) -> Profile:
     profile = read(source, folder, limits)
     check_training(profile, params, limits)
     return profile
@@ -65,7 +67,7 @@ def check_training(profile: Profile, params: TrainParams, limits: Limits) -> Non
     check_request(profile, params, limits)
 
 
-def evaluate(model: Model, source: Source, limits: Limits) -> Evaluation:
+def evaluate(model: Model, source: TableSource, limits: Limits) -> Evaluation:
     from logitd.training.validation import evaluation
 
     with refusing_deleted(source.path):

@@ -6,9 +6,9 @@ from collections import OrderedDict
 from logitd.errors import Refusal
 from logitd.model.storage import load_model
 from logitd.serving import pools
-from logitd.serving.flights import Flights
 from logitd.serving.resolver import Resolver
-from logitd.serving.served import Served
+from logitd.serving.served import ServedModel
+from logitd.serving.single_flight import SingleFlight
 from logitd.store import models
 from logitd.store.references import Identity
 from logitd.store.store import Store
@@ -23,11 +23,11 @@ class ModelCache:
     def __init__(self, store: Store) -> None:
         self.resolver = Resolver(store)
         self._store = store
-        self._models: OrderedDict[str, Served] = OrderedDict()
+        self._models: OrderedDict[str, ServedModel] = OrderedDict()
         self._size = 0
-        self._loads: Flights[Served] = Flights()
+        self._loads: SingleFlight[ServedModel] = SingleFlight()
 
-    async def get(self, ref: str) -> Served:
+    async def get(self, ref: str) -> ServedModel:
         identity = await self.resolver.resolve(ref)
         if (served := self._models.get(identity.id)) is not None:
             self._models.move_to_end(identity.id)
@@ -41,7 +41,7 @@ class ModelCache:
         self.resolver.forget(ref)
         return await self.get(ref)
 
-    async def _load(self, identity: Identity) -> Served:
+    async def _load(self, identity: Identity) -> ServedModel:
         served = await pools.MODELS.run(_read, self._store, identity)
         self._models[served.id] = served
         self._size += served.size
@@ -50,9 +50,9 @@ class ModelCache:
         return served
 
 
-def _read(store: Store, identity: Identity) -> Served:
+def _read(store: Store, identity: Identity) -> ServedModel:
     content = models.content(store, identity.id)
     size = _SIZE_FLOOR + _SIZE_FACTOR * len(content)
-    served = Served(identity.id, identity.name, identity.version, load_model(content), size)
+    served = ServedModel(identity.id, identity.name, identity.version, load_model(content), size)
     _ = served.row_decoders  # Built here, off the event loop, with the predictor.
     return served

@@ -9,13 +9,13 @@ from collections import OrderedDict
 
 from logitd.errors import Refusal
 from logitd.serving import pools
-from logitd.serving.flights import Flights
+from logitd.serving.single_flight import SingleFlight
 from logitd.store import models
 from logitd.store.references import Identity
 from logitd.store.store import Store
 
 _MAX_REFERENCES = 100_000
-_PATIENCE_SECONDS = 2  # A database that takes longer to answer counts as away.
+_LOOKUP_SECONDS = 2  # A database that takes longer to answer counts as away.
 _RETRY_SECONDS = 0.25
 _UNKNOWN = (None, -1)
 
@@ -29,7 +29,7 @@ class Resolver:
         self._generation = 0
         self._lock = threading.Lock()
         self._away = False
-        self._lookups: Flights[Identity] = Flights()
+        self._lookups: SingleFlight[Identity] = SingleFlight()
 
     def invalidate(self) -> None:
         with self._lock:
@@ -48,7 +48,7 @@ class Resolver:
         if last is None:
             return await asyncio.shield(lookup)
         if not self._away:
-            await asyncio.wait([lookup], timeout=_PATIENCE_SECONDS)
+            await asyncio.wait([lookup], timeout=_LOOKUP_SECONDS)
         if not lookup.done():
             self._away = self._away or generation == self._generation
             return last

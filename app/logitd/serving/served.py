@@ -12,7 +12,7 @@ from logitd.model.prediction.predictor import Predictor
 
 
 @dataclass(frozen=True, eq=False)
-class Served:
+class ServedModel:
     id: str
     name: str | None
     version: int | None
@@ -46,4 +46,4 @@ class Served:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A helper process gets the fields alone; what is derived holds types made at run time.
-        return Served, (self.id, self.name, self.version, self.model, self.size)
+        return ServedModel, (self.id, self.name, self.version, self.model, self.size)

@@ -11,15 +11,15 @@ import numpy as np
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.schemas.tensors import InferenceRequest, InputTensor, ModelMetadata, TensorMetadata
-from logitd.serving.answers import check_row_count
 from logitd.serving.checks import check_nesting, decoded, validate
-from logitd.serving.served import Served
+from logitd.serving.rows import check_row_count
+from logitd.serving.served import ServedModel
 from logitd.serving.wording import shown
 
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 
-def model_metadata(served: Served, versions: list[int]) -> ModelMetadata:
+def model_metadata(served: ServedModel, versions: list[int]) -> ModelMetadata:
     inputs = [
         TensorMetadata(
             name=spec.name, datatype="FP64" if spec.type == "numeric" else "BYTES", shape=[-1, 1]
@@ -50,7 +50,7 @@ class Batch:
         return max(map(len, self.columns.values()), default=0)
 
 
-def answer_body(served: Served, json_size: int | None, limits: Limits, body: bytes) -> bytes:
+def answer_body(served: ServedModel, json_size: int | None, limits: Limits, body: bytes) -> bytes:
     return answer_tensors(served, read_tensors(body, json_size, limits))
 
 
@@ -62,7 +62,7 @@ def read_tensors(body: bytes, json_size: int | None, limits: Limits) -> Batch:
     return Batch(request, _columns(request.inputs, memoryview(body)[len(text) :], limits))
 
 
-def answer_tensors(served: Served, batch: Batch) -> bytes:
+def answer_tensors(served: ServedModel, batch: Batch) -> bytes:
     request = batch.request
     labels, probabilities = served.predictor.by_column(batch.columns)
     outputs = {

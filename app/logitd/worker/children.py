@@ -41,7 +41,7 @@ class Abandoned(Exception):
 
 
 @dataclass(frozen=True)
-class Allowance:
+class ResourceLimits:
     seconds: float
     memory: ByteSize
     subject: str
@@ -66,22 +66,22 @@ class Child:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._running: _Running | None = None
+        self._process: _Process | None = None
 
-    def warm(self) -> "_Running":
-        if self._running and self._running.pipe.poll():  # An idle child's only word is its end.
+    def warm(self) -> "_Process":
+        if self._process and self._process.pipe.poll():  # An idle child's only word is its end.
             self.close()
-        if self._running is None:
+        if self._process is None:
             with self._ending_on_error():
-                self._running = _Running(self._settings)
-                self._running.pipe.recv()
-        return self._running
+                self._process = _Process(self._settings)
+                self._process.pipe.recv()
+        return self._process
 
     def call(
         self,
         function: Callable[..., Result],
         args: tuple[Any, ...],
-        allowance: Allowance,
+        limits: ResourceLimits,
         abandoned: Callable[[], bool],
         on_note: Callable[[Any], None] | None = None,
     ) -> Result:
@@ -99,7 +99,7 @@ class Child:
                         on_note(value)
                 if abandoned():
                     raise Abandoned
-                allowance.check(time.monotonic() - started, child.memory())
+                limits.check(time.monotonic() - started, child.memory())
             child.retained += child.memory() - before
         if child.retained > RETAINED_BYTES:
             self.close()
@@ -109,7 +109,7 @@ class Child:
         return result
 
     def close(self) -> None:
-        running, self._running = self._running, None
+        running, self._process = self._process, None
         if running:
             running.kill()
 
@@ -125,7 +125,7 @@ class Child:
             raise
 
 
-class _Running:
+class _Process:
     def __init__(self, settings: Settings) -> None:
         self.pipe, theirs = CONTEXT.Pipe()
         arguments = (theirs, settings.log_level, settings.niceness)

@@ -10,7 +10,7 @@ from logitd.errors import Refusal
 from logitd.store import datasets, queue
 from logitd.store.store import Store
 from logitd.worker.children import Child, ChildLost
-from logitd.worker.run import Run
+from logitd.worker.run import JobRun
 
 LEASE_CHECK_SECONDS = 0.25
 RETRY_SECONDS = 0.5
@@ -42,7 +42,7 @@ class _Dispatcher:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._closing = store.changes.closing
-        self._runs: set[Run] = set()
+        self._runs: set[JobRun] = set()
         self._changed = threading.Event()
         self._first_in_line = threading.Lock()
         self._reap_at = self._datasets_at = 0.0
@@ -74,7 +74,7 @@ class _Dispatcher:
     def _run_next(self, child: Child) -> None:
         child.warm()
         if claim := self._next_claim():
-            run = Run(self._store, claim)
+            run = JobRun(self._store, claim)
             self._runs.add(run)
             try:
                 run.execute(child)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, TypeVarTuple
 
 from logitd.errors import Refusal
 from logitd.settings import Settings
-from logitd.worker.children import Abandoned, Allowance, Child, ChildLost
+from logitd.worker.children import Abandoned, Child, ChildLost, ResourceLimits
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
@@ -22,7 +22,7 @@ class Helpers:
     """One process starts warm, and more as calls overlap, up to the `helpers` setting."""
 
     def __init__(self, settings: Settings) -> None:
-        self._allowance = Allowance(
+        self._limits = ResourceLimits(
             settings.max_request_seconds, settings.max_request_memory, "request"
         )
         self._threads = ThreadPoolExecutor(settings.helpers, thread_name_prefix="helper")
@@ -57,7 +57,7 @@ class Helpers:
         child = self._idle.pop()
         try:
             return child.call(
-                function, args, self._allowance, lambda: self._closed or unwanted.is_set()
+                function, args, self._limits, lambda: self._closed or unwanted.is_set()
             )
         except ChildLost:
             _log.error("a helper process died")

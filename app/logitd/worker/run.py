@@ -16,7 +16,7 @@ from logitd.store.queue import Claim
 from logitd.store.store import Store
 from logitd.tables.storage.table import INDEX_FILE
 from logitd.worker.attempt import Cluster, Task, attempt
-from logitd.worker.children import Abandoned, Allowance, Child, ChildLost
+from logitd.worker.children import Abandoned, Child, ChildLost, ResourceLimits
 
 Result = TypeVar("Result")
 
@@ -25,14 +25,14 @@ RETRY_SECONDS = 0.25
 _log = logging.getLogger(__name__)
 
 
-class Run:
+class JobRun:
     def __init__(self, store: Store, claim: Claim) -> None:
         self._store = store
         self._claim = claim
         self._latest: Snapshot | None = None
         self._stored: Snapshot | None = None
         self._started = self._renewed = time.monotonic()
-        self._taken_away = False
+        self._claim_lost = False
 
     def execute(self, child: Child) -> None:
         with ExitStack() as folders:  # Cleared last: the result should not wait for that.
@@ -49,23 +49,23 @@ class Run:
         latest, started = self._latest, time.monotonic()
         news = latest if latest != self._stored else None
         if news or started - self._renewed > min(self._store.settings.lease_seconds / 5, 1):
-            self._taken_away = not queue.renew(self._store, self._claim, news)
+            self._claim_lost = not queue.renew(self._store, self._claim, news)
             self._stored, self._renewed = latest, started
 
     def _conclude(self, child: Child, folders: ExitStack) -> str | None:
         """How the job ended, or None if it was no longer this run's to end."""
         store, claim, settings = self._store, self._claim, self._store.settings
-        allowance = Allowance(settings.max_job_seconds, settings.max_job_memory, "job")
+        limits = ResourceLimits(settings.max_job_seconds, settings.max_job_memory, "job")
         try:
-            task = self._patiently(self._prepare, folders)
-            packed = child.call(attempt, (task,), allowance, self._abandoned, self._note)
-            mine = self._patiently(queue.succeed, store, claim, packed, self._latest)
+            task = self._with_retries(self._prepare, folders)
+            packed = child.call(attempt, (task,), limits, self._abandoned, self._note)
+            mine = self._with_retries(queue.succeed, store, claim, packed, self._latest)
             return "succeeded" if mine else None
         except ChildLost:
             # A supervisor may signal all our processes at once, and the child is the first to go.
             if store.changes.closing.wait(RETRY_SECONDS):
                 raise Abandoned from None
-            return "lost its process" if self._patiently(queue.lose, store, claim) else None
+            return "lost its process" if self._with_retries(queue.lose, store, claim) else None
         except Refusal as refusal:
             problem = refusal.problem()
         except Abandoned:
@@ -73,7 +73,7 @@ class Run:
         except Exception:
             _log.exception("a job could not be run", extra={"job": claim.id})
             problem = Problem.of("internal_error", "This is a fault in logitd. Its log has more.")
-        mine = self._patiently(queue.fail, store, claim, problem, self._latest, full_disk=True)
+        mine = self._with_retries(queue.fail, store, claim, problem, self._latest, full_disk=True)
         return f"failed: {problem.code}" if mine else None
 
     def _prepare(self, folders: ExitStack) -> Task:
@@ -105,7 +105,7 @@ class Run:
         large = datasets.get(store, dataset).size >= store.settings.dask_min_size
         return Cluster(address, store.files.url(dataset)) if large else None
 
-    def _patiently(
+    def _with_retries(
         self, function: Callable[..., Result], *args: object, full_disk: bool = False
     ) -> Result:
         """Outlast an outage, which is no fault of the job's, for as long as a job may take."""
@@ -127,7 +127,7 @@ class Run:
         return False
 
     def _abandoned(self) -> bool:
-        return self._taken_away or self._store.changes.closing.is_set()
+        return self._claim_lost or self._store.changes.closing.is_set()
 
     def _note(self, snapshot: Snapshot) -> None:
         self._latest = snapshot

@@ -76,12 +76,12 @@ async def received(
             yield await _read_body(request, schema, folder, whole)
 
 
-async def source_of(service: Service, upload: Upload[Schema]) -> tasks.Source:
+async def source_of(service: Service, upload: Upload[Schema]) -> tasks.TableSource:
     """The table that was sent, or the stored one that was named, with the request's overrides."""
     options = select(upload.fields, ReadOptions)
     if (dataset := named_dataset(upload)) is None:
         given = upload.fields.filename if isinstance(upload.fields, FileFields) else None
-        return tasks.Source(
+        return tasks.TableSource(
             upload.path, _plain_name(given or upload.filename), options, upload.size
         )
     size = (await to_thread(datasets.get, service.store, dataset)).size
@@ -89,7 +89,7 @@ async def source_of(service: Service, upload: Upload[Schema]) -> tasks.Source:
         datasets.original, service.store, dataset, upload.folder
     )
     options = stored.options.model_copy(update=options.model_dump(exclude_none=True))
-    return tasks.Source(stored.path, stored.filename, options, size)
+    return tasks.TableSource(stored.path, stored.filename, options, size)
 
 
 def named_dataset(upload: Upload[Schema]) -> str | None:

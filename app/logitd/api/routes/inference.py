@@ -24,8 +24,8 @@ from logitd.schemas.tensors import (
     ServerMetadata,
 )
 from logitd.serving import tensors
-from logitd.serving.answers import is_quick
-from logitd.serving.served import Served
+from logitd.serving.rows import is_quick
+from logitd.serving.served import ServedModel
 from logitd.store import models
 
 router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
@@ -66,7 +66,7 @@ async def model_ready(request: Request) -> ModelReady:
     return ModelReady(name=served.name or served.id)
 
 
-async def _served(request: Request) -> Served:
+async def _served(request: Request) -> ServedModel:
     """The parts of the path are a name and a version, or one reference."""
     return await service_of(request).models.get(":".join(request.path_params.values()))
 

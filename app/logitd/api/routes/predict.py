@@ -27,9 +27,9 @@ from logitd.api.service import Service, service_of
 from logitd.errors import Refusal
 from logitd.schemas.bodies import FileFormat, ScoreFields
 from logitd.schemas.predictions import OnePrediction, Predictions, PredictRequest
-from logitd.serving import answers
+from logitd.serving import rows as answers
 from logitd.serving.checks import json_schema, split_flat_json, validate
-from logitd.serving.served import Served
+from logitd.serving.served import ServedModel
 
 router = APIRouter(tags=["Predict"], route_class=DirectRoute)
 
@@ -116,7 +116,7 @@ def _wanted_format(accept: str) -> FileFormat:
     raise Refusal("not_acceptable", detail)
 
 
-async def _served(request: Request, given: str | None) -> Served:
+async def _served(request: Request, given: str | None) -> ServedModel:
     """The model that the path names, or else the field `model`."""
     models, ref = service_of(request).models, request.path_params.get("ref", given)
     if not ref:

@@ -17,7 +17,7 @@ from logitd.serving.checks import (
     split_json,
     validate,
 )
-from logitd.serving.served import Served
+from logitd.serving.served import ServedModel
 from logitd.serving.wording import shown
 
 QUERY_OPTIONS = {f"_{name}": name for name in PredictOptions.model_fields}
@@ -42,12 +42,12 @@ def query_row(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
     return row
 
 
-def answer_query(served: Served, row: dict[str, str]) -> bytes:
+def answer_query(served: ServedModel, row: dict[str, str]) -> bytes:
     options = _query_options(served, row)
     return _encode(served.identity | served.predictor.one(row, options))
 
 
-def _query_options(served: Served, row: dict[str, str]) -> PredictOptions:
+def _query_options(served: ServedModel, row: dict[str, str]) -> PredictOptions:
     given = {}
     for name in row.keys() - served.inputs:
         if name.startswith("_"):
@@ -64,7 +64,9 @@ class Rows(NamedTuple):
     arrays: bool
 
 
-def read_rows(served: Served, body: bytes, table: dict[str, msgspec.Raw], limits: Limits) -> Rows:
+def read_rows(
+    served: ServedModel, body: bytes, table: dict[str, msgspec.Raw], limits: Limits
+) -> Rows:
     if "y" in table or len(table) != 1:
         raise Refusal("invalid_parameter", "Send one of `rows` (objects) and `X` (arrays).")
     [(key, text)] = table.items()
@@ -78,16 +80,16 @@ def read_rows(served: Served, body: bytes, table: dict[str, msgspec.Raw], limits
     return Rows(items, key == "X")
 
 
-def answer_rows(served: Served, rows: Rows, options: PredictOptions) -> bytes:
+def answer_rows(served: ServedModel, rows: Rows, options: PredictOptions) -> bytes:
     score = served.predictor.many_arrays if rows.arrays else served.predictor.many
     return _encode(served.identity | {"predictions": score(rows.items, options)})
 
 
-def answer_body(served: Served, options: PredictOptions, limits: Limits, body: bytes) -> bytes:
+def answer_body(served: ServedModel, options: PredictOptions, limits: Limits, body: bytes) -> bytes:
     return answer_rows(served, read_rows(served, body, split_flat_json(body)[1], limits), options)
 
 
-def is_quick(served: Served, size: int, rows: int, explain: bool = False) -> bool:
+def is_quick(served: ServedModel, size: int, rows: int, explain: bool = False) -> bool:
     """Whether a body of `size` bytes is answered within a few milliseconds."""
     figures = len(served.model.classes) + explain * len(served.inputs)
     if rows > 1 and rows * figures > _QUICK_FIGURES:
@@ -95,7 +97,7 @@ def is_quick(served: Served, size: int, rows: int, explain: bool = False) -> boo
     return size <= _QUICK_PARSED_SIZE or not served.parses_text
 
 
-def _decode_rows(served: Served, text: msgspec.Raw) -> list[Any]:
+def _decode_rows(served: ServedModel, text: msgspec.Raw) -> list[Any]:
     for decoder in served.row_decoders:
         try:
             return decoder.decode(text)

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 Result = TypeVar("Result")
 
 
-class Flights(Generic[Result]):
+class SingleFlight(Generic[Result]):
     def __init__(self) -> None:
         self._flights: dict[Hashable, asyncio.Future[Result]] = {}
 
@@ -16,10 +16,10 @@ class Flights(Generic[Result]):
         flight = self._flights.get(key)
         if flight is None or flight.done():
             flight = self._flights[key] = asyncio.ensure_future(start())
-            flight.add_done_callback(lambda landed: self._land(key, landed))
+            flight.add_done_callback(lambda ended: self._forget(key, ended))
         return flight
 
-    def _land(self, key: Hashable, flight: asyncio.Future[Result]) -> None:
+    def _forget(self, key: Hashable, flight: asyncio.Future[Result]) -> None:
         if self._flights.get(key) is flight:
             del self._flights[key]
         if not flight.cancelled():
