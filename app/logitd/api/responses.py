@@ -1,15 +1,13 @@
 """Answers that are not pydantic models: ready JSON, files, pictures."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from starlette.responses import Response, StreamingResponse
 
-from logitd.api import tasks
-from logitd.api.service import Service
 from logitd.schemas.curves import LossCurve
 
 JSON_TYPE = "application/json"
@@ -32,15 +30,6 @@ def file_response(path: Path, media_type: str, headers: Mapping[str, str] = {}) 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:
     with file:
         yield from iter(partial(file.read, _BLOCK), b"")
-
-
-async def helped_response(
-    service: Service, answer: Callable[[bytes], bytes], body: Path
-) -> Response:
-    """The JSON that a helper process makes of a saved body. Neither passes through memory here."""
-    target = body.with_name("answer")
-    await service.helpers.run(tasks.answer_into, target, answer, body)
-    return file_response(target, JSON_TYPE)
 
 
 def loss_picture(curves: Mapping[str, LossCurve]) -> Response:

@@ -1,6 +1,5 @@
 """The work of heavy requests. It runs in helper processes, so it imports nothing of the web."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,14 +9,13 @@ import msgspec
 from logitd.exports.document import export_document, import_document
 from logitd.model.describe import coefficient_table
 from logitd.model.model import Model
-from logitd.schemas.bodies import ExportOptions, FileFormat, ScoreFields
+from logitd.schemas.bodies import ExportOptions
 from logitd.schemas.datasets import Profile, ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.models import Report
 from logitd.schemas.params import TrainParams
-from logitd.schemas.predictions import PredictOptions
 from logitd.schemas.statistics import Evaluation
-from logitd.serving.checks import TABLE_KEYS, Schema, refuse_unknown, select, split_json, validate
+from logitd.serving.checks import TABLE_KEYS, Schema, refuse_unknown, split_json, validate
 from logitd.store.files.files import refusing_deleted
 from logitd.store.files.folders import flushing_ahead
 from logitd.store.packed import Packed, pack
@@ -40,10 +38,6 @@ def json_fields(path: Path, schema: type[Schema], query: dict[str, Any]) -> tupl
     fields, table = split_json(path.read_bytes())
     refuse_unknown(fields, [*schema.model_fields, *TABLE_KEYS])
     return validate(schema, query | fields), set(table)
-
-
-def answer_into(target: Path, answer: Callable[[bytes], bytes], body: Path) -> None:
-    target.write_bytes(answer(body.read_bytes()))
 
 
 def read(source: TableSource, folder: Path, limits: Limits) -> Profile:
@@ -72,24 +66,6 @@ def evaluate(model: Model, source: TableSource, limits: Limits) -> Evaluation:
 
     with refusing_deleted(source.path):
         return evaluation.evaluate(model, source.path, source.options, limits)
-
-
-def score(
-    model: Model, source: Path, target: Path, kind: FileFormat, fields: ScoreFields, limits: Limits
-) -> None:
-    from logitd.model.prediction.files import score_file
-
-    read, options = select(fields, ReadOptions), select(fields, PredictOptions)
-    score_file(
-        model,
-        source,
-        target,
-        format=kind,
-        read=read,
-        options=options,
-        keep=fields.keep,
-        limits=limits,
-    )
 
 
 def coefficients(model: Model, limit: int | None) -> bytes:

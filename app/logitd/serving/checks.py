@@ -3,7 +3,6 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -27,7 +26,6 @@ MAX_FIELDS_SIZE = 16 * 2**20  # Holds a type for each of the most columns, many 
 _SHORT_BODY = 2**12
 _MAX_MEMBERS = 1_000
 _NULL = msgspec.Raw(b"null")
-_EMPTY = msgspec.Raw(b"[]")
 TABLE_KEYS = tuple(InlineTable.model_fields)
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _NOT_FINITE = re.compile(rb"[:,\[]\s*(NaN|-?Infinity)\s*[,\]}]")
@@ -53,14 +51,27 @@ def decoded(
         raise Refusal(code, f"{subject} must be valid JSON in UTF-8. {error}.") from None
 
 
-def check_nesting(body: bytes, limits: Limits, siblings: int = 1) -> None:
-    """Counting brackets usually settles it, when `siblings` of them are known to share a level."""
+def count_brackets(body: bytes) -> int:
+    """The opening ones, those in text included."""
     if len(body) < _SHORT_BODY:
-        brackets = body.count(b"{") + body.count(b"[")
-    else:  # The two brackets differ by one bit.
-        brackets = int(np.count_nonzero(np.frombuffer(body, np.uint8) | 0x20 == ord("{")))
+        return body.count(b"{") + body.count(b"[")
+    # The two brackets differ by one bit.
+    return int(np.count_nonzero(np.frombuffer(body, np.uint8) | 0x20 == ord("{")))
+
+
+def check_nesting(body: bytes, brackets: int, limits: Limits, siblings: int = 1) -> None:
+    """The count of brackets usually settles it, when `siblings` of them share a level."""
     if brackets - siblings + 1 > limits.max_json_depth:
         check_depth(body, limits)
+
+
+def check_row_count(rows: int, limits: Limits) -> None:
+    if rows > limits.max_predict_rows:
+        detail = (
+            f"The request has {rows:,} rows; the limit is {limits.max_predict_rows:,} "
+            "(LOGITD_MAX_PREDICT_ROWS). Split it, or send the rows as a file."
+        )
+        raise Refusal("too_large", detail)
 
 
 def split_json(body: bytes) -> tuple[dict[str, Any], dict[str, msgspec.Raw]]:
@@ -81,20 +92,6 @@ def split_json(body: bytes) -> tuple[dict[str, Any], dict[str, msgspec.Raw]]:
         else:
             fields[key] = decoded(msgspec.json.decode, member, key[:80])
     return fields, table
-
-
-def split_flat_json(body: bytes) -> tuple[dict[str, Any], dict[str, msgspec.Raw]]:
-    """The same without a scan of the table, whose syntax is left for its own decoder to check.
-
-    Rows of plain cells are a body's only array, so its one pair of brackets shows where they lie.
-    """
-    start, end = body.find(b"["), body.find(b"]") + 1
-    if len(body) > _SHORT_BODY and 0 < start < end and body.find(b"[", start + 1) < 0:
-        with suppress(Refusal):
-            fields, table = split_json(body[:start] + b"[]" + body[end:])
-            if list(table.values()) == [_EMPTY] and body.find(b"]", end) < 0:
-                return fields, dict.fromkeys(table, msgspec.Raw(memoryview(body)[start:end]))
-    return split_json(body)
 
 
 def refuse_unknown(names: Iterable[str], known: Collection[str]) -> None:

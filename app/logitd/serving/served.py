@@ -10,6 +10,9 @@ import msgspec
 from logitd.model.model import Model
 from logitd.model.prediction.predictor import Predictor
 
+_QUICK_NUMBERS = 20_000
+_QUICK_PARSED_SIZE = 2**15
+
 
 @dataclass(frozen=True, eq=False)
 class ServedModel:
@@ -43,6 +46,13 @@ class ServedModel:
     def row_decoders(self) -> list[msgspec.json.Decoder[list[Any]]]:
         """The quickest first."""
         return [msgspec.json.Decoder(GenericAlias(list, row)) for row in self.predictor.row_types]
+
+    def is_quick(self, size: int, rows: int, explain: bool = False) -> bool:
+        """Whether so many rows, in a body of `size` bytes, take a few milliseconds at most."""
+        numbers = len(self.model.classes) + explain * len(self.inputs)
+        if rows > 1 and rows * numbers > _QUICK_NUMBERS:
+            return False
+        return size <= _QUICK_PARSED_SIZE or not self.parses_text
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A helper process gets the fields alone; what is derived holds types made at run time.

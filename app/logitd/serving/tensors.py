@@ -11,8 +11,7 @@ import numpy as np
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.schemas.tensors import InferenceRequest, InputTensor, ModelMetadata, TensorMetadata
-from logitd.serving.checks import check_nesting, decoded, validate
-from logitd.serving.rows import check_row_count
+from logitd.serving.checks import check_nesting, check_row_count, count_brackets, decoded, validate
 from logitd.serving.served import ServedModel
 from logitd.serving.wording import shown
 
@@ -41,30 +40,31 @@ def model_metadata(served: ServedModel, versions: list[int]) -> ModelMetadata:
 
 
 @dataclass(frozen=True)
-class Batch:
-    request: InferenceRequest
-    columns: dict[str, list[Any]]
+class Tensors:
+    json_size: int | None
+    """Where the JSON ends when binary tensors follow, as Triton's clients send them."""
+    limits: Limits
+    body: bytes
+    model = None
 
-    @property
-    def rows(self) -> int:
-        return max(map(len, self.columns.values()), default=0)
+    def is_quick(self, served: ServedModel) -> bool:
+        # A value takes a comma, or a binary byte at least.
+        text = self.body[: self.json_size]
+        most_values = text.count(b",") + len(self.body) - len(text)
+        return served.is_quick(len(self.body), most_values // len(served.inputs))
+
+    def answer(self, served: ServedModel) -> bytes:
+        text = self.body[: self.json_size]
+        check_nesting(text, count_brackets(text), self.limits)
+        request = validate(InferenceRequest, decoded(_OBJECT.decode, text))
+        binary = memoryview(self.body)[len(text) :]
+        return _response(served, request, _columns(request.inputs, binary, self.limits))
 
 
-def answer_body(served: ServedModel, json_size: int | None, limits: Limits, body: bytes) -> bytes:
-    return answer_tensors(served, read_tensors(body, json_size, limits))
-
-
-def read_tensors(body: bytes, json_size: int | None, limits: Limits) -> Batch:
-    """`json_size` is where the JSON ends when binary tensors follow, as Triton's clients send."""
-    text = body[:json_size]
-    check_nesting(text, limits)
-    request = validate(InferenceRequest, decoded(_OBJECT.decode, text))
-    return Batch(request, _columns(request.inputs, memoryview(body)[len(text) :], limits))
-
-
-def answer_tensors(served: ServedModel, batch: Batch) -> bytes:
-    request = batch.request
-    labels, probabilities = served.predictor.by_column(batch.columns)
+def _response(
+    served: ServedModel, request: InferenceRequest, columns: dict[str, list[Any]]
+) -> bytes:
+    labels, probabilities = served.predictor.by_column(columns)
     outputs = {
         "predict": {"datatype": "BYTES", "shape": [len(labels), 1], "data": labels},
         "predict_proba": {

@@ -83,29 +83,27 @@ class Child:
         args: tuple[Any, ...],
         limits: ResourceLimits,
         abandoned: Callable[[], bool],
-        on_note: Callable[[Any], None] | None = None,
+        callback: Callable[[Any], Any] | None = None,
     ) -> Result:
-        """With `on_note`, the function gets one more argument, to call with notes meanwhile."""
+        """With `callback`, the function gets one more argument, which calls it in this process."""
         child = self.warm()
         with self._ending_on_error():
             started, before = time.monotonic(), child.memory()
-            child.pipe.send((function, args, on_note is not None))
+            child.pipe.send((function, args, callback is not None))
             while True:
                 if child.pipe.poll(CHECK_SECONDS):
                     finished, value = child.pipe.recv()
                     if finished:
                         break
-                    if on_note:
-                        on_note(value)
+                    assert callback
+                    child.pipe.send(_outcome(callback, value))
                 if abandoned():
                     raise Abandoned
                 limits.check(time.monotonic() - started, child.memory())
             child.retained += child.memory() - before
         if child.retained > RETAINED_BYTES:
             self.close()
-        if isinstance(value, Refusal):
-            raise value
-        result: Result = value
+        result: Result = _unwrapped(value)
         return result
 
     def close(self) -> None:
@@ -158,13 +156,22 @@ def _serve(pipe: Connection, log_level: str, niceness: int) -> None:
             _answer(pipe, *pipe.recv())
 
 
-def _answer(pipe: Connection, function: Callable[..., Any], args: Any, takes_notes: bool) -> None:
-    def note(value: Any) -> None:
-        with suppress(ConnectionError):  # The parent has died, and this process is about to.
+def _answer(pipe: Connection, function: Callable[..., Any], args: Any, calls_back: bool) -> None:
+    def callback(value: Any) -> Any:
+        try:
             pipe.send((False, value))
+            return _unwrapped(pipe.recv())
+        except (EOFError, ConnectionError):  # The parent has died.
+            os._exit(1)
 
-    extra = [note] if takes_notes else []
+    extra = [callback] if calls_back else []
     pipe.send((True, _outcome(function, *args, *extra)))
+
+
+def _unwrapped(outcome: Any) -> Any:
+    if isinstance(outcome, Refusal):
+        raise outcome
+    return outcome
 
 
 def _outcome(function: Callable[..., Any], *args: Any) -> Any:

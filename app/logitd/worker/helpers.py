@@ -3,16 +3,15 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any, TypeVar
 
 from logitd.errors import Refusal
 from logitd.settings import Settings
 from logitd.worker.children import Abandoned, Child, ChildLost, ResourceLimits
 
-Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
@@ -31,10 +30,21 @@ class Helpers:
         self._closed = False
         self._warming = self._threads.submit(self._warm)
 
-    async def run(self, function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
-        """Call a module-level function in a helper. Cancelling the wait kills the helper."""
-        unwanted = threading.Event()
-        call = self._threads.submit(self._call, function, args, unwanted)
+    async def run(
+        self,
+        function: Callable[..., Result],
+        *args: Any,
+        callback: Callable[[Any], Coroutine[Any, Any, Any]] | None = None,
+    ) -> Result:
+        """Call a module-level function in a helper. Cancelling the wait kills the helper.
+
+        With `callback`, the function gets one more argument, which runs it in this event loop.
+        """
+        unwanted, loop = threading.Event(), asyncio.get_running_loop()
+        blocking = callback and (
+            lambda value: asyncio.run_coroutine_threadsafe(callback(value), loop).result()
+        )
+        call = self._threads.submit(self._call, function, args, unwanted, blocking)
         try:
             return await asyncio.wrap_future(call)
         finally:
@@ -51,13 +61,17 @@ class Helpers:
             self._idle[-1].warm()
 
     def _call(
-        self, function: Callable[..., Result], args: tuple[Any, ...], unwanted: threading.Event
+        self,
+        function: Callable[..., Result],
+        args: tuple[Any, ...],
+        unwanted: threading.Event,
+        callback: Callable[[Any], Any] | None,
     ) -> Result:
         self._warming.result()
         child = self._idle.pop()
         try:
             return child.call(
-                function, args, self._limits, lambda: self._closed or unwanted.is_set()
+                function, args, self._limits, lambda: self._closed or unwanted.is_set(), callback
             )
         except ChildLost:
             _log.error("a helper process died")

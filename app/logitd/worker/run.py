@@ -58,7 +58,7 @@ class JobRun:
         limits = ResourceLimits(settings.max_job_seconds, settings.max_job_memory, "job")
         try:
             task = self._with_retries(self._prepare, folders)
-            packed = child.call(attempt, (task,), limits, self._abandoned, self._note)
+            packed = child.call(attempt, (task,), limits, self._abandoned, self._set_progress)
             mine = self._with_retries(queue.succeed, store, claim, packed, self._latest)
             return "succeeded" if mine else None
         except ChildLost:
@@ -129,5 +129,5 @@ class JobRun:
     def _abandoned(self) -> bool:
         return self._claim_lost or self._store.changes.closing.is_set()
 
-    def _note(self, snapshot: Snapshot) -> None:
+    def _set_progress(self, snapshot: Snapshot) -> None:
         self._latest = snapshot

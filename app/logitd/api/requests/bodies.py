@@ -83,8 +83,9 @@ class Body:
         await self._fill(SMALL_BODY)
         return b"".join(self._chunks) if self._size <= SMALL_BODY else None
 
-    def start(self) -> bytes:
-        """What `small` has read."""
+    async def start(self) -> bytes:
+        """Enough of the body to tell what it is."""
+        await self._fill(SMALL_BODY)
         return b"".join(self._chunks)
 
     async def drain(self, consume: Callable[[bytes], object]) -> None:

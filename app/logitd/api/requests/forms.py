@@ -14,11 +14,11 @@ from logitd.serving.wording import shown
 
 
 def query_pairs(request: Request) -> list[tuple[str, str]]:
-    return encoded_pairs(request.scope["query_string"])
+    return form_pairs(request.scope["query_string"])
 
 
-def encoded_pairs(encoded: bytes) -> list[tuple[str, str]]:
-    """As `parse_qsl`, which would take longer than the prediction that it is for."""
+def form_pairs(encoded: bytes) -> list[tuple[str, str]]:
+    """As `parse_qsl`, which would add a sixth to the time of a prediction with eight features."""
     pairs = []
     for pair in filter(None, encoded.decode(errors="replace").replace("+", " ").split("&")):
         name, _, text = pair.partition("=")

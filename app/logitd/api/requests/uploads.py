@@ -24,7 +24,7 @@ from logitd.api.requests.bodies import (
     media_type,
     upload_limit,
 )
-from logitd.api.requests.forms import encoded_pairs, form_values, query_pairs
+from logitd.api.requests.forms import form_pairs, form_values, query_pairs
 from logitd.api.requests.multipart import Form
 from logitd.api.service import Service, service_of
 from logitd.errors import Refusal
@@ -116,7 +116,7 @@ async def _read_body(
 ) -> Upload[Schema]:
     service, kind, path = service_of(request), media_type(request), folder / _FILE
     body = Body(request, (json_limit if is_json(kind) else upload_limit)(service.limits))
-    small, start, query = await body.small(), body.start(), query_pairs(request)
+    small, start, query = await body.small(), await body.start(), query_pairs(request)
     await body.save(path)
     if not whole and _holds_fields(kind, start):
         json_limit(service.limits).check(path.stat().st_size)
@@ -124,7 +124,7 @@ async def _read_body(
         fields, table = await run(tasks.json_fields, path, schema, form_values(schema, query))
         return Upload(fields, folder, bool(table), has_y="y" in table)
     if not whole and kind == FORM_TYPE and small and b"=" in small and b"\n" not in small:
-        query, start = query + encoded_pairs(small), b""
+        query, start = query + form_pairs(small), b""
     return Upload(validate(schema, form_values(schema, query)), folder, bool(start))
 
 

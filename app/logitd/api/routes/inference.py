@@ -10,8 +10,8 @@ from starlette.responses import Response
 
 from logitd.api import openapi
 from logitd.api.middleware.gateway import DirectRoute
+from logitd.api.predicting import predict_body, requested_model
 from logitd.api.requests.bodies import json_body
-from logitd.api.responses import helped_response, json_response
 from logitd.api.routes.parameters import EXAMPLE_NAME, REF_MEANING
 from logitd.api.service import Serving, service_of
 from logitd.errors import Refusal
@@ -24,8 +24,6 @@ from logitd.schemas.tensors import (
     ServerMetadata,
 )
 from logitd.serving import tensors
-from logitd.serving.rows import is_quick
-from logitd.serving.served import ServedModel
 from logitd.store import models
 
 router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
@@ -40,21 +38,14 @@ _EXAMPLE = {
 
 async def infer(request: Request) -> Response:
     """Score one tensor a feature, into `predict` and `predict_proba`."""
-    service, served, json_size = service_of(request), await _served(request), _json_size(request)
-    body = json_body(request, service.limits)
-    if (text := await body.small()) is not None:
-        batch = tensors.read_tensors(text, json_size, service.limits)
-        if is_quick(served, len(text), batch.rows):
-            return json_response(tensors.answer_tensors(served, batch))
-    async with service.scratch() as folder:
-        await body.save(folder / "body")
-        answer = partial(tensors.answer_body, served, json_size, service.limits)
-        return await helped_response(service, answer, folder / "body")
+    limits = service_of(request).limits
+    parse = partial(tensors.Tensors, _json_size(request), limits)
+    return await predict_body(request, json_body(request, limits), parse)
 
 
 async def model_metadata(request: Request, service: Serving) -> ModelMetadata:
     """A model's inputs, outputs and versions."""
-    served, versions = await _served(request), []
+    served, versions = await requested_model(request), []
     if served.name is not None:
         versions = await asyncio.to_thread(models.versions, service.store, served.name)
     return tensors.model_metadata(served, versions)
@@ -62,13 +53,8 @@ async def model_metadata(request: Request, service: Serving) -> ModelMetadata:
 
 async def model_ready(request: Request) -> ModelReady:
     """Loads the model, if it is not yet in memory."""
-    served = await _served(request)
+    served = await requested_model(request)
     return ModelReady(name=served.name or served.id)
-
-
-async def _served(request: Request) -> ServedModel:
-    """The parts of the path are a name and a version, or one reference."""
-    return await service_of(request).models.get(":".join(request.path_params.values()))
 
 
 def _json_size(request: Request) -> int | None:

@@ -2,34 +2,38 @@
 
 import re
 from functools import partial
-from typing import Any
 
 from fastapi import APIRouter
 from starlette.requests import Request
 from starlette.responses import Response
 
-from logitd.api import openapi, tasks
+from logitd.api import openapi
 from logitd.api.middleware.gateway import DirectRoute
+from logitd.api.predicting import (
+    check_model_in_path,
+    predict,
+    predict_body,
+    predict_in_helper,
+    requested_model,
+)
 from logitd.api.requests.bodies import (
     JSON_OBJECT,
     VAGUE_TYPES,
-    Body,
     is_json,
     json_body,
     media_type,
-    while_connected,
 )
 from logitd.api.requests.forms import form_values, query_pairs
 from logitd.api.requests.uploads import received
-from logitd.api.responses import file_response, helped_response, json_response
+from logitd.api.responses import file_response
 from logitd.api.routes.parameters import EXAMPLE_NAME, EXAMPLE_ROW, REF_MEANING
-from logitd.api.service import Service, service_of
+from logitd.api.service import service_of
 from logitd.errors import Refusal
 from logitd.schemas.bodies import FileFormat, ScoreFields
 from logitd.schemas.predictions import OnePrediction, Predictions, PredictRequest
-from logitd.serving import rows as answers
-from logitd.serving.checks import json_schema, split_flat_json, validate
-from logitd.serving.served import ServedModel
+from logitd.serving.checks import json_schema
+from logitd.serving.rows import QUERY_OPTIONS, JsonRows, QueryRow
+from logitd.serving.scoring import TableFile
 
 router = APIRouter(tags=["Predict"], route_class=DirectRoute)
 
@@ -42,13 +46,7 @@ _REFUSED = re.compile(r";\s*q=0(\.0*)?\s*$")
 
 async def predict_row(request: Request) -> Response:
     """Score one row, given as a query parameter for each feature."""
-    row = answers.query_row(query_pairs(request))
-    in_query = None if request.path_params else row.pop("model", None)
-    served = await _served(request, in_query)
-    if in_query is not None and "model" in served.inputs:
-        detail = "The model has a feature named 'model'. Call /models/{ref}/predict instead."
-        raise Refusal("missing_feature", detail, column="model")
-    return json_response(answers.answer_query(served, row))
+    return await predict(request, QueryRow(query_pairs(request), not request.path_params))
 
 
 async def predict_rows(request: Request) -> Response:
@@ -56,53 +54,31 @@ async def predict_rows(request: Request) -> Response:
     kind = media_type(request)
     if not is_json(kind) and kind not in VAGUE_TYPES:
         return await _score_file(request)
-    service = service_of(request)
-    body = json_body(request, service.limits)
+    limits = service_of(request).limits
+    body = json_body(request, limits)
     query = form_values(PredictRequest, query_pairs(request))
-    text = await body.small()
-    if kind in VAGUE_TYPES and not JSON_OBJECT.match(body.start()):
+    if kind in VAGUE_TYPES and not JSON_OBJECT.match(await body.start()):
         detail = (
             "Send a JSON object with `rows`. A file goes in the multipart part `file`, "
             "or as the body with its own Content-Type, such as text/csv."
         )
         raise Refusal("unsupported_media_type", detail)
-    if text is not None:
-        fields, table = split_flat_json(text)
-        options = validate(PredictRequest, query | fields)
-        served = await _served(request, options.model)
-        rows = answers.read_rows(served, text, table, service.limits)
-        if answers.is_quick(served, len(text), len(rows.items), options.explain):
-            return json_response(answers.answer_rows(served, rows, options))
-    return await _score_in_helper(service, request, body, query)
-
-
-async def _score_in_helper(
-    service: Service, request: Request, body: Body, query: dict[str, Any]
-) -> Response:
-    async with service.scratch() as folder:
-        path = folder / "body"
-        await body.save(path)
-        options, _ = await service.helpers.run(tasks.json_fields, path, PredictRequest, query)
-        served = await _served(request, options.model)
-        answer = partial(answers.answer_body, served, options, service.limits)
-        return await helped_response(service, answer, path)
+    return await predict_body(request, body, partial(JsonRows, query, limits))
 
 
 async def _score_file(request: Request) -> Response:
-    service, kind = service_of(request), _wanted_format(request.headers.get("accept") or "*/*")
-    if request.path_params:
-        await _served(request, None)  # A wrong reference is refused before a long upload.
+    limits = service_of(request).limits
+    kind = _wanted_format(request.headers.get("accept") or "*/*")
+    await check_model_in_path(request)
     async with received(request, ScoreFields, whole=True) as upload:
-        served, target = await _served(request, upload.fields.model), upload.folder / "scores"
-        scoring = service.helpers.run(
-            tasks.score, served.model, upload.path, target, kind, upload.fields, service.limits
-        )
-        await while_connected(request, scoring)
+        await requested_model(request, upload.fields.model)
+        rows = TableFile(upload.path, upload.folder / "scores", kind, upload.fields, limits)
+        model, scores = await predict_in_helper(request, rows, upload.folder)
         headers = {
-            "Logitd-Model": served.id,
+            "Logitd-Model": model,
             "Content-Disposition": f'attachment; filename="scores.{kind}"',
         }
-        return file_response(target, _FILE_TYPES[kind], headers)
+        return file_response(scores, _FILE_TYPES[kind], headers)
 
 
 def _wanted_format(accept: str) -> FileFormat:
@@ -116,17 +92,6 @@ def _wanted_format(accept: str) -> FileFormat:
     raise Refusal("not_acceptable", detail)
 
 
-async def _served(request: Request, given: str | None) -> ServedModel:
-    """The model that the path names, or else the field `model`."""
-    models, ref = service_of(request).models, request.path_params.get("ref", given)
-    if not ref:
-        raise Refusal("invalid_parameter", f"`model` is required. {REF_MEANING}")
-    served = await models.get(ref)
-    if given not in (None, ref) and (await models.get(given)).id != served.id:
-        raise Refusal("invalid_parameter", "The path and `model` name different models. Send one.")
-    return served
-
-
 def _add_routes(path: str, suffix: str, in_path: list[openapi.Json]) -> None:
     named = {} if in_path else {"model": EXAMPLE_NAME}
     model = openapi.parameter("query", "model", REF_MEANING, EXAMPLE_NAME) | {"required": True}
@@ -135,7 +100,7 @@ def _add_routes(path: str, suffix: str, in_path: list[openapi.Json]) -> None:
     )
     options = [
         {"in": "query", "name": name, "schema": json_schema(PredictRequest)["properties"][field]}
-        for name, field in answers.QUERY_OPTIONS.items()
+        for name, field in QUERY_OPTIONS.items()
     ]
     router.get(
         path,

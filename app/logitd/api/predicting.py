@@ -1,0 +1,67 @@
+"""Where a prediction is made: in the event loop if it is quick, and otherwise in a helper."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from logitd.api.requests.bodies import Body, while_connected
+from logitd.api.responses import JSON_TYPE, file_response, json_response
+from logitd.api.routes.parameters import REF_MEANING
+from logitd.api.service import service_of
+from logitd.errors import Refusal
+from logitd.serving.scoring import PredictionInput, SavedBody, score, score_to_file
+from logitd.serving.served import ServedModel
+
+
+async def predict(request: Request, rows: PredictionInput) -> Response:
+    served = await requested_model(request, rows.model)
+    if rows.is_quick(served):
+        answer = score(served, rows)
+        assert isinstance(answer, bytes)
+        return json_response(answer)
+    async with service_of(request).scratch() as folder:
+        _, answer = await predict_in_helper(request, rows, folder)
+        return file_response(answer, JSON_TYPE)
+
+
+async def predict_body(
+    request: Request, body: Body, parse: Callable[[bytes], PredictionInput]
+) -> Response:
+    """A large body, and its answer, never pass through this process's memory."""
+    if (text := await body.small()) is not None:
+        return await predict(request, parse(text))
+    await check_model_in_path(request)
+    async with service_of(request).scratch() as folder:
+        saved = SavedBody(folder / "body", parse)
+        await body.save(saved.path)
+        _, answer = await predict_in_helper(request, saved, folder)
+        return file_response(answer, JSON_TYPE)
+
+
+async def predict_in_helper(
+    request: Request, rows: PredictionInput | SavedBody, folder: Path
+) -> tuple[str, Path]:
+    """The model's id, and the file that holds the answer."""
+    find = partial(requested_model, request)
+    scoring = service_of(request).helpers.run(score_to_file, rows, folder / "answer", callback=find)
+    return await while_connected(request, scoring)
+
+
+async def check_model_in_path(request: Request) -> None:
+    """So that a wrong reference is refused before a long upload."""
+    if request.path_params:
+        await requested_model(request)
+
+
+async def requested_model(request: Request, given: str | None = None) -> ServedModel:
+    """The model that the path names, by a reference or a name and a version; or else `given`."""
+    models, ref = service_of(request).models, ":".join(request.path_params.values()) or given
+    if not ref:
+        raise Refusal("invalid_parameter", f"`model` is required. {REF_MEANING}")
+    served = await models.get(ref)
+    if given not in (None, ref) and (await models.get(given)).id != served.id:
+        raise Refusal("invalid_parameter", "The path and `model` name different models. Send one.")
+    return served
