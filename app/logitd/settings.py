@@ -62,6 +62,12 @@ class Settings(BaseSettings, Limits):
     lease_seconds: PositiveFloat = Field(
         10, description="How long a worker may be silent before its job is queued again."
     )
+    database_timeout_seconds: PositiveFloat = Field(
+        5, description="How long the database may be silent or locked before a call gets 503."
+    )
+    store_timeout_seconds: PositiveFloat = Field(
+        8, description="How long S3 may be silent before a call gets 503."
+    )
 
     max_queued_jobs: PositiveInt = Field(10_000, description="Jobs waiting for a worker.")
     max_wait_seconds: PositiveFloat = Field(600, description="The longest `Prefer: wait`.")

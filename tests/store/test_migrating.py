@@ -1,10 +1,11 @@
+import re
 from contextlib import closing
 
-import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import inspect, text
 
+from logitd.cli.commands.operations import drivers_reason
 from logitd.settings import Settings
 from logitd.store.database.migrating import VERSION_TABLE, migrate
 from logitd.store.database.schema import metadata
@@ -33,9 +34,9 @@ def test_a_failed_migration_leaves_nothing_behind(tmp_path, database_url):
     with closing(Store(Settings(data_dir=tmp_path, database_url=database_url))) as store:
         with store.db.transaction() as connection:
             connection.execute(text("CREATE TABLE keys (theirs INTEGER)"))
-        with pytest.raises(Exception, match="keys") as caught:
+        with refused("unavailable") as caught:
             migrate(store.db)
-        assert "already exists" in str(caught.value)
+        assert re.search("keys.* already exists", drivers_reason(caught.value))
         with store.db.read() as connection:
             assert inspect(connection).get_table_names() == ["keys"]
 

@@ -16,6 +16,7 @@ from logitd.schemas.limits import Limits
 from logitd.schemas.models import ModelInfo
 from logitd.schemas.params import TrainParams
 from logitd.store import datasets, jobs, models
+from logitd.store.files.checksums import recording_checksums
 from logitd.store.packed import Snapshot, pack
 from logitd.tables.reading import read_table
 
@@ -40,7 +41,8 @@ ENDLESS = {
 def read(folder, text=CSV):
     (folder / "upload").write_text(text)
     (folder / "table").mkdir()
-    return read_table(folder / "upload", folder / "table", ReadOptions(), Limits())
+    with recording_checksums(folder / "upload", folder / "table"):
+        return read_table(folder / "upload", folder / "table", ReadOptions(), Limits())
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import sys
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
@@ -51,7 +52,8 @@ class Service:
         try:
             yield stack.enter_context(self.store.files.scratch())
         finally:
-            await pools.DISK.run(stack.close)  # Removing gigabytes takes a while.
+            # Removing gigabytes takes a while. It is told of any error, which it may explain.
+            await pools.DISK.run(stack.__exit__, *sys.exc_info())
 
 
 @asynccontextmanager

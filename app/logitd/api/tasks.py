@@ -16,6 +16,7 @@ from logitd.schemas.models import Report
 from logitd.schemas.params import TrainParams
 from logitd.schemas.statistics import Evaluation
 from logitd.serving.checks import TABLE_KEYS, Schema, refuse_unknown, split_json, validate
+from logitd.store.files.checksums import recording_checksums
 from logitd.store.files.files import refusing_deleted
 from logitd.store.files.folders import flushing_ahead
 from logitd.store.packed import Packed, pack
@@ -43,7 +44,11 @@ def json_fields(path: Path, schema: type[Schema], query: dict[str, Any]) -> tupl
 def read(source: TableSource, folder: Path, limits: Limits) -> Profile:
     from logitd.tables.reading import read_table
 
-    with refusing_deleted(source.path), flushing_ahead(source.path, folder):
+    with (
+        refusing_deleted(source.path),
+        flushing_ahead(source.path, folder),
+        recording_checksums(source.path, folder),
+    ):
         return read_table(source.path, folder, source.options, limits, source.filename).profile
 
 

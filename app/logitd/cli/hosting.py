@@ -5,10 +5,14 @@ import logging
 import os
 import signal
 import socket
+import tempfile
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from ipaddress import ip_address
+from pathlib import Path
 from pkgutil import resolve_name
 from types import FrameType
 from typing import Any
@@ -16,24 +20,33 @@ from typing import Any
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
+from logitd.cli.commands.operations import drivers_reason
 from logitd.cli.commands.serve import API_TASKS, start_children
+from logitd.cli.probes import answer_probes
 from logitd.errors import Refusal
 from logitd.logs import configure_logs
 from logitd.store import keys
+from logitd.store.database.backend import Unusable
 from logitd.store.database.migrating import migrate
+from logitd.store.files.folders import locked
 from logitd.store.store import Store, process_store
+from logitd.worker.children import Abandoned, Child, ChildLost, ResourceLimits
 from logitd.worker.dispatcher import dispatching
 from logitd.worker.forking import follow_parent, keep_pandas_out
 
 DATABASE_WAIT_SECONDS = 30
 DRAIN_SECONDS = 8
+EXIT_SECONDS = 9
 
 _log = logging.getLogger("logitd")
 
 
-def run_worker(workers: int) -> None:
-    store = _open_store()
+def run_worker(workers: int, host: str, port: int | None) -> None:
+    store = _open_checked_store()
     _close_on_signals(store)
+    if port is not None:
+        answer_probes(listener := _listen(host, port))
+        _log.info("listening", extra={"url": _url(listener)})
     with dispatching(store, workers):
         _log.info("working", extra={"workers": workers})
         # A signal may land on another thread, and its handler runs only once this one wakes.
@@ -42,18 +55,27 @@ def run_worker(workers: int) -> None:
 
 
 def run_server(host: str, port: int, processes: int, workers: int) -> None:
-    store = _open_store()
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    with socket.create_server((host, port), family=family, backlog=2048) as listener:
-        address, port = listener.getsockname()[:2]
+    store = _open_checked_store()
+    with _listen(host, port) as listener:
+        address = listener.getsockname()[0]
         if not ip_address(address).is_loopback and (path := keys.create_first(store)):
             _log.warning("made the first API key", extra={"path": str(path)})
-        url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
-        _log.info("listening", extra={"url": url, "processes": processes, "workers": workers})
+        facts = {"url": _url(listener), "processes": processes, "workers": workers}
+        _log.info("listening", extra=facts)
         if processes == 1:
             _serve_here(store, listener, workers)
         else:
             _supervise(store, listener, processes, workers)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    return socket.create_server((host, port), family=family, backlog=2048)
+
+
+def _url(listener: socket.socket) -> str:
+    address, port = listener.getsockname()[:2]
+    return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
 
 
 def _serve_here(store: Store, listener: socket.socket, workers: int) -> None:
@@ -70,8 +92,13 @@ def _serve_here(store: Store, listener: socket.socket, workers: int) -> None:
 
 
 def _supervise(store: Store, listener: socket.socket, processes: int, workers: int) -> None:
-    with store.files.scratch() as metrics, dispatching(store, workers):
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
+    # Not in scratch, which may be removed meanwhile. The lock keeps systemd's cleaner away.
+    with (
+        tempfile.TemporaryDirectory(prefix="logitd-metrics-") as metrics,
+        locked(Path(metrics)),
+        dispatching(store, workers),
+    ):
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
         supervisor = Multiprocess(_config(_supervised_app, processes), [listener])
         _close_on_signals(store)
         supervisor.run()
@@ -110,20 +137,47 @@ def _supervised_app() -> Any:
     return _app()
 
 
-def _open_store() -> Store:
+def _open_checked_store() -> Store:
+    """What only an operator can mend ends the start. Predictions need no S3, so it may be away."""
+    store = _open_store(check=True)
+    try:
+        store.files.check()
+    except Refusal as refusal:
+        if refusal.code == "misconfigured":
+            raise
+        reason = str(refusal.__cause__ or "").partition("\n")[0] or refusal.detail
+        _log.warning("starting without the file store", extra={"reason": reason})
+    return store
+
+
+def _open_store(check: bool = False) -> Store:
     store = process_store()
     configure_logs(store.settings.log_level)
-    deadline = time.monotonic() + DATABASE_WAIT_SECONDS
+    store.in_child = partial(_in_child, store)
+    deadline, logged = time.monotonic() + DATABASE_WAIT_SECONDS, None
     while True:
         try:
             migrate(store.db)
+            if check:
+                store.db.check()
             return store
         except Refusal as refusal:
-            if refusal.code != "unavailable" or time.monotonic() > deadline:
+            passing = refusal.code == "unavailable" and not isinstance(refusal, Unusable)
+            if not passing or time.monotonic() > deadline:
                 raise
-            reason = str(getattr(refusal.__cause__, "orig", ""))
-            _log.warning("waiting for the database", extra={"reason": reason})
+            if (reason := drivers_reason(refusal)) != logged:
+                _log.warning("waiting for the database", extra={"reason": (logged := reason)})
             time.sleep(1)
+
+
+def _in_child(store: Store, function: Callable[..., Any], *args: Any) -> Any:
+    settings = store.settings
+    limits = ResourceLimits(settings.max_request_seconds, settings.max_request_memory, "request")
+    try:
+        with closing(Child(settings)) as child:
+            return child.call(function, args, limits, store.changes.closing.is_set)
+    except (Abandoned, ChildLost):
+        raise Refusal("unavailable", "The process that read the file ended. Retry.") from None
 
 
 def _close_on_signals(store: Store) -> None:
@@ -132,10 +186,18 @@ def _close_on_signals(store: Store) -> None:
 
     def close(number: int, frame: FrameType | None) -> None:
         # In a thread, because the handler may have interrupted the holder of a lock.
-        threading.Thread(target=store.changes.close, name="closing").start()
+        threading.Thread(target=_stop, args=[store], name="closing", daemon=True).start()
         handler = before[signal.Signals(number)]
         if callable(handler) and handler is not signal.default_int_handler:
             handler(number, frame)
 
     for number in before:
         signal.signal(number, close)
+
+
+def _stop(store: Store) -> None:
+    """Whatever still waits at the deadline is cut off. No kill loses anything, so nor does this."""
+    store.changes.close()
+    time.sleep(EXIT_SECONDS)
+    _log.warning("stopped without waiting any longer")
+    os._exit(0)

@@ -30,6 +30,7 @@ PANELS = {
         "serve": "serve:serve",
         "worker": "serve:worker",
         "migrate": "operations:migrate",
+        "backup": "operations:backup",
         "keys": "operations:keys",
     },
 }

@@ -37,6 +37,8 @@ Code = Literal[
     "queue_full",
     "internal_error",
     "worker_lost",
+    "misconfigured",
+    "damaged_dataset",
     "unavailable",
     "storage_full",
 ]
@@ -74,6 +76,8 @@ CODES: dict[Code, tuple[int, str]] = {
     "queue_full": (429, "Too many jobs are queued"),
     "internal_error": (500, "A fault in logitd"),
     "worker_lost": (500, "Every attempt at the job lost its worker"),
+    "misconfigured": (500, "The server's storage is set up wrongly"),
+    "damaged_dataset": (500, "A stored dataset is damaged"),
     "unavailable": (503, "The database or the file store cannot be reached"),
     "storage_full": (507, "The disk is full"),
 }

@@ -20,14 +20,15 @@ from sqlalchemy import delete as delete_from
 from logitd.errors import Refusal
 from logitd.schemas.base import Page
 from logitd.schemas.datasets import Dataset, Profile, ReadOptions
+from logitd.store import verified
 from logitd.store.database.paging import AnyRow, read_page
 from logitd.store.database.schema import PENDING, datasets, jobs, new_id, now
+from logitd.store.files.checksums import ORIGINAL_FILE
 from logitd.store.files.files import refusing_deleted
 from logitd.store.store import Store
 from logitd.tables.cells.cells import quoted
 from logitd.tables.storage.table import PREVIEW_FILE, preview_rows
 
-ORIGINAL_FILE = "original"
 # An upload that takes longer gives up. After twice this, it is over by any machine's clock.
 LONGEST_UPLOAD = timedelta(hours=6)
 
@@ -131,7 +132,7 @@ def preview(store: Store, dataset: str, limit: int) -> list[dict[str, Any]]:
     with store.db.read() as connection:
         find(connection, dataset)
     with store.files.scratch() as scratch:
-        path = store.files.file(dataset, PREVIEW_FILE, scratch)
+        path = verified.files(store, dataset, [PREVIEW_FILE], scratch) / PREVIEW_FILE
         with refusing_deleted(path):
             return preview_rows(path, limit)
 
@@ -139,12 +140,12 @@ def preview(store: Store, dataset: str, limit: int) -> list[dict[str, Any]]:
 def original(store: Store, dataset: str, scratch: Path) -> Original:
     with store.db.read() as connection:
         row = find(connection, dataset)
-    path = store.files.file(dataset, ORIGINAL_FILE, scratch)
+    path = verified.original(store, dataset, row.size, scratch)
     return Original(path, row.filename, ReadOptions.model_validate_json(row.options))
 
 
 def table_folder(store: Store, dataset: str) -> AbstractContextManager[Path]:
-    return store.files.folder(dataset, without=ORIGINAL_FILE)
+    return verified.folder(store, dataset)
 
 
 def delete(store: Store, dataset: str) -> None:

@@ -17,13 +17,15 @@ from logitd.schemas.jobs import Job, Progress, Status
 from logitd.schemas.params import TrainParams
 from logitd.schemas.problems import Problem
 from logitd.store.database.paging import AnyRow, AnySelect, read_page
-from logitd.store.database.schema import PENDING, jobs, new_id, now
+from logitd.store.database.schema import PENDING, datasets, jobs, new_id, now
 from logitd.store.datasets import Draft, accept, discard, find, staged
 from logitd.store.references import identify
 from logitd.store.store import Store
 from logitd.tables.cells.cells import quoted
 
 ENDED = ("succeeded", "failed", "cancelled")
+# Failures that say nothing of the request. A repeat of it gets a new attempt.
+_MENDABLE = ("unavailable", "storage_full", "misconfigured", "worker_lost")
 
 _COLUMNS = (*(name for name in Job.model_fields if name != "request"), "params")
 _SHOWN = select(*jobs.c[_COLUMNS])
@@ -81,6 +83,10 @@ def submit(
 def replay(store: Store, idempotency: Idempotency) -> Job | None:
     with store.db.read() as connection:
         first = _replay(connection, idempotency)
+    if first and _is_mendable(first):
+        with store.db.write("jobs") as connection:
+            _try_again(store, connection, _replay(connection, idempotency))
+            first = _replay(connection, idempotency)
     return _seen(store, [first])[0] if first else None
 
 
@@ -158,6 +164,24 @@ def _replay(connection: Connection, idempotency: Idempotency) -> AnyRow | None:
         detail = f"Job {row.id} was made with this key, from another request. Send a new key."
         raise Refusal("idempotency_mismatch", detail)
     return row
+
+
+def _is_mendable(row: AnyRow) -> bool:
+    return row.status == "failed" and Problem.model_validate_json(row.error).code in _MENDABLE
+
+
+def _try_again(store: Store, connection: Connection, row: AnyRow | None) -> None:
+    """Queue the job again. If its dataset has been deleted, free its key for a new job."""
+    if row is None or not _is_mendable(row):
+        return  # Another repeat was quicker.
+    job = update(jobs).where(jobs.c.id == row.id)
+    stored = select(datasets.c.id).where(datasets.c.id == row.dataset, datasets.c.state == "stored")
+    if connection.scalar(stored) is None:
+        connection.execute(job.values(idempotency_key=None))
+        return
+    _check_room(store, connection)
+    blank = dict.fromkeys(["error", "finished_at", "progress", "curve"])
+    connection.execute(job.values(status="queued", losses=0, **blank))
 
 
 def _check_room(store: Store, connection: Connection) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from logitd.store import datasets
+from logitd.store import datasets, verified
 from logitd.store.files.files import refusing_deleted
 from logitd.store.store import Store
 from logitd.tables.storage.table import INDEX_FILE, open_table, stored_rows
@@ -18,15 +18,15 @@ def spread(store: Store, dataset: str, limit: int) -> list[dict[str, Any]]:
     with store.db.read() as connection:
         datasets.find(connection, dataset)
     with store.files.scratch() as scratch:
-        index = store.files.file(dataset, INDEX_FILE, scratch)
+        index = verified.files(store, dataset, [INDEX_FILE], scratch) / INDEX_FILE
         with refusing_deleted(index):
             table = open_table(index.parent)
             parts = [table.parts[at] for at in _evenly(len(table.parts), MOST_PARTS)]
             most = min(limit, MOST_CELLS // len(table.profile.columns) + 1)
             wanted, rows = _evenly(sum(part.rows for part in parts), most), []
+            verified.files(store, dataset, [part.name for part in parts], scratch)
             for part in parts:
-                path = store.files.file(dataset, part.name, scratch)
-                rows += stored_rows(path, [at for at in wanted if 0 <= at < part.rows])
+                rows += stored_rows(part.path, [at for at in wanted if 0 <= at < part.rows])
                 wanted = [at - part.rows for at in wanted]
             return rows
 

@@ -1,6 +1,9 @@
 """Everything durable: the database, the files, and word of changes to them."""
 
+import operator
+from collections.abc import Callable
 from functools import cache, cached_property
+from typing import Any
 
 from sqlalchemy import URL, select
 
@@ -10,20 +13,24 @@ from logitd.store.database.database import Database
 from logitd.store.database.schema import installation
 from logitd.store.files.files import Files
 
+DATABASE_FILE = "logitd.db"
+
 
 class Store:
     def __init__(self, settings: Settings) -> None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        default = URL.create("sqlite", database=str(settings.data_dir / "logitd.db"))
+        default = URL.create("sqlite", database=str(settings.data_dir / DATABASE_FILE))
         self.settings = settings
-        self.db = Database(settings.database_url or default)
+        self.db = Database(settings.database_url or default, settings.database_timeout_seconds)
         self.changes = Changes(self.db)
         self.files = Files(settings, lambda: self._installation)
+        self.in_child: Callable[..., Any] = operator.call
+        """Calls a function that reads a file. A server gives that a process and limits."""
 
     def close(self) -> None:
         self.changes.close()
         self.changes.join()
-        self.db.engine.dispose()
+        self.db.close()
 
     @cached_property
     def _installation(self) -> str:

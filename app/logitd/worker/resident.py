@@ -14,9 +14,11 @@ from typing import Any
 
 from distributed import get_worker
 
-from logitd.core.threads import map_threads
 from logitd.errors import Refusal
+from logitd.settings import Settings
 from logitd.store.files.bucket import Bucket
+from logitd.store.files.checksums import CHECKSUMS_FILE, damaged, read_checksums
+from logitd.store.files.rebuilding import dataset_damaged
 from logitd.tables.storage.table import Part
 from logitd.training.inputs.shards import LocalShards
 
@@ -70,13 +72,17 @@ def load_shards(folder_url: str, parts: Sequence[Part]) -> LocalShards:
     scratch = Path(tempfile.mkdtemp(dir=worker.local_directory))
     in_bucket = folder_url.startswith("s3://")
     folder = scratch if in_bucket else Path(folder_url)
+    prefix, _, dataset = folder_url.rpartition("/")
     parts = [replace(part, path=folder / part.name) for part in parts]
     with ExitStack() as unfinished:
         unfinished.callback(shutil.rmtree, scratch, ignore_errors=True)
         if in_bucket:
-            prefix, _, dataset = folder_url.rpartition("/")
-            bucket = Bucket(prefix)
-            map_threads(lambda part: bucket.download(dataset, part.name, part.path), parts)
+            bucket = Bucket(prefix, Settings().store_timeout_seconds)
+            bucket.download(dataset, [folder / CHECKSUMS_FILE, *(part.path for part in parts)])
+        if (recorded := read_checksums(folder)) is None:
+            raise FileNotFoundError  # The job has just read them, so this is another store.
+        if names := damaged(folder, recorded, [part.name for part in parts]):
+            raise dataset_damaged(dataset, names)
         shards = LocalShards(parts, scratch, worker.memory_manager.memory_limit or math.inf)
         weakref.finalize(shards, unfinished.pop_all().close)
     return shards

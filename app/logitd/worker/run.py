@@ -2,15 +2,15 @@
 
 import logging
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import FIRST_ORDER, TrainParams
 from logitd.schemas.problems import Problem
-from logitd.store import datasets, models, queue
+from logitd.store import datasets, models, queue, verified
 from logitd.store.packed import Snapshot
 from logitd.store.queue import Claim
 from logitd.store.store import Store
@@ -58,7 +58,8 @@ class JobRun:
         limits = ResourceLimits(settings.max_job_seconds, settings.max_job_memory, "job")
         try:
             task = self._with_retries(self._prepare, folders)
-            packed = child.call(attempt, (task,), limits, self._abandoned, self._set_progress)
+            with self._starting_over_if_mended(task):
+                packed = child.call(attempt, (task,), limits, self._abandoned, self._set_progress)
             mine = self._with_retries(queue.succeed, store, claim, packed, self._latest)
             return "succeeded" if mine else None
         except ChildLost:
@@ -76,12 +77,25 @@ class JobRun:
         mine = self._with_retries(queue.fail, store, claim, problem, self._latest, full_disk=True)
         return f"failed: {problem.code}" if mine else None
 
+    @contextmanager
+    def _starting_over_if_mended(self, task: Task) -> Iterator[None]:
+        """Dask's workers may find a damaged part, and a cleaner may remove the scratch folder."""
+        try:
+            yield
+        except Refusal as refusal:
+            damaged = refusal.code == "damaged_dataset"
+            if damaged and self._with_retries(verified.repair, self._store, self._claim.dataset):
+                raise Abandoned from None
+            if refusal.code == "internal_error" and not task.scratch.exists():
+                raise Abandoned from None
+            raise
+
     def _prepare(self, folders: ExitStack) -> Task:
         store, claim = self._store, self._claim
         params = TrainParams.model_validate_json(claim.params)
         scratch = folders.enter_context(store.files.scratch())
         if cluster := self._cluster(params):
-            table = store.files.file(claim.dataset, INDEX_FILE, scratch).parent
+            table = verified.files(store, claim.dataset, [INDEX_FILE], scratch)
         else:
             table = folders.enter_context(datasets.table_folder(store, claim.dataset))
         return Task(

@@ -1,13 +1,12 @@
 """Every error leaves as `application/problem+json`."""
 
-import errno
-
 from fastapi.exceptions import RequestValidationError
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from logitd.errors import Refusal
 from logitd.schemas.problems import Problem
+from logitd.store.files.folders import NO_ROOM, storage_full
 
 PROBLEM_TYPE = "application/problem+json"
 
@@ -26,8 +25,8 @@ def problem_of(error: Exception) -> Problem:
             fault = error.errors()[0]
             reason = fault["msg"].removeprefix("Value error, ")
             return Problem.of("invalid_parameter", f"`{fault['loc'][1]}` is refused: {reason}.")
-        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
-            return Problem.of("storage_full", "The server's disk is full. Free some, then retry.")
+        case OSError() if error.errno in NO_ROOM:
+            return storage_full().problem()
     detail = "This is a fault in logitd. Its log has more under the answer's X-Request-Id."
     return Problem.of("internal_error", detail)
 

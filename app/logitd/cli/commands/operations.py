@@ -1,11 +1,12 @@
-"""Commands that work on the database directly: `migrate` and `keys`.
+"""Commands that work on the database directly: `migrate`, `backup` and `keys`.
 
 The server's modules are imported inside the functions, so that `--help` stays quick.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from errno import EADDRINUSE
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import typer
@@ -21,6 +22,19 @@ def migrate() -> None:
     """Bring the database up to this version. `serve` and `worker` do so too."""
     with _migrated_store():
         typer.echo("The database is up to date.")
+
+
+def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
+    """Copy the datasets, and the database if it is SQLite. The service may keep running."""
+    from logitd.store.backup import back_up
+    from logitd.store.store import Store
+
+    with reporting_failures(), closing(Store(read_settings())) as store:
+        count = back_up(store, folder)
+    if store.db.backend.single_writer:
+        typer.echo(f"Copied the database and {count:,} datasets to {folder}.")
+    else:
+        typer.echo(f"Copied {count:,} datasets to {folder}. Copy the database with pg_dump.")
 
 
 @keys.command()
@@ -74,6 +88,12 @@ def read_settings() -> "Settings":
         fail(f"LOGITD_{str(fault['loc'][0]).upper()} is refused: {fault['msg']}.")
 
 
+def drivers_reason(refusal: Exception) -> str:
+    """On one line. Only an operator sees it, and it holds no password."""
+    reason = str(getattr(refusal.__cause__, "orig", "")).partition("\nLINE")[0]
+    return " ".join(reason.split())
+
+
 @contextmanager
 def reporting_failures() -> Iterator[None]:
     from logitd.errors import Refusal
@@ -81,8 +101,7 @@ def reporting_failures() -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        # Only an operator sees this, and needs the driver's reason. It holds no password.
-        reason = getattr(refusal.__cause__, "orig", None)
+        reason = drivers_reason(refusal)
         fail(f"{refusal.detail} ({reason})" if reason else refusal.detail)
     except OSError as error:
         fail(f"{error}. Choose another with --port." if error.errno == EADDRINUSE else str(error))

@@ -31,6 +31,10 @@ def serve(
 
 def worker(
     workers: Annotated[int, typer.Option(min=1, help="Jobs that run at once.")] = 2,
+    host: Annotated[str, typer.Option(help="The address for `--port`.")] = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Answer `GET /health/live` on this port.")
+    ] = None,
 ) -> None:
     """Run training workers alone, on the same database and store as the API."""
     with reporting_failures():
@@ -38,7 +42,7 @@ def worker(
         _check_settings(workers)
         from logitd.cli.hosting import run_worker
 
-        run_worker(workers)
+        run_worker(workers, host, port)
 
 
 def _check_settings(workers: int) -> None:

@@ -8,12 +8,14 @@ from typing import get_args
 
 from sqlalchemy import select
 
+from logitd.store.database.backend import Unusable
 from logitd.store.database.database import Database, Topic
 from logitd.store.database.schema import revisions
 
 RETRY_SECONDS = 0.25
 # A look now and then, for what sends no word: a lock let go, or a silently dead connection.
-QUIET_SECONDS = 1.0
+QUIET_SECONDS = 0.5
+FAULT_LOG_SECONDS = 60
 
 _log = logging.getLogger(__name__)
 _REVISIONS = select(revisions.c.topic, revisions.c.revision)
@@ -32,12 +34,14 @@ class Changes:
         self._away = False
         self._lock = threading.RLock()
         self._thread: threading.Thread | None = None
+        self._log_fault_at = 0.0
         db.after_commit = self._committed
 
     def subscribe(self, topic: Topic, callback: Callable[[], object]) -> Callable[[], None]:
         """Returns the function that unsubscribes."""
         self._callbacks[topic].append(callback)
         if self._thread is None:
+            self._db.on_fault = self._log_fault
             self._thread = threading.Thread(target=self._watch, name="watcher", daemon=True)
             self._thread.start()
         return lambda: self._callbacks[topic].remove(callback)
@@ -99,6 +103,12 @@ class Changes:
                 self._tell("jobs")
                 self.catch_up()
                 self._set_away(False)
+
+    def _log_fault(self, fault: Unusable) -> None:
+        """Reads may still work, so that the database never seems away to the watcher."""
+        if time.monotonic() > self._log_fault_at:
+            self._log_fault_at = time.monotonic() + FAULT_LOG_SECONDS
+            _log.error(fault.detail)
 
     def _set_away(self, away: bool) -> None:
         if away != self._away:

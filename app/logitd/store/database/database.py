@@ -1,6 +1,5 @@
-"""Connections and transactions."""
+"""Connections and transactions. Every wait has a deadline, and ends in a refusal past it."""
 
-import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,8 +9,11 @@ from sqlalchemy import (
     URL,
     Connection,
     Double,
+    ExceptionContext,
     bindparam,
+    event,
     exc,
+    false,
     literal_column,
     make_url,
     select,
@@ -19,13 +21,13 @@ from sqlalchemy import (
 )
 
 from logitd.errors import Refusal
-from logitd.store.database.backends import BACKENDS, LOCK_SECONDS
+from logitd.store.breaker import Breaker
+from logitd.store.database.backend import Backend, Unusable, database_away
 from logitd.store.database.schema import revisions
-from logitd.store.files.folders import storage_full
+from logitd.store.database.sqlite import SQLite, database_locked
 
 Topic = Literal["jobs", "models", "keys"]
 
-_DISK_FULL = "53100"
 _TAKE_TURN = (
     update(revisions)
     .where(revisions.c.topic == bindparam("subject"))
@@ -34,27 +36,38 @@ _TAKE_TURN = (
 
 
 class Database:
-    def __init__(self, url: str | URL) -> None:
-        try:
-            parsed = make_url(url)
-        except (exc.ArgumentError, ValueError):  # Their messages may quote the password.
-            detail = "LOGITD_DATABASE_URL is not a URL. Percent-encode signs in its password."
-            raise Refusal("invalid_parameter", detail) from None
-        self.backend = BACKENDS[parsed.get_backend_name()]
-        self.engine = self.backend.connect(parsed)
+    def __init__(self, url: str | URL, timeout: float) -> None:
+        self.backend = _backend(url, timeout)
+        self.engine = self.backend.engine
         self.clock = literal_column(self.backend.clock, Double)
         self.after_commit: Callable[[Topic], None] = lambda topic: None
+        self.on_fault: Callable[[Unusable], None] = lambda fault: None
+        self._timeout = timeout
         self._writer = threading.Lock()
+        self._breaker = Breaker(lambda: self.engine.connect().close())
+        event.listen(self.engine, "handle_error", self._reconnect_if_unusable)
+
+    def close(self) -> None:
+        self.engine.dispose()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         try:
+            if not self._breaker.allows():
+                raise database_away()
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.DBAPIError, exc.TimeoutError) as error:
-            if refusal := _refusal(error):
-                raise refusal from error
-            raise
+        except exc.TimeoutError as error:  # Every connection of the pool is taken.
+            raise database_away() from error
+        except exc.DBAPIError as error:
+            refusal = self.backend.refusal(error.orig or error)
+            if not (refusal or error.connection_invalidated):
+                raise
+            if isinstance(refusal, Unusable):
+                self.on_fault(refusal)
+            elif not self.backend.single_writer:
+                self._breaker.trip()
+            raise refusal or database_away() from error
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -81,11 +94,22 @@ class Database:
         with self.read() as connection:
             connection.execute(select(revisions)).all()
 
+    def check(self) -> None:
+        """Refuse a database that is damaged, or that cannot be written."""
+        with self.read() as connection:
+            self.backend.check(connection)
+        with self.transaction() as connection:
+            connection.execute(update(revisions).where(false()).values(revision=0))
+
     def erase_deleted(self) -> None:
-        if self.backend.erase:
-            # The rows are gone either way, and later writes cover what is left.
-            with suppress(Refusal), self._queued(), self.read() as connection:
-                self.backend.erase(connection)
+        # The rows are gone either way, and later writes cover what is left.
+        with suppress(Refusal), self._queued(), self.read() as connection:
+            self.backend.erase(connection)
+
+    def _reconnect_if_unusable(self, context: ExceptionContext) -> None:
+        """After a failover, only new connections find the new primary."""
+        if isinstance(self.backend.refusal(context.original_exception), Unusable):
+            context.is_disconnect = True
 
     @contextmanager
     def _queued(self) -> Iterator[None]:
@@ -93,27 +117,17 @@ class Database:
         if not self.backend.single_writer:
             yield
             return
-        if not self._writer.acquire(timeout=LOCK_SECONDS):
-            raise _unavailable()
+        if not self._writer.acquire(timeout=self._timeout):
+            raise database_locked()
         try:
             yield
         finally:
             self._writer.release()
 
 
-def _unavailable() -> Refusal:
-    return Refusal("unavailable", "The database cannot be reached. Retry shortly.")
+def _backend(url: str | URL, timeout: float) -> Backend:
+    if isinstance(url, URL) or url.startswith("sqlite:"):
+        return SQLite(make_url(url), timeout)
+    from logitd.store.database.postgresql import PostgreSQL  # psycopg is slow to import.
 
-
-def _refusal(error: exc.DBAPIError | exc.TimeoutError) -> Refusal | None:
-    if isinstance(error, exc.TimeoutError):
-        return _unavailable()
-    if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
-        return storage_full()
-    if getattr(error.orig, "sqlstate", None) == _DISK_FULL:
-        return storage_full()
-    if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:
-        return None  # A fault in the SQL, which the driver reports as it does an outage.
-    if isinstance(error, exc.OperationalError) or error.connection_invalidated:
-        return _unavailable()
-    return None
+    return PostgreSQL(url, timeout)

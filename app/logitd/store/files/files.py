@@ -23,6 +23,7 @@ from logitd.store.files.folders import flush, locked, refusing_full_disk, storag
 if TYPE_CHECKING:
     from logitd.store.files.bucket import Bucket
 
+STORE_FOLDER = "store"
 # A scratch folder is made first and locked second.
 UNLOCKED_SECONDS = 5
 # Datasets leave this much of the disk, because deleting one takes a write to the database.
@@ -31,7 +32,7 @@ RESERVED_BYTES = 2**20
 
 class Files:
     def __init__(self, settings: Settings, installation: Callable[[], str]) -> None:
-        url = settings.store_url or str(settings.data_dir / "store")
+        url = settings.store_url or str(settings.data_dir / STORE_FOLDER)
         self._s3_url = url if url.startswith("s3://") else None
         if self._s3_url:
             root = settings.data_dir / "cache"
@@ -40,6 +41,7 @@ class Files:
         self._root = root.absolute()
         self._installation = installation
         self._cache_size = settings.dataset_cache_size
+        self.timeout = settings.store_timeout_seconds
         # All in it is swept, so its name must be one that the folder did not hold before.
         self.temporary = self._root / "logitd-scratch"
         self.temporary.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -47,12 +49,19 @@ class Files:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         with refusing_full_disk():
+            self.temporary.mkdir(mode=0o700, parents=True, exist_ok=True)  # Cleaners remove it.
             folder = Path(tempfile.mkdtemp(dir=self.temporary))
-            with locked(folder, fcntl.LOCK_SH):
-                try:
+            try:
+                with locked(folder, fcntl.LOCK_SH), _refusing_removed(folder):
                     yield folder
-                finally:
-                    shutil.rmtree(folder, ignore_errors=True)
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def check(self) -> None:
+        """Refuse a store that does not allow all that logitd does."""
+        with self.scratch():
+            if self._bucket:
+                self._bucket.check()
 
     def check_room(self) -> None:
         if shutil.disk_usage(self._root).free < RESERVED_BYTES:
@@ -80,14 +89,28 @@ class Files:
                 self._trim_cache(keep=dataset)
             yield path
 
-    def file(self, dataset: str, name: str, scratch: Path) -> Path:
-        """One file, to read. It is downloaded into `scratch` if it has to be."""
+    def some(self, dataset: str, names: list[str], scratch: Path) -> Path:
+        """A folder with those of these files that the store has: its own, or else `scratch`."""
+        if not self._bucket:
+            return self._local / dataset
+        self._bucket.download(dataset, [scratch / name for name in names])
+        return scratch
+
+    def replace(self, dataset: str, paths: list[Path], fetched: Path) -> None:
+        """Move files in from scratch, each in one step, and the last after all the others.
+
+        `fetched` is what `some` gave for all the files. A cached copy is renewed from it.
+        """
+        local = self._local / dataset
         if self._bucket:
-            self._bucket.download(dataset, name, scratch / name)
-            return scratch / name
-        if not (path := self._local / dataset / name).exists():
-            raise files_gone(dataset)
-        return path
+            self._bucket.upload(dataset, paths[:-1])
+            self._bucket.upload(dataset, paths[-1:])
+            paths = [*filter(Path.is_file, fetched.iterdir()), *paths]
+        flush(*paths)
+        with suppress(FileNotFoundError):  # It is not in the cache, or has been deleted.
+            for path in paths:
+                path.rename(local / path.name)
+            flush(local)
 
     def url(self, dataset: str) -> str:
         """Where other machines find the dataset's files."""
@@ -101,6 +124,12 @@ class Files:
             return [path.name for path in (self._local / dataset).iterdir()]
         except FileNotFoundError:
             return []
+
+    def require(self, dataset: str) -> list[str]:
+        """As `names`, for a dataset that must have some."""
+        if not (names := self.names(dataset)):
+            raise files_gone(dataset)
+        return names
 
     def remove(self, dataset: str) -> None:
         """Durably, since nothing looks for the files again once this has returned."""
@@ -124,30 +153,30 @@ class Files:
             if status.st_mtime < time.time() - UNLOCKED_SECONDS:
                 self._remove_unless_held(path)
 
-    @cached_property
+    @property
     def _local(self) -> Path:
         path = self._root / self._installation()
-        path.mkdir(mode=0o700, exist_ok=True)
-        flush(self._root)
+        if not path.exists():  # A cache may be cleared at any time.
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            flush(self._root)
         return path
 
     @cached_property
     def _bucket(self) -> "Bucket | None":
         if not self._s3_url:
             return None
-        from logitd.store.files.bucket import (
-            Bucket,  # obstore is large, and most servers never need it.
-        )
+        # obstore is large, and most servers never need it.
+        from logitd.store.files.bucket import Bucket
 
-        return Bucket(f"{self._s3_url.rstrip('/')}/{self._installation()}")
+        return Bucket(f"{self._s3_url.rstrip('/')}/{self._installation()}", self.timeout)
 
     def _fetch(self, dataset: str, without: str) -> None:
-        if not self._bucket or not (names := self._bucket.names(dataset)):
+        if not self._bucket:
             raise files_gone(dataset)
+        names = [name for name in self.require(dataset) if name != without]
         with self.scratch() as scratch:
             (folder := scratch / dataset).mkdir()
-            for name in set(names) - {without}:
-                self._bucket.download(dataset, name, folder / name)
+            self.some(dataset, names, folder)
             flush(*folder.iterdir(), folder)
             try:
                 folder.rename(self._local / dataset)
@@ -165,7 +194,7 @@ class Files:
                 self._remove_unless_held(path)
 
     def _remove_unless_held(self, path: Path) -> None:
-        with suppress(OSError), locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB), self.scratch() as bin:
+        with suppress(OSError, Refusal), locked(path, wait=0), self.scratch() as bin:
             path.rename(bin / path.name)  # So that a crash leaves no half of it under its name.
 
 
@@ -186,6 +215,17 @@ def refusing_deleted(path: Path) -> Iterator[None]:
         if path.exists():
             raise
         raise Refusal("not_found", "The dataset was deleted while it was being read.") from None
+
+
+@contextmanager
+def _refusing_removed(scratch: Path) -> Iterator[None]:
+    """Whatever went wrong in a folder that has vanished, another try will do better."""
+    try:
+        yield
+    except Exception as error:
+        if scratch.exists():
+            raise
+        raise Refusal("unavailable", "The server's scratch folder was removed. Retry.") from error
 
 
 def _hold(folder: Path, stack: ExitStack) -> bool:

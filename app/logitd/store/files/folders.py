@@ -4,18 +4,25 @@ import errno
 import fcntl
 import os
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from logitd.errors import Refusal
 
 FLUSH_AHEAD_SECONDS = 0.05
+LOCK_SECONDS = 5
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def storage_full() -> Refusal:
-    return Refusal("storage_full", "The server's disk is full. Free some space, then retry.")
+    detail = (
+        "The server's disk is full, or a quota or a limit on the size of files was reached. "
+        "Make room, then retry."
+    )
+    return Refusal("storage_full", detail)
 
 
 @contextmanager
@@ -23,7 +30,7 @@ def refusing_full_disk() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno in NO_ROOM:
             raise storage_full() from error
         raise
 
@@ -38,11 +45,22 @@ def _opened(path: Path) -> Iterator[int]:
 
 
 @contextmanager
-def locked(folder: Path, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
-    """The system lets go when the holder dies, however it dies."""
+def locked(folder: Path, mode: int = fcntl.LOCK_EX, wait: float = LOCK_SECONDS) -> Iterator[None]:
+    """The system lets go when the holder dies, however it dies. A frozen one is not waited out."""
+    deadline = time.monotonic() + wait
     with _opened(folder) as descriptor:
-        fcntl.flock(descriptor, mode)
+        while not _try_lock(descriptor, mode):
+            if time.monotonic() >= deadline:
+                raise Refusal("unavailable", "Another process has locked the data folder. Retry.")
+            time.sleep(0.005)
         yield
+
+
+def _try_lock(descriptor: int, mode: int) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+        return True
+    return False
 
 
 def flush(*paths: Path) -> None:
