@@ -72,11 +72,3 @@ def test_the_echoed_parameters_give_the_same_model_again():
         first = fit(noisy_table(150), validation="none", **params)
         again = fit(noisy_table(150), **first.report.summary.params)
         assert estimates(again) == pytest.approx(estimates(first), abs=1e-4)
-
-
-def test_a_table_that_is_spilled_to_disk_gives_the_same_model():
-    table = noisy_table(3000).assign(
-        note=lambda t: [f"see the {g} file {n % 9} today please, {n}" for n, g in enumerate(t["g"])]
-    )
-    params = {"types": {"note": "text"}, "alpha": 0.01}
-    assert estimates(fit(table, memory=1000, **params)) == estimates(fit(table, **params))

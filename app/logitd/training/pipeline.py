@@ -7,7 +7,6 @@ from pathlib import Path
 from logitd.model.describe import feature_infos
 from logitd.model.inference import Inference
 from logitd.model.model import Model
-from logitd.schemas.datasets import Profile
 from logitd.schemas.limits import Limits
 from logitd.schemas.models import Fit, ModelSummary, Report
 from logitd.schemas.params import TrainParams
@@ -19,6 +18,7 @@ from logitd.training.inputs.defaults import resolved, with_defaults
 from logitd.training.inputs.outcomes import read_outcomes
 from logitd.training.inputs.request import check_request
 from logitd.training.inputs.shards import LocalShards, Shards
+from logitd.training.inputs.spill import Spill
 from logitd.training.monitor import Monitor
 from logitd.training.report.inference import infer
 from logitd.training.report.notices import fit_notices
@@ -41,32 +41,24 @@ def train(
     scratch: Path,
     start: Model | None = None,
     memory: int | None = None,
+    shards: Shards | None = None,
 ) -> Trained:
-    """Train on this machine. `start` is the model that `initial_weights` refers to."""
-    shards = LocalShards(table.parts, scratch, memory or math.inf)
-    return train_on(shards, table.profile, params, limits, monitor, start)
-
-
-def train_on(
-    shards: Shards,
-    profile: Profile,
-    params: TrainParams,
-    limits: Limits,
-    monitor: Monitor,
-    start: Model | None,
-) -> Trained:
+    """`start` is the model that `initial_weights` refers to. `shards` are those of a cluster."""
+    spill, profile = Spill(scratch, memory or math.inf), table.profile
+    shards = shards or LocalShards(table.parts, scratch, spill.memory)
     request = params.model_dump(mode="json", exclude_unset=True)
     roles = check_request(profile, params, limits)
     outcomes = read_outcomes(shards, roles, params, limits)
     params = with_defaults(params, roles, outcomes)
-    data = TrainingData(shards, profile, roles, outcomes, params, limits, start)
+    data = TrainingData(shards, spill, profile, roles, outcomes, params, limits, start)
     final = fit_rows(data, outcomes.all_rows, monitor)
 
     monitor.stage("diagnosing")
     inference, statistics = infer(final)
     diagnostics, failed_checks = diagnose(final)
     warnings = roles.warnings + outcomes.warnings + fit_notices(final) + failed_checks
-    scores, final = final.scores + final.shift[:, None], final.without_matrix()
+    scores, final = final.scores, final.without_matrix()
+    scores += final.shift[:, None]
 
     held_out, not_validated = validate(final, monitor)
     threshold, unmet = choose_threshold(final, held_out)

@@ -61,17 +61,18 @@ def attempt(task: Task, show: Callable[[Snapshot], None]) -> Packed:
 
 def _train(task: Task, monitor: Monitor) -> tuple[Model, Report]:
     # The dispatcher imports this module only to name `attempt`, and need not load the solvers.
-    from logitd.training.pipeline import train, train_on
+    from logitd.training.pipeline import train
 
-    table, params, limits = open_table(task.table), task.params, task.limits
+    table = open_table(task.table)
     start = load_model(task.start_model) if task.start_model else None
+    arguments = table, task.params, task.limits, monitor, task.scratch, start, task.memory
     if task.cluster is None:
-        trained = train(table, params, limits, monitor, task.scratch, start, task.memory)
+        trained = train(*arguments)
     else:
         from logitd.worker.cluster import on_cluster
 
         with on_cluster(task.cluster.address, task.cluster.folder_url, table.parts) as shards:
-            trained = train_on(shards, table.profile, params, limits, monitor, start)
+            trained = train(*arguments, shards)
         trained.report.summary.fit.cluster = shards.use
     return trained.model, trained.report
 

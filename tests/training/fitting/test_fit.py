@@ -95,7 +95,8 @@ def test_patience_stops_an_overfitting_run_and_the_curve_shows_why():
 @pytest.mark.parametrize("params", [{}, {"penalty": "none", "reference_levels": {"g": "Q"}}])
 def test_the_resolved_parameters_name_the_references_and_give_the_same_model(params):
     table = noisy_table().assign(empty=None)
-    first = fit(table, features=["a", "g", "empty"], types={"empty": "categorical"}, **params)
+    columns = {"features": ["a", "g", "empty"], "types": {"empty": "categorical"}}
+    first = fit(table, missing="impute", **columns, **params)
     resolved = first.report.summary.params
     assert resolved["reference_levels"] == {"g": "q" if params else "p", "empty": "(missing)"}
     assert (resolved["positive_class"], resolved["reference_class"]) == ("1", "0")

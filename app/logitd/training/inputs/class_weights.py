@@ -8,6 +8,7 @@ from logitd.core.objective.losses import loss_for
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.params import TrainParams
 from logitd.training.inputs.classes import find_class
+from logitd.training.inputs.spill import row_chunks
 
 
 def class_weights(
@@ -30,10 +31,17 @@ def base_rate_shift(
 ) -> Floats:
     """What to add to the intercepts so that each class's mean probability is its share of rows."""
     loss = loss_for(len(factors))
+    shares = np.full(len(labels), 1 / len(labels)) if weights is None else weights / weights.sum()
 
     def loss_and_gradient(shift: Floats) -> tuple[float, Floats]:
-        losses, residuals = loss.losses_and_residuals(scores + shift[:, None], labels)
-        return np.average(losses, weights=weights), np.average(residuals, 1, weights)
+        total, gradient = 0.0, np.zeros(len(shift))
+        for at in row_chunks(scores):
+            losses, residuals = loss.losses_and_residuals(
+                scores[:, at] + shift[:, None], labels[at]
+            )
+            total += losses @ shares[at]
+            gradient += residuals @ shares[at]
+        return total, gradient
 
     # Undoing the factors is exact only where the model is the true one, so it is just the start.
     logs = -np.log(factors)

@@ -1,10 +1,9 @@
 """Any selection of a table's rows as an encoder, as blocks, or as scores."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,7 +19,8 @@ from logitd.tables.cells.columns import is_text, texts
 from logitd.training.encoding import fit_encoder, summarize
 from logitd.training.inputs.outcomes import Outcomes, Selection
 from logitd.training.inputs.request import Roles
-from logitd.training.inputs.shards import Shard, Shards
+from logitd.training.inputs.shards import SUMMARIES_SHARE, Shard, Shards
+from logitd.training.inputs.spill import Spill
 from logitd.training.inputs.splits import Split, holdout, kfold
 
 
@@ -37,6 +37,7 @@ class _Share:
 @dataclass(frozen=True)
 class TrainingData:
     shards: Shards
+    spill: Spill
     profile: Profile
     roles: Roles
     outcomes: Outcomes
@@ -64,10 +65,10 @@ class TrainingData:
             _encode, self._shares(rows), self.roles.features, encoder, class_weights
         )
 
-    def scores(self, encoder: Encoder, theta: Floats, rows: Selection) -> Floats:
-        """As a prediction would give them. `theta` is in the order of the terms."""
-        scores = self.shards.map(_score, self._shares(rows), self.roles.features, encoder, theta)
-        return np.concatenate(scores, axis=1)
+    def score(self, encoder: Encoder, theta: Floats, rows: Selection, out: Floats) -> None:
+        """As a prediction would. `theta` is in the order of the terms."""
+        score = partial(self.shards.map, _score, self._shares(rows), self.roles.features, encoder)
+        self.spill.fill_scores(out, theta, score)
 
     def codes(self, column: str) -> Integers:
         """Over the rows used: equal cells share a code, and a missing cell is -1."""
@@ -92,7 +93,10 @@ class TrainingData:
 
 
 def _summarize(shard: Shard, share: _Share, features: tuple[ColumnSpec, ...]) -> Any:
-    return summarize(shard.frame(features, share.rows), features, share.weights)
+    summaries = summarize(shard.frame(features, share.rows), features, share.weights)
+    # Only a text's counts of words grow with the part.
+    has_text = any(spec.type == "text" for spec in features)
+    return shard.hold(summaries, SUMMARIES_SHARE) if has_text else summaries
 
 
 def _encode(

@@ -1,7 +1,5 @@
 """A table's parts as training works on them: in this process, or wherever `Shards` keeps them."""
 
-import pickle
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,23 +15,35 @@ from logitd.core.threads import map_threads
 from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.columns.reading import read_frame
 from logitd.tables.storage.table import Part
+from logitd.training.inputs.spill import Spill
 
 Result = TypeVar("Result")
 Shares = Sequence[Any] | None
 
-# Shares of a job's memory. The rest is for the vectors with one number a row, and for the solver.
+# Shares of a job's memory: for the typed columns, their summaries, one design matrix, and the parts
+# that are being worked on. The rest is for the vectors with one number a row, and for the solver.
 FRAMES_SHARE = 1 / 10
+SUMMARIES_SHARE = 1 / 20
 BLOCKS_SHARE = 1 / 6
+WORK_SHARE = 1 / 3
+# Working on a part takes up to this many times its size. Counting words and their pairs does.
+WORK_FACTOR = 25
 
 
 class Shard:
-    """One part. With `keep`, cells are typed once and not again for each fold."""
+    """One of `count` parts. With `keep`, cells are typed once and not again for each fold."""
 
-    def __init__(self, part: Part, keep: bool) -> None:
+    def __init__(self, part: Part, count: int, keep: bool, spill: Spill) -> None:
         self._part = part
+        self._count = count
         self._keep = keep
+        self._spill = spill
         self._kept: dict[tuple[str, ...], Frame] = {}
         self.first_row = part.first_row
+
+    def hold(self, value: Result, share: float) -> Result:
+        """On disk, unless the like of it from every part fits that share of the job's memory."""
+        return self._spill.keep(value, share / self._count)
 
     def cells(self, name: str) -> pa.Array:
         return self._part.read([name]).column(0)
@@ -44,9 +54,10 @@ class Shard:
 
     def frame(self, specs: tuple[ColumnSpec, ...], rows: Flags | None = None) -> Frame:
         names = tuple(spec.name for spec in specs)  # A job reads each feature in one way.
-        frame = self._kept.get(names) or self.read(specs)
-        if self._keep:
-            self._kept[names] = frame
+        if (frame := self._kept.get(names)) is None:
+            frame = self.read(specs)
+            if self._keep:
+                frame = self._kept[names] = self.hold(frame, FRAMES_SHARE)
         return frame if rows is None or rows.all() else frame.take(np.flatnonzero(rows))
 
 
@@ -74,34 +85,21 @@ class LocalShards(Shards):
 
     def __init__(self, parts: Sequence[Part], scratch: Path, memory: float) -> None:
         super().__init__(parts)
-        keep = sum(part.path.stat().st_size for part in parts) < FRAMES_SHARE * memory
-        self._shards = [Shard(part, keep) for part in parts]
-        self._scratch = scratch
-        self._block_bytes = BLOCKS_SHARE * memory / len(parts)
+        sizes, spill = [part.path.stat().st_size for part in parts], Spill(scratch, memory)
+        keep = sum(sizes) < FRAMES_SHARE * memory
+        self._shards = [Shard(part, len(parts), keep, spill) for part in parts]
+        self._at_once = int(np.clip(WORK_SHARE * memory / WORK_FACTOR / max(sizes), 1, len(parts)))
 
     def map(self, function: Callable[..., Result], shares: Shares, *args: Any) -> list[Result]:
         pairs = list(zip(self._shards, shares or [None] * len(self._shards), strict=True))
-        return map_threads(lambda pair: function(*pair, *args), pairs)
+        results: list[Result] = []
+        for start in range(0, len(pairs), self._at_once):
+            some = pairs[start : start + self._at_once]
+            results += map_threads(lambda pair: function(*pair, *args), some)
+        return results
 
     def blocks(self, function: Callable[..., Block], shares: Shares, *args: Any) -> Blocks:
-        return LocalBlocks(self.map(lambda *pair: self._spill(function(*pair, *args)), shares))
+        def held_block(shard: Shard, share: Any) -> Block:
+            return shard.hold(function(shard, share, *args), BLOCKS_SHARE)
 
-    def _spill(self, block: Block) -> Block:
-        """The block itself if it is small, or else the same with its arrays in a mapped file."""
-        # Pickle only finds the arrays and joins them up again; the file holds their raw bytes.
-        arrays: list[pickle.PickleBuffer] = []
-        outline = pickle.dumps(block, protocol=5, buffer_callback=arrays.append)
-        # What cannot be written to is a view of the part's own file.
-        held = [raw for array in arrays if not (raw := array.raw()).readonly]
-        if sum(raw.nbytes for raw in held) <= self._block_bytes:
-            return block
-        with tempfile.NamedTemporaryFile(dir=self._scratch) as file:
-            spans = []
-            for array in arrays:
-                spans.append((file.tell(), file.write(array.raw())))
-                file.write(bytes(-file.tell() % 64))
-            file.flush()
-            with pa.memory_map(file.name) as source:
-                mapped = source.read_buffer()
-        spilled: Block = pickle.loads(outline, buffers=[mapped.slice(*span) for span in spans])
-        return spilled
+        return LocalBlocks(self.map(held_block, shares))

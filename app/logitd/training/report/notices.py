@@ -8,6 +8,7 @@ from logitd.core.objective.losses import loss_for
 from logitd.schemas.base import Notice
 from logitd.schemas.params import FIRST_ORDER
 from logitd.training.fitting.fit import Fitted
+from logitd.training.inputs.spill import row_chunks
 
 # The stops that the caller asked for.
 CHOSEN_STOPS = ("stop_loss", "patience")
@@ -51,13 +52,16 @@ def _is_flattened(fitted: Fitted) -> bool:
     """
     if not fitted.solution.coefficients.any():
         return True
-    labels, count = fitted.labels, len(fitted.classes)
-    scores = fitted.scores if fitted.offset is None else fitted.scores - fitted.offset
+    loss, offset = loss_for(len(fitted.classes)), fitted.offset
     weights = np.concatenate(fitted.problem.blocks.map(_weights))
-    scores = (scores - np.average(scores, 1, weights)[:, None]) * weights
-    _, residuals = loss_for(count).losses_and_residuals(fitted.scores, labels)
-    explained = scores[0] @ labels if count == 2 else scores[labels, np.arange(len(labels))].sum()
-    return bool(fitted.solution.converged and -np.vdot(scores, residuals) > explained / 2)
+    scores = fitted.scores if offset is None else fitted.scores - offset
+    means, explained, left = scores @ weights / weights.sum(), 0.0, 0.0
+    for at in row_chunks(scores):
+        labels, centred = fitted.labels[at], (scores[:, at] - means[:, None]) * weights[at]
+        own = centred[0] * labels if len(scores) == 1 else centred[labels, np.arange(len(labels))]
+        explained += own.sum()
+        left -= np.vdot(centred, loss.losses_and_residuals(fitted.scores[:, at], labels)[1])
+    return bool(fitted.solution.converged and left > explained / 2)
 
 
 def _weights(block: Block) -> Floats:

@@ -45,11 +45,11 @@ def cross_validate(final: Fitted, splits: Sequence[Split], monitor: Monitor) -> 
     data, progress = final.data, monitor.stage("validating")
     rows = np.concatenate([np.flatnonzero(split.test.rows) for split in splits])
     places = spans(tuple(split.test.count for split in splits))
-    scores, shifts = np.empty((len(final.shift), len(rows))), []
+    scores, shifts = data.spill.empty_scores(len(final.shift), len(rows)), []
     for split, span in zip(splits, places, strict=True):
         progress(span.start / len(rows))
         fitted = fit_rows(data, split.train, Monitor(), final).without_matrix()
-        scores[:, span] = data.scores(fitted.encoder, fitted.theta, split.test)
+        data.score(fitted.encoder, fitted.theta, split.test, out=scores[:, span])
         shifts.append(fitted.shift)
     own = [each for split in splits if (each := split.test.of(split.test.weights)) is not None]
     weights = np.concatenate(own) if own else None

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from logitd.core.arrays import Floats
+from logitd.core.arrays import Floats, Integers
 from logitd.core.metrics.metrics import measure
 from logitd.model.model import Model
 from logitd.model.prediction.links import decide
 from logitd.schemas.base import Notice
 from logitd.schemas.statistics import CurveSets, Metrics, MetricSets
 from logitd.training.fitting.fit import Fitted
+from logitd.training.inputs.spill import row_chunks
 from logitd.training.validation.held_out import HeldOut
 from logitd.training.validation.thresholds import split_thresholds
 
@@ -17,7 +18,7 @@ def measure_sets(
     model: Model, final: Fitted, scores: Floats, held_out: HeldOut | None
 ) -> tuple[MetricSets, CurveSets]:
     """`scores` are the model's, over the rows that it was fitted to."""
-    predicted = decide(scores, model.threshold, model.decision_shift)
+    predicted = _decide(scores, model.threshold, model.decision_shift)
     train, train_curves = measure(final.labels, scores, predicted, final.weights, model.classes)
     validation = curves = None
     if held_out is not None:
@@ -25,7 +26,7 @@ def measure_sets(
             held_out.spans, split_thresholds(final, held_out), held_out.shifts, strict=True
         )
         predicted = np.concatenate(
-            [decide(held_out.scores[:, span], cut, -shift) for span, cut, shift in splits]
+            [_decide(held_out.scores[:, span], cut, -shift) for span, cut, shift in splits]
         )
         validation, curves = measure(
             held_out.labels, held_out.scores, predicted, held_out.weights, model.classes
@@ -35,6 +36,10 @@ def measure_sets(
         MetricSets(train=train, validation=validation),
         CurveSets(train=train_curves, validation=curves),
     )
+
+
+def _decide(scores: Floats, threshold: float | None, shift: Floats | None) -> Integers:
+    return np.concatenate([decide(scores[:, at], threshold, shift) for at in row_chunks(scores)])
 
 
 def no_skill(validation: Metrics | None) -> list[Notice]:
