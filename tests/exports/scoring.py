@@ -17,18 +17,18 @@ from logitd.exports.onnx import export_onnx
 from logitd.exports.sql import export_sql
 from logitd.schemas.predictions import PredictOptions
 from tests.exports import onnx_runner
-from tests.model.building import encoder_of, model_of, plan, rows_of
+from tests.model.building import encoder_of, model_of, rows_of, spec
 from tests.support.predicting import Predictor
 
 QUOTED = 'it\'s "odd"; -- \\ %s {0}'
 PLANS = (
-    plan("age", "numeric", na_values=("-999", "?")),
-    plan(QUOTED, "categorical", na_values=("NA",)),
-    plan("größe", "numeric"),
-    plan("member", "categorical", boolean=True),
-    plan("joined", "date"),
-    plan("rank", "categorical", numeric=True),
-    plan("shop", "categorical"),
+    spec("age", "numeric", na_values=("-999", "?")),
+    spec(QUOTED, "categorical", na_values=("NA",)),
+    spec("größe", "numeric"),
+    spec("member", "categorical", boolean=True),
+    spec("joined", "date"),
+    spec("rank", "categorical", numeric=True),
+    spec("shop", "categorical"),
 )
 LEVELS = ["Oslo", "São Paulo", "ÉVORA", "Na", "'); DROP TABLE input; --", "back\\", "東京"]
 
@@ -58,7 +58,7 @@ def awkward_model(classes=2, params=None, **fields):
 
 def awkward_rows():
     """Gaps in every column, unseen levels, other spellings, and the edges of the calendar."""
-    columns = awkward_columns(200, 1, gaps=[plan.name for plan in PLANS])
+    columns = awkward_columns(200, 1, gaps=[spec.name for spec in PLANS])
     columns[QUOTED][:9] = "Atlantis", " OSLO ", "oslo\t", "évora", "SÃO PAULO", "NA", "na", "", " "
     columns[QUOTED][9:13] = "São   Paulo", "São\xa0Paulo", "Sa\u0303o Paulo", "São Paulo Sul"
     columns[QUOTED][13:17] = "Oslo.", "Oslo..", "Oslo\xa0", "');  DROP TABLE   input; --"
@@ -105,7 +105,7 @@ SPELLINGS = {
 def respelled(kind):
     """A model of one such column, and the column in those other ways."""
     spelling, cells, others = SPELLINGS[kind]
-    encoder = encoder_of({"c": cells}, [plan("c", "categorical", **spelling)])
+    encoder = encoder_of({"c": cells}, [spec("c", "categorical", **spelling)])
     return model_of(encoder), {"c": others.split("|")}
 
 
@@ -127,7 +127,7 @@ def warnings_of(model, columns):
 
 
 def run_duckdb(model, columns, types=None, **options):
-    dates = {plan.name: "timestamptz" for plan in model.plans if plan.type == "date"}
+    dates = {spec.name: "timestamptz" for spec in model.specs if spec.type == "date"}
     kinds, names = dates | (types or {}), {c: sql.Identifier(c).as_string() for c in columns}
     typed = (f"CAST({n} AS {kinds[c]}) AS {n}" if c in kinds else n for c, n in names.items())
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
@@ -150,7 +150,7 @@ def run_sqlite(model, columns, _url=None, **options):
 
 
 def run_postgresql(model, columns, url, types=None, **options):
-    dates = {plan.name: "timestamptz" for plan in model.plans if plan.type == "date"}
+    dates = {spec.name: "timestamptz" for spec in model.specs if spec.type == "date"}
     by_value = {float: "float8", int: "integer", bool: "boolean", str: "text"}
     declared = []
     for name, cells in columns.items():
@@ -169,7 +169,7 @@ def run_postgresql(model, columns, url, types=None, **options):
 
 def run_onnx(model, columns, optimized=True):
     """In this process, or under the Python that ONNX_RUNTIME_PYTHON names."""
-    inputs = {plan.name: _tensor(plan, columns[plan.name]) for plan in model.plans}
+    inputs = {spec.name: _tensor(spec, columns[spec.name]) for spec in model.specs}
     if python := os.environ.get("ONNX_RUNTIME_PYTHON"):
         command = [python, onnx_runner.__file__, json.dumps([inputs, optimized])]
         ran = subprocess.run(command, input=export_onnx(model), stdout=subprocess.PIPE, check=True)
@@ -184,9 +184,9 @@ def _answer(cursor):
     return [column[0] for column in cursor.description], cursor.fetchall()
 
 
-def _tensor(plan, cells):
-    if plan.type == "categorical":
+def _tensor(spec, cells):
+    if spec.type == "categorical":
         return ["" if cell is None else str(cell) for cell in cells]
-    if plan.type == "date":
+    if spec.type == "date":
         cells = [cell and datetime.fromisoformat(cell).timestamp() for cell in cells]
     return cells

@@ -14,7 +14,7 @@ from tests.exports.scoring import (
     respelled,
     run_onnx,
 )
-from tests.model.building import encoder_of, mixed_model, model_of, plan
+from tests.model.building import encoder_of, mixed_model, model_of, spec
 
 # What `make oldest` has run in ONNX Runtime 1.17, by type. Run it again before adding one: that
 # version lacks many operators in double precision, and fuses some pairs into one that it lacks.
@@ -22,7 +22,7 @@ RUN_IN_OLDEST = {
     "BOOL": "And Cast Not Or Squeeze",
     "DOUBLE": "Add ArgMax Cast Concat Div Equal Floor Gather Gemm GreaterOrEqual Identity IsNaN "
     "LabelEncoder Mul Reshape Sigmoid Softmax Sub Sum Where",
-    "INT64": "Add Equal Mod Where",
+    "INT64": "Add Equal Gather Mod Where",
     "INT8": "Cast Gather",
     "STRING": "Cast Concat Gather Identity LabelEncoder RegexFullMatch Reshape Slice "
     "StringConcat StringNormalizer StringSplit Where",
@@ -68,19 +68,19 @@ def test_labels_follow_the_threshold_and_the_class_weights():
 
 def test_one_row_with_nothing_in_it_and_no_row_at_all():
     model = awkward_model()
-    assert_agrees(model, {plan.name: [None] for plan in model.plans})
-    labels, probabilities = run_onnx(model, {plan.name: [] for plan in model.plans})
+    assert_agrees(model, {spec.name: [None] for spec in model.specs})
+    labels, probabilities = run_onnx(model, {spec.name: [] for spec in model.specs})
     assert (labels, probabilities.shape) == ([], (0, 2))
 
 
 @pytest.mark.parametrize(("kind", "cells"), [("numeric", [1.0, 4.0]), ("categorical", ["a", "b"])])
 def test_features_of_one_kind_named_like_the_graphs_own_values(kind, cells):
     columns = dict.fromkeys(["label", "probabilities", "v0", "v3"], cells)
-    assert_agrees(model_of(encoder_of(columns, [plan(name, kind) for name in columns])), columns)
+    assert_agrees(model_of(encoder_of(columns, [spec(name, kind) for name in columns])), columns)
 
 
 def test_an_offset_is_added_and_a_row_without_one_has_no_prediction():
-    model = awkward_model(offset=plan("exposure", "numeric"))
+    model = awkward_model(offset=spec("exposure", "numeric"))
     assert_agrees(model, awkward_rows() | {"exposure": np.linspace(-3, 3, 200).tolist()})
     labels, probabilities = run_onnx(model, awkward_rows() | {"exposure": [None] * 200})
     assert set(labels) == {""}

@@ -24,7 +24,7 @@ from tests.exports.scoring import (
     run_sqlite,
     warnings_of,
 )
-from tests.model.building import encoder_of, mixed_model, model_of, plan
+from tests.model.building import encoder_of, mixed_model, model_of, spec
 
 
 @pytest.fixture(params=["sqlite", "postgresql", "duckdb"])
@@ -47,8 +47,8 @@ def numeric_model(names, classes=2, **fields):
     columns = dict(
         zip(names, np.random.default_rng(0).normal(size=(len(names), 5)).tolist(), strict=True)
     )
-    plans = [plan(name, "numeric") for name in names]
-    return model_of(encoder_of(columns, plans), classes, **fields), columns
+    specs = [spec(name, "numeric") for name in names]
+    return model_of(encoder_of(columns, specs), classes, **fields), columns
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -64,7 +64,7 @@ def test_other_spellings_of_a_level_score_as_in_a_prediction(run, kind):
 
 def test_levels_in_a_column_of_doubles_match_to_the_last_digit(run):
     columns = {"c": [1e-5, 0.1 + 0.2, 0.3, 1 / 3, 1e15, 2.5e17]}
-    assert_agrees(run, model_of(encoder_of(columns, [plan("c", "categorical")])), columns)
+    assert_agrees(run, model_of(encoder_of(columns, [spec("c", "categorical")])), columns)
 
 
 def test_postgresql_matches_any_unicode_form(postgres_url):
@@ -83,12 +83,12 @@ def test_labels_follow_the_threshold_and_the_class_weights(run, shift):
 
 
 def test_an_offset_is_added_and_a_row_without_one_has_no_prediction(run):
-    model, columns = numeric_model(["x"], offset=plan("exposure", "numeric"))
+    model, columns = numeric_model(["x"], offset=spec("exposure", "numeric"))
     assert_agrees(run, model, columns | {"exposure": [0.5, -3.0, 800.0, -800.0, 0.0]})
     assert run(model, {"x": [1.0, 1.0], "exposure": [None, 1.0]})[1][0][:3] == (None,) * 3
 
 
-# DuckDB has no such limits on a row, and takes seconds to plan so wide a query.
+# DuckDB has no such limits on a row, and takes seconds to spec so wide a query.
 @pytest.mark.parametrize("run", ["sqlite", "postgresql"], indirect=True)
 def test_many_features_stay_within_the_databases_limits(run):
     model, columns = numeric_model([f"x{at}" for at in range(1200)])
@@ -108,7 +108,7 @@ def test_kept_columns_come_first_whatever_they_are_called(run):
 
 
 def test_a_column_of_booleans_feeds_a_feature_of_zeros_and_ones(run):
-    model = model_of(encoder_of({"member": [0, 1, 1]}, [plan("member", "numeric")]))
+    model = model_of(encoder_of({"member": [0, 1, 1]}, [spec("member", "numeric")]))
     rows = run(model, {"member": [True, False, None]})[1]
     np.testing.assert_allclose(
         [r[1:3] for r in rows], predicted(model, {"member": [1, 0, None]})[1]
@@ -117,8 +117,8 @@ def test_a_column_of_booleans_feeds_a_feature_of_zeros_and_ones(run):
 
 
 def test_a_row_names_each_of_its_warnings(run):
-    plans = [plan("city", "categorical"), plan("age", "numeric")]
-    model = model_of(encoder_of({"city": ["Oslo", "Lima"], "age": [0.1, 60.7]}, plans))
+    specs = [spec("city", "categorical"), spec("age", "numeric")]
+    model = model_of(encoder_of({"city": ["Oslo", "Lima"], "age": [0.1, 60.7]}, specs))
     rows = run(model, {"city": ["Oslo", "Rome", None], "age": [60.7, None, 61.0]})[1]
     expected = [None, "unseen_level: city; imputed: age", "imputed: city; out_of_range: age"]
     assert [row[-1] for row in rows] == expected

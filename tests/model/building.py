@@ -112,6 +112,3 @@ def mixed_model(classes=2, **params):
     factor = rng.normal(0, 0.05, (1 + encoder.width, 20)) * np.append(1, sizes(encoder))[:, None]
     inference = Inference("wald", None, *figures, {"It is collinear.": (2,)}, factor)
     return model_of(encoder, inference=inference)
-
-
-plan = spec

@@ -59,8 +59,10 @@ def test_what_is_no_model_is_refused(data):
         (["threshold"], 2, "threshold"),
         (["encoder", "features", 0, "kind"], "code", "kind"),
         (["encoder", "features", 1, "levels", 0], "LIMA", "twice"),
-        (["encoder", "features", 1, "indicators", "reference"], 99, "reference"),
-        (["encoder", "polynomial", "products", 0], [0, 1], "not numeric"),
+        (["encoder", "features", 1, "reference"], 99, "reference"),
+        (["encoder", "terms", -1, "factors", 0, "column"], "city", "does not suit"),
+        (["encoder", "terms", 0, "factors", 0, "variable"], 2, "does not suit"),
+        (["encoder", "terms", 0, "factors"], [], "no factor"),
         (["inference", "factor"], [[1.0]], "factor"),
     ],
 )
@@ -71,4 +73,10 @@ def test_a_model_that_contradicts_itself_is_refused(path, value, fault):
         holder = holder[step]
     holder[path[-1]] = value
     with pytest.raises(Refusal, match=fault):
+        load_model(json.dumps(document).encode())
+
+
+def test_a_broken_document_of_format_1_is_refused():
+    document = json.loads(dump_model(mixed_model())) | {"format_version": 1}
+    with pytest.raises(Refusal, match="does not follow format 1"):
         load_model(json.dumps(document).encode())

@@ -114,7 +114,7 @@ SYNTAX: dict[Dialect, Syntax] = {
             "weekday": f"EXTRACT(DOW FROM {_UTC})",
             "hour": f"EXTRACT(HOUR FROM {_UTC})",
         },
-        from_json="CAST(CAST({0} AS jsonb) ->> {1} AS double precision)",
+        from_json="CAST(CAST({0} AS jsonb) ->> CAST({1} AS text) AS double precision)",
         greatest="greatest",
         fence=" OFFSET 0",
     ),

@@ -51,12 +51,11 @@ def _is_finite(report: Report) -> bool:
 
 
 def _check_limits(model: Model, limits: Limits) -> None:
-    polynomial = model.encoder.polynomial
     counts = {
         "columns": len(model.encoder.features),
         "classes": len(model.classes),
         "terms": model.encoder.width,
-        "polynomial_terms": len(polynomial.products) if polynomial else 0,
+        "polynomial_terms": sum(len(term.factors) > 1 for term in model.encoder.terms),
     }
     for name, count in counts.items():
         if count > (limit := getattr(limits, f"max_{name}")):

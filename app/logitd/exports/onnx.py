@@ -3,20 +3,22 @@
 import json
 import math
 import re
-from collections.abc import Sequence
-from functools import cached_property, partial, reduce
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from onnx import TensorProto
 
 from logitd.core.arrays import Floats
 from logitd.exports.onnx_graph import Graph, strings
-from logitd.exports.translation import NO_NUMBER, NUMBER, Positions, translate
-from logitd.model.columns.frame import Plan
+from logitd.exports.translation import NO_NUMBER, NUMBER, Positions, Symbol, translate
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.features.categorical import Categorical
 from logitd.model.features.date import Unit
 from logitd.model.features.numeric import Measured
 from logitd.model.model import Model
+from logitd.model.terms.factor import ONE
 from logitd.schemas.params import DEFAULT_THRESHOLD
 from logitd.tables.cells.cells import missing_numbers
 
@@ -24,13 +26,14 @@ from logitd.tables.cells.cells import missing_numbers
 CYCLE_DAYS, FIRST_WEEKDAY = 146_097, 3
 # Runs of spaces become one between this many of a level's first words.
 MOST_WORDS = 16
+_OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div"}
 
 
 def export_onnx(model: Model) -> bytes:
     """One input a feature; the outputs `label` and `probabilities`."""
     types = {"categorical": TensorProto.STRING}
-    graph = Graph({plan.name: types.get(plan.type, TensorProto.DOUBLE) for plan in model.plans})
-    writer = _ScoreWriter(graph, [f for f in model.encoder.features if isinstance(f, Categorical)])
+    graph = Graph({spec.name: types.get(spec.type, TensorProto.DOUBLE) for spec in model.specs})
+    writer = _OnnxWriter(graph, [f for f in model.encoder.features if isinstance(f, Categorical)])
     translate(model, writer)
     op, scores = graph.op, writer.scores(model.intercept)
 
@@ -51,12 +54,12 @@ def export_onnx(model: Model) -> bytes:
     return graph.serialize({"classes": json.dumps(model.classes)})
 
 
-class _ScoreWriter:
+class _OnnxWriter:
     """Values are [n], and scores [n, k]."""
 
     def __init__(self, graph: Graph, categorical: list[Categorical]) -> None:
         self._graph, self._op = graph, graph.op
-        self._categorical = {feature.plan.name: at for at, feature in enumerate(categorical)}
+        self._categorical = {feature.spec.name: at for at, feature in enumerate(categorical)}
         words = (len(level.split()) for feature in categorical for level in feature.levels)
         self._words = min(max(words, default=1), MOST_WORDS)
         self._terms: list[str] = []
@@ -71,33 +74,40 @@ class _ScoreWriter:
             parts.append(op("Gemm", stacked, np.array(self._weights), transA=1))
         return op("Sum", *parts, intercept)
 
-    def number(self, feature: Measured) -> str:
-        return self._filled(feature.plan, feature.mean)
+    def number(self, feature: Measured) -> Symbol:
+        return Symbol(self, self._filled(feature.spec, feature.mean))
 
-    def offset(self, plan: Plan) -> str:
-        return self._filled(plan, math.nan)
+    def offset(self, spec: ColumnSpec) -> Symbol:
+        return Symbol(self, self._filled(spec, math.nan))
 
-    def missing(self, plan: Plan) -> str:
-        return self._op("Cast", self._absent(plan), to=TensorProto.DOUBLE)
+    def missing(self, spec: ColumnSpec) -> Symbol:
+        return self._node("Cast", self._absent(spec), to=TensorProto.DOUBLE)
 
-    def minus(self, value: str, origin: float) -> str:
-        return self._op("Sub", value, origin)
+    def arithmetic(self, operator: str, left: Symbol | float, right: Symbol | float) -> Symbol:
+        return self._node(_OPERATORS[operator], left, right)
 
-    def product(self, values: Sequence[str]) -> str:
-        return reduce(partial(self._op, "Mul"), values)
+    def take(self, values: NDArray[Any], position: Symbol) -> Symbol:
+        return self._node("Gather", values, position)
 
-    def add_term(self, value: str, weights: Floats) -> None:
-        self._terms.append(value)
-        self._weights.append(weights)
+    def add(self, table: Floats, position: Symbol | int, value: Symbol | float) -> None:
+        if isinstance(position, int):
+            assert isinstance(value, Symbol)
+            self._terms.append(value.code)
+            self._weights.append(table[:, position])
+            return
+        scores = self.take(table.T, position)
+        if value is not ONE:
+            scores = self._node("Mul", scores, self._node("Unsqueeze", value, [1]))
+        self._looked_up.append(scores.code)
 
-    def add_levels(self, feature: Categorical, positions: Positions, table: Floats) -> None:
-        plan = feature.plan
-        op, row = self._op, self._categorical[plan.name]
+    def level(self, feature: Categorical, positions: Positions) -> Symbol:
+        spec = feature.spec
+        op, row = self._op, self._categorical[spec.name]
         # Gather would be plainer, but ONNX Runtime 1.32 copies only the first text of a row.
         trimmed, lowered = (
             op("Reshape", op("Slice", texts, [row], [row + 1]), [-1]) for texts in self._texts
         )
-        unseen = table.shape[1] - 1
+        unseen = len(feature.shares)
         found = self._graph.look_up(lowered, _with_other_spaces(positions.texts), unseen)
         if positions.numbers:
             plain, code = (op("RegexFullMatch", trimmed, pattern=p) for p in (NUMBER, NO_NUMBER))
@@ -107,14 +117,14 @@ class _ScoreWriter:
             )
             by_value = self._graph.look_up_numbers(value, positions.numbers, unseen)
             found = op("Where", is_number, by_value, found)
-        if markers := dict.fromkeys(plan.spelling.na_values, 1):
+        if markers := dict.fromkeys(spec.spelling.na_values, 1):
             marked = self._graph.look_up(trimmed, _with_other_spaces(markers), 0)
             found = op("Where", op("Equal", marked, 1), positions.texts[""], found)
-        self._looked_up.append(op("Gather", table.T, found))
+        return Symbol(self, found)
 
-    def add_calendar(self, plan: Plan, unit: Unit, table: Floats) -> None:
+    def calendar(self, spec: ColumnSpec, unit: Unit) -> Symbol:
         op = self._op
-        hours = op("Floor", op("Div", self._filled(plan, 0.0), 3600.0))
+        hours = op("Floor", op("Div", self._filled(spec, 0.0), 3600.0))
         counted = hours if unit == "hour" else op("Floor", op("Div", hours, 24.0))
         counted = op("Cast", counted, to=TensorProto.INT64)
         if unit == "month":
@@ -123,20 +133,24 @@ class _ScoreWriter:
             index = op("Mod", op("Add", counted, FIRST_WEEKDAY), 7)
         else:
             index = op("Mod", counted, 24)
-        self._looked_up.append(op("Gather", table.T, op("Where", self._absent(plan), -1, index)))
+        return self._node("Where", self._absent(spec), -1, index)
+
+    def _node(self, kind: str, *inputs: Any, **attributes: Any) -> Symbol:
+        given = (each.code if isinstance(each, Symbol) else each for each in inputs)
+        return Symbol(self, self._op(kind, *given, **attributes))
 
     def _month(self, days: str) -> str:
         months = np.arange(CYCLE_DAYS).astype("datetime64[D]").astype("datetime64[M]").astype(int)
         month = self._op("Gather", (months % 12).astype(np.int8), self._op("Mod", days, CYCLE_DAYS))
         return self._op("Cast", month, to=TensorProto.INT64)
 
-    def _filled(self, plan: Plan, fill: float) -> str:
-        return self._op("Where", self._absent(plan), fill, plan.name)
+    def _filled(self, spec: ColumnSpec, fill: float) -> str:
+        return self._op("Where", self._absent(spec), fill, spec.name)
 
-    def _absent(self, plan: Plan) -> str:
-        absent = self._op("IsNaN", plan.name)
-        for marker in sorted(missing_numbers(plan.spelling.na_values)):
-            absent = self._op("Or", absent, self._op("Equal", plan.name, marker))
+    def _absent(self, spec: ColumnSpec) -> str:
+        absent = self._op("IsNaN", spec.name)
+        for marker in sorted(missing_numbers(spec.spelling.na_values)):
+            absent = self._op("Or", absent, self._op("Equal", spec.name, marker))
         return absent
 
     @cached_property

@@ -11,7 +11,8 @@ from logitd.exports.dialects import (
     identifier,
     text_literal,
 )
-from logitd.exports.sql_scores import SEPARATOR, SOURCE, ScoreWriter, column
+from logitd.exports.sql_expressions import Step
+from logitd.exports.sql_scores import SEPARATOR, SOURCE, SqlWriter, column
 from logitd.exports.translation import not_exportable, translate
 from logitd.model.model import Model
 from logitd.schemas.params import DEFAULT_THRESHOLD
@@ -21,9 +22,6 @@ MAX_COLUMNS = 1600
 MAX_COEFFICIENTS = 1_000_000
 # Databases limit how deep an expression nests and how many arguments a function takes.
 LONGEST_RUN = 100
-
-Step = dict[str, str]
-"""The columns of one step, by name."""
 
 
 def export_sql(
@@ -35,12 +33,17 @@ def export_sql(
     _check_request(table, keep, answers, syntax)
     _check_model(model, answers, syntax)
 
-    writer = ScoreWriter(syntax, model.intercept)
+    writer = SqlWriter(syntax, model.intercept)
     translate(model, writer)
     sums = {f"score{at}": _sum(parts) for at, parts in enumerate(writer.parts)}
     link = _logistic if len(sums) == 1 else _softmax
     later, results = link(model, list(sums), syntax)
-    steps = {"cells": writer.cells, "scores": sums | {"warnings": _joined(writer.warnings)}}
+    steps: dict[str, Step] = {}
+    known: list[str] = []
+    for at, step in enumerate(writer.steps):
+        steps[f"cells{at or ''}"] = _unchanged(known) | step
+        known += step
+    steps["scores"] = sums | {"warnings": _joined(writer.warnings)}
     steps |= {name: step | _unchanged(["warnings"]) for name, step in later.items()}
     results.append(f"nullif(substr(warnings, {len(SEPARATOR) + 1}), '')")
     if len(keep) + max(len(results), *map(len, steps.values())) > MAX_COLUMNS:
@@ -148,7 +151,7 @@ def _check_model(model: Model, answers: list[str], syntax: Syntax) -> None:
             f"The model has {model.coefficients.size:,} coefficients, and a query holds up to "
             f"{MAX_COEFFICIENTS:,}. Use ONNX"
         )
-    for names in ([plan.name for plan in model.plans], answers):
+    for names in ([spec.name for spec in model.specs], answers):
         seen: dict[str, str] = {}
         for name in names:
             if "\0" in name:

@@ -1,23 +1,28 @@
-"""A model's features as a sum of terms and look-ups, which each format writes in its own way."""
+"""A model's terms as arithmetic and look-ups, which each format writes in its own way.
+
+A term is translated by stating its entries for symbols instead of numbers.
+"""
 
 import string
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from functools import partialmethod
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from logitd.core.arrays import Floats
 from logitd.errors import Refusal
 from logitd.exports.spellings import likely_cells
-from logitd.model.columns.frame import Plan
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.features.categorical import Categorical
-from logitd.model.features.date import YEAR, Date, Unit
-from logitd.model.features.numeric import Measured, Numeric
+from logitd.model.features.date import Date, Unit
+from logitd.model.features.numeric import Measured
 from logitd.model.model import Model
+from logitd.schemas.datasets import ColumnType
 from logitd.tables.cells.cells import CODE, level_key, quoted
 
-Value = TypeVar("Value")
 Cell = TypeVar("Cell", str, float)
 
 # A cell that matches the first in full, and not the second, is looked up by its value. The bounds
@@ -29,7 +34,7 @@ _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 @dataclass(frozen=True)
 class Positions:
-    """Where a cell's score is in its feature's table. An unseen cell's is last."""
+    """Where a cell is among its feature's levels."""
 
     texts: dict[str, int]
     """By the cell, single-spaced and folded. A missing one is ""."""
@@ -37,60 +42,83 @@ class Positions:
     """By value. If there are any, a cell that is a number is looked up here alone."""
 
 
-class Writer(Protocol[Value]):
-    """A value is one number a row. Weights are [k], and tables are [k, positions]."""
+@dataclass(frozen=True)
+class Symbol:
+    """One number a row, or one position. `code` is how its writer refers to it."""
 
-    def number(self, feature: Measured) -> Value:
+    writer: "ScoreWriter"
+    code: Any
+
+    def _apply(self, operator: str, reflected: bool, other: "Symbol | float") -> "Symbol":
+        return self.writer.arithmetic(operator, *((other, self) if reflected else (self, other)))
+
+    __add__, __radd__ = partialmethod(_apply, "+", False), partialmethod(_apply, "+", True)
+    __sub__, __rsub__ = partialmethod(_apply, "-", False), partialmethod(_apply, "-", True)
+    __mul__, __rmul__ = partialmethod(_apply, "*", False), partialmethod(_apply, "*", True)
+    __truediv__ = partialmethod(_apply, "/", False)
+
+
+class ScoreWriter(Protocol):
+    def number(self, feature: Measured) -> Symbol:
         """A number, or a date in seconds. A missing one is the training mean."""
 
-    def offset(self, plan: Plan) -> Value:
+    def offset(self, spec: ColumnSpec) -> Symbol:
         """A missing one leaves no prediction."""
 
-    def missing(self, plan: Plan) -> Value:
+    def missing(self, spec: ColumnSpec) -> Symbol:
         """1 where the number or date is missing, else 0."""
 
-    def minus(self, value: Value, origin: float) -> Value: ...
+    def level(self, feature: Categorical, positions: Positions) -> Symbol: ...
 
-    def product(self, values: Sequence[Value]) -> Value: ...
+    def calendar(self, spec: ColumnSpec, unit: Unit) -> Symbol:
+        """The date's month, weekday or hour, from 0. A missing date is -1."""
 
-    def add_term(self, value: Value, weights: Floats) -> None: ...
+    def arithmetic(self, operator: str, left: Symbol | float, right: Symbol | float) -> Symbol: ...
 
-    def add_levels(self, feature: Categorical, positions: Positions, table: Floats) -> None: ...
+    def take(self, values: NDArray[Any], position: Symbol) -> Symbol: ...
 
-    def add_calendar(self, plan: Plan, unit: Unit, table: Floats) -> None:
-        """Look up the date's month, weekday or hour, from 0. A missing date is last."""
+    def add(self, table: Floats, position: Symbol | int, value: Symbol | float) -> None:
+        """Add to the scores the value times the column of [k, positions] at the position."""
 
 
-def translate(model: Model, writer: Writer[Value]) -> None:
+def translate(model: Model, writer: ScoreWriter) -> None:
     """Add everything but the intercept."""
-    encoder, numbers = model.encoder, {}
-    for index, (feature, span) in enumerate(zip(encoder.features, encoder.spans, strict=True)):
-        plan, b = feature.plan, model.coefficients[:, span]
-        if isinstance(feature, Categorical):
-            writer.add_levels(feature, _positions(feature), feature.indicators.table(b))
-        elif isinstance(feature, Numeric):
-            numbers[index] = writer.number(feature)
-            writer.add_term(numbers[index], b[:, 0])
-        elif isinstance(feature, Date):
-            elapsed = writer.minus(writer.number(feature), feature.mean)
-            writer.add_term(elapsed, b[:, 0] / YEAR)
-            for cycle, terms in zip(feature.cycles, feature.cycle_spans, strict=True):
-                writer.add_calendar(plan, cycle.unit, cycle.table(b[:, terms], feature.flagged))
-        else:
+    encoder, inputs = model.encoder, {}
+    for feature in encoder.features:
+        name, kind = feature.spec.name, feature.spec.type
+        if kind not in _VARIABLES:
             raise not_exportable(
-                f"{quoted(plan.name)} is a {plan.type} feature, which neither SQL nor ONNX can "
-                "read as logitd does. Train with it in `exclude`",
-                plan.name,
+                f"{quoted(name)} is a {kind} feature, which neither SQL nor ONNX can read as "
+                "logitd does. Train with it in `exclude`",
+                name,
             )
-        if isinstance(feature, Measured) and feature.flagged:
-            writer.add_term(writer.missing(plan), b[:, 1])
-
-    if encoder.polynomial:
-        columns = model.coefficients[:, encoder.polynomial_span].T
-        for factors, weights in zip(encoder.polynomial.products, columns, strict=True):
-            writer.add_term(writer.product([numbers[factor] for factor in factors]), weights)
+        inputs[name] = _VARIABLES[kind](feature, writer)
+    for term, span in zip(encoder.terms, encoder.spans, strict=True):
+        table = term.table(model.coefficients[:, span])
+        for position, value in term.entries(inputs):
+            writer.add(table, position, value)
     if model.offset:
-        writer.add_term(writer.offset(model.offset), np.ones(1))
+        writer.add(np.ones((1, 1)), 0, writer.offset(model.offset))
+
+
+def _number(feature: Measured, writer: ScoreWriter) -> list[Symbol]:
+    number = writer.number(feature)
+    return [number, writer.missing(feature.spec)] if feature.flagged else [number]
+
+
+def _date(feature: Date, writer: ScoreWriter) -> list[Symbol]:
+    seconds, *flag = _number(feature, writer)
+    cycles = [
+        writer.take(at, writer.calendar(feature.spec, unit)) for unit, at in feature.positions
+    ]
+    return [feature.years(seconds), *flag, *cycles]
+
+
+_VARIABLES: dict[ColumnType, Callable[[Any, ScoreWriter], list[Symbol]]] = {
+    "numeric": _number,
+    "categorical": lambda feature, writer: [writer.level(feature, _positions(feature))],
+    "date": _date,
+}
 
 
 def folded(text: str) -> str:
@@ -104,7 +132,7 @@ def not_exportable(reason: str, column: str | None = None) -> Refusal:
 
 def _positions(feature: Categorical) -> Positions:
     """The model's own rule says what each way of writing a level means."""
-    spelling = feature.plan.spelling
+    spelling = feature.spec.spelling
 
     def found(cells: Iterable[Cell]) -> Iterator[tuple[Cell, int]]:
         for cell in cells:

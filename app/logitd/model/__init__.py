@@ -1,1 +1,1 @@
-"""What a prediction needs: feature specs, the scorer and the stored format."""
+"""What a prediction needs: features, the terms built from them, scoring and the stored format."""

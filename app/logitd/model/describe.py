@@ -7,7 +7,6 @@ import numpy as np
 
 from logitd.core.arrays import Floats, Integers
 from logitd.model.encoder import Encoder
-from logitd.model.features.numeric import Measured
 from logitd.model.model import Model
 from logitd.schemas.models import FeatureInfo
 
@@ -77,24 +76,19 @@ def _shown(model: Model, limit: int | None) -> list[Integers]:
 
 def _ranges(encoder: Encoder) -> Floats:
     """How far each term varies, so that units drop out. A product has its factors' together."""
-    ranges, starts = np.ones(encoder.width), [span.start for span in encoder.spans]
-    for feature, start in zip(encoder.features, starts, strict=True):
-        if isinstance(feature, Measured):
-            ranges[start] = feature.measure(feature.high) - feature.measure(feature.low)
-    if encoder.polynomial:
-        ranges[encoder.polynomial_span] = [
-            math.prod(ranges[starts[factor]] for factor in factors)
-            for factors in encoder.polynomial.products
+    variables = encoder.variables
+    return encoder.repeat(
+        [
+            math.prod(f.extent(variables[f.column][f.variable]) for f in term.factors)
+            for term in encoder.terms
         ]
-    return ranges
+    )
 
 
 def _contrasts(model: Model) -> Floats:
     """The coefficients, with each level's taken against its reference level's."""
-    contrasts = model.coefficients.copy()
-    for feature, span in zip(model.encoder.features, model.encoder.spans, strict=True):
-        contrasts[:, span] = feature.contrasts(model.coefficients[:, span])
-    return contrasts
+    located = zip(model.encoder.terms, model.encoder.spans, strict=True)
+    return np.hstack([term.contrasts(model.coefficients[:, span]) for term, span in located])
 
 
 def _nullable(values: Floats) -> list[float | None]:

@@ -1,11 +1,13 @@
-"""The encoder: a model's features together, from a frame to a design matrix or to scores.
+"""The encoder: a model's features and terms together, from a frame to a design matrix or to scores.
 
-Terms come in the order of the features, then the polynomial's. The matrix keeps its columns by how
-they are stored instead, so coefficients are reordered on their way to and from a solver.
+Coefficients come in the order of the terms. The matrix keeps its columns by how they are stored
+instead, so coefficients are reordered on their way to and from a solver.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from itertools import groupby
+from typing import Any, get_args
 
 import numpy as np
 from scipy import sparse
@@ -15,124 +17,117 @@ from logitd.core.design.columns import spans
 from logitd.core.design.matrix import Matrix
 from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.columns.stacking import stacked
-from logitd.model.features import Feature
-from logitd.model.features.base import Regressor, Storage, Stored, WarningCode, require
-from logitd.model.features.numeric import Numeric
-from logitd.model.features.polynomial import Polynomial
+from logitd.model.features import AnyFeature
+from logitd.model.features.base import Variable, WarnedRows
+from logitd.model.stored import Storable, require
+from logitd.model.terms.factor import Inputs, Storage
+from logitd.model.terms.monomials import FEWEST_TERMS, Monomials
+from logitd.model.terms.term import Regressor, Term
 
-_MATRIX_ORDER: dict[Storage, int] = {"number": 0, "flag": 0, "codes": 1, "sparse": 2}
 
-
-class Encoder(Stored, frozen=True):
-    features: tuple[Feature, ...]
-    polynomial: Polynomial | None = None
+class Encoder(Storable, frozen=True):
+    features: tuple[AnyFeature, ...]
+    terms: tuple[Term, ...]
 
     def __post_init__(self) -> None:
-        names = {spec.name for spec in self.specs}
-        require(0 < len(names) == len(self.features), "the features are none, or one is repeated")
+        names = len(self.variables)
+        require(0 < names == len(self.features), "the features are none, or one is repeated")
         for feature in self.features:
-            require(feature.plan.type == feature.__struct_config__.tag, "a type is not its kind's")
-        if self.polynomial:
-            require(self._numeric.keys() >= set(self.polynomial.inputs), "a factor is not numeric")
+            require(feature.spec.type == feature.__struct_config__.tag, "a type is not its kind's")
+        factors = [factor for term in self.terms for factor in term.factors]
+        require({f.column for f in factors} == self.variables.keys(), "terms and features differ")
+        for factor in factors:
+            own = self.variables[factor.column]
+            suits = 0 <= factor.variable < len(own) and factor.suits(own[factor.variable])
+            require(suits, "a factor does not suit its variable")
 
     @cached_property
     def specs(self) -> tuple[ColumnSpec, ...]:
-        return tuple(feature.plan for feature in self.features)
+        return tuple(feature.spec for feature in self.features)
+
+    @cached_property
+    def variables(self) -> dict[str, list[Variable]]:
+        return {feature.spec.name: feature.variables() for feature in self.features}
 
     @cached_property
     def spans(self) -> list[slice]:
-        """Where each feature's terms lie."""
-        return spans(tuple(sum(width for _, width in f.layout()) for f in self.features))
-
-    @cached_property
-    def polynomial_span(self) -> slice:
-        start = self.spans[-1].stop
-        return slice(start, start + (len(self.polynomial.products) if self.polynomial else 0))
+        """Where each term's coefficients lie."""
+        return spans(tuple(term.width for term in self.terms))
 
     @property
     def width(self) -> int:
-        return int(self.polynomial_span.stop)
+        return int(self.spans[-1].stop)
 
     @cached_property
     def regressors(self) -> tuple[Regressor, ...]:
-        terms = [term for feature in self.features for term in feature.terms()]
-        if self.polynomial:
-            terms += self.polynomial.terms({at: f.plan.name for at, f in self._numeric.items()})
-        return tuple(terms)
+        return tuple(each for term in self.terms for each in term.regressors(self.variables))
 
     @cached_property
     def matrix_order(self) -> Integers:
-        """The term that each column of the matrix holds."""
-        return np.argsort(self._each_term(_MATRIX_ORDER), kind="stable")
+        """The regressor that each column of the matrix holds."""
+        order = get_args(Storage)
+        return np.argsort(self.repeat([order.index(t.storage) for t in self.terms]), kind="stable")
 
     @cached_property
     def standardized(self) -> Flags:
         """The columns of the matrix that hold measurements."""
-        return self._each_term({"number": 1})[self.matrix_order].astype(bool)
+        flags = [any(factor.standardized for factor in term.factors) for term in self.terms]
+        return self.repeat(flags)[self.matrix_order].astype(bool)
+
+    def repeat(self, values: list[Any]) -> Floats:
+        """From a value for each term to one for each coefficient."""
+        return np.repeat(values, [span.stop - span.start for span in self.spans])
 
     def to_matrix_order(self, values: Any) -> Any:
-        """From the terms' order to the matrix's, along the last axis."""
+        """From the terms' order, along the last axis."""
         return np.take(values, self.matrix_order, axis=-1)
 
     def from_matrix_order(self, values: Any) -> Any:
         return np.take(values, np.argsort(self.matrix_order), axis=-1)
 
+    def inputs(self, frame: Frame, warnings: WarnedRows | None = None) -> Inputs:
+        """The values of the variables. The rows that deserve a warning are added to `warnings`."""
+        columns = frame.columns
+        return {f.spec.name: f.evaluate(columns[f.spec.name], warnings) for f in self.features}
+
     def encode(self, frame: Frame) -> Matrix:
         """A level that training never saw has no column here, though `scores` knows its average."""
-        runs: dict[Storage, list[Any]] = {"number": [], "codes": [], "sparse": []}
-        runs["flag"] = runs["number"]
-        for feature in self.features:
-            found = feature.encode(frame.columns[feature.plan.name])
-            for (storage, width), run in zip(feature.layout(), found, strict=True):
-                if width:
-                    runs[storage].append(run)
-        dense = stacked(runs["number"], frame.rows, self.width - self.polynomial_span.start)
-        if self.polynomial:
-            for rows, values in self.polynomial.runs(self.factor_values(frame)):
-                dense[-len(values) :, rows] = values
-        codes = np.array(runs["codes"], np.int32).reshape(len(runs["codes"]), frame.rows)
-        levels = tuple(width for kind, width in self._layout if kind == "codes" and width)
-        blocks = runs["sparse"]
-        words = sparse.hstack(blocks, "csr") if len(blocks) > 1 else next(iter(blocks), None)
-        return Matrix(dense.T, codes, levels, words)
+        inputs, stored = self.inputs(frame), self._stored
 
-    def scores(self, frame: Frame, coefficients: Floats, intercept: Floats) -> Floats:
+        def encoded(storage: Storage) -> Iterator[Any]:
+            return (part for term in stored[storage] for part in term.encode(inputs))
+
+        dense = stacked(encoded("dense"), sum(t.width for t in stored["dense"]), frame.rows)
+        levels = tuple(term.width for term in stored["codes"])
+        codes = np.array(list(encoded("codes")), np.int32).reshape(len(levels), frame.rows)
+        blocks = list(encoded("sparse"))
+        rest = sparse.hstack(blocks, "csr") if len(blocks) > 1 else next(iter(blocks), None)
+        return Matrix(dense.T, codes, levels, rest)
+
+    def scores(
+        self, frame: Frame, b: Floats, intercept: Floats, warnings: WarnedRows | None = None
+    ) -> Floats:
         """[k, n], for coefficients in the terms' order."""
-        return self.scores_with_warnings(frame, coefficients, intercept)[0]
-
-    def scores_with_warnings(
-        self, frame: Frame, coefficients: Floats, intercept: Floats
-    ) -> tuple[Floats, dict[tuple[WarningCode, str], Flags]]:
-        """The scores, and the rows that each warning about a feature is for."""
+        inputs = self.inputs(frame, warnings)
         scores = np.repeat(intercept[:, None], frame.rows, axis=1)
-        warnings: dict[tuple[WarningCode, str], Flags] = {}
-        for feature, span in zip(self.features, self.spans, strict=True):
-            name = feature.plan.name
-            part, found = feature.scores(frame.columns[name], coefficients[:, span])
-            scores += part
-            warnings |= {(code, name): rows for code, rows in found.items() if rows.any()}
-        if self.polynomial:
-            b = coefficients[:, self.polynomial_span]
-            scores += self.polynomial.scores(self.factor_values(frame), b)
-        return scores, warnings
+        for summand, span in self.summands:
+            scores += summand.scores(inputs, b[:, span])
+        return scores
+
+    def contributions(self, inputs: Inputs, b: Floats) -> Iterator[tuple[str, Floats]]:
+        """Parts of the scores, each with its feature. A feature may have several."""
+        for summand, span in self.summands:
+            yield from summand.contributions(inputs, b[:, span])
 
     @cached_property
-    def factors(self) -> list[Numeric]:
-        """The features that the polynomial multiplies."""
-        return [self._numeric[at] for at in self.polynomial.inputs] if self.polynomial else []
-
-    def factor_values(self, frame: Frame) -> Floats:
-        return np.array([factor.filled(frame.columns[factor.plan.name]) for factor in self.factors])
-
-    @cached_property
-    def _numeric(self) -> dict[int, Numeric]:
-        return {at: f for at, f in enumerate(self.features) if isinstance(f, Numeric)}
+    def summands(self) -> list[tuple[Term | Monomials, slice]]:
+        """What a score adds up, in order: the terms, with long runs of products as one."""
+        summands: list[Term | Monomials] = []
+        for taken, run in groupby(self.terms, Monomials.takes):
+            terms = list(run)
+            summands += [Monomials(terms)] if taken and len(terms) >= FEWEST_TERMS else terms
+        return list(zip(summands, spans(tuple(each.width for each in summands)), strict=True))
 
     @cached_property
-    def _layout(self) -> list[tuple[Storage, int]]:
-        layout = [run for feature in self.features for run in feature.layout()]
-        return [*layout, ("number", self.width - self.polynomial_span.start)]
-
-    def _each_term(self, by_storage: dict[Storage, int]) -> Integers:
-        kinds, widths = zip(*self._layout, strict=True)
-        return np.repeat([by_storage.get(kind, 0) for kind in kinds], widths)
+    def _stored(self) -> dict[Storage, list[Term]]:
+        return {s: [t for t in self.terms if t.storage == s and t.width] for s in get_args(Storage)}

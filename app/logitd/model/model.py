@@ -5,19 +5,20 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, logit
 
-from logitd.core.arrays import Flags, Floats
+from logitd.core.arrays import Floats
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.encoder import Encoder
-from logitd.model.features.base import Stored, WarningCode, require
+from logitd.model.features.base import WarnedRows
 from logitd.model.inference import Inference
+from logitd.model.stored import Storable, require
 from logitd.tables.cells.cells import quoted
 
 # Sums and differences of scores up to here stay finite.
 LARGEST_SCORE = 1e300
 
 
-class Model(Stored, frozen=True):
+class Model(Storable, frozen=True):
     """k is the number of classes, or 1 for two: their score is the log-odds of the second."""
 
     encoder: Encoder
@@ -90,25 +91,24 @@ class Model(Stored, frozen=True):
             return (*specs, self.offset)
         return specs
 
-    @property
-    def plans(self) -> tuple[ColumnSpec, ...]:
-        return self.specs
+    @cached_property
+    def baselines(self) -> list[Floats]:
+        """[k] for each of the encoder's contributions, with every feature at its average."""
+        averages = {feature.spec.name: feature.average() for feature in self.encoder.features}
+        return [part[:, 0] for _, part in self.encoder.contributions(averages, self.coefficients)]
 
     def scores(self, frame: Frame, first_row: int = 0) -> Floats:
         """[k, n], with the offset. `first_row` is the number of rows before the frame."""
         return self.scores_with_warnings(frame, first_row)[0]
 
-    def scores_with_warnings(
-        self, frame: Frame, first_row: int = 0
-    ) -> tuple[Floats, dict[tuple[WarningCode, str], Flags]]:
+    def scores_with_warnings(self, frame: Frame, first_row: int = 0) -> tuple[Floats, WarnedRows]:
+        warnings: WarnedRows = {}
         with np.errstate(over="ignore", invalid="ignore"):
-            scores, warnings = self.encoder.scores_with_warnings(
-                frame, self.coefficients, self.intercept
-            )
+            scores = self.encoder.scores(frame, self.coefficients, self.intercept, warnings)
             if self.offset:
                 scores += _offsets(frame, self.offset.name, first_row)
         check_scores(scores, first_row)
-        return scores, warnings
+        return scores, {warning: rows for warning, rows in warnings.items() if rows.any()}
 
 
 def check_scores(scores: Floats, first_row: int) -> None:

@@ -7,10 +7,11 @@ import numpy as np
 
 from logitd.errors import Refusal
 from logitd.model.model import Model
+from logitd.model.upgrade import upgrade
 from logitd.schemas.datasets import CellFormat
 
 FORMAT = "logitd-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Shape = TypeVar("Shape")
 
@@ -22,6 +23,10 @@ class _Header(msgspec.Struct):
 
 class _Stored(msgspec.Struct):
     model: Model
+
+
+class _Outline(msgspec.Struct):
+    model: dict[str, Any]
 
 
 def dump_model(model: Model, **beside: Any) -> bytes:
@@ -40,7 +45,16 @@ def load_model(data: bytes) -> Model:
             f"one reads up to version {FORMAT_VERSION}. Upgrade logitd to use it."
         )
         raise Refusal("newer_version", detail)
-    return decode(data, _Stored).model
+    return decode(_upgraded(data) if header.format_version == 1 else data, _Stored).model
+
+
+def _upgraded(data: bytes) -> bytes:
+    model = decode(data, _Outline).model
+    try:
+        upgrade(model)
+        return msgspec.json.encode({"model": model})
+    except (AttributeError, LookupError, RecursionError, TypeError) as error:
+        raise invalid_model(f"it does not follow format 1 ({error!r})") from None
 
 
 def decode(data: bytes, shape: type[Shape]) -> Shape:

@@ -43,6 +43,3 @@ class Frame:
 
 def is_missing(values: Values) -> Flags:
     return np.isnan(values) if isinstance(values, np.ndarray) else values.missing
-
-
-Plan = ColumnSpec

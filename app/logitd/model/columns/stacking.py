@@ -1,7 +1,7 @@
 """Columns of numbers as one array, which is never transposed, and copied only if it has to be."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,18 @@ import numpy as np
 from logitd.core.arrays import Floats
 
 
-def stacked(columns: Sequence[Any], rows: int, spare: int) -> Floats:
-    """[columns + spare, rows]. The spare ones are left for the caller to fill."""
-    if columns and not spare and _lie_end_to_end(columns):
-        return np.asarray(_Span(columns))
-    result = np.empty((len(columns) + spare, rows))
-    for target, column in zip(result, columns, strict=False):
+def stacked(columns: Iterator[Any], count: int, rows: int) -> Floats:
+    """[count, rows]. Columns that are worked out as they come are never all held beside it."""
+    neighbours: list[Any] = []
+    for column in columns:
+        neighbours.append(column)
+        if not _lie_end_to_end(neighbours[-2:]):
+            break
+    else:
+        if neighbours:
+            return np.asarray(_Span(neighbours))
+    result = np.empty((count, rows))
+    for target, column in zip(result, chain(neighbours, columns), strict=True):
         target[:] = column
     return result
 

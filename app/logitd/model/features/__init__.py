@@ -1,22 +1,24 @@
-"""The kinds of feature: one frozen spec each, which says how a column becomes terms.
-
-The column type `date` is the class `Date` in `date.py`, and so on for every `ColumnType`.
-"""
+"""A feature is what training learned of a column. It reads cells as variables, for terms to use."""
 
 from functools import reduce
-from importlib import import_module
 from operator import or_
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
-from logitd.model.features.base import Spec
+from logitd.model.features.base import Feature
+from logitd.model.features.categorical import Categorical
+from logitd.model.features.date import Date
+from logitd.model.features.numeric import Numeric
+from logitd.model.features.text import Text
 from logitd.schemas.datasets import ColumnType
 
-KINDS: dict[ColumnType, type[Spec]] = {
-    name: getattr(import_module(f"{__name__}.{name}"), name.title())
-    for name in get_args(ColumnType)
+FEATURES: dict[ColumnType, type[Feature]] = {
+    "numeric": Numeric,
+    "categorical": Categorical,
+    "date": Date,
+    "text": Text,
 }
 
 if TYPE_CHECKING:
-    Feature = Spec
+    AnyFeature = Feature
 else:  # msgspec decodes a stored feature by the union of its kinds.
-    Feature = reduce(or_, KINDS.values())
+    AnyFeature = reduce(or_, FEATURES.values())

@@ -1,63 +1,58 @@
 """What every kind of feature provides.
 
-A feature's coefficients `b` are [k, its terms], where k is 1 for two classes. It can score a column
-with NumPy and one cell in plain Python. Both do the same operations in the same order, so that a
-row gets the same bits alone as in a batch. That rules out BLAS, and sums in an unstated order.
+A feature makes one or more variables of its column: a number gives itself and whether it was
+missing, and a date gives a trend, a month and so on. It does so for a column with NumPy and for one
+cell in plain Python, by the same operations, so that a row gets the same bits alone as in a batch.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
-import msgspec
 import pyarrow as pa
 
 from logitd.core.arrays import Flags, Floats
 from logitd.model.columns.frame import ColumnSpec, Values
+from logitd.model.stored import Storable
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
 
 WarningCode = Literal["unseen_level", "out_of_range", "imputed"]
-WarnedRows = dict[WarningCode, Flags]
-"""The rows of a column that each warning is for."""
+RowWarnings = list[tuple[WarningCode, str]]
+"""One row's warnings, each with its column."""
+WarnedRows = dict[tuple[WarningCode, str], Flags]
+"""The rows that each warning is for."""
 
-Score = Any
-"""One row's score: a float for two classes, which is far quicker than an array, else [k]."""
-CellScorer = Callable[[object, list[tuple[WarningCode, str]]], Score]
-"""Scores a cell, and adds any warning to the list, with the feature's name."""
+CellReader = Callable[[object, RowWarnings], Sequence[Any]]
+"""Gives a cell's value of each variable, and adds any warning to the list."""
 
-Storage = Literal["number", "flag", "codes", "sparse"]
-"""How a run of terms is held. Numbers and flags are dense; only numbers are standardized."""
+MISSING_LEVEL = "(missing)"
 
 
-class Regressor(NamedTuple):
+class Variable(NamedTuple):
+    """A variable with `shares` holds positions among its levels: one past the last, if unseen."""
+
     name: str
-    columns: tuple[str, ...]
-    kind: Literal["number", "missing", "level", "word", "trend", "calendar", "product"]
+    kind: Literal["number", "missing", "trend", "level", "calendar", "word"]
+    low: float = 0.0
+    high: float = 1.0
+    levels: Sequence[str] = ()
+    shares: tuple[float, ...] = ()
+    """Of the training weight."""
+    reference: int = 0
 
 
-class Coding(NamedTuple):
-    """What fitting a feature needs to know beyond its own column."""
-
-    drops_reference: bool
-    reference_level: str | None
-    row_weight: float
-    """The weight that counts as one row: 1, or the mean weight if that is less."""
-
-
-class Stored(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True):
-    """A part of a stored model. `__post_init__` checks what an imported one may get wrong."""
-
-
-class Spec(Stored, frozen=True, tag_field="kind"):
-    plan: ColumnSpec
+class Feature(Storable, frozen=True, tag_field="kind"):
+    spec: ColumnSpec
 
     @staticmethod
-    def read_array(array: pa.Array, spelling: CellFormat, column: str, first_row: int) -> Values:
+    def read_array(
+        array: pa.Array, cell_format: CellFormat, column: str, first_row: int, /
+    ) -> Values:
         """`first_row` is the number of rows before the array, for refusals."""
         raise NotImplementedError
 
     @staticmethod
-    def read_cells(cells: Sequence[Any], spelling: CellFormat, column: str) -> Values:
+    def read_cells(cells: Sequence[Any], cell_format: CellFormat, column: str, /) -> Values:
         """The same for Python values, as JSON gives them."""
         raise NotImplementedError
 
@@ -67,47 +62,26 @@ class Spec(Stored, frozen=True, tag_field="kind"):
         raise NotImplementedError
 
     @classmethod
-    def fit(cls, spec: ColumnSpec, parts: Sequence[Any], coding: Coding) -> Self:
+    def fit(
+        cls, spec: ColumnSpec, parts: Sequence[Any], reference: str | None, row_weight: float, /
+    ) -> Self:
+        """`row_weight` is the weight that counts as one row: 1, or the mean weight if less."""
         raise NotImplementedError
 
-    def layout(self) -> list[tuple[Storage, int]]:
-        """The storage and the width of each run of terms."""
+    def variables(self) -> list[Variable]:
+        """The first stands for the feature in a transform or a product."""
         raise NotImplementedError
 
-    def terms(self) -> list[Regressor]:
+    def evaluate(self, values: Any, warnings: WarnedRows | None) -> list[Any]:
+        """Each variable's values for a column."""
         raise NotImplementedError
 
-    def encode(self, values: Any) -> list[Any]:
-        """The columns of each run in the layout."""
+    def cell_reader(self) -> CellReader:
         raise NotImplementedError
 
-    def scores(self, values: Any, b: Floats) -> tuple[Floats, WarnedRows]:
-        """What the column adds to the scores, as [k, n]."""
+    def average(self) -> list[Any]:
+        """As `evaluate`, for the one row that explanations are measured from."""
         raise NotImplementedError
-
-    def scorer(self, b: Floats) -> CellScorer:
-        raise NotImplementedError
-
-    def baseline(self, b: Floats) -> Floats:
-        """[k]: the score that explanations are measured from."""
-        raise NotImplementedError
-
-    def contrasts(self, b: Floats) -> Floats:
-        """The logarithms of the terms' odds ratios."""
-        return b
 
     def info(self) -> FeatureInfo:
-        return FeatureInfo(name=self.plan.name, type=self.plan.type)
-
-
-def as_scores(table: Floats) -> list[Score]:
-    """Each column of [k, m] as a `Score`."""
-    return table[0].tolist() if len(table) == 1 else list(table.T.copy())
-
-
-def require(condition: object, fault: str) -> None:
-    if not condition:
-        raise ValueError(fault)
-
-
-Caution = WarningCode
+        return FeatureInfo(name=self.spec.name, type=self.spec.type)

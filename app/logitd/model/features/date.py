@@ -1,4 +1,4 @@
-"""A date: a trend in years from the training mean, and terms for month, weekday and hour in UTC."""
+"""A date: a trend in years from the training mean, and its month, weekday and hour in UTC."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -9,23 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from logitd.core.arrays import Floats, Integers
-from logitd.core.design.columns import spans
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.spread import Spread, merge_spreads, spread_of
-from logitd.model.features.base import (
-    CellScorer,
-    Coding,
-    Regressor,
-    Score,
-    Storage,
-    Stored,
-    WarnedRows,
-    WarningCode,
-    as_scores,
-    require,
-)
-from logitd.model.features.indicators import Indicators
+from logitd.model.features.base import CellReader, RowWarnings, Variable, WarnedRows
 from logitd.model.features.numeric import Measured
+from logitd.model.stored import Storable, require, require_shares
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
 from logitd.tables.cells.columns import moments
@@ -54,28 +42,17 @@ def calendar(unit: Unit, values: Floats) -> Integers:
     return np.where(missing, len(NAMES[unit]), counted % len(NAMES[unit]))
 
 
-class Cycle(Stored, frozen=True):
+class Cycle(Storable, frozen=True):
     unit: Unit
     values: tuple[int, ...]
-    """Those that training saw, as indices into the unit's names."""
-    indicators: Indicators
+    """Those that training saw, as indices into the unit's names. The first is the reference."""
+    shares: tuple[float, ...]
 
     def __post_init__(self) -> None:
         known = sorted(set(self.values).intersection(range(len(NAMES[self.unit]))))
         require(list(self.values) == known, f"the values are not of a {self.unit}, in rising order")
-        require(len(known) == len(self.indicators.shares), "the shares do not match the values")
-
-    def positions(self, flagged: bool) -> Integers:
-        """For each index that `calendar` gives, the position among the indicators."""
-        positions = np.full(len(NAMES[self.unit]) + 1, self.indicators.average)
-        positions[list(self.values)] = range(len(self.values))
-        if flagged:  # The was-missing term carries the whole difference from the reference.
-            positions[-1] = self.indicators.reference
-        return positions
-
-    def table(self, b: Floats, flagged: bool) -> Floats:
-        """For each index that `calendar` gives, the score."""
-        return self.indicators.table(b)[:, self.positions(flagged)]
+        require(len(known) == len(self.shares), "the shares do not match the values")
+        require_shares(self.shares)
 
 
 class DateCounts(NamedTuple):
@@ -110,7 +87,7 @@ class Date(Measured, frozen=True, tag="date"):
         return DateCounts(spread_of(values, weights), counts)
 
     @classmethod
-    def fit(cls, spec: ColumnSpec, parts: Sequence[DateCounts], coding: Coding) -> Self:
+    def fit(cls, spec: ColumnSpec, parts: Sequence[DateCounts], *_: object) -> Self:
         cycles = []
         for unit in NAMES:
             weights = np.sum([part.weights[unit] for part in parts], axis=0)
@@ -118,8 +95,8 @@ class Date(Measured, frozen=True, tag="date"):
             # Dates with no time of day all have the same hour, which needs no term.
             if len(seen) > 1:
                 weights[seen[0]] += weights[-1]  # Missing dates are coded as the reference.
-                indicators = Indicators.fit(weights[seen], coding)
-                cycles.append(Cycle(unit, tuple(seen.tolist()), indicators))
+                shares = weights[seen] / weights[seen].sum()
+                cycles.append(Cycle(unit, tuple(seen.tolist()), tuple(shares.tolist())))
         return cls(spec, *merge_spreads([part.spread for part in parts]), tuple(cycles))
 
     @property
@@ -129,75 +106,59 @@ class Date(Measured, frozen=True, tag="date"):
         return self.low - margin, self.high + margin
 
     @cached_property
-    def cycle_spans(self) -> list[slice]:
-        return spans(tuple(cycle.indicators.width for cycle in self.cycles), 1 + self.flagged)
-
-    def measure(self, filled: Any) -> Any:
-        return (filled - self.mean) / YEAR
-
-    def positions(self, values: Floats) -> list[Integers]:
-        """For each cycle, the rows' positions among its indicators."""
-        return [c.positions(self.flagged)[calendar(c.unit, values)] for c in self.cycles]
-
-    def layout(self) -> list[tuple[Storage, int]]:
-        return [*super().layout(), *(("codes", cycle.indicators.width) for cycle in self.cycles)]
-
-    def terms(self) -> list[Regressor]:
-        name = self.plan.name
-        terms = [Regressor(f"{name} (years)", (name,), "trend"), *super().terms()[1:]]
+    def positions(self) -> list[tuple[Unit, Integers]]:
+        """For each cycle, the position among its values of each index that `calendar` gives."""
+        result = []
         for cycle in self.cycles:
-            names = [f"{name}:{cycle.unit}={NAMES[cycle.unit][value]}" for value in cycle.values]
-            terms += [
-                Regressor(term, (name,), "calendar") for term in cycle.indicators.with_terms(names)
-            ]
-        return terms
+            positions = np.full(len(NAMES[cycle.unit]) + 1, len(cycle.values))
+            positions[list(cycle.values)] = range(len(cycle.values))
+            if self.flagged:  # The was-missing term carries the whole difference.
+                positions[-1] = 0
+            result.append((cycle.unit, positions))
+        return result
 
-    def encode(self, values: Floats) -> list[Any]:
-        located = zip(self.cycles, self.positions(values), strict=True)
-        return [*super().encode(values), *(cycle.indicators.codes(at) for cycle, at in located)]
+    def years(self, seconds: Any) -> Any:
+        return (seconds - self.mean) / YEAR
 
-    def scores(self, values: Floats, b: Floats) -> tuple[Floats, WarnedRows]:
-        scores, warnings = super().scores(values, b)
-        for unit, table in self._tables(b):
-            scores += table.take(calendar(unit, values), axis=1)
-        return scores, warnings
+    def variables(self) -> list[Variable]:
+        name = self.spec.name
+        trend = Variable(f"{name} (years)", "trend", self.years(self.low), self.years(self.high))
+        variables = [trend, *super().variables()[1:]]
+        for cycle in self.cycles:
+            levels = [NAMES[cycle.unit][value] for value in cycle.values]
+            variables.append(
+                Variable(f"{name}:{cycle.unit}", "calendar", levels=levels, shares=cycle.shares)
+            )
+        return variables
 
-    def scorer(self, b: Floats) -> CellScorer:
-        trend = self._scorer(b, lambda moment, _spelling, _name: moment)
-        tables = [(unit, as_scores(table)) for unit, table in self._tables(b)]
+    def evaluate(self, values: Floats, warnings: WarnedRows | None) -> list[Any]:
+        seconds, *flag = super().evaluate(values, warnings)
+        cycles = [positions.take(calendar(unit, values)) for unit, positions in self.positions]
+        return [self.years(seconds), *flag, *cycles]
 
-        def score(cell: object, warnings: list[tuple[WarningCode, str]]) -> Score:
-            moment = read_moment(cell, self.plan.spelling, self.plan.name)
-            total = trend(moment, warnings)
-            at = {}
-            if moment is not None:
-                when = _datetime(moment)
-                at = {"month": when.month - 1, "weekday": when.weekday(), "hour": when.hour}
-            for unit, scores in tables:
-                total = total + scores[at.get(unit, -1)]
-            return total
+    def cell_reader(self) -> CellReader:
+        name, spelling, flagged = self.spec.name, self.spec.spelling, self.flagged
+        fill = self._cell_reader(lambda moment, _spelling, _name: moment)
+        cycles = [(unit, positions.tolist()) for unit, positions in self.positions]
 
-        return score
+        def read(cell: object, warnings: RowWarnings) -> list[float]:
+            seconds, missing = fill(read_moment(cell, spelling, name), warnings)
+            when = _datetime(seconds)
+            at = {"month": when.month - 1, "weekday": when.weekday(), "hour": when.hour}
+            values = [self.years(seconds), missing] if flagged else [self.years(seconds)]
+            for unit, positions in cycles:
+                values.append(positions[-1 if missing else at[unit]])
+            return values
 
-    def baseline(self, b: Floats) -> Floats:
-        baseline = super().baseline(b)
-        for cycle, span in zip(self.cycles, self.cycle_spans, strict=True):
-            baseline = baseline + cycle.indicators.table(b[:, span])[:, -1]
-        return baseline
+        return read
 
-    def contrasts(self, b: Floats) -> Floats:
-        contrasts = b.copy()
-        for cycle, span in zip(self.cycles, self.cycle_spans, strict=True):
-            contrasts[:, span] = cycle.indicators.contrasts(b[:, span])
-        return contrasts
+    def average(self) -> list[Any]:
+        unseen = [np.array([len(cycle.values)]) for cycle in self.cycles]
+        return [np.zeros(1), *super().average()[1:], *unseen]
 
     def info(self) -> FeatureInfo:
         typical, low, high = map(_text, (self.mean, self.low, self.high))
-        return FeatureInfo(name=self.plan.name, type="date", typical=typical, min=low, max=high)
-
-    def _tables(self, b: Floats) -> list[tuple[Unit, Floats]]:
-        located = zip(self.cycles, self.cycle_spans, strict=True)
-        return [(cycle.unit, cycle.table(b[:, span], self.flagged)) for cycle, span in located]
+        return FeatureInfo(name=self.spec.name, type="date", typical=typical, min=low, max=high)
 
 
 def _text(moment: float) -> str:

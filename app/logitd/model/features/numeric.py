@@ -1,4 +1,4 @@
-"""A number as it is. A missing one is the training mean, and a was-missing term if it can be."""
+"""A number. A missing one is the training mean, and is flagged if training saw any missing."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,26 +9,16 @@ import numpy as np
 from logitd.core.arrays import Floats
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.spread import Spread, merge_spreads, spread_of
-from logitd.model.features.base import (
-    CellScorer,
-    Coding,
-    Regressor,
-    Score,
-    Spec,
-    Storage,
-    WarnedRows,
-    WarningCode,
-    as_scores,
-    require,
-)
+from logitd.model.features.base import CellReader, Feature, RowWarnings, Variable, WarnedRows
+from logitd.model.stored import require
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
 from logitd.tables.cells.cells import missing_numbers, read_number
 from logitd.tables.cells.columns import numbers
 
 
-class Measured(Spec, frozen=True):
-    """What numbers and dates share: a range, a mean, and perhaps a was-missing term."""
+class Measured(Feature, frozen=True):
+    """What numbers and dates share: a range, a mean, and perhaps a was-missing variable."""
 
     mean: float
     low: float
@@ -41,7 +31,7 @@ class Measured(Spec, frozen=True):
 
     @property
     def flagged(self) -> bool:
-        """Training saw the column missing, so the second term stands for that."""
+        """Training saw the column missing, so the second variable stands for that."""
         return self.missing_share > 0
 
     @property
@@ -49,70 +39,39 @@ class Measured(Spec, frozen=True):
         """A value outside these gets a warning."""
         return self.low, self.high
 
-    def filled(self, values: Floats) -> Floats:
-        has_gaps = math.isnan(values.min(initial=0.0))
-        return np.where(np.isnan(values), self.mean, values) if has_gaps else values
+    def variables(self) -> list[Variable]:
+        number = Variable(self.spec.name, "number", self.low, self.high)
+        return [number, Variable(f"{number.name} (missing)", "missing")][: 1 + self.flagged]
 
-    def measure(self, filled: Any) -> Any:
-        """The first term's value, for one number or for many."""
-        return filled
+    def evaluate(self, values: Floats, warnings: WarnedRows | None) -> list[Any]:
+        (low, high), least = self.bounds, values.min(initial=np.inf)
+        if warnings is not None and not (low <= least and values.max(initial=high) <= high):
+            warnings["out_of_range", self.spec.name] = (values < low) | (values > high)
+            if not self.flagged:
+                warnings["imputed", self.spec.name] = np.isnan(values)
+        filled = np.where(np.isnan(values), self.mean, values) if math.isnan(least) else values
+        return [filled, np.isnan(values)] if self.flagged else [filled]
 
-    def layout(self) -> list[tuple[Storage, int]]:
-        return [("number", 1), ("flag", 1)] if self.flagged else [("number", 1)]
+    def average(self) -> list[Any]:
+        return [np.array([self.mean]), np.array([self.missing_share])][: 1 + self.flagged]
 
-    def terms(self) -> list[Regressor]:
-        name = self.plan.name
-        terms = [
-            Regressor(name, (name,), "number"),
-            Regressor(f"{name} (missing)", (name,), "missing"),
-        ]
-        return terms[: 1 + self.flagged]
+    def _cell_reader(self, parse: Callable[[Any, CellFormat, str], float | None]) -> CellReader:
+        name, spelling, (low, high) = self.spec.name, self.spec.spelling, self.bounds
+        has_markers = bool(spelling.na_values)
 
-    def encode(self, values: Floats) -> list[Any]:
-        measured = self.measure(self.filled(values))
-        return [measured, np.isnan(values)] if self.flagged else [measured]
-
-    def scores(self, values: Floats, b: Floats) -> tuple[Floats, WarnedRows]:
-        low, high = self.bounds
-        scores = b[:, :1] * self.measure(values)
-        if len(values) and low <= values.min() and values.max() <= high:  # NaN fails both.
-            return scores, {}
-        missing = np.isnan(values)
-        scores[:, missing] = self._missing_score(b)
-        warnings: WarnedRows = {"out_of_range": (values < low) | (values > high)}
-        if not self.flagged:
-            warnings["imputed"] = missing
-        return scores, warnings
-
-    def baseline(self, b: Floats) -> Floats:
-        at_mean: Floats = b[:, 0] * self.measure(self.mean)
-        return at_mean + b[:, 1] * self.missing_share if self.flagged else at_mean
-
-    def scorer(self, b: Floats) -> CellScorer:
-        return self._scorer(b, read_number)
-
-    def _scorer(
-        self, b: Floats, read: Callable[[Any, CellFormat, str], float | None]
-    ) -> CellScorer:
-        name, spelling, flagged = self.plan.name, self.plan.spelling, self.flagged
-        (slope,), (if_missing,) = as_scores(b[:, :1]), as_scores(self._missing_score(b))
-        (low, high), measure = self.bounds, self.measure
-
-        def score(cell: object, warnings: list[tuple[WarningCode, str]]) -> Score:
-            value = read(cell, spelling, name)
+        def read(cell: object, warnings: RowWarnings) -> tuple[float, float]:
+            if type(cell) is float and low <= cell <= high and not has_markers:
+                return cell, 0.0
+            value = parse(cell, spelling, name)
             if value is None:
-                if not flagged:
+                if not self.flagged:
                     warnings.append(("imputed", name))
-                return if_missing
+                return self.mean, 1.0
             if not low <= value <= high:
                 warnings.append(("out_of_range", name))
-            return slope * measure(value)
+            return value, 0.0
 
-        return score
-
-    def _missing_score(self, b: Floats) -> Floats:
-        at_mean: Floats = b[:, :1] * self.measure(self.mean)
-        return at_mean + b[:, 1:2] if self.flagged else at_mean
+        return read
 
 
 class Numeric(Measured, frozen=True, tag="numeric"):
@@ -138,10 +97,13 @@ class Numeric(Measured, frozen=True, tag="numeric"):
         return values
 
     @classmethod
-    def fit(cls, spec: ColumnSpec, parts: Sequence[Spread], coding: Coding) -> Self:
+    def fit(cls, spec: ColumnSpec, parts: Sequence[Spread], *_: object) -> Self:
         return cls(spec, *merge_spreads(parts))
+
+    def cell_reader(self) -> CellReader:
+        return self._cell_reader(read_number)
 
     def info(self) -> FeatureInfo:
         return FeatureInfo(
-            name=self.plan.name, type="numeric", typical=self.mean, min=self.low, max=self.high
+            name=self.spec.name, type="numeric", typical=self.mean, min=self.low, max=self.high
         )

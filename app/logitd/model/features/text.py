@@ -18,18 +18,8 @@ from logitd.core.arrays import Csr, Floats, Integers
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.vocabulary import TermCounts, choose_vocabulary, count_terms
 from logitd.model.columns.words import Words, terms_of
-from logitd.model.features.base import (
-    CellScorer,
-    Coding,
-    Regressor,
-    Score,
-    Spec,
-    Storage,
-    WarnedRows,
-    WarningCode,
-    as_scores,
-    require,
-)
+from logitd.model.features.base import CellReader, Feature, RowWarnings, Variable, WarnedRows
+from logitd.model.stored import require
 from logitd.schemas.datasets import CellFormat
 from logitd.tables.cells.cells import cell_text
 
@@ -37,7 +27,7 @@ from logitd.tables.cells.cells import cell_text
 LARGEST_IDF = 2_000
 
 
-class Text(Spec, frozen=True, tag="text"):
+class Text(Feature, frozen=True, tag="text"):
     vocabulary: tuple[str, ...]
     idf: tuple[float, ...]
     saw_missing: bool
@@ -63,49 +53,40 @@ class Text(Spec, frozen=True, tag="text"):
         return Words.of(cell_text(cell, spelling, column, row) for row, cell in numbered)
 
     @classmethod
-    def fit(cls, spec: ColumnSpec, parts: Sequence[TermCounts], coding: Coding) -> Self:
-        terms, idf = choose_vocabulary(parts, coding.row_weight)
+    def fit(
+        cls, spec: ColumnSpec, parts: Sequence[TermCounts], _: str | None, row_weight: float, /
+    ) -> Self:
+        terms, idf = choose_vocabulary(parts, row_weight)
         return cls(spec, tuple(terms), tuple(idf.tolist()), any(part.saw_missing for part in parts))
 
-    def layout(self) -> list[tuple[Storage, int]]:
-        return [("sparse", len(self.vocabulary))]
+    def variables(self) -> list[Variable]:
+        return [Variable(self.spec.name, "word", levels=self.vocabulary)]
 
-    def terms(self) -> list[Regressor]:
-        name, columns = self.plan.name, (self.plan.name,)
-        return [Regressor(f"{name}:{term}", columns, "word") for term in self.vocabulary]
-
-    def encode(self, values: Words) -> list[Any]:
+    def evaluate(self, values: Words, warnings: WarnedRows | None) -> list[Any]:
+        if warnings is not None and not self.saw_missing:
+            warnings["imputed", self.spec.name] = values.missing
         return [self._tf_idf(values)]
 
-    def scores(self, values: Words, b: Floats) -> tuple[Floats, WarnedRows]:
-        matrix = self._tf_idf(values)
-        rows, count = _row_of_each_entry(matrix), matrix.shape[0]
-        sums = [np.bincount(rows, matrix.data * row.take(matrix.indices), count) for row in b]
-        return np.array(sums, float), {} if self.saw_missing else {"imputed": values.missing}
-
-    def scorer(self, b: Floats) -> CellScorer:
-        name, spelling, idf = self.plan.name, self.plan.spelling, self.idf
+    def cell_reader(self) -> CellReader:
+        name, spelling, idf = self.spec.name, self.spec.spelling, self.idf
         index = {term: position for position, term in enumerate(self.vocabulary)}
-        weights = as_scores(b)
 
-        def score(cell: object, warnings: list[tuple[WarningCode, str]]) -> Score:
+        def read(cell: object, warnings: RowWarnings) -> list[list[tuple[int, float]]]:
             text = cell_text(cell, spelling, name)
             if text is None and not self.saw_missing:
                 warnings.append(("imputed", name))
             counts = Counter(index[term] for term in terms_of(text or "") if term in index)
             entries = [(at, counts[at] * idf[at]) for at in sorted(counts)]
-            squares, total = 0.0, 0.0
+            squares = 0.0
             for _, value in entries:
                 squares += value * value
             length = math.sqrt(squares)
-            for at, value in entries:
-                total = total + value / length * weights[at]
-            return total
+            return [[(at, value / length) for at, value in entries]]
 
-        return score
+        return read
 
-    def baseline(self, b: Floats) -> Floats:
-        return np.zeros(len(b))
+    def average(self) -> list[Any]:
+        return [sparse.csr_array((1, len(self.vocabulary)))]
 
     def _tf_idf(self, values: Words) -> Csr:
         counts = values.counts
@@ -119,7 +100,7 @@ class Text(Spec, frozen=True, tag="text"):
         )
         # Sums then run in the vocabulary's order, whatever else the batch holds.
         matrix.sort_indices()
-        rows = _row_of_each_entry(matrix)
+        rows = row_of_each_entry(matrix)
         matrix.data /= np.sqrt(np.bincount(rows, matrix.data * matrix.data))[rows]
         return matrix
 
@@ -132,5 +113,5 @@ class Text(Spec, frozen=True, tag="text"):
         return np.array(self.idf, float)
 
 
-def _row_of_each_entry(matrix: Csr) -> Integers:
+def row_of_each_entry(matrix: Csr) -> Integers:
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))

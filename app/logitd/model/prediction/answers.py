@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, ndtri
 
-from logitd.core.arrays import Flags, Floats, Integers
+from logitd.core.arrays import Floats, Integers
 from logitd.errors import Refusal
 from logitd.model.columns.frame import Frame
-from logitd.model.features.base import WarningCode
+from logitd.model.features.base import WarnedRows
 from logitd.model.model import Model, check_scores
 from logitd.model.prediction.links import decide, probabilities
 from logitd.schemas.predictions import PredictOptions
@@ -32,7 +32,7 @@ class Answers:
     labels: Integers
     probabilities: Floats
     """[classes, n]."""
-    warnings: dict[tuple[WarningCode, str], Flags]
+    warnings: WarnedRows
     explanations: Explanations | None
     intervals: Floats | None
     """[2, n], if they were asked for. NaN where there is none."""
@@ -71,19 +71,11 @@ def why_no_interval(model: Model) -> str:
 def _explain(model: Model, frame: Frame, labels: Integers, first_row: int) -> Explanations:
     encoder, rows = model.encoder, np.arange(frame.rows)
     chosen = labels if len(model.intercept) > 1 else np.zeros_like(labels)
-    base, contributions = model.intercept, {}
-    for feature, span in zip(encoder.features, encoder.spans, strict=True):
-        name, b = feature.plan.name, model.coefficients[:, span]
-        scores, baseline = feature.scores(frame.columns[name], b)[0], feature.baseline(b)
-        contributions[name] = scores[chosen, rows] - baseline[chosen]
+    base, contributions = model.intercept, {s.name: np.zeros(frame.rows) for s in encoder.specs}
+    parts = encoder.contributions(encoder.inputs(frame), model.coefficients)
+    for (name, part), baseline in zip(parts, model.baselines, strict=True):
+        contributions[name] += part[chosen, rows] - baseline[chosen]
         base = base + baseline
-    if encoder.polynomial:
-        b = model.coefficients[:, encoder.polynomial_span]
-        at_means = encoder.polynomial.parts(np.array([[f.mean] for f in encoder.factors]), b)
-        parts = encoder.polynomial.parts(encoder.factor_values(frame), b)
-        for factor, part, baseline in zip(encoder.factors, parts, at_means[..., 0], strict=True):
-            contributions[factor.plan.name] += part[chosen, rows] - baseline[chosen]
-            base = base + baseline
     if model.offset:
         name = model.offset.name
         contributions[name] = contributions.get(name, 0) + frame.columns[name]

@@ -5,8 +5,7 @@ from typing import Any
 
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec
-from logitd.model.features import Feature
-from logitd.model.features.base import WarningCode
+from logitd.model.features.base import Feature, WarningCode
 from logitd.schemas.base import suggestion
 from logitd.tables.cells.cells import quoted
 
@@ -16,16 +15,16 @@ NAMES_SEARCHED = 1_000
 
 
 def warning_notice(code: WarningCode, feature: Feature) -> dict[str, Any]:
-    name = quoted(feature.plan.name)
+    name = quoted(feature.spec.name)
     if code == "unseen_level":
         detail = f"Training never saw this level of {name}, so it scores as the column's average."
     elif code == "imputed":
-        stand_in = "an empty text" if feature.plan.type == "text" else "the column's average"
+        stand_in = "an empty text" if feature.spec.type == "text" else "the column's average"
         detail = f"Training never saw {name} missing, so it scores as {stand_in}."
     else:
         info = feature.info()
         detail = f"{name} is outside training's range, {info.min} to {info.max}."
-    return {"code": code, "columns": [feature.plan.name], "detail": detail}
+    return {"code": code, "columns": [feature.spec.name], "detail": detail}
 
 
 def require_features(

@@ -12,15 +12,14 @@ import numpy as np
 from logitd.core.arrays import Flags, Floats
 from logitd.errors import Refusal
 from logitd.model.columns.reading import frame_of_cells
-from logitd.model.features import Feature
-from logitd.model.features.base import WarningCode
+from logitd.model.features.base import Feature, RowWarnings, WarningCode
 from logitd.model.features.categorical import Categorical
 from logitd.model.model import Model
 from logitd.model.prediction.answers import Answers, answer, decision_rule, why_no_interval
 from logitd.model.prediction.links import decide_one
 from logitd.model.prediction.notices import require_features, warning_notice
 from logitd.model.prediction.records import Prediction, record_maker, record_type
-from logitd.model.prediction.row import RowScorer, RowWarnings
+from logitd.model.prediction.row import RowScorer
 from logitd.schemas.predictions import PredictOptions
 
 # Up to here, going row by row costs less than setting up the columns.
@@ -36,7 +35,9 @@ class Predictor:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._names = [spec.name for spec in model.specs]
-        self._features = {feature.plan.name: feature for feature in model.encoder.features}
+        # Given one name, itemgetter would return the cell and not a tuple.
+        self._pick = itemgetter(*self._names, self._names[0])
+        self._features = {feature.spec.name: feature for feature in model.encoder.features}
         self._notices: dict[tuple[WarningCode, str], dict[str, Any]] = {}
         self._score = RowScorer(model)
         self._probabilities = record_maker(model.classes)
@@ -71,10 +72,8 @@ class Predictor:
         """For dictionaries, or for rows of one of `row_types`."""
         if rows and isinstance(rows[0], msgspec.Struct):
             return self._predict(map(msgspec.structs.astuple, rows), len(rows), options)
-        # Given one name, itemgetter would return the cell and not a tuple.
-        pick = itemgetter(*self._names, self._names[0])
         try:
-            arrays = list(map(pick, rows))
+            arrays = list(map(self._pick, rows))
         except KeyError:
             for number, row in enumerate(rows, 1):
                 require_features(self._model.specs, row, number)

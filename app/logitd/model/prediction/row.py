@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from logitd.model.features.base import CellScorer, Score, WarningCode, as_scores
-from logitd.model.features.numeric import Numeric
+from logitd.model.features.base import CellReader, RowWarnings
 from logitd.model.model import LARGEST_SCORE, Model
+from logitd.model.terms.factor import Score, Scorer, as_scores
+from logitd.model.terms.plain import plain_factor
 from logitd.tables.cells.cells import missing_numbers, read_number
-
-RowWarnings = list[tuple[WarningCode, str]]
 
 # From this many coefficients, a row of plain numbers is quicker as an array than cell by cell.
 MANY_COEFFICIENTS = 64
@@ -24,10 +23,11 @@ MANY_COEFFICIENTS = 64
 
 class RowScorer:
     def __init__(self, model: Model) -> None:
-        self._model = model
+        self._model, encoder = model, model.encoder
         [self._intercept] = as_scores(model.intercept[:, None])
         self._numbers = _Numbers(model) if _Numbers.suits(model) else None
-        self.uses_arrays = bool(len(model.classes) > 2 or model.encoder.polynomial or self._numbers)
+        grouped = len(encoder.summands) < len(encoder.terms)
+        self.uses_arrays = bool(len(model.classes) > 2 or grouped or self._numbers)
 
     def __call__(self, cells: Sequence[Any], warnings: RowWarnings) -> Score:
         """`cells` starts with one for each of the model's specs."""
@@ -42,26 +42,17 @@ class RowScorer:
         return score
 
     def _score(self, cells: Sequence[Any], warnings: RowWarnings) -> Score:
-        model = self._model
         score = self._numbers.score(cells, warnings) if self._numbers else None
         if score is None:
-            score = self._intercept
-            for scorer, cell in zip(self._scorers, cells, strict=False):
-                score = score + scorer(cell, warnings)
-        if polynomial := model.encoder.polynomial:
-            numbers = [
-                [self._number(cells, at, factor.mean)]
-                for at, factor in zip(polynomial.inputs, model.encoder.factors, strict=True)
-            ]
-            b = model.coefficients[:, model.encoder.polynomial_span]
-            score = score + as_scores(polynomial.scores(np.array(numbers), b))[0]
-        if model.offset:
-            score = score + self._number(cells, self._offset_at, math.nan)
+            score, inputs = self._intercept, {}
+            for at, name, read in self._readers:
+                inputs[name] = read(cells[at], warnings)
+            for scorer in self._scorers:
+                score = score + scorer(inputs)
+        if offset := self._model.offset:
+            number = read_number(cells[self._offset_at], offset.spelling)
+            score = score + (math.nan if number is None else number)
         return score
-
-    def _number(self, cells: Sequence[Any], at: int, if_missing: float) -> float:
-        number = read_number(cells[at], self._model.specs[at].spelling)
-        return if_missing if number is None else number
 
     @cached_property
     def _offset_at(self) -> int:
@@ -69,29 +60,40 @@ class RowScorer:
         return [spec.name for spec in self._model.specs].index(self._model.offset.name)
 
     @cached_property
-    def _scorers(self) -> list[CellScorer]:
-        encoder, coefficients = self._model.encoder, self._model.coefficients
-        located = zip(encoder.features, encoder.spans, strict=True)
-        return [feature.scorer(coefficients[:, span]) for feature, span in located]
+    def _readers(self) -> list[tuple[int, str, CellReader]]:
+        features = enumerate(self._model.encoder.features)
+        return [(at, feature.spec.name, feature.cell_reader()) for at, feature in features]
+
+    @cached_property
+    def _scorers(self) -> list[Scorer]:
+        return _scorers(self._model, 0)
 
 
 class _Numbers:
-    """All the features at once, for a wide model of numbers alone."""
+    """All the features at once, for a wide model whose first terms are plain numbers alone."""
 
     def __init__(self, model: Model) -> None:
-        encoder = model.encoder
-        self._names = [spec.name for spec in encoder.specs]
-        slopes = model.coefficients[:, [span.start for span in encoder.spans]]
+        variables = model.encoder.variables
+        self._names, widths = list(variables), [len(own) for own in variables.values()]
+        slopes = model.coefficients[:, np.cumsum(widths) - widths]
         self._theta = np.column_stack([model.intercept, slopes])
-        bounds = [feature.bounds for feature in encoder.features if isinstance(feature, Numeric)]
-        self._low, self._high = np.array(bounds).T.copy()
+        self._low, self._high = np.array([(x.low, x.high) for x, *_ in variables.values()]).T.copy()
+        self._products = _scorers(model, sum(widths))
 
     @staticmethod
     def suits(model: Model) -> bool:
-        return model.coefficients.size >= MANY_COEFFICIENTS and all(
-            spec.type == "numeric" and not missing_numbers(spec.spelling.na_values)
-            for spec in model.encoder.specs
-        )
+        encoder = model.encoder
+        if model.coefficients.size < MANY_COEFFICIENTS or any(
+            spec.type != "numeric" or missing_numbers(spec.spelling.na_values)
+            for spec in encoder.specs
+        ):
+            return False
+        plain = [
+            (plain_factor(name, index, variable, False),)
+            for name, own in encoder.variables.items()
+            for index, variable in enumerate(own)
+        ]
+        return [term.factors for term in encoder.terms[: len(plain)]] == plain
 
     def score(self, cells: Sequence[Any], warnings: RowWarnings) -> Score | None:
         """None unless every cell is a number already."""
@@ -101,4 +103,14 @@ class _Numbers:
         values = np.fromiter((1, *cells), float, 1 + len(cells))
         outside = np.flatnonzero((values[1:] < self._low) | (values[1:] > self._high))
         warnings.extend(("out_of_range", self._names[at]) for at in outside.tolist())
-        return as_scores((self._theta * values).cumsum(axis=1)[:, -1:])[0]
+        [score] = as_scores((self._theta * values).cumsum(axis=1)[:, -1:])
+        if self._products:
+            inputs = {name: (float(x), 0.0) for name, x in zip(self._names, cells, strict=True)}
+            for scorer in self._products:
+                score = score + scorer(inputs)
+        return score
+
+
+def _scorers(model: Model, first: int) -> list[Scorer]:
+    summands = model.encoder.summands[first:]
+    return [summand.scorer(model.coefficients[:, span]) for summand, span in summands]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from logitd.model.features.base import Regressor
+from logitd.model.terms.term import Regressor
 from logitd.tables.cells.cells import quoted
 
 MOST_NAMED = 20

@@ -5,7 +5,7 @@ weight zero is the same as none.
 """
 
 from logitd.training.encoding.encoder import fit_encoder, summarize
-from logitd.training.encoding.polynomial import check_degree
+from logitd.training.encoding.products import check_degree
 from logitd.training.encoding.references import check_reference, check_reference_levels
 
 __all__ = ["check_degree", "check_reference", "check_reference_levels", "fit_encoder", "summarize"]

@@ -1,5 +1,6 @@
 """From the summaries of all parts to an encoder."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,13 +11,14 @@ from logitd.core.arrays import Floats
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.encoder import Encoder
-from logitd.model.features import KINDS
-from logitd.model.features.base import Coding
+from logitd.model.features import FEATURES
 from logitd.model.features.numeric import Numeric
+from logitd.model.terms.plain import plain_factor
+from logitd.model.terms.term import Term
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.cells.cells import quoted
-from logitd.training.encoding import polynomial
+from logitd.training.encoding.products import check_degree, products
 
 # Solvers add up the squares of a column, which must stay finite.
 LARGEST_TERM = 1e140
@@ -37,7 +39,9 @@ def summarize(frame: Frame, specs: Sequence[ColumnSpec], weights: Floats | None)
         rows = np.flatnonzero(weights)
         frame, weights = frame.take(rows), weights[rows]
     with np.errstate(over="ignore", invalid="ignore"):  # Such sizes are refused once merged.
-        columns = [KINDS[spec.type].summarize(frame.columns[spec.name], weights) for spec in specs]
+        columns = [
+            FEATURES[spec.type].summarize(frame.columns[spec.name], weights) for spec in specs
+        ]
     weight = frame.rows if weights is None else weights.sum()
     return Summaries(specs, columns, frame.rows, float(weight))
 
@@ -49,18 +53,28 @@ def fit_encoder(parts: Sequence[Summaries], params: TrainParams, limits: Limits)
     first_category = next((spec for spec in specs if spec.type == "categorical"), None)
     whole = None if params.fit_intercept else first_category
 
-    features, binary = [], {}
-    for index, spec in enumerate(specs):
-        summaries = [part.columns[index] for part in parts]
+    features, terms, numbers, binary = [], [], [], set()
+    for at, spec in enumerate(specs):
+        summaries, reference = (
+            [p.columns[at] for p in parts],
+            params.reference_levels.get(spec.name),
+        )
+        features.append(feature := FEATURES[spec.type].fit(spec, summaries, reference, row_weight))
         drops_reference = not params.penalized and spec is not whole
-        coding = Coding(drops_reference, params.reference_levels.get(spec.name), row_weight)
-        features.append(feature := KINDS[spec.type].fit(spec, summaries, coding))
+        factors = [
+            plain_factor(spec.name, index, variable, drops_reference)
+            for index, variable in enumerate(feature.variables())
+        ]
+        terms += [Term((factor,)) for factor in factors]
         if isinstance(feature, Numeric):
             _check_size(feature, params.degree)
-            binary[index] = all(summary.binary for summary in summaries)
+            numbers.append(factors[0])
+            if all(summary.binary for summary in summaries):
+                binary.add(factors[0])
 
-    polynomial.check_degree(len(binary), params.degree, limits)
-    encoder = Encoder(tuple(features), polynomial.fit(binary, params.degree))
+    check_degree(len(numbers), params.degree, limits)
+    terms += map(Term, products(numbers, binary, params.degree))
+    encoder = Encoder(tuple(features), tuple(terms))
     _check_width(encoder, limits)
     return encoder
 
@@ -68,7 +82,7 @@ def fit_encoder(parts: Sequence[Summaries], params: TrainParams, limits: Limits)
 def _check_size(feature: Numeric, degree: int) -> None:
     size, limit = max(-feature.low, feature.high), LARGEST_TERM ** (1 / degree)
     if size > limit:
-        name = feature.plan.name
+        name = feature.spec.name
         detail = (
             f"Column {quoted(name)} holds a number of size {size:.3g}, and degree {degree} "
             f"takes up to {limit:.0e}. Rescale it, or list it in `na_values` if it means missing."
@@ -78,11 +92,13 @@ def _check_size(feature: Numeric, degree: int) -> None:
 
 def _check_width(encoder: Encoder, limits: Limits) -> None:
     if encoder.width > limits.max_terms:
-        widths = [span.stop - span.start for span in encoder.spans]
-        name = encoder.specs[int(np.argmax(widths))].name
+        widths = Counter[str]()
+        for term in encoder.terms:
+            widths[term.factors[0].column] += term.width
+        [(name, width)] = widths.most_common(1)
         detail = (
             f"The model would have {encoder.width:,} terms, and the limit is {limits.max_terms:,} "
-            f"(LOGITD_MAX_TERMS). {quoted(name)} alone makes {max(widths):,}: `exclude` it, or "
+            f"(LOGITD_MAX_TERMS). {quoted(name)} alone makes {width:,}: `exclude` it, or "
             "group its values first."
         )
         raise Refusal("limit_exceeded", detail, column=name)

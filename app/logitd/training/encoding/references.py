@@ -25,6 +25,6 @@ def check_reference(spec: ColumnSpec, level: str, levels: Sequence[str], flagged
 def check_reference_levels(encoder: Encoder, params: TrainParams) -> None:
     """For the encoder of all rows: a fold may well lack a level."""
     for feature in encoder.features:
-        if isinstance(feature, Categorical) and feature.plan.name in params.reference_levels:
-            level = params.reference_levels[feature.plan.name]
-            check_reference(feature.plan, level, feature.levels, feature.flagged)
+        if isinstance(feature, Categorical) and feature.spec.name in params.reference_levels:
+            level = params.reference_levels[feature.spec.name]
+            check_reference(feature.spec, level, feature.levels, feature.flagged)

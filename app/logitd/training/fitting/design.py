@@ -10,7 +10,7 @@ from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import Block
 from logitd.core.problem import Problem
 from logitd.model.encoder import Encoder
-from logitd.model.features.base import Regressor
+from logitd.model.terms.term import Regressor
 from logitd.schemas.params import TrainParams
 from logitd.training.inputs.class_weights import class_weights
 from logitd.training.inputs.classes import find_class

@@ -34,7 +34,7 @@ def resolved(params: TrainParams, model: Model, alpha: float, solution: Solution
         "positive_class": model.positive_class,
         "reference_class": model.classes[0] if model.positive_class else model.reference_class,
         "reference_levels": {
-            feature.plan.name: feature.reference_level
+            feature.spec.name: feature.reference_level
             for feature in model.encoder.features
             if isinstance(feature, Categorical)
         },

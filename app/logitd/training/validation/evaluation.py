@@ -53,7 +53,7 @@ def evaluate(model: Model, source: Path, options: ReadOptions, limits: Limits) -
 
 def _warnings(model: Model, parts: list[_Scored]) -> list[Notice]:
     """A few rows out of range are to be expected, and are scored as they are."""
-    features = {feature.plan.name: feature for feature in model.encoder.features}
+    features = {feature.spec.name: feature for feature in model.encoder.features}
     counts = sum((part.warnings for part in parts), Counter[tuple[WarningCode, str]]())
     warnings = []
     for (code, name), count in counts.items():

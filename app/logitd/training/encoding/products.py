@@ -1,11 +1,11 @@
-"""Choosing the polynomial terms."""
+"""Listing the products that `degree` adds."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations_with_replacement
 
 from logitd.errors import Refusal
-from logitd.model.features.polynomial import Polynomial
+from logitd.model.terms.factor import Factor
 from logitd.schemas.limits import Limits
 
 
@@ -20,13 +20,11 @@ def check_degree(numeric_count: int, degree: int, limits: Limits) -> None:
         raise Refusal("limit_exceeded", detail)
 
 
-def fit(binary: Mapping[int, bool], degree: int) -> Polynomial | None:
-    """`binary` says, for the index of each numeric feature, whether it holds only 0 and 1."""
-    products = tuple(
-        product
-        for size in range(2, degree + 1)
-        for product in combinations_with_replacement(binary, size)
-        # A power of such a column is the column again.
-        if not any(binary[factor] and product.count(factor) > 1 for factor in product)
-    )
-    return Polynomial(products) if products else None
+def products(
+    numbers: Sequence[Factor], binary: Collection[Factor], degree: int
+) -> Iterator[tuple[Factor, ...]]:
+    """Those in `binary` hold only 0 and 1, so that their powers would repeat them."""
+    for size in range(2, degree + 1):
+        for factors in combinations_with_replacement(numbers, size):
+            if not any(factor in binary and factors.count(factor) > 1 for factor in factors):
+                yield factors

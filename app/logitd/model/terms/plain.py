@@ -1,0 +1,118 @@
+"""The factors that take a variable as it is: a number, a level or the words of a text."""
+
+from functools import cached_property
+
+import numpy as np
+
+from logitd.core.arrays import Floats, Integers
+from logitd.model.features.base import Variable
+from logitd.model.stored import require_shares
+from logitd.model.terms.factor import ONE, Entry, Factor, Inputs, Score, Scorer
+
+
+class Linear(Factor, frozen=True, tag="linear"):
+    def names(self, variable: Variable) -> list[str]:
+        return [variable.name]
+
+    def entries(self, inputs: Inputs) -> list[Entry]:
+        return [(0, inputs[self.column][self.variable])]
+
+    def extent(self, variable: Variable) -> float:
+        return variable.high - variable.low
+
+    def scorer(self, table: list[Score]) -> Scorer:
+        column, variable, [slope] = self.column, self.variable, table
+        return lambda inputs: slope * inputs[column][variable]
+
+
+class Flag(Linear, frozen=True, tag="flag"):
+    """Whether a number was missing. Like a level, it is penalized on its own scale."""
+
+    standardized = False
+
+
+class Indicators(Factor, frozen=True, tag="indicators"):
+    """A coefficient for each level. An unseen level, which comes last, scores as their average."""
+
+    shares: tuple[float, ...]
+    reference: int
+    drops_reference: bool
+    """The reference has no coefficient, as an unpenalized fit needs."""
+
+    storage = "codes"
+    standardized = False
+
+    def __post_init__(self) -> None:
+        require_shares(self.shares, self.reference)
+
+    @property
+    def width(self) -> int:
+        return len(self.shares) - self.drops_reference
+
+    @cached_property
+    def codes(self) -> Integers:
+        codes = np.append(np.arange(self.width), -1)
+        return np.insert(codes, self.reference, -1) if self.drops_reference else codes
+
+    def suits(self, variable: Variable) -> bool:
+        return len(variable.shares) == len(self.shares)
+
+    def names(self, variable: Variable) -> list[str]:
+        names = [f"{variable.name}={level}" for level in variable.levels]
+        return names[: self.reference] + names[self.reference + self.drops_reference :]
+
+    def entries(self, inputs: Inputs) -> list[Entry]:
+        return [(inputs[self.column][self.variable], ONE)]
+
+    def table(self, b: Floats) -> Floats:
+        table = np.zeros((*b.shape[:-1], len(self.codes)))
+        table[..., self._coded if self.drops_reference else slice(-1)] = b
+        table[..., -1] = (table[..., :-1] * self._shares).sum(axis=-1)
+        return table
+
+    def contrasts(self, b: Floats) -> Floats:
+        return b if self.drops_reference else b - b[..., self.reference, None]
+
+    def scorer(self, table: list[Score]) -> Scorer:
+        column, variable = self.column, self.variable
+        return lambda inputs: table[inputs[column][variable]]
+
+    @cached_property
+    def _coded(self) -> Integers:
+        return np.flatnonzero(self.codes >= 0)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return np.array(self.shares)
+
+
+class BagOfWords(Factor, frozen=True, tag="words"):
+    """A coefficient for each word. Rows differ in their number of entries, so those of a batch are
+    a sparse matrix, which is in no product."""
+
+    size: int
+
+    storage = "sparse"
+    standardized = False
+
+    @property
+    def width(self) -> int:
+        return self.size
+
+    def suits(self, variable: Variable) -> bool:
+        return variable.kind == "word" and len(variable.levels) == self.size
+
+    def names(self, variable: Variable) -> list[str]:
+        return [f"{variable.name}:{word}" for word in variable.levels]
+
+    def entries(self, inputs: Inputs) -> list[Entry]:
+        entries: list[Entry] = inputs[self.column][self.variable]
+        return entries
+
+
+def plain_factor(column: str, index: int, variable: Variable, drops_reference: bool) -> Factor:
+    if variable.shares:
+        return Indicators(column, index, variable.shares, variable.reference, drops_reference)
+    if variable.kind == "word":
+        return BagOfWords(column, index, len(variable.levels))
+    return Flag(column, index) if variable.kind == "missing" else Linear(column, index)
