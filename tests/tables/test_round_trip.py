@@ -69,6 +69,8 @@ def as_delimited(columns, rng):
         return gap if cell is None else meaning(cell)
 
     delimiter, end = rng.choice(",;\t|"), rng.choice(["\n", "\r\n", "\r"])
+    if delimiter == ",":  # There, 1.234 is a decimal whatever other columns hold.
+        grouping = "" if ",".translate(marks) == "." else grouping
     text = csv_text(
         {name: list(map(spell, cells)) for name, cells in columns.items()},
         delimiter=delimiter,

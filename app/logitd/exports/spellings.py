@@ -1,13 +1,12 @@
 """The ways to write a feature's levels. An export lists them, as it cannot parse as logitd does."""
 
-import math
 import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Literal
 
 from logitd.schemas.datasets import CellFormat
-from logitd.tables.cells.cells import FALSE_WORDS, PLAIN_NUMBER, TRUE_WORDS, missing_numbers
+from logitd.tables.cells.cells import FALSE_WORDS, TRUE_WORDS, missing_numbers, plain_number
 
 # Rare spellings multiply a feature's keys, so one with more levels does without them.
 MOST_RESPELLED_LEVELS = 1_000
@@ -26,7 +25,10 @@ def likely_cells(levels: Sequence[str], spelling: CellFormat) -> tuple[set[str],
     if spelling.boolean:
         written += TRUE_WORDS | FALSE_WORDS
     texts = {form for text in written for form in _forms(text)}
-    numbers = set(filter(math.isfinite, map(float, filter(PLAIN_NUMBER.fullmatch, texts))))
+    numbers = {number for number in map(plain_number, texts) if number is not None}
+    if spelling.verbatim:  # By value, 3.10 would be 3.1.
+        texts.update(f"{number:.{n}f}" for number in numbers if number % 1 == 0 for n in (0, 1))
+        numbers = set()
     if len(levels) <= MOST_RESPELLED_LEVELS:
         texts.update(case(text).translate(_FULL_WIDTH) for text in written for case in _CASES)
         if spelling.numeric:

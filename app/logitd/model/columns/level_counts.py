@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.model.columns.levels import Levels, natural_key
+from logitd.model.columns.bands import in_order
+from logitd.model.columns.levels import Levels
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def count_levels(values: Levels, weights: Floats | None) -> LevelCounts:
 
 
 def merge_levels(parts: Sequence[LevelCounts]) -> LevelCounts:
-    """One level for each key that has weight, in its commonest spelling, in natural order."""
+    """One level for each key that has weight, in its commonest spelling, in order."""
     spelt: dict[str, float] = {}
     keys: dict[str, str] = {}
     for part in parts:
@@ -46,7 +47,7 @@ def merge_levels(parts: Sequence[LevelCounts]) -> LevelCounts:
         if weight > spelt[rival] or (weight == spelt[rival] and level < rival):
             shown[key] = level
         totals[key] = totals.get(key, 0.0) + weight
-    levels = sorted(shown.values(), key=natural_key)
+    levels = in_order(shown.values())
     ordered = [keys[level] for level in levels]
     weights = np.array([totals[key] for key in ordered], float)
     return LevelCounts(levels, ordered, weights, sum(part.missing for part in parts))

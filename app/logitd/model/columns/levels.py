@@ -14,11 +14,9 @@ import pyarrow as pa
 from logitd.core.arrays import Flags, Integers, Rows
 from logitd.errors import Refusal
 from logitd.schemas.datasets import CellFormat
-from logitd.tables.cells.cells import level_text, scalar_text, shown_key
+from logitd.tables.cells.cells import level_text, plain_number, scalar_text, shown_key
 from logitd.tables.cells.columns import distinct
 
-# As a level shows one.
-NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-][0-9]+)?")
 _DIGITS = re.compile(r"0*([0-9]{1,100})")
 
 
@@ -85,8 +83,8 @@ def level_index(levels: Iterable[str], spelling: CellFormat) -> dict[str, int]:
 
 def natural_key(text: str) -> tuple[int, float | str, str]:
     """Sorts numbers by value, then words without regard to case, with `a2` before `a10`."""
-    if NUMBER.fullmatch(text):
-        return 0, float(text), text
+    if (number := plain_number(text)) is not None:
+        return 0, number, text
     return 1, _DIGITS.sub(_by_length, text.casefold()), text
 
 

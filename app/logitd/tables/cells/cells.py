@@ -83,7 +83,7 @@ def level_text(
         return text
     if cell_format.numeric and text.lower() in MISSING_LEVELS:
         return None
-    if not cell_format.numeric and not PLAIN_NUMBER.fullmatch(text):
+    if cell_format.verbatim or not (cell_format.numeric or PLAIN_NUMBER.fullmatch(text)):
         return text
     try:
         number = _parse_number(text, cell_format)
@@ -101,7 +101,11 @@ def level_key(
 
 def shown_key(text: str, cell_format: CellFormat) -> str:
     """What levels are matched on: the same whatever the case, the spacing or a word's full stop."""
-    key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    key = unicodedata.normalize("NFKC", text)
+    key = " ".join((key if cell_format.case_sensitive else key.casefold()).split())
+    # A JSON number cannot tell the code 250.0 from 250.
+    if cell_format.verbatim and key.endswith(".0") and key[:-2].isdigit():
+        return key[:-2]
     if key.endswith(".") and key[-3:-1].isalpha() and len(key) > 2:
         key = key[:-1]
     if cell_format.boolean and key in TRUE_WORDS:
@@ -109,6 +113,12 @@ def shown_key(text: str, cell_format: CellFormat) -> str:
     if cell_format.boolean and key in FALSE_WORDS:
         return "false"
     return key
+
+
+def plain_number(text: str) -> float | None:
+    """The finite number that the text is, if it is written as programs write one."""
+    number = float(text) if PLAIN_NUMBER.fullmatch(text) else math.nan
+    return number if math.isfinite(number) else None
 
 
 def trimmed(text: str) -> str:
@@ -127,7 +137,7 @@ def scalar_text(value: float) -> str:
 @lru_cache(maxsize=1024)
 def missing_numbers(na_values: tuple[str, ...]) -> frozenset[float]:
     """The markers that are numbers: -999 also stands for -999.0."""
-    return frozenset(float(text) for text in na_values if PLAIN_NUMBER.fullmatch(text))
+    return frozenset(number for number in map(plain_number, na_values) if number is not None)
 
 
 def quoted(cell: object) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from logitd.errors import Refusal
-from logitd.schemas.datasets import CellFormat, DateOrder
+from logitd.schemas.datasets import CellFormat, DateOrder, Period
 from logitd.tables.cells.cells import MISSING_NUMBERS, cell_text, invalid_cell, locate, read_number
 
 DAY = 86_400
@@ -69,6 +69,7 @@ class WrittenDate:
     readings: dict[DateOrder | None, float]
     # Nobody puts the month first in 03.04.2025.
     dotted: bool
+    period: Period | None
 
 
 def read_moment(
@@ -112,7 +113,10 @@ def parse_date(text: str, first_year: int = 2000) -> WrittenDate | None:
         for order, (month, day) in candidates.items()
         if (moment := _moment(match, month, day, first_year)) is not None
     }
-    return WrittenDate(readings, parts.get("mark") == ".") if readings else None
+    period: Period | None = None
+    if "first" not in parts and "day" not in parts:
+        period = "quarter" if parts["month"].startswith("q") else "month"
+    return WrittenDate(readings, parts.get("mark") == ".", period) if readings else None
 
 
 def _choose_reading(

@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from logitd.tables.cells.cells import PADDING
-from logitd.tables.cells.columns import bytes_of, flags, one_of
+from logitd.tables.cells.columns import bytes_of, flags, floats, one_of
 
 MAX_CELLS = 500_000
 MAX_BYTES = 64 * 2**20
+_MOST_VARIANTS = 1_000
 
 Counts = NDArray[np.int64]
 
@@ -40,6 +41,27 @@ class CellCounts:
     @cached_property
     def rows(self) -> int:
         return int(self.counts.sum())
+
+    @property
+    def longest(self) -> int:
+        return int(pc.max(pc.utf8_length(self.cells)).as_py())
+
+    @cached_property
+    def caseless_count(self) -> int:
+        return len(pc.unique(pc.utf8_lower(self.cells)))
+
+    def case_variants(self) -> list[list[tuple[str, int]]]:
+        """Groups of cells that differ only in case, each with its commonest first."""
+        if self.caseless_count == len(self):
+            return []
+        codes = pc.dictionary_encode(pc.utf8_lower(self.cells)).indices.to_numpy()
+        places = np.flatnonzero(np.bincount(codes)[codes] > 1)
+        places = places[np.lexsort((-self.counts[places], codes[places]))]
+        groups = np.split(places, np.flatnonzero(np.diff(codes[places])) + 1)
+        return [self._pairs(group[:_MOST_VARIANTS]) for group in groups[:_MOST_VARIANTS]]
+
+    def has_match(self, pattern: str) -> bool:
+        return bool(pc.any(pc.match_substring_regex(self.cells, pattern)).as_py())
 
     def commonest(self, most: int) -> list[tuple[str, int]]:
         return self._pairs(np.argsort(-self.counts, kind="stable")[:most])
@@ -98,6 +120,14 @@ def counted_cells(array: pa.DictionaryArray) -> tuple[pa.Array, Counts]:
     codes = array.indices.drop_null().to_numpy()
     counts = np.bincount(codes, minlength=len(array.dictionary))
     return pc.utf8_trim(array.dictionary, PADDING), counts
+
+
+def wholes_as_text(array: pa.Array) -> pa.DictionaryArray:
+    """Stored whole numbers, in the form that stored text has."""
+    values = floats(array)
+    missing = np.isnan(values)
+    coded = pc.dictionary_encode(pa.array(np.where(missing, 0, values).astype(int), mask=missing))
+    return pa.DictionaryArray.from_arrays(coded.indices, coded.dictionary.cast(pa.string()))
 
 
 def _merge(found: list[tuple[pa.Array, Counts]]) -> tuple[pa.Array, Counts]:

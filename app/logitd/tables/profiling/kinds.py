@@ -5,10 +5,11 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from logitd.schemas.datasets import CellFormat, ColumnType, DateOrder, DecimalMark
+from logitd.schemas.datasets import CellFormat, ColumnType, DateOrder, DecimalMark, Period
 from logitd.tables.cells.cells import (
     FALSE_WORDS,
     MISSING_LEVELS,
@@ -16,9 +17,11 @@ from logitd.tables.cells.cells import (
     TRUE_WORDS,
     USUAL_MARKERS,
 )
-from logitd.tables.cells.dates import parse_date
+from logitd.tables.cells.columns import Floats, has_byte
+from logitd.tables.cells.dates import DAY, parse_date
 from logitd.tables.cells.numerals import Numeral, parse_numeral
 from logitd.tables.formats.header import name_words
+from logitd.tables.profiling.codes import are_zero_padded, as_lists, differ_by_trailing_zeros
 from logitd.tables.profiling.counts import CellCounts, Shape
 from logitd.tables.storage.parts import Numbers
 
@@ -50,6 +53,14 @@ class Kind:
     # The marks among the digits, and a cell such as 1.234 that has two readings.
     marks: frozenset[str] = frozenset()
     doubtful: str | None = None
+    # A cell such as 1,2, in a column whose commas are likely to separate choices.
+    may_be_list: str | None = None
+    verbatim: bool = False
+    period: Period | None = None
+
+    def as_levels(self) -> "Kind":
+        """For cells that read as numbers or dates, and are known to be neither."""
+        return Kind("categorical", self.markers | USUAL_MARKERS, verbatim=self.verbatim)
 
 
 def classify(counted: CellCounts) -> Kind:
@@ -60,18 +71,14 @@ def classify(counted: CellCounts) -> Kind:
     if len(unsure) == len(markers) and _is_boolean(values, sample):
         return Kind("categorical", markers | USUAL_MARKERS, boolean=True)
     digits = sum(bool(re.search(r"\d", cell[:30])) for cell, _ in sample) > len(sample) / 4
+    verbatim = digits and has_byte(values.cells, ".") and differ_by_trailing_zeros(values.cells)
     if digits and (kind := _as_numbers(values, sample) or _as_dates(values, sample)):
-        return replace(kind, markers=kind.markers | markers)
+        return replace(kind, markers=kind.markers | markers, verbatim=kind.verbatim or verbatim)
     markers |= USUAL_MARKERS
     if _is_prose(values, sample):
         return Kind("text", markers)
-    # Among other short codes, NA is Namibia or North America.
-    pairs = sum(bool(re.fullmatch("[A-Za-z]{2}", cell)) for cell, _ in sample)
-    if sample and (
-        pairs >= 0.8 * len(sample) or all(re.fullmatch("[A-Z]{2,5}", cell) for cell, _ in sample)
-    ):
-        markers = frozenset(cell for cell in markers if cell.lower() != "na")
-    return Kind("categorical", markers)
+    levels = _markers_that_are_levels(markers, [cell for cell, _ in sample])
+    return Kind("categorical", markers - levels, verbatim=verbatim)
 
 
 def classify_numbers(name: str, numbers: Numbers) -> Kind:
@@ -81,6 +88,27 @@ def classify_numbers(name: str, numbers: Numbers) -> Kind:
     dated = days and _DATE_NAME.search(name_words(name))
     decimals = numbers.marks if numbers.settled else frozenset()
     return Kind("date" if dated else "numeric", numbers.markers, numeric=True, decimals=decimals)
+
+
+def are_months(moments: Floats) -> bool:
+    """Whether dates are each the first of their month, or each the last."""
+    if len(moments) < 3 or (moments % DAY).any():
+        return False
+    days = (moments // DAY).astype(np.int64).astype("datetime64[D]")
+    return any((start == start.astype("datetime64[M]")).all() for start in (days, days + 1))
+
+
+def _markers_that_are_levels(markers: frozenset[str], others: list[str]) -> set[str]:
+    """No program writes Na or Nan for a gap. Among other short codes, NA is Namibia."""
+    if not others:
+        return set()
+    pairs = sum(bool(re.fullmatch("[A-Za-z]{2}", cell)) for cell in others) / len(others)
+    short = pairs >= (0.5 if max(map(len, others)) <= 2 else 0.8)
+    codes = short or all(re.fullmatch("[A-Z]{2,5}", cell) for cell in others)
+    names = {cell for cell in markers if cell.isalpha() and cell.istitle()}
+    if codes and not all(cell.istitle() for cell in others):
+        return names | {cell for cell in markers if cell.lower() == "na"}
+    return names
 
 
 def _is_boolean(values: CellCounts, sample: list[tuple[str, int]]) -> bool:
@@ -115,7 +143,11 @@ def _as_numbers(values: CellCounts, sample: list[tuple[str, int]]) -> Kind | Non
         return None
     numerals = [numeral for _, numeral in fitting]
     marks = frozenset(mark for numeral in numerals for mark in ".," if mark in numeral.digits)
+    cells = [cell for cell, _ in values.spread(_MAX_SHAPES)] if marks == {","} else []
+    lists = None if unit else as_lists(cells, values.rows)
+    padded = marks == {"."} and are_zero_padded([shape for shape, _ in fitting])
     codes = not marks and any(_CODE.fullmatch(shape.example) for shape, _ in fitting)
+    codes = codes or padded or lists == "proven"
     return Kind(
         "categorical" if codes else "numeric",
         markers=USUAL_MARKERS if codes else frozenset(),
@@ -124,6 +156,8 @@ def _as_numbers(values: CellCounts, sample: list[tuple[str, int]]) -> Kind | Non
         decimals=frozenset(n.marks[0] for n in numerals if len(n.marks) == 1),
         marks=marks,
         doubtful=next((shape.example for shape, n in fitting if _is_doubtful(n)), None),
+        may_be_list=next(cell for cell in cells if "," in cell) if lists == "likely" else None,
+        verbatim=padded,
     )
 
 
@@ -132,7 +166,7 @@ def _is_doubtful(numeral: Numeral) -> bool:
 
 
 def _mostly_numbers(numbers: list[Shape], every: list[Shape]) -> bool:
-    """Whether the other cells are slips, to be refused, and no sign that all are levels."""
+    """Whether the other cells are typing errors, to be refused, and no sign that all are levels."""
     cells, rows = sum(s.cells for s in numbers), sum(s.rows for s in numbers)
     other_cells, other_rows = sum(s.cells for s in every) - cells, sum(s.rows for s in every) - rows
     if cells <= FEW:
@@ -141,9 +175,13 @@ def _mostly_numbers(numbers: list[Shape], every: list[Shape]) -> bool:
 
 
 def _as_dates(values: CellCounts, sample: list[tuple[str, int]]) -> Kind | None:
-    dates = [count for cell, count in sample if parse_date(cell)]
-    if len(dates) < 0.8 * len(sample) and sum(dates) < 0.9 * sum(count for _, count in sample):
+    dates = [(date, count) for cell, count in sample if (date := parse_date(cell))]
+    rows = sum(count for _, count in dates)
+    if len(dates) < 0.8 * len(sample) and rows < 0.9 * sum(count for _, count in sample):
         return None
+    periods: Counter[Period | None] = Counter()
+    for date, count in dates:
+        periods[date.period] += count
     found = _fields(values.cells, _DAY_AND_MONTH)
     places: dict[DateOrder, str] = {"dmy": "first", "mdy": "next"}
     votes = {
@@ -153,7 +191,8 @@ def _as_dates(values: CellCounts, sample: list[tuple[str, int]]) -> Kind | None:
     # Cells in the rarer order are then refused by name.
     order = max(votes, key=votes.__getitem__)
     orders = frozenset([order] if votes[order] else [])
-    return Kind("date", orders=orders, first_year=_first_year(values))
+    period = max(periods, key=periods.__getitem__)
+    return Kind("date", orders=orders, first_year=_first_year(values), period=period)
 
 
 def _first_year(values: CellCounts) -> int:

@@ -1,88 +1,48 @@
-"""The profile of each column: its type, its spelling, a summary, and what is wrong with it."""
+"""The profile of one column: its type, its cell format, a summary, and what is wrong with it."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import TypeVar
-
-import pyarrow as pa
-import pyarrow.compute as pc
+from dataclasses import replace
 
 from logitd.errors import Refusal
-from logitd.schemas.datasets import (
-    CellFormat,
-    ColumnProfile,
-    DateOrder,
-    DecimalMark,
-    LevelCount,
-    ReadOptions,
+from logitd.schemas.datasets import ColumnProfile
+from logitd.tables.cells.cells import (
+    EXACT_INTEGERS,
+    locate,
+    quoted,
 )
-from logitd.tables.cells.cells import ambiguous_number, level_text, quoted, shown_key, trimmed
-from logitd.tables.cells.columns import flags, moments, numbers, one_of
-from logitd.tables.profiling.counts import CellCounts, counted_cells
+from logitd.tables.profiling.column import Column
+from logitd.tables.profiling.context import Context, cell_format_of
+from logitd.tables.profiling.counts import CellCounts, count_cells, wholes_as_text
 from logitd.tables.profiling.identifiers import (
+    has_code_name,
     is_identifier_number,
     is_named_identifier,
-    levels_seldom_repeat,
 )
 from logitd.tables.profiling.kinds import Kind
-from logitd.tables.profiling.spans import Span, merged, span_of
-
-SHOWN_LEVELS = 10
-# Of more distinct cells than this, the rarer are told apart by case alone.
-_KEYED_CELLS = 128
-
-Choice = TypeVar("Choice")
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    place: int
-    # The column in each part; left empty for stored numbers whose span says all.
-    arrays: Sequence[pa.Array]
-    kind: Kind
-    # A span if it is stored as numbers, else the counts of its cells.
-    found: Span | CellCounts
-    nested_row: int | None = None
-
-
-@dataclass(frozen=True)
-class Context:
-    """What the rest of the file, and its overrides, say about a column."""
-
-    options: ReadOptions
-    rows: int
-    width: int
-    most_distinct: int
-    decimal: DecimalMark | None
-    date_order: DateOrder | None
-    # Semicolons are the delimiter of places that write 1.234 for a thousand and more.
-    semicolons: bool
-
-
-def agreed(choices: Iterable[Choice]) -> Choice | None:
-    distinct = set(choices)
-    return distinct.pop() if len(distinct) == 1 else None
+from logitd.tables.profiling.levels import describe_levels
+from logitd.tables.profiling.spans import Span
+from logitd.tables.profiling.values import describe_values
 
 
 def profile_column(column: Column, context: Context) -> ColumnProfile:
     kind, found = column.kind, column.found
-    spelling = _spelling(column, context)
-    profile = ColumnProfile(name=column.name, type=kind.type, missing=0, spelling=spelling)
-    if isinstance(found, Span) and kind.type == "numeric":
-        _describe_span(profile, found, context)
-        if is_identifier_number(column.name, column.place, context.width, found, column.arrays):
-            profile.left_out = "identifier"
+    cell_format = cell_format_of(kind, context)
+    profile = ColumnProfile(name=column.name, type=kind.type, missing=0, spelling=cell_format)
+    span = None
+    if kind.may_be_list:
+        profile.problem = _list_or_number(kind.may_be_list, column).problem()
     elif kind.type in ("numeric", "date"):
-        _describe_values(profile, column, context)
-    if isinstance(found, CellCounts):
-        if kind.type in ("categorical", "text") or profile.problem:
-            _describe_levels(profile, column, found.without(spelling.na_values), context)
-        measured = kind.type == "text" or bool(kind.decimals or kind.unit)
-        if is_named_identifier(column.name, column.place, len(found), found.rows, measured):
-            profile.left_out = "identifier"
+        span = describe_values(profile, column, context)
+    if _is_identifier(column, context):
+        profile.left_out = "identifier"
+    elif profile.type == "numeric" and has_code_name(column.name) and _may_be_codes(kind, span):
+        profile.type, profile.problem, profile.min, profile.max = "categorical", None, None, None
+        if isinstance(found, Span):
+            column = replace(column, arrays=list(map(wholes_as_text, column.arrays)))
+            found = count_cells(column.arrays)
+    if isinstance(found, CellCounts) and (
+        profile.type in ("categorical", "text") or profile.problem
+    ):
+        describe_levels(profile, column, found.without(profile.spelling.na_values), context)
     # One value beside empty cells still tells rows apart.
     if profile.distinct == 0 or (profile.distinct == 1 and profile.missing == 0):
         profile.left_out = "constant"
@@ -96,93 +56,31 @@ def profile_column(column: Column, context: Context) -> ColumnProfile:
     return profile
 
 
-def _decimal(kind: Kind, context: Context) -> DecimalMark | None:
-    own = agreed(kind.decimals) if kind.decimals else context.decimal
-    return context.options.decimal or own
-
-
-def _spelling(column: Column, context: Context) -> CellFormat:
-    kind, options = column.kind, context.options
-    decimal = _decimal(kind, context) if kind.numeric else None
-    other: DecimalMark = "." if decimal == "," else ","
-    given = filter(None, map(trimmed, options.na_values or ()))
-    values = column.found.values if isinstance(column.found, Span) else None
-    order = agreed(kind.orders) or context.date_order if kind.type == "date" else None
-    return CellFormat(
-        decimal=decimal or ".",
-        thousands=other if decimal and other in kind.marks else None,
-        unit=kind.unit,
-        date_order=options.date_order or order,
-        first_year=kind.first_year,
-        na_values=tuple(sorted({*kind.markers, *given})),
-        numeric=kind.numeric,
-        boolean=kind.boolean or (values is not None and values.tolist() == [0, 1]),
+def _is_identifier(column: Column, context: Context) -> bool:
+    name, kind, found = column.name, column.kind, column.found
+    if isinstance(found, CellCounts):
+        measured = kind.type == "text" or bool(kind.decimals or kind.unit)
+        return is_named_identifier(name, column.place, len(found), found.rows, measured)
+    return kind.type == "numeric" and is_identifier_number(
+        name, column.place, context.width, found, column.arrays
     )
 
 
-def _describe_span(profile: ColumnProfile, span: Span, context: Context) -> None:
-    profile.missing = context.rows - span.present
-    profile.distinct = None if span.values is None else len(span.values)
-    if span.present and profile.type == "date":
-        profile.min, profile.max = _iso(span.low), _iso(span.high)
-    elif span.present:
-        profile.min, profile.max = span.low, span.high
-
-
-def _iso(moment: float) -> str:
-    return (datetime(1970, 1, 1) + timedelta(seconds=moment)).isoformat() + "Z"
-
-
-def _describe_values(profile: ColumnProfile, column: Column, context: Context) -> None:
-    """Read every cell as training will, so that a refusal comes before any job."""
-    read = numbers if profile.type == "numeric" else moments
-    spans, first_row = [], 0
-    try:
-        for array in column.arrays:
-            values = read(array, profile.spelling, column.name, first_row)
-            spans.append(span_of(values, context.most_distinct))
-            first_row += len(array)
-        doubtful = column.kind.doubtful
-        if doubtful and context.semicolons and not _decimal(column.kind, context):
-            raise ambiguous_number(doubtful, column.name, _row_of(doubtful, column.arrays))
-    except Refusal as refusal:
-        profile.problem = refusal.problem()
-    else:
-        _describe_span(profile, merged(spans, context.most_distinct), context)
-
-
-def _row_of(cell: str, arrays: Sequence[pa.Array]) -> int:
-    cells = pa.chunked_array([array.cast(pa.string()) for array in arrays])
-    return int(pc.index(pc.match_substring(cells, cell), True).as_py()) + 1
-
-
-def _describe_levels(
-    profile: ColumnProfile, column: Column, counted: CellCounts, context: Context
-) -> None:
-    counts: Counter[str] = Counter()
-    shown: dict[str, str] = {}
-    keyed = _KEYED_CELLS if len(counted) <= _KEYED_CELLS else SHOWN_LEVELS
-    for cell, count in counted.commonest(keyed):
-        if (text := level_text(cell, profile.spelling)) is not None:
-            counts[shown.setdefault(shown_key(text, profile.spelling), text)] += count
-    if len(counted) <= _KEYED_CELLS:
-        distinct, present = len(counts), counts.total()
-    else:
-        distinct, present = len(pc.unique(pc.utf8_lower(counted.cells))), counted.rows
-    if profile.type == "categorical":
-        common = counts.most_common(SHOWN_LEVELS)
-        profile.levels = [LevelCount(level=level[:200], count=count) for level, count in common]
-        if levels_seldom_repeat(distinct, present):
-            profile.left_out = "identifier"
-    if counted.complete:
-        profile.distinct, profile.missing = distinct, context.rows - present
-    else:
-        profile.missing = context.rows - _count_present(column.arrays, profile.spelling)
-
-
-def _count_present(arrays: Sequence[pa.Array], spelling: CellFormat) -> int:
-    coded = (array for array in arrays if pa.types.is_dictionary(array.type))
-    return sum(
-        int(counts[~flags(one_of(cells, ("", *spelling.na_values)))].sum())
-        for cells, counts in map(counted_cells, coded)
+def _may_be_codes(kind: Kind, span: Span | None) -> bool:
+    """Plain whole numbers, other than the 0 and 1 of a column such as `has_id`."""
+    if kind.marks or kind.unit:
+        return False
+    return span is None or (
+        span.wholes == span.present
+        and span.low > -EXACT_INTEGERS
+        and 1 < span.high < EXACT_INTEGERS
     )
+
+
+def _list_or_number(cell: str, column: Column) -> Refusal:
+    row = column.row_of(cell)
+    detail = (
+        f"{locate(cell, column.name, row)} is ambiguous: it may be a decimal or a list of choices. "
+        "Send the file with `decimal` set to ',', or make the column categorical in `types`."
+    )
+    return Refusal("ambiguous_file", detail, row, column.name)

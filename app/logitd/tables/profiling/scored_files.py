@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from logitd.schemas.datasets import CellFormat, ColumnType, ReadOptions
 from logitd.tables.cells.cells import trimmed
 from logitd.tables.cells.columns import has_byte
+from logitd.tables.profiling.context import agreed
 from logitd.tables.profiling.counts import count_cells
 from logitd.tables.profiling.kinds import Kind, classify, classify_numbers
-from logitd.tables.profiling.profile import agreed
 from logitd.tables.storage.parts import pack_column
 
 # In a file, as in training, these are gaps. In a request they are a caller's bug, and are refused.

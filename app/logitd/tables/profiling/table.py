@@ -1,12 +1,25 @@
 """The profiles of all a table's columns, where one column may settle how another is read."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 
 from logitd.schemas.datasets import ColumnProfile, ReadOptions
+from logitd.tables.cells.cells import scalar_text
+from logitd.tables.profiling.codes import as_lists, differ_by_trailing_zeros
+from logitd.tables.profiling.column import Column
+from logitd.tables.profiling.context import Context, agreed
 from logitd.tables.profiling.counts import count_cells
-from logitd.tables.profiling.identifiers import may_be_identifier
-from logitd.tables.profiling.kinds import classify, classify_numbers
-from logitd.tables.profiling.profile import Column, Context, agreed, profile_column
+from logitd.tables.profiling.identifiers import (
+    has_code_name,
+    has_dotted_code_name,
+    may_be_identifier,
+)
+from logitd.tables.profiling.kinds import Kind, classify, classify_numbers
+from logitd.tables.profiling.missing_codes import may_have_codes
+from logitd.tables.profiling.profile import profile_column
+from logitd.tables.profiling.spans import Span
+from logitd.tables.storage.parts import Numbers
 from logitd.tables.storage.storing import StoredColumn, StoredParts
 
 
@@ -20,36 +33,49 @@ class TextNeededError(Exception):
 def profile_columns(
     stored: StoredParts, options: ReadOptions, most_distinct: int
 ) -> list[ColumnProfile]:
-    if names := {name for name, column in stored.columns.items() if _is_mixed(column)}:
+    if names := {name for name, column in stored.columns.items() if _needs_text(name, column)}:
         raise TextNeededError(names)
     columns = _columns(stored)
+    # What may be levels says nothing about how the file writes numbers.
+    kinds = [c.kind for c in columns if c.kind.type != "categorical" and not c.kind.may_be_list]
     context = Context(
         options=options,
         rows=stored.rows,
         width=len(columns),
         most_distinct=most_distinct,
-        decimal=agreed(mark for column in columns for mark in column.kind.decimals),
-        date_order=agreed(order for column in columns for order in column.kind.orders),
-        semicolons=stored.source.delimiter == ";",
+        delimiter=stored.source.delimiter,
+        decimal=agreed(mark for kind in kinds for mark in kind.decimals),
+        date_order=agreed(order for kind in kinds for order in kind.orders),
+        groups_with_points=any(kind.decimals == {","} and "." in kind.marks for kind in kinds),
     )
-    if names := {name for name, column in stored.columns.items() if _may_group(column, context)}:
-        raise TextNeededError(names)
-    return [profile_column(column, context) for column in columns]
+    unsettled = {name for name, column in stored.columns.items() if _may_group(column.numbers)}
+    if unsettled and context.may_write_commas:
+        raise TextNeededError(unsettled)
+    return [profile_column(_settle_lists(column, context), context) for column in columns]
 
 
-def _is_mixed(column: StoredColumn) -> bool:
+def _needs_text(name: str, column: StoredColumn) -> bool:
     if (numbers := column.numbers) is None:
         return False
     lost_text = numbers.span.present > 0 or bool(numbers.markers)
-    return (column.has_text and lost_text) or len(numbers.marks) > 1
+    mixed = (column.has_text and lost_text) or len(numbers.marks) > 1
+    return mixed or _may_be_levels(name, numbers)
 
 
-def _may_group(column: StoredColumn, context: Context) -> bool:
-    """Whether points that were read as decimal might separate thousands."""
-    if column.numbers is None or column.numbers.settled or "." not in column.numbers.marks:
+def _may_be_levels(name: str, numbers: Numbers) -> bool:
+    cells, span = numbers.cells, numbers.span
+    if cells is None or span.values is None:
         return False
-    decimal = context.options.decimal or context.decimal
-    return decimal == "," or (decimal is None and context.semicolons)
+    if "," not in numbers.marks:
+        return differ_by_trailing_zeros(cells) or has_dotted_code_name(name)
+    # A part of whole numbers alone kept no cells.
+    wholes = map(scalar_text, span.values[span.values % 1 == 0].tolist())
+    return as_lists(list({*cells.to_pylist(), *wholes}), span.present) is not None
+
+
+def _may_group(numbers: Numbers | None) -> bool:
+    """Whether points that were read as decimal might separate thousands."""
+    return numbers is not None and "." in numbers.marks and not numbers.settled
 
 
 def _columns(stored: StoredParts) -> list[Column]:
@@ -57,9 +83,8 @@ def _columns(stored: StoredParts) -> list[Column]:
     numeric, needed = {}, []
     for place, (name, column) in enumerate(stored.columns.items()):
         if column.numbers and not column.has_text:
-            span = column.numbers.span
-            numeric[name] = classify_numbers(name, column.numbers), span
-            if numeric[name][0].type == "numeric" and not may_be_identifier(name, place, span):
+            kind, span = numeric[name] = classify_numbers(name, column.numbers), column.numbers.span
+            if kind.type == "numeric" and _span_says_all(name, place, span):
                 continue
         needed.append(name)
     batches = [part.read(needed) for part in stored.parts] if needed else []
@@ -71,7 +96,31 @@ def _columns(stored: StoredParts) -> list[Column]:
             columns.append(Column(name, place, cells, *numeric[name]))
         else:
             counted = count_cells([array for array in cells if pa.types.is_dictionary(array.type)])
-            columns.append(
-                Column(name, place, cells, classify(counted), counted, column.nested_row)
-            )
+            kind = _as_labelled(classify(counted), name, column)
+            columns.append(Column(name, place, cells, kind, counted, column.nested_row))
     return columns
+
+
+def _span_says_all(name: str, place: int, span: Span) -> bool:
+    codes = span.wholes == span.present and has_code_name(name)
+    return not (codes or may_be_identifier(name, place, span) or may_have_codes(span))
+
+
+def _as_labelled(kind: Kind, name: str, column: StoredColumn) -> Kind:
+    """The file, or the column's name, may say that its cells are levels."""
+    if column.categorical and kind.type != "categorical":
+        return kind.as_levels()
+    if kind.type == "numeric" and kind.marks == {"."} and has_dotted_code_name(name):
+        return replace(kind.as_levels(), verbatim=True)
+    return kind
+
+
+def _settle_lists(column: Column, context: Context) -> Column:
+    """Where the file may write decimal commas, a likely list stays in doubt, and is refused."""
+    kind = column.kind
+    if not kind.may_be_list:
+        return column
+    if context.options.decimal == ",":
+        return replace(column, kind=replace(kind, may_be_list=None))
+    in_doubt = replace(kind.as_levels(), type="numeric", may_be_list=kind.may_be_list)
+    return replace(column, kind=in_doubt if context.may_write_commas else kind.as_levels())

@@ -23,6 +23,7 @@ from logitd.tables.profiling.spans import Span, merged, span_of
 
 # Under the other decimal mark this is no number, as 1.234 would be.
 _SETTLING = re.compile(r" *[+-]?(?![1-9]\d{0,2}[.,]\d{3}\s*$)\d*[.,]\d+.*")
+_FEW = 100
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Numbers:
     # The decimal marks that cells were read with, and whether one of them allows no other reading.
     marks: frozenset[DecimalMark] = frozenset()
     settled: bool = False
+    # The distinct cells, where a few with a decimal mark repeat: they may yet prove to be codes.
+    cells: pa.Array | None = None
 
 
 def pack_column(
@@ -56,11 +59,14 @@ def pack_column(
 def merged_numbers(first: Numbers | None, second: Numbers | None, most: int) -> Numbers | None:
     if first is None or second is None:
         return first or second
+    span = merged([first.span, second.span], most)
+    cells = [part.cells for part in (first, second) if part.cells is not None]
     return Numbers(
-        span=merged([first.span, second.span], most),
+        span=span,
         markers=first.markers | second.markers,
         marks=first.marks | second.marks,
         settled=first.settled or second.settled,
+        cells=pc.unique(pa.concat_arrays(cells)) if cells and span.values is not None else None,
     )
 
 
@@ -75,11 +81,22 @@ def _pack_numerals(
         return None
     values = without_markers(cast.values, na_values)
     span = span_of(values, most_distinct)
-    if _has_codes(cast.cells, values, span):
+    if _has_codes(cast.cells, values, span) or _has_padded_decimals(cast.cells, probe, span):
         return None
     marked = settling or has_byte(cast.cells, ".")
     marks = frozenset([mark] if marked else [])
-    return pa.array(values), Numbers(span, cast.markers, marks, bool(settling))
+    few = marked and span.values is not None and len(span.values) <= max(_FEW, span.present / 2)
+    distinct = pc.unique(cast.cells).drop_null() if few else None
+    return pa.array(values), Numbers(span, cast.markers, marks, bool(settling), distinct)
+
+
+def _has_padded_decimals(cells: pa.Array, probe: list[str], span: Span) -> bool:
+    """As in 007.1. The least value then has fewer digits than any cell, which is seldom so."""
+    if span.low < 0 or span.wholes == span.present:
+        return False
+    width = min((len(cell.partition(".")[0]) for cell in probe if cell[:1].isdigit()), default=2)
+    suspect = width > 1 and span.low < 10 ** (width - 1)
+    return bool(suspect and pc.any(pc.match_substring_regex(cells, "^0[0-9]")).as_py())
 
 
 def _has_codes(cells: pa.Array, values: Floats, span: Span) -> bool:

@@ -7,12 +7,11 @@ import numpy as np
 
 from logitd.core.arrays import Floats, Integers
 from logitd.errors import Refusal
-from logitd.model.columns.levels import NUMBER
 from logitd.schemas.base import Notice
 from logitd.schemas.datasets import CellFormat, ColumnProfile
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import DEFAULT_THRESHOLD, TrainParams
-from logitd.tables.cells.cells import FALSE_WORDS, TRUE_WORDS, level_key, quoted
+from logitd.tables.cells.cells import FALSE_WORDS, TRUE_WORDS, level_key, plain_number, quoted
 
 YES = TRUE_WORDS | {"positive", "pos", "+"}
 NO = FALSE_WORDS | {"negative", "neg", "-1", "none"}
@@ -71,7 +70,7 @@ def check_numeric_target(target: ColumnProfile, params: TrainParams) -> list[Not
 def check_classes_repeat(target: str, classes: Sequence[str], counts: Integers) -> None:
     """Refuse an amount or an id, whose values are no classes even when there are few."""
     rows, many = int(counts.sum()), len(classes) > FEW_CLASSES
-    numeric = all(NUMBER.fullmatch(name) for name in classes)
+    numeric = None not in map(plain_number, classes)
     if numeric and many and (_are_amounts(classes) or np.mean(counts == 1) > 0.25):
         looks_like = "an amount or an id"
     elif len(classes) == rows > 3 or (many and len(classes) > rows / 2):
@@ -135,7 +134,7 @@ def _are_amounts(numbers: Sequence[str]) -> bool:
 
 def _affirms(label: str, other: str) -> bool:
     # Beside 2, a 1 is a code that may mean either. Beside M, an F does not mean false.
-    says_yes = label in YES and not NUMBER.fullmatch(other) and not _is_letter(label)
+    says_yes = label in YES and plain_number(other) is None and not _is_letter(label)
     says_no = other in NO and (label in YES or not _is_letter(other))
     return says_yes or says_no or bool(re.fullmatch(NEGATION + re.escape(label), other))
 

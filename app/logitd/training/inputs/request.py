@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from logitd.errors import Refusal
+from logitd.model.columns.bands import in_order
 from logitd.model.columns.frame import ColumnSpec
-from logitd.model.columns.levels import natural_key
 from logitd.schemas.base import Notice
 from logitd.schemas.datasets import ColumnProfile, ColumnType, Profile
 from logitd.schemas.limits import Limits
@@ -65,6 +65,8 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     check_degree(sum(feature.type == "numeric" for feature in features), params.degree, limits)
     _check_degree_adds_terms(columns, features, params.degree)
     _check_references(columns, features, params)
+    used = {*others, *(feature.name for feature in features)}
+    warnings += [notice for c in profile.columns if c.name in used for notice in c.warnings]
     if classes := _all_levels(target):
         check_named_classes(classes, target.spelling, params)
     return Roles(
@@ -145,11 +147,13 @@ def _all_levels(column: ColumnProfile) -> list[str]:
         plain = column.distinct == 2 and (column.min, column.max) == (0, 1) and not column.problem
         return ["0", "1"] if plain and column.spelling.numeric else []
     levels = [each.level for each in column.levels if len(each.level) < LONGEST_WHOLE_LEVEL]
-    return sorted(levels, key=natural_key) if len(levels) == column.distinct else []
+    return in_order(levels) if len(levels) == column.distinct else []
 
 
 def _order(column: ColumnProfile, params: TrainParams) -> ColumnSpec:
-    kind = params.types.get(column.name, column.type)
+    # Numbered ids are levels as a feature, and still give an order.
+    ids = column.type == "categorical" and column.spelling.numeric
+    kind = params.types.get(column.name, "numeric" if ids else column.type)
     if kind not in ("numeric", "date"):
         detail = (
             f"`order_by` needs numbers or dates, and {quoted(column.name)} is {kind}. "
@@ -160,6 +164,6 @@ def _order(column: ColumnProfile, params: TrainParams) -> ColumnSpec:
 
 
 def _spec(column: ColumnProfile, kind: ColumnType) -> ColumnSpec:
-    if column.problem and kind == column.type and kind != "categorical":
+    if column.problem and kind == column.type:
         raise Refusal.of(column.problem)
     return ColumnSpec(name=column.name, type=kind, spelling=column.spelling)

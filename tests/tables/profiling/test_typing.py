@@ -74,12 +74,12 @@ def test_a_late_fraction_is_kept(read):
 
 
 @pytest.mark.parametrize("distinct", [2, 30_000])
-@pytest.mark.parametrize("slip", ["D100", "inf", "1e999"])
-def test_a_late_slip_is_named_and_makes_no_levels(read, distinct, slip):
-    column = profile_of(read(with_target([*(row % distinct for row in range(30_000)), slip])), "a")
+@pytest.mark.parametrize("typo", ["D100", "inf", "1e999"])
+def test_a_late_typing_error_is_named_and_makes_no_levels(read, distinct, typo):
+    column = profile_of(read(with_target([*(row % distinct for row in range(30_000)), typo])), "a")
     assert (column.type, column.left_out) == ("numeric", None)
     assert (column.problem.row, column.problem.column) == (30_001, "a")
-    assert all(word in column.problem.detail for word in (slip, "`na_values`", "`types`"))
+    assert all(word in column.problem.detail for word in (typo, "`na_values`", "`types`"))
 
 
 @pytest.mark.parametrize(
@@ -223,7 +223,7 @@ ROWS = range(300)
         ("index", [f"1,{row + 100}.5" for row in ROWS], "numeric", None),
         ("tailnum", [f"N{row % 3000}AA" for row in range(4200)], "categorical", None),
         ("dose", [1, 2, 3, 4, 5, 6], "numeric", None),
-        ("store_id", [row % 7 for row in ROWS], "numeric", None),
+        ("store_id", [row % 7 for row in ROWS], "categorical", None),
         ("town", [f"T{row % 150}" for row in ROWS], "categorical", None),
         ("note", [" ".join(rng.choices(WORDS, k=5)) for _ in ROWS], "text", None),
         (

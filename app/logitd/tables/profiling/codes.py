@@ -1,0 +1,61 @@
+"""Cells that look like numbers and are levels: 007.1, 3.10 beside 3.1, and the choices 1,2."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logitd.tables.profiling.counts import Shape
+
+_UNSIGNED = re.compile(r"(?P<whole>[0-9]+)(?:\.(?P<fraction>[0-9]+))?")
+_OPTION = "(?:0|[1-9][0-9]?)"
+# Options of three digits stand only beside each other, or 1,200 would be a list.
+_OPTIONS = re.compile(rf"{_OPTION}(?:, ?{_OPTION})+|[1-9][0-9]{{2}}(?:, ?[1-9][0-9]{{2}})+")
+_DIGITS_AND_COMMAS = re.compile(r"[0-9, ]+")
+_HALVES_AND_QUARTERS = {5, 25, 75}
+
+
+def are_zero_padded(shapes: Sequence[Shape]) -> bool:
+    """Whether decimals are padded as codes are. Padded amounts have fixed decimals, and vary."""
+    matches = [match for shape in shapes if (match := _UNSIGNED.fullmatch(shape.example))]
+    wholes = [match["whole"] for match in matches]
+    width = max((len(whole) for whole in wholes if whole[0] == "0"), default=0)
+    if len(matches) < len(shapes) or width < 2 or min(map(len, wholes)) < width:
+        return False
+    fixed = len({len(match["fraction"] or "") for match in matches}) == 1
+    return not fixed or sum(s.cells for s in shapes) <= sum(s.rows for s in shapes) / 2
+
+
+def differ_by_trailing_zeros(cells: pa.Array) -> bool:
+    """Whether two of these distinct cells are as 3.1 and 3.10. 1 and 1.0 do not count."""
+    short = pc.ascii_rtrim(cells.filter(pc.ends_with(cells, "0")), "0")
+    short = short.filter(pc.match_substring(short, "."))
+    return len(short) > 0 and any(
+        map(_UNSIGNED.fullmatch, short.filter(pc.is_in(short, cells)).to_pylist())
+    )
+
+
+def as_lists(cells: Sequence[str], rows: int) -> Literal["proven", "likely"] | None:
+    """Whether the commas in these distinct cells separate the options of a multiple choice.
+
+    A list names no option twice, as 2,2 would, and its options also come first or alone.
+    """
+    numerals = list(filter(_DIGITS_AND_COMMAS.fullmatch, cells))
+    written = [cell for cell in numerals if "," in cell]
+    if not written or not all(map(_OPTIONS.fullmatch, written)):
+        return None
+    lists = [list(map(int, cell.split(","))) for cell in written]
+    if any(len(set(options)) < len(options) for options in lists):
+        return None
+    if any(" " in cell or (cell.count(",") > 1 and cell.index(",") < 3) for cell in written):
+        return "proven"
+    alone = {int(cell) for cell in numerals if cell.isdigit() and len(cell) <= 3}
+    first, later = {options[0] for options in lists}, {options[-1] for options in lists}
+    # In rising order, the last option never comes first.
+    known = alone | first | {max(alone | first) + 1}
+    if 0 in first | later or later <= _HALVES_AND_QUARTERS or len(later & known) <= len(later) / 2:
+        return None
+    rising, repeated = all(options == sorted(options) for options in lists), rows >= 2 * len(cells)
+    return "likely" if bool(alone) + rising + repeated >= 2 else None
