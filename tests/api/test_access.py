@@ -68,6 +68,8 @@ def test_keys_from_the_first_to_the_last(start_server, open_store):
         ("GET", "/datasets", {}, [403, 200, 200]),
         ("POST", "/train", {"json": {"rows": customers(), "target": "private"}}, [403, 422, 422]),
         ("PUT", "/models/churn/aliases/a", {"json": {"version": 1}}, [403, 403, 200]),
+        ("POST", "/models/churn/aliases/a/rollback", {}, [403, 403, 404]),
+        ("PUT", "/models/churn/aliases/a?expected_version=0&version=1", {}, [403, 403, 409]),
         ("DELETE", "/models/churn/aliases/a", {}, [403, 403, 204]),
     ]:
         assert [call(method, path, scope, **request).status_code for scope in keys] == statuses

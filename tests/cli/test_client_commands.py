@@ -146,6 +146,8 @@ def test_export_import_promote_and_roll_back(logitd, model, tmp_path):
     for version in (1, 2):
         logitd("import", tmp_path / "model.json", "--name=cli-copy")
         assert logitd("promote", "cli-copy", "--json")["version"] == version
+    logitd("promote", "cli-copy:1", "--expected-version=0", code=3)
+    logitd("rollback", "cli-copy", "--expected-version=1", code=3)
     assert "is version 1" in logitd("rollback", "cli-copy").stdout
     assert "live" in logitd("models", "--name=cli-copy").stdout
     logitd("models", "delete", "cli-copy@live")

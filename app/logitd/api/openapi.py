@@ -41,9 +41,10 @@ def table_content(fields: type[BaseModel], name: str, example: Json) -> Json:
 RAW_CONTENT = {"application/octet-stream": {"schema": _BYTES}}
 
 
-def takes(content: Json, parameters: list[Json] | None = None) -> Json:
+def takes(content: Json, parameters: list[Json] | None = None, required: bool = True) -> Json:
     """For `openapi_extra`."""
-    return {"requestBody": {"required": True, "content": content}, "parameters": parameters or []}
+    body = {"required": required, "content": content}
+    return {"requestBody": body, "parameters": parameters or []}
 
 
 def gives(*media_types: str) -> dict[int | str, Json]:

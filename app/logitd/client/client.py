@@ -233,16 +233,23 @@ class Client:
 
     # Releases
 
-    def promote(self, name: str, version: int, alias: str = "live") -> Alias:
-        path, body = _path("models", name, "aliases", alias), json_body({"version": version})
+    def promote(
+        self, name: str, version: int, alias: str = "live", *, expected_version: int | None = None
+    ) -> Alias:
+        """Raises `Conflict` unless the alias names `expected_version`, where 0 means not set."""
+        body = json_body({"version": version, "expected_version": expected_version})
+        path = _path("models", name, "aliases", alias)
         return self._connection.fetch(Alias, "PUT", path, repeatable=True, **body)
 
-    def rollback(self, name: str, alias: str = "live") -> Alias:
+    def rollback(
+        self, name: str, alias: str = "live", *, expected_version: int | None = None
+    ) -> Alias:
         """Go back one release. Each further call goes back another."""
-        version = self.alias(name, alias).rollback_version
-        if version is None:
-            raise NotFound(Problem.of("not_found", f"{name}@{alias} has no earlier version."))
-        return self.promote(name, version, alias)
+        if expected_version is None:  # Without one, a retry could go back twice.
+            expected_version = self.alias(name, alias).version
+        body = json_body({"expected_version": expected_version})
+        path = _path("models", name, "aliases", alias, "rollback")
+        return self._connection.fetch(Alias, "POST", path, repeatable=True, **body)
 
     def alias(self, name: str, alias: str = "live") -> Alias:
         return self._get(Alias, "models", name, "aliases", alias)

@@ -51,7 +51,7 @@ class NotFound(ProblemError):
 
 
 class Conflict(ProblemError):
-    """The item is in use, or the job has already ended."""
+    """The item is in use, the job has already ended, or the alias has moved."""
 
 
 class Unavailable(ProblemError):

@@ -53,7 +53,16 @@ class ExportOptions(Request):
     keep: list[str] = Field([], description="For `sql`: columns to pass through, such as an id.")
 
 
-class AliasMove(Request):
+class AliasCondition(Request):
+    expected_version: int | None = Field(
+        None,
+        ge=0,
+        lt=2**31,
+        description="Move only if the alias names this version now; 0 if it must not be set.",
+    )
+
+
+class AliasMove(AliasCondition):
     version: int = Field(ge=1, lt=2**31, description="The version that the alias is to name.")
 
 

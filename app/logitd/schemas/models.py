@@ -1,14 +1,16 @@
 """Models, as callers see them."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field, computed_field
+from pydantic import BaseModel, Field
 
 from logitd.schemas.base import Notice
 from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.datasets import ColumnType
 from logitd.schemas.statistics import CurveSets, Diagnostics, FitStatistics, MetricSets
+
+MoveKind = Literal["promotion", "rollback"]
 
 
 class FeatureInfo(BaseModel):
@@ -104,18 +106,12 @@ class AliasTarget(BaseModel):
     set_at: datetime
 
 
+class EarlierTarget(AliasTarget):
+    ended_by: MoveKind = Field(description="The kind of the move away from it.")
+
+
 class Alias(AliasTarget):
     name: str
     alias: str
-    history: list[AliasTarget] = Field(description="Earlier targets, the latest first.")
-
-    @computed_field(description="Where a rollback goes. Each one goes a release further back.")  # type: ignore[prop-decorator]
-    @property
-    def rollback_version(self) -> int | None:
-        releases: list[int] = []
-        for target in [*reversed(self.history), self]:
-            if releases[-2:-1] == [target.version]:  # A move straight back was a rollback.
-                releases.pop()
-            elif releases[-1:] != [target.version]:
-                releases.append(target.version)
-        return releases[-2] if len(releases) > 1 else None
+    history: list[EarlierTarget] = Field(description="Earlier targets, the latest first.")
+    rollback_version: int | None = Field(description="Where a rollback would go.")

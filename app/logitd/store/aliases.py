@@ -1,29 +1,42 @@
-"""Aliases: movable names for a version, each with the targets that it had before."""
+"""Aliases: movable names for a version. Each move is one transaction."""
 
-from sqlalchemy import ColumnElement, Connection, Table, insert, select
+from sqlalchemy import Connection, insert, select, update
 from sqlalchemy import delete as delete_from
 
 from logitd.errors import Refusal
-from logitd.schemas.models import Alias, AliasTarget
-from logitd.store.database.paging import AnySelect
+from logitd.schemas.models import Alias, EarlierTarget, MoveKind
+from logitd.store.database.paging import AnyRow
 from logitd.store.database.schema import alias_history, aliases, models, now
 from logitd.store.references import identify
+from logitd.store.releases import NEW_VERSION, forget_from, is_alias, rollback_target
 from logitd.store.store import Store
 from logitd.tables.cells.cells import quoted
 
 HISTORY_SHOWN = 100
 
 
-def move(store: Store, name: str, alias: str, version: int) -> Alias:
+def move(store: Store, name: str, alias: str, version: int, expected: int | None = None) -> Alias:
+    """`expected` is the version that the alias must name now, or 0 if it must not be set."""
     with store.db.write("models") as connection:
         model = identify(connection, f"{name}:{version}").id
-        before = connection.execute(select(aliases).where(_is(aliases, name, alias))).first()
-        if before and before.model != model:
-            connection.execute(insert(alias_history), before._asdict())
-            connection.execute(delete_from(aliases).where(_is(aliases, name, alias)))
-        if not before or before.model != model:
+        current = _current(connection, name, alias)
+        _check_expected(name, alias, current, expected)
+        if current is None:
+            forget_from(connection, name, alias, version)
             row = {"name": name, "alias": alias, "model": model, "set_at": now()}
             connection.execute(insert(aliases), row)
+        elif current.model != model:
+            _replace(connection, current, model, "promotion")
+        return _alias(connection, name, alias)
+
+
+def roll_back(store: Store, name: str, alias: str, expected: int | None = None) -> Alias:
+    with store.db.write("models") as connection:
+        current = _existing(connection, name, alias)
+        _check_expected(name, alias, current, expected)
+        if (earlier := rollback_target(connection, name, alias, current.model)) is None:
+            raise Refusal("not_found", f"{name}@{alias} has no earlier version to go back to.")
+        _replace(connection, current, earlier.model, "rollback")
         return _alias(connection, name, alias)
 
 
@@ -41,25 +54,45 @@ def of_name(store: Store, name: str) -> list[Alias]:
 
 def delete(store: Store, name: str, alias: str) -> None:
     with store.db.write("models") as connection:
-        _alias(connection, name, alias)
+        _existing(connection, name, alias)
         for table in (aliases, alias_history):
-            connection.execute(delete_from(table).where(_is(table, name, alias)))
+            connection.execute(delete_from(table).where(is_alias(table, name, alias)))
 
 
-def _is(table: Table, name: str, alias: str) -> ColumnElement[bool]:
-    return (table.c.name == name) & (table.c.alias == alias)
+def _current(connection: Connection, name: str, alias: str) -> AnyRow | None:
+    query = select(aliases, models.c.version).join(models).where(is_alias(aliases, name, alias))
+    return connection.execute(query).first()
 
 
-def _targets(table: Table, name: str, alias: str) -> AnySelect:
-    query = select(table.c.model, table.c.set_at, models.c.version).join(models)
-    return query.where(_is(table, name, alias))
+def _existing(connection: Connection, name: str, alias: str) -> AnyRow:
+    if (current := _current(connection, name, alias)) is None:
+        raise Refusal("not_found", f"{quoted(name)} has no alias {quoted(alias)}.")
+    return current
+
+
+def _check_expected(name: str, alias: str, current: AnyRow | None, expected: int | None) -> None:
+    if expected not in (None, current.version if current else 0):
+        state = f"is version {current.version}" if current else "is not set"
+        detail = f"{name}@{alias} {state}, which the move did not expect. Nothing was changed."
+        raise Refusal("alias_moved", detail)
+
+
+def _replace(connection: Connection, current: AnyRow, model: str, kind: MoveKind) -> None:
+    ended = {column.name: getattr(current, column.name) for column in aliases.c}
+    connection.execute(insert(alias_history), ended | {"ended_by": kind})
+    moved = update(aliases).where(is_alias(aliases, current.name, current.alias))
+    connection.execute(moved.values(model=model, set_at=now()))
 
 
 def _alias(connection: Connection, name: str, alias: str) -> Alias:
-    current = connection.execute(_targets(aliases, name, alias)).first()
-    if current is None:
-        raise Refusal("not_found", f"{quoted(name)} has no alias {quoted(alias)}.")
-    earlier = _targets(alias_history, name, alias).order_by(alias_history.c.position.desc())
-    rows = connection.execute(earlier.limit(HISTORY_SHOWN))
-    history = [AliasTarget(**row._asdict()) for row in rows]
-    return Alias(name=name, alias=alias, history=history, **current._asdict())
+    current, past = _existing(connection, name, alias), alias_history.c
+    query = (
+        select(past.model, past.set_at, past.ended_by, models.c.version)
+        .join(models)
+        .where(is_alias(alias_history, name, alias), past.ended_by != NEW_VERSION)
+    )
+    rows = connection.execute(query.order_by(past.position.desc()).limit(HISTORY_SHOWN))
+    history = [EarlierTarget(**row._asdict()) for row in rows]
+    earlier = rollback_target(connection, name, alias, current.model)
+    back = earlier.version if earlier else None
+    return Alias(**current._asdict(), history=history, rollback_version=back)

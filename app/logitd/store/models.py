@@ -13,7 +13,8 @@ from logitd.schemas.params import MODEL_ID_PREFIX
 from logitd.store.database.paging import AnyRow, AnySelect, read_page
 from logitd.store.database.schema import PENDING, aliases, jobs, models, names, new_id, now
 from logitd.store.packed import Packed
-from logitd.store.references import LIVE, Identity, identify
+from logitd.store.references import Identity, identify
+from logitd.store.releases import is_pinned, record_latest
 from logitd.store.store import Store
 from logitd.tables.cells.cells import quoted
 
@@ -44,8 +45,8 @@ def insert_model(
     version, summary = None, packed.summary
     if name is not None:
         version = _next_version(connection, name)
-        live = select(aliases.c.model).where(aliases.c.name == name, aliases.c.alias == LIVE)
-        if version > 1 and not connection.scalar(live):
+        if version > 1 and not is_pinned(connection, name):
+            record_latest(connection, name)
             summary = _warn_unpinned(summary, name, version)
     row = {"id": model, "name": name, "version": version, "job": job, "dataset": dataset}
     parts = {"summary": summary, "findings": packed.findings, "content": packed.content}

@@ -18,7 +18,7 @@ def required_scope(method: str, template: str) -> keys.Scope | None:
     """The narrowest scope that may call a route; None where no key is needed."""
     if template == "/" or template.startswith(_OPEN):
         return None
-    if method in ("PUT", "DELETE"):
+    if method in ("PUT", "DELETE") or template.endswith("/rollback"):
         return "admin"
     predicts = template.endswith("/predict") or template.startswith("/v2")
     # An unmatched path needs some key, but no particular one, to learn that it is wrong.

@@ -8,19 +8,21 @@ from starlette.requests import Request
 
 from logitd.api import openapi
 from logitd.api.requests.bodies import SMALL_BODY, Body, SizeLimit
+from logitd.api.requests.forms import form_values, query_pairs
 from logitd.api.routes.parameters import EXAMPLE_NAME
 from logitd.api.service import Serving
 from logitd.schemas.base import Page
-from logitd.schemas.bodies import AliasMove
+from logitd.schemas.bodies import AliasCondition, AliasMove
 from logitd.schemas.models import Alias
 from logitd.schemas.params import Name
-from logitd.serving.checks import split_json, validate
+from logitd.serving.checks import Schema, split_json, validate
 from logitd.store import aliases
 
 router = APIRouter(prefix="/models/{name}/aliases", tags=["Aliases"])
 
-_LIMIT = SizeLimit(SMALL_BODY, 'Send {"version": N} alone.')
+_LIMIT = SizeLimit(SMALL_BODY, "Send only `version` and `expected_version`.")
 _MOVE = openapi.json_content(AliasMove, {"version": 1})
+_CONDITION = openapi.json_content(AliasCondition, {"expected_version": 1})
 
 ModelName = Annotated[str, Path(description="A model name.", examples=[EXAMPLE_NAME])]
 AliasName = Annotated[Name, Path(description="`live` serves the bare name.", examples=["live"])]
@@ -37,9 +39,17 @@ async def move_alias(
     request: Request, service: Serving, name: ModelName, alias: AliasName
 ) -> Alias:
     """Point the alias at a version."""
-    fields, _ = split_json(await Body(request, _LIMIT).small() or b"")
-    version = validate(AliasMove, fields).version
-    return await to_thread(aliases.move, service.store, name, alias, version)
+    move = await _fields(request, AliasMove)
+    return await to_thread(
+        aliases.move, service.store, name, alias, move.version, move.expected_version
+    )
+
+
+@router.post("/{alias}/rollback", openapi_extra=openapi.takes(_CONDITION, required=False))
+async def roll_back(request: Request, service: Serving, name: ModelName, alias: AliasName) -> Alias:
+    """Withdraw the alias's version, and go back to the one that callers had before."""
+    expected = (await _fields(request, AliasCondition)).expected_version
+    return await to_thread(aliases.roll_back, service.store, name, alias, expected)
 
 
 @router.get("/{alias}")
@@ -52,3 +62,9 @@ def get_alias(service: Serving, name: ModelName, alias: AliasName) -> Alias:
 def delete_alias(service: Serving, name: ModelName, alias: AliasName) -> None:
     """Remove the alias. Its model stays."""
     aliases.delete(service.store, name, alias)
+
+
+async def _fields(request: Request, schema: type[Schema]) -> Schema:
+    """From the query too, where a condition must not go unseen."""
+    fields, _ = split_json(await Body(request, _LIMIT).small() or b"{}")
+    return validate(schema, form_values(schema, query_pairs(request)) | fields)

@@ -9,16 +9,27 @@ import { action, badge, card, refresh, slot, table, warning } from "./widgets.js
 export const LIVE = "live";
 const MOST_COMPARED = 8;
 
-async function move(name, alias, version) {
-  if (!confirm(`Point ${name}@${alias} at version ${version}? Its callers get that model at once.`))
-    return;
-  await call("PUT", path`models/${name}/aliases/${alias}`, { json: { version } });
+const confirmed = (name, alias, version) =>
+  confirm(`Point ${name}@${alias} at version ${version}? Its callers get that model at once.`);
+
+async function promote(name, version) {
+  const { items } = await get(path`models/${name}/aliases`);
+  const expected_version = items.find(({ alias }) => alias === LIVE)?.version ?? 0;
+  if (!confirmed(name, LIVE, version)) return;
+  await call("PUT", path`models/${name}/aliases/${LIVE}`, { json: { version, expected_version } });
+  refresh();
+}
+
+async function rollBack({ name, alias, version, rollback_version }) {
+  if (!confirmed(name, alias, rollback_version)) return;
+  const json = { expected_version: version };
+  await call("POST", path`models/${name}/aliases/${alias}/rollback`, { json });
   refresh();
 }
 
 export function promoteButton(selector, { name, version, aliases }, errors) {
   if (!name || aliases.includes(LIVE)) return null;
-  return action(selector, "Promote to live", errors, () => move(name, LIVE, version));
+  return action(selector, "Promote to live", errors, () => promote(name, version));
 }
 
 export function versionsCard({ name }) {
@@ -28,7 +39,7 @@ export function versionsCard({ name }) {
     );
     const [versions, aliases] = (await Promise.all(requests)).map((page) => page.items);
     const errors = slot();
-    const promote = ["", (model) => promoteButton("button.quiet", model, errors), "number"];
+    const promotion = ["", (model) => promoteButton("button.quiet", model, errors), "number"];
     const compare =
       versions.length > 1 &&
       h("a", { href: compareLink(versions.slice(0, MOST_COMPARED)) }, "Compare");
@@ -43,13 +54,14 @@ export function versionsCard({ name }) {
           detail: `Nothing is live, so callers of \`${name}\` get each new version.`,
         }),
       errors,
-      table([...MODEL_COLUMNS, promote], versions),
+      table([...MODEL_COLUMNS, promotion], versions),
     );
   });
 }
 
-function aliasLine({ name, alias, version, set_at, rollback_version: earlier }, errors) {
-  const undo = () => move(name, alias, earlier);
+function aliasLine(shown, errors) {
+  const { alias, version, set_at, rollback_version: earlier } = shown;
+  const undo = () => rollBack(shown);
   return h(
     "div.row.spread",
     h(

@@ -15,6 +15,10 @@ from logitd.client.connection import writing
 from logitd.schemas.models import Alias
 
 AliasOption = Annotated[str, typer.Option(help="The alias to move.")]
+Expected = Annotated[
+    int | None,
+    typer.Option(min=0, help="Move only if the alias names this version now; 0 for not set."),
+]
 
 
 @client_command
@@ -22,6 +26,7 @@ def promote(
     client: Client,
     ref: Annotated[str, typer.Argument(help="As `name:3`. A bare name is its latest version.")],
     alias: AliasOption = "live",
+    expected_version: Expected = None,
 ) -> Answer:
     """Point an alias at a version. Callers of the bare name get the one that is `live`."""
     model = client.model(ref)
@@ -30,13 +35,16 @@ def promote(
         model = next(client.models(name=ref))
     if model.name is None or model.version is None:
         raise typer.BadParameter("only a model that was trained with --name can have an alias.")
-    return _moved(client.promote(model.name, model.version, alias))
+    moved = client.promote(model.name, model.version, alias, expected_version=expected_version)
+    return _moved(moved)
 
 
 @client_command
-def rollback(client: Client, name: str, alias: AliasOption = "live") -> Answer:
+def rollback(
+    client: Client, name: str, alias: AliasOption = "live", expected_version: Expected = None
+) -> Answer:
     """Move an alias back one release. Run it again to go further back."""
-    return _moved(client.rollback(name, alias))
+    return _moved(client.rollback(name, alias, expected_version=expected_version))
 
 
 @client_command

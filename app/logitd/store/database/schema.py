@@ -164,6 +164,8 @@ alias_history = Table(
     Column("alias", Word, nullable=False),
     Column("model", Word, ForeignKey("models.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("set_at", Moment, nullable=False),
+    # Or `rollback`, or `new_version` for what a bare name served before `live` was set.
+    Column("ended_by", Text, nullable=False, server_default="promotion"),
     Index(None, "name", "alias"),
 )
 
