@@ -4,8 +4,9 @@ import re
 import httpx
 import pytest
 
+from logitd.schemas.models import ModelInfo
 from logitd.store.keys import create, revoke
-from tests.api.tables import CUSTOMER, customers, ok, refused, train
+from tests.api.tables import CUSTOMER, as_csv, customers, ok, refused, train
 from tests.support.waiting import until
 
 OPEN = ["/", "/docs", "/openapi.json", "/health/live", "/health/ready", "/v2/health/ready"]
@@ -85,3 +86,43 @@ def test_keys_from_the_first_to_the_last(start_server, open_store):
     assert not any(secret in log for secret in [*keys.values(), "private"])
     routes = {json.loads(line).get("route") for line in log.splitlines()}
     assert "/models/{ref}/predict" in routes
+
+
+def test_a_predict_key_reads_no_value_of_the_training_table(start_server, open_store):
+    server = start_server()
+    rows = [
+        {
+            "email": f"quill{at % 8}@example.test",
+            "pay": 71001 + at,
+            "left": ["no", "yes"][at % 3 > 0],
+        }
+        for at in range(80)
+    ]
+    rows += [{"email": "quill-rare@example.test", "pay": 71040, "left": "yes"}] * 3
+    model = train(server.http, rows, name="staff", penalty="none", types={"pay": "numeric"})
+    values = re.compile(r"quill|\b710\d\d\b")
+    assert all(values.search(json.dumps(model[part])) for part in ("features", "params"))
+    key = create(open_store(data_dir=server.data_dir), "predict")[1]
+    until(lambda: server.http.get("/models").status_code == 401)
+
+    row = {"email": "new@example.test", "pay": 5}
+    asked = {"rows": [row], "explain": True, "interval": True}
+    scored = {"files": {"file": as_csv([row])}, "data": {"explain": "true"}}
+    with httpx.Client(base_url=server.url, trust_env=False) as http:
+        http.headers["Authorization"] = f"Bearer {key}"
+        answers = [
+            *map(http.get, ["/models/staff", "/models/staff?full=true", "/v2/models/staff"]),
+            http.get("/models/staff/predict", params=row),
+            http.post("/models/staff/predict", json=asked),
+            http.post("/models/staff/predict", **scored),
+            http.get("/models/staff/predict", params={"email": "quil", "pay": "much"}),
+            http.get("/models/staff/predict", params={"emial": "x"}),
+        ]
+    assert [answer.status_code for answer in answers] == [200] * 6 + [422] * 2
+    assert [answer.text for answer in answers if values.search(answer.text)] == []
+    seen = ModelInfo.model_validate_json(answers[0].content)
+    assert [(f.name, f.type) for f in seen.features] == [
+        ("email", "categorical"),
+        ("pay", "numeric"),
+    ]
+    assert [each.code for each in seen.warnings] == [each["code"] for each in model["warnings"]]

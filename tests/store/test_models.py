@@ -1,6 +1,7 @@
 import subprocess
 from dataclasses import replace
 
+from logitd.schemas.models import Report
 from logitd.store import aliases, datasets, jobs, keys, models
 from tests.support.samples import add_dataset, model_page, packed, refused, stored_files, together
 
@@ -24,7 +25,7 @@ def test_every_form_of_reference(store):
         assert models.get(store, ref).id == first.id
     assert models.get(store, "churn").aliases == ["canary", "live"]
     assert models.content(store, first.id) == packed().content
-    assert models.report(store, "churn:2").summary.classes == ["0", "1"]
+    assert Report.model_validate_json(models.report(store, "churn:2")).summary.classes == ["0", "1"]
 
     for ref, hint in [("churn:3", "is 2"), ("churn@old", "is 2"), ("chrun", "'churn'?")]:
         with refused("not_found") as caught:

@@ -6,6 +6,7 @@ import pytest
 
 from logitd.errors import Refusal
 from logitd.model.storage import load_model
+from logitd.schemas.curves import LossCurve
 from logitd.store import jobs, models, queue
 from logitd.worker.dispatcher import dispatching
 from tests.support.samples import ENDLESS, add_dataset, stored_files, submit
@@ -35,7 +36,9 @@ def test_two_dispatchers_finish_each_job_once(store, open_store, database_url):
     assert {(job.status, job.attempt) for job in [*finished, warm]} == {("succeeded", 1)}
     assert models.versions(store, "churn") == list(range(1, 9))
     assert load_model(models.content(store, warm.model)).classes == ("0", "1")
-    assert jobs.loss(store, warm.id) == models.report(store, warm.model).loss
+    assert jobs.loss(store, warm.id) == LossCurve.model_validate_json(
+        models.finding(store, warm.model, "loss")
+    )
     assert jobs.loss(store, warm.id).items[0].loss < jobs.loss(store, submitted[0].id).items[0].loss
     until(lambda: multiprocessing.active_children() == [])
     assert list(store.files.temporary.iterdir()) == []

@@ -195,8 +195,9 @@ class Client:
 
     # Models
 
-    def model(self, ref: Ref) -> ModelInfo:
-        return self._get(ModelInfo, "models", ref)
+    def model(self, ref: Ref, *, full: bool = True) -> ModelInfo:
+        """Without `full`, as in a list: a large model's longest parts are `omitted`."""
+        return self._get(ModelInfo, "models", ref, params={"full": full})
 
     def models(self, *, name: str | None = None) -> Iterator[ModelInfo]:
         return self._list(Page[ModelInfo], "/models", name=name)

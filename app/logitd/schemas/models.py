@@ -79,6 +79,9 @@ class ModelInfo(ModelSummary):
     job: str | None
     dataset: str | None
     created_at: datetime
+    omitted: list[str] = Field(
+        [], description="Parts that are left empty for their size. `full=true` has them."
+    )
 
 
 class Coefficient(BaseModel, populate_by_name=True, serialize_by_alias=True):

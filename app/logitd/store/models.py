@@ -1,14 +1,17 @@
 """Models. One never changes once stored, and its bytes commit with its row."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Literal
 
+import msgspec
 import pydantic_core
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 from sqlalchemy import delete as delete_from
 
 from logitd.errors import Refusal
 from logitd.schemas.base import Notice
-from logitd.schemas.models import ModelInfo, ModelSummary, Report
+from logitd.schemas.models import ModelInfo
 from logitd.schemas.params import MODEL_ID_PREFIX
 from logitd.store.database.paging import AnyRow, AnySelect, read_page
 from logitd.store.database.schema import PENDING, aliases, jobs, models, names, new_id, now
@@ -16,17 +19,24 @@ from logitd.store.packed import Packed
 from logitd.store.references import Identity, identify
 from logitd.store.releases import is_pinned, record_latest
 from logitd.store.store import Store
+from logitd.store.summaries import with_warning
 from logitd.tables.cells.cells import quoted
+
+# A page ends early rather than grow past this.
+PAGE_BYTES = 4 * 2**20
 
 _FACTS = ("id", "name", "version", "job", "dataset", "created_at")
 _SHOWN = select(*models.c[_FACTS], models.c.summary)
+_FULL_SUMMARY = func.coalesce(models.c.full_summary, models.c.summary).label("summary")
+_FINDINGS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
 def add(store: Store, packed: Packed, name: str | None) -> ModelInfo:
     model = new_model_id()
     with store.db.write("models") as connection:
         insert_model(connection, model, packed, name)
-        return _info(connection, model)
+        [added] = _as_json(connection, [_row(connection, _SHOWN, model)])
+    return ModelInfo.model_validate_json(added)
 
 
 def new_model_id() -> str:
@@ -42,14 +52,15 @@ def insert_model(
     dataset: str | None = None,
 ) -> None:
     """Needs an exclusive write on `models`."""
-    version, summary = None, packed.summary
+    version, summaries = None, {"summary": packed.summary, "full_summary": packed.full_summary}
     if name is not None:
         version = _next_version(connection, name)
         if version > 1 and not is_pinned(connection, name):
             record_latest(connection, name)
-            summary = _warn_unpinned(summary, name, version)
+            warning = _unpinned(name, version)
+            summaries = {key: s and with_warning(s, warning) for key, s in summaries.items()}
     row = {"id": model, "name": name, "version": version, "job": job, "dataset": dataset}
-    parts = {"summary": summary, "findings": packed.findings, "content": packed.content}
+    parts = {**summaries, "findings": packed.findings, "content": packed.content}
     connection.execute(insert(models), {**row, **parts, "created_at": now()})
 
 
@@ -64,22 +75,42 @@ def content(store: Store, model: str) -> bytes:
 
 
 def get(store: Store, ref: str) -> ModelInfo:
-    with store.db.read() as connection:
-        return _info(connection, ref)
+    return ModelInfo.model_validate_json(description(store, ref))
 
 
-def report(store: Store, ref: str) -> Report:
+def description(store: Store, ref: str, full: bool = False) -> bytes:
+    """A `ModelInfo` as JSON. Parsed, a full one would take twenty times its size in memory."""
+    query = select(*models.c[_FACTS], _FULL_SUMMARY) if full else _SHOWN
     with store.db.read() as connection:
-        row = _row(connection, select(models.c.summary, models.c.findings), ref)
-    summary = ModelSummary.model_validate_json(row.summary)
-    return Report(summary=summary, **pydantic_core.from_json(row.findings))
+        return next(_as_json(connection, [_row(connection, query, ref)]))
+
+
+def report(store: Store, ref: str) -> bytes:
+    """A `Report` as JSON."""
+    with store.db.read() as connection:
+        row = _row(connection, select(_FULL_SUMMARY, models.c.findings), ref)
+    return b'{"summary":%b,%b' % (row.summary.encode(), row.findings[1:].encode())
+
+
+def finding(
+    store: Store, ref: str, part: Literal["loss", "path", "curves", "diagnostics"]
+) -> bytes:
+    """One part of the `Report`, as JSON."""
+    with store.db.read() as connection:
+        findings = _row(connection, select(models.c.findings), ref).findings
+    return bytes(_FINDINGS.decode(findings)[part])
 
 
 def page(store: Store, limit: int, cursor: str | None, name: str | None = None) -> bytes:
     """A `Page[ModelInfo]` as JSON. Parsing each summary to write it again would take longest."""
-    query = _SHOWN if name is None else _SHOWN.where(models.c.name == name)
+    named = [] if name is None else [models.c.name == name]
+    sizes = select(func.length(models.c.summary)).where(*named)
     with store.db.read() as connection:
-        rows, following = read_page(connection, models, query, limit, cursor)
+        rows, _ = read_page(connection, models, sizes, limit, cursor)
+        totals = list(accumulate(row[0] for row in rows))
+        if totals and totals[-1] > PAGE_BYTES:
+            limit = sum(total <= PAGE_BYTES for total in totals) or 1
+        rows, following = read_page(connection, models, _SHOWN.where(*named), limit, cursor)
         items = b",".join(_as_json(connection, rows))
     return b'{"items":[%b],"next":%b}' % (items, pydantic_core.to_json(following))
 
@@ -116,14 +147,12 @@ def _next_version(connection: Connection, name: str) -> int:
     return 1
 
 
-def _warn_unpinned(summary: str, name: str, version: int) -> str:
+def _unpinned(name: str, version: int) -> Notice:
     detail = (
         f"Callers of '{name}' now get version {version}, because the name has no `live` alias. "
         f"To choose their version yourself, PUT /models/{name}/aliases/live."
     )
-    parsed = ModelSummary.model_validate_json(summary)
-    parsed.warnings.append(Notice(code="unpinned", detail=detail))
-    return parsed.model_dump_json()
+    return Notice(code="unpinned", detail=detail)
 
 
 def _row(connection: Connection, query: AnySelect, ref: str) -> AnyRow:
@@ -131,11 +160,6 @@ def _row(connection: Connection, query: AnySelect, ref: str) -> AnyRow:
     if (row := connection.execute(query.where(models.c.id == model)).first()) is None:
         raise Refusal("not_found", f"There is no model {quoted(ref)}.")
     return row
-
-
-def _info(connection: Connection, ref: str) -> ModelInfo:
-    (info,) = _as_json(connection, [_row(connection, _SHOWN, ref)])
-    return ModelInfo.model_validate_json(info)
 
 
 def _as_json(connection: Connection, rows: Sequence[AnyRow]) -> Iterator[bytes]:

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from logitd.model.model import Model
 from logitd.model.storage import dump_model
 from logitd.schemas.models import Report
+from logitd.store.summaries import abridged
 
 
 @dataclass(frozen=True)
 class Packed:
     content: bytes
     summary: str
+    full_summary: str | None
+    """Only if `summary` leaves something out."""
     findings: str
     """The rest of the report, which lists leave unread."""
 
@@ -25,4 +28,4 @@ class Snapshot:
 
 def pack(model: Model, report: Report) -> Packed:
     findings = report.model_dump_json(exclude={"summary"})
-    return Packed(dump_model(model), report.summary.model_dump_json(), findings)
+    return Packed(dump_model(model), *abridged(report.summary.model_dump_json()), findings)

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Mapping
 from functools import cache
 
+from starlette.requests import Request
+
 from logitd.api.middleware.loopback import check_local, is_loopback
 from logitd.errors import Refusal
 from logitd.serving import pools
@@ -37,6 +39,13 @@ class Access:
 
     async def refresh(self) -> None:
         self._keyring = await pools.KEYS.run(keys.keyring, self._store)
+
+    def allows(self, needed: keys.Scope, request: Request) -> bool:
+        try:
+            self.check(needed, dict(request.scope["headers"]), request.scope["server"])
+        except Refusal:
+            return False
+        return True
 
     def check(
         self, needed: keys.Scope | None, headers: Mapping[bytes, bytes], address: tuple[str, int]

@@ -20,6 +20,7 @@ from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.models import Coefficients, ModelInfo
 from logitd.schemas.statistics import CurveSets, Diagnostics, Evaluation
 from logitd.store import models
+from logitd.store.summaries import without_values
 
 router = APIRouter(prefix="/models", tags=["Models"])
 
@@ -34,6 +35,7 @@ Largest = Annotated[
         "first. A number's effect is its estimate times its range in training.",
     ),
 ]
+Full = Annotated[bool, Query(description="With the parts that are `omitted` for their size.")]
 Others = Annotated[
     list[str], Query(default_factory=list, max_length=20, description="More models to draw.")
 ]
@@ -47,10 +49,12 @@ def list_models(
     return json_response(models.page(service.store, limit, cursor, name))
 
 
-@router.get("/{ref}")
-def get_model(service: Serving, ref: Ref) -> ModelInfo:
+@router.get("/{ref}", response_model=ModelInfo)
+def get_model(request: Request, service: Serving, ref: Ref, full: Full = False) -> Response:
     """Classes, features, parameters, fit, metrics and warnings."""
-    return models.get(service.store, ref)
+    description = models.description(service.store, ref, full)
+    trusted = service.access.allows("train", request)
+    return json_response(description if trusted else without_values(description))
 
 
 @router.delete("/{ref}", status_code=204)
@@ -70,7 +74,7 @@ async def get_coefficients(service: Serving, ref: Ref, limit: Largest = None) ->
 @router.get("/{ref}/loss")
 def get_loss(service: Serving, ref: Ref) -> LossCurve:
     """The objective from the starting point to the final fit, and any learning-rate trials."""
-    return models.report(service.store, ref).loss
+    return LossCurve.model_validate_json(models.finding(service.store, ref, "loss"))
 
 
 @router.get("/{ref}/loss.svg", response_class=Response, responses=openapi.gives(SVG_TYPE))
@@ -78,31 +82,30 @@ def draw_loss(service: Serving, ref: Ref, compare: Others) -> Response:
     """The loss curve as a picture, alone or with other models'."""
     curves = {}
     for each in (ref, *compare):
-        found = models.resolve(service.store, each)
-        report = models.report(service.store, found.id)
+        found = models.get(service.store, each)
         name = f"{found.name}:{found.version}" if found.name else found.id
-        curves[f"{report.summary.params.get('solver', '')} {name}"] = report.loss
+        curves[f"{found.params.get('solver', '')} {name}"] = get_loss(service, found.id)
     return loss_picture(curves)
 
 
 @router.get("/{ref}/path")
 def get_path(service: Serving, ref: Ref) -> AlphaPath:
     """Held-out log loss at each strength that `alpha: cv` tried."""
-    if (path := models.report(service.store, ref).path) is None:
+    if (path := models.finding(service.store, ref, "path")) == b"null":
         raise Refusal("not_found", "This model has no path. Train with `alpha: cv` to get one.")
-    return path
+    return AlphaPath.model_validate_json(path)
 
 
-@router.get("/{ref}/curves")
-def get_curves(service: Serving, ref: Ref) -> CurveSets:
+@router.get("/{ref}/curves", response_model=CurveSets)
+def get_curves(service: Serving, ref: Ref) -> Response:
     """ROC, precision-recall and calibration curves."""
-    return models.report(service.store, ref).curves
+    return json_response(models.finding(service.store, ref, "curves"))
 
 
 @router.get("/{ref}/diagnostics")
 def get_diagnostics(service: Serving, ref: Ref) -> Diagnostics:
     """A check of each assumption of the model."""
-    return models.report(service.store, ref).diagnostics
+    return Diagnostics.model_validate_json(models.finding(service.store, ref, "diagnostics"))
 
 
 @router.post("/{ref}/evaluate", openapi_extra=openapi.takes(_LABELLED))

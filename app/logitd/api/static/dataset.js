@@ -17,7 +17,7 @@ export async function datasetPage({ id, query }) {
   const [dataset, fields, earlier] = await Promise.all([
     get(path`datasets/${id}`),
     formFields("/train"),
-    query.has("like") && get(path`models/${query.get("like")}`),
+    query.has("like") && get(path`models/${query.get("like")}?full=true`),
   ]);
   const types = choices(Object.fromEntries(fields).types.additionalProperties);
   const columns = dataset.columns.map((column) => ({

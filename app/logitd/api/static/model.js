@@ -33,7 +33,7 @@ const EXPORTS = [
 ];
 
 export async function modelPage({ id }) {
-  const model = await get(path`models/${id}`);
+  const model = await get(path`models/${id}?full=true`);
   const url = path`models/${model.id}`;
   const parts = [coefficientsQuery(model), "curves", "loss", "diagnostics"].map((part) =>
     get(`${url}/${part}`),

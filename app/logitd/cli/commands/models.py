@@ -66,7 +66,7 @@ def delete(client: Client, ref: Ref) -> Answer:
     name, _, alias = ref.partition("@")
     if alias:
         client.delete_alias(name, alias)
-    elif client.model(ref).name == ref:
+    elif client.model(ref, full=False).name == ref:
         raise typer.BadParameter("say which version, as in name:3.")
     else:
         client.delete_model(ref)

@@ -29,7 +29,7 @@ def promote(
     expected_version: Expected = None,
 ) -> Answer:
     """Point an alias at a version. Callers of the bare name get the one that is `live`."""
-    model = client.model(ref)
+    model = client.model(ref, full=False)
     if model.name == ref:
         # The server would resolve the bare name to what is live already.
         model = next(client.models(name=ref))

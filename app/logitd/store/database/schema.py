@@ -144,6 +144,8 @@ models = Table(
     Column("summary", Text, nullable=False),
     Column("findings", Text, nullable=False),
     Column("content", LargeBinary, nullable=False),
+    # Only where `summary` leaves something out.
+    Column("full_summary", Text),
     UniqueConstraint("name", "version"),
 )
 
