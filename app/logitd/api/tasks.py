@@ -77,7 +77,7 @@ def coefficients(model: Model, limit: int | None) -> bytes:
     return msgspec.json.encode(coefficient_table(model, limit))
 
 
-def export(model: Model, report: Report, options: ExportOptions) -> bytes:
+def export(model: Model, report: bytes, options: ExportOptions) -> bytes:
     if options.format == "sql":
         from logitd.exports.sql import export_sql
 
@@ -86,7 +86,7 @@ def export(model: Model, report: Report, options: ExportOptions) -> bytes:
         from logitd.exports.onnx import export_onnx
 
         return export_onnx(model)
-    return export_document(model, report)
+    return export_document(model, Report.model_validate_json(report))
 
 
 def unpack_export(path: Path, limits: Limits) -> Packed:
