@@ -69,7 +69,8 @@ def ok(response, status=200):
 
 def refused(response, status, code):
     """The problem's detail."""
-    assert response.headers["content-type"] == "application/problem+json", response.text
+    kind = "json" if response.url.path.startswith("/v2") else "problem+json"
+    assert response.headers["content-type"] == f"application/{kind}", response.text
     problem = ok(response, status)
     assert (problem["status"], problem["code"]) == (status, code), problem
     return problem["detail"]

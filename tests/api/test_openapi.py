@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from openapi_spec_validator import validate
 
 from tests.api.tables import WAIT, ok
 from tests.support.servers import running_server
@@ -41,6 +42,19 @@ def example_request(path, operation, ids):
         "params": query,
         "json": content.get("application/json", {}).get("example"),
     }
+
+
+def test_the_document_is_valid(http):
+    validate(ok(http.get("/openapi.json")))
+
+
+def test_the_document_gives_generated_clients_no_default_to_send_and_bytes_to_read(http):
+    document = ok(http.get("/openapi.json"))
+    for name in ("TrainBody", "TrainForm", "PredictRequest"):
+        fields = document["components"]["schemas"][name]["properties"]
+        assert [field for field, schema in fields.items() if "default" in schema] == []
+    export = document["paths"]["/models/{ref}/export"]["get"]["responses"]["200"]["content"]
+    assert next(iter(export)) == "application/octet-stream"
 
 
 def test_every_example_runs(own_server):

@@ -1,7 +1,6 @@
 """Jobs as they change, for `Prefer: wait` and event streams. One query serves every follower."""
 
 import asyncio
-import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
@@ -11,7 +10,6 @@ from logitd.schemas.jobs import Job
 from logitd.store import jobs
 from logitd.store.store import Store
 
-_WAIT = re.compile(r'(?:^|[,;])\s*wait\s*=\s*"?(\d+(?:\.\d+)?)', re.IGNORECASE | re.ASCII)
 _PAUSE_SECONDS = 0.002  # Between queries, however busy the jobs are.
 
 
@@ -28,13 +26,9 @@ class JobFeed:
         self._followers: set[_Follower] = set()
         self.changed = asyncio.Event()
 
-    def asked_wait(self, prefer: str | None) -> float | None:
-        """The seconds in a `Prefer` header, cut to the limit."""
-        found = _WAIT.search(prefer or "")
-        return min(float(found[1]), self._store.settings.max_wait_seconds) if found else None
-
     async def wait(self, job: Job, seconds: float) -> Job:
         """The job once it has ended, or as it is when time runs out or the server stops."""
+        seconds = min(seconds, self._store.settings.max_wait_seconds)
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds), aclosing(self.follow(job)) as states:
                 async for state in states:

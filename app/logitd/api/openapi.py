@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field, create_model
 
 from logitd.api.middleware.access import required_scope
-from logitd.api.middleware.problems import PROBLEM_TYPE
+from logitd.api.middleware.problems import problem_type
 from logitd.schemas.bodies import InlineTable
 from logitd.schemas.problems import Problem
 
@@ -73,7 +73,7 @@ def complete(document: Json) -> Json:
             scope = required_scope(method.upper(), path)
             operation["security"] = [{"key": [scope]}] if scope else []
             _name_bodies(operation, schemas)
-            _add_problems(operation["responses"])
+            _add_problems(operation["responses"], problem_type(path))
     return document
 
 
@@ -82,12 +82,18 @@ def _name_bodies(operation: Json, schemas: Json) -> None:
         schema = dict(content["schema"])
         if "title" in schema:
             schemas.update(schema.pop("$defs", {}))
+            schema["properties"] = {k: _unsent(v) for k, v in schema["properties"].items()}
             schemas[schema["title"]] = schema
             content["schema"] = {"$ref": _COMPONENT.format(model=schema["title"])}
 
 
-def _add_problems(responses: Json) -> None:
+def _unsent(field: Json) -> Json:
+    """Generated clients send each `default`, but sending a field is a choice of its own here."""
+    return {"x-default" if key == "default" else key: value for key, value in field.items()}
+
+
+def _add_problems(responses: Json, media_type: str) -> None:
     responses.pop("422", None)
-    content = {PROBLEM_TYPE: {"schema": {"$ref": _COMPONENT.format(model="Problem")}}}
+    content = {media_type: {"schema": {"$ref": _COMPONENT.format(model="Problem")}}}
     responses["4XX"] = {"description": "The request is refused.", "content": content}
     responses["5XX"] = {"description": "The server cannot answer now.", "content": content}

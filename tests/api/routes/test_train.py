@@ -135,8 +135,23 @@ def test_an_idempotency_key_replays_the_first_job(http):
         jobs = [ok(response) for response in pool.map(lambda _: send(), range(4))]
     assert len({job["id"] for job in [*jobs, ok(send())]}) == 1
     assert len(ok(http.get("/models", params={"name": name}))["items"]) == 1
+    headers["Idempotency-Key"] = f'"{headers["Idempotency-Key"]}"'
+    assert ok(send())["id"] == jobs[0]["id"]
     refused(send(seed="1"), 422, "idempotency_mismatch")
     refused(send(CSV + b"1,pro,1,True,no\r\n"), 422, "idempotency_mismatch")
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        (["respond-async", "Wait = 100"], 200),
+        (['note="a, wait=0", wait="100"', "wait=0"], 200),
+        (["respond-async; wait=100"], 202),
+    ],
+)
+def test_the_first_wait_among_all_preferences_counts(http, headers, status):
+    body = {"rows": customers(30), "target": "left", "validation": "none"}
+    ok(http.post("/train", json=body, headers=[("Prefer", each) for each in headers]), status)
 
 
 def test_an_override_reads_a_stored_dataset_again(http):

@@ -1,4 +1,4 @@
-"""Every error leaves as `application/problem+json`."""
+"""Every error leaves as an RFC 9457 problem."""
 
 from fastapi.exceptions import RequestValidationError
 from starlette.requests import Request
@@ -7,8 +7,6 @@ from starlette.responses import JSONResponse, Response
 from logitd.errors import Refusal
 from logitd.schemas.problems import Problem
 from logitd.store.files.folders import NO_ROOM, storage_full
-
-PROBLEM_TYPE = "application/problem+json"
 
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
@@ -31,11 +29,16 @@ def problem_of(error: Exception) -> Problem:
     return Problem.of("internal_error", detail)
 
 
+def problem_type(path: str) -> str:
+    """KServe's client reads no error of any other type than plain JSON."""
+    return "application/json" if path.startswith("/v2") else "application/problem+json"
+
+
 def problem_response(request: Request, problem: Problem) -> Response:
-    body = problem.model_dump(exclude_none=True)
-    if request.scope["path"].startswith("/v2"):
+    body, path = problem.model_dump(exclude_none=True), request.scope["path"]
+    if path.startswith("/v2"):
         body["error"] = problem.detail  # The one member that Open Inference clients read.
-    return JSONResponse(body, problem.status, _HEADERS.get(problem.status), PROBLEM_TYPE)
+    return JSONResponse(body, problem.status, _HEADERS.get(problem.status), problem_type(path))
 
 
 async def handle_error(request: Request, error: Exception) -> Response:

@@ -22,10 +22,12 @@ router = APIRouter(prefix="/models", tags=["Exports"])
 
 _TYPES = {"json": JSON_TYPE, "sql": "text/plain", "onnx": "application/octet-stream"}
 _DOCUMENT = {JSON_TYPE: {"schema": {"type": "object", "description": "A JSON export."}}}
+# Generated clients decode every answer as the first type, and bytes suit all three.
+_EXPORT = openapi.RAW_CONTENT | _DOCUMENT | {_TYPES["sql"]: {"schema": {"type": "string"}}}
 _NAME = openapi.parameter("query", "name", "The name to store it under.", "copy")
 
 
-@router.get("/{ref}/export", responses=openapi.gives(_TYPES["sql"], _TYPES["onnx"]))
+@router.get("/{ref}/export", response_class=Response, responses={200: {"content": _EXPORT}})
 async def export_model(
     service: Serving, ref: Ref, options: Annotated[ExportOptions, Query()]
 ) -> Response:

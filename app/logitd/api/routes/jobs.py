@@ -8,8 +8,9 @@ from starlette.responses import Response, StreamingResponse
 
 from logitd.api import openapi
 from logitd.api.events import LAST_EVENT, job_events
+from logitd.api.requests.headers import Wait
 from logitd.api.responses import SVG_TYPE, loss_picture
-from logitd.api.routes.parameters import PAGE_SIZE, Cursor, NameFilter, PageSize, Prefer
+from logitd.api.routes.parameters import PAGE_SIZE, Cursor, NameFilter, PageSize
 from logitd.api.service import Serving
 from logitd.schemas.base import Page
 from logitd.schemas.curves import LossCurve
@@ -19,14 +20,6 @@ from logitd.store import jobs
 router = APIRouter(prefix="/jobs", tags=["Jobs"])
 
 _EVENTS_TYPE = "text/event-stream"
-_EVENT = {
-    "type": "object",
-    "properties": {
-        "event": {"enum": ["loss", "status"]},
-        "data": {"type": "string", "contentMediaType": "application/json"},
-        "id": {"type": "string"},
-    },
-}
 
 Id = Annotated[str, Path(description="A job's id.")]
 StatusFilter = Annotated[Status | None, Query(description="Only those with this status.")]
@@ -46,10 +39,9 @@ def list_jobs(
 
 
 @router.get("/{id}")
-async def get_job(service: Serving, id: Id, prefer: Prefer = None) -> Job:
+async def get_job(service: Serving, id: Id, seconds: Wait) -> Job:
     """The job, whatever its status."""
     job = await to_thread(jobs.get, service.store, id)
-    seconds = service.jobs.asked_wait(prefer)
     return await service.jobs.wait(job, seconds) if seconds else job
 
 
@@ -57,7 +49,7 @@ async def get_job(service: Serving, id: Id, prefer: Prefer = None) -> Job:
     "/{id}/events",
     response_class=Response,
     responses={
-        200: {"content": {_EVENTS_TYPE: {"itemSchema": _EVENT}}},
+        **openapi.gives(_EVENTS_TYPE),
         204: {"description": "The last event has been seen."},
     },
 )

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Header, Path, Query
+from fastapi import Path, Query
 
 EXAMPLE_NAME = "exam"
 EXAMPLE_ROWS = [
@@ -29,7 +29,3 @@ Ref = Annotated[str, Path(description=REF_MEANING, examples=[EXAMPLE_NAME])]
 PageSize = Annotated[int, Query(ge=1, le=1_000, description="Items in a page.")]
 Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
 NameFilter = Annotated[str | None, Query(description="Only those with this model name.")]
-Prefer = Annotated[
-    str | None,
-    Header(description="`wait=SECONDS` holds the answer until the job ends.", examples=["wait=60"]),
-]

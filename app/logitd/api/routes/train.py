@@ -3,17 +3,17 @@
 import hashlib
 import json
 from asyncio import to_thread
-from typing import Annotated
 
-from fastapi import APIRouter, Header
+from fastapi import APIRouter
 from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
 from logitd.api.middleware.problems import problem_response
+from logitd.api.requests.headers import IdempotencyKey, Wait
 from logitd.api.requests.uploads import Upload, named_dataset, received, source_of
 from logitd.api.responses import JSON_TYPE
-from logitd.api.routes.parameters import EXAMPLE_NAME, EXAMPLE_ROWS, Prefer
+from logitd.api.routes.parameters import EXAMPLE_NAME, EXAMPLE_ROWS
 from logitd.api.service import Service, Serving
 from logitd.errors import Refusal
 from logitd.schemas.bodies import TrainFields
@@ -28,11 +28,6 @@ router = APIRouter(tags=["Train"])
 
 _EXAMPLE = {"name": EXAMPLE_NAME, "target": "passed", "rows": EXAMPLE_ROWS}
 
-IdempotencyKey = Annotated[
-    str | None,
-    Header(max_length=255, description="A repeat of the request with this key gets the same job."),
-]
-
 
 @router.post(
     "/train",
@@ -45,8 +40,8 @@ IdempotencyKey = Annotated[
 async def train(
     request: Request,
     service: Serving,
-    prefer: Prefer = None,
-    idempotency_key: IdempotencyKey = None,
+    seconds: Wait,
+    idempotency_key: IdempotencyKey,
 ) -> Response:
     """Queue a job that fits a model. A job that fails within the wait answers with its problem."""
     if not idempotency_key:  # A replay needs no room.
@@ -54,7 +49,7 @@ async def train(
     async with received(request, TrainFields) as upload:
         job = await _replay_or_submit(service, upload, idempotency_key)
     response = _job_response(job, 202)
-    if (seconds := service.jobs.asked_wait(prefer)) is not None:
+    if seconds is not None:
         job = await service.jobs.wait(job, seconds)
         if job.status in jobs.ENDED and job.error:
             response = problem_response(request, job.error)

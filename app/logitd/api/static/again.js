@@ -1,5 +1,7 @@
 // Training again: an earlier model's choices, put back into the form.
 
+import { defaultOf } from "./openapi.js";
+
 // Training works these out from the other choices, so the earlier values may no longer suit.
 const WORKED_OUT = [
   "alpha",
@@ -24,7 +26,7 @@ export function restoreColumns(columns, { features }) {
 export function restoreParameters(form, fields, { params }) {
   for (const [name, schema] of fields.filter(([name]) => !WORKED_OUT.includes(name))) {
     const [control, value] = [form.elements[name], params[name] ?? null];
-    if (!control || value === null || value === schema.default) continue;
+    if (!control || value === null || value === defaultOf(schema)) continue;
     control.value = typeof value === "string" ? value : JSON.stringify(value);
     control.closest("details")?.setAttribute("open", "");
   }

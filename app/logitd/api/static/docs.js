@@ -3,7 +3,7 @@
 import { curl } from "./curl.js";
 import { fill, h } from "./dom.js";
 import { shown, words } from "./format.js";
-import { choices, nameOf, openapi, resolve, variants } from "./openapi.js";
+import { choices, defaultOf, nameOf, openapi, resolve, variants } from "./openapi.js";
 import { badge, failure, heading, prose, snippet, table } from "./widgets.js";
 
 const joined = (parts, between) =>
@@ -29,7 +29,7 @@ function typeOf(schema) {
 function fieldTable(fields) {
   const meaning = ({ description, schema }) => [
     prose(description ?? schema.description ?? ""),
-    (schema.default ?? null) !== null && [" Default: ", h("code", shown(schema.default))],
+    (defaultOf(schema) ?? null) !== null && [" Default: ", h("code", shown(defaultOf(schema)))],
   ];
   const name = (field) => [
     h("code", field.name),

@@ -16,6 +16,8 @@ export const resolve = (api, schema) => api.components.schemas[nameOf(schema)] ?
 export const variants = (schema) =>
   schema.anyOf?.flatMap(variants) ?? (schema.type === "null" ? [] : [schema]);
 
+export const defaultOf = (schema) => schema["x-default"] ?? schema.default;
+
 export const choices = (schema) => schema.enum ?? ("const" in schema ? [schema.const] : []);
 
 /** The [name, schema] pairs of the form that a route takes. */

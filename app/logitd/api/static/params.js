@@ -1,7 +1,7 @@
 // Form controls made from a parameter's schema. The server reads and checks their text.
 
 import { h } from "./dom.js";
-import { choices, variants } from "./openapi.js";
+import { choices, defaultOf, variants } from "./openapi.js";
 import { field, prose, select, suggestingField } from "./widgets.js";
 
 const EXAMPLES = { array: "[…, …]", object: '{"name": "value"}' };
@@ -11,7 +11,8 @@ export function parameterField([name, schema], columns = []) {
   const options = kinds.flatMap((kind) =>
     kind.type === "boolean" ? ["true", "false"] : choices(kind),
   );
-  const standard = typeof schema.default === "object" ? undefined : schema.default?.toString();
+  const given = defaultOf(schema);
+  const standard = typeof given === "object" ? undefined : given?.toString();
   const help = prose(schema.description ?? "");
   if (kinds.every((kind) => kind.type === "boolean" || choices(kind).length)) {
     // The default is sent as nothing: the server refuses a parameter that it would ignore.
