@@ -94,6 +94,16 @@ SPELLINGS = {
         "1.200|1200|1200.00|1,2|1.2",
     ),
     "units": ({"numeric": True, "unit": "kg"}, ["70 kg", "2.5 kg"], "70 kg|70kg|2.5 kg|70|71 kg"),
+    "genotypes": (
+        {"case_sensitive": True},
+        ["AA", "Aa", "aa", "Aa Bb", "É"],
+        "AA| Aa|aa|aA|Aa  Bb|aa bb|É|é",
+    ),
+    "versions": (
+        {"verbatim": True},
+        ["3.1", "3.10", "250.0", "007.1", "4"],
+        "3.1|3.10|3.100|250|250.0|250.00|007.1|7.1|4.0",
+    ),
     "words": (
         {},
         ["New York", "a1", "ＮＨＫ"],

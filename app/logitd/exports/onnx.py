@@ -104,11 +104,12 @@ class _OnnxWriter:
         spec = feature.spec
         op, row = self._op, self._categorical[spec.name]
         # Gather would be plainer, but ONNX Runtime 1.32 copies only the first text of a row.
-        trimmed, lowered = (
+        trimmed, spaced, lowered = (
             op("Reshape", op("Slice", texts, [row], [row + 1]), [-1]) for texts in self._texts
         )
         unseen = len(feature.shares)
-        found = self._graph.look_up(lowered, _with_other_spaces(positions.texts), unseen)
+        key = spaced if spec.spelling.case_sensitive else lowered
+        found = self._graph.look_up(key, _with_other_spaces(positions.texts), unseen)
         if positions.numbers:
             plain, code = (op("RegexFullMatch", trimmed, pattern=p) for p in (NUMBER, NO_NUMBER))
             is_number = op("And", plain, op("Not", code))
@@ -154,8 +155,8 @@ class _OnnxWriter:
         return absent
 
     @cached_property
-    def _texts(self) -> tuple[str, str]:
-        """[categorical features, n]: the cells trimmed, and single-spaced in lower case."""
+    def _texts(self) -> tuple[str, str, str]:
+        """[categorical features, n]: the cells trimmed, then single-spaced, then in lower case."""
         op = self._op
         # Splitting gives as many columns as the longest text has words, so a full one is added.
         cells = op("Concat", strings(["word " * self._words]), *self._categorical, axis=0)
@@ -169,7 +170,7 @@ class _OnnxWriter:
             given = op("Slice", texts, [1], [np.iinfo(np.int64).max])
             return op("Reshape", given, [len(self._categorical), -1])
 
-        return by_feature(trimmed), by_feature(lowered)
+        return by_feature(trimmed), by_feature(spaced), by_feature(lowered)
 
     def _trimmed(self, texts: str) -> str:
         return self._op("Reshape", self._op("StringSplit", texts, maxsplit=0), [-1])

@@ -95,7 +95,8 @@ class SqlWriter(Steps):
         syntax, cell = self._syntax, column(spec.name)
         text = syntax.trimmed.format(cell)
         spaced = syntax.single_spaced.format(syntax.normalized.format(text))
-        key = f"coalesce({syntax.folded.format(spaced)}, '')"
+        cased = spaced if spec.spelling.case_sensitive else syntax.folded.format(spaced)
+        key = f"coalesce({cased}, '')"
         branches = []
         if markers := self._markers(spec):
             branches.append(f"WHEN {text} IN ({markers}) THEN ''")

@@ -37,7 +37,7 @@ class Positions:
     """Where a cell is among its feature's levels."""
 
     texts: dict[str, int]
-    """By the cell, single-spaced and folded. A missing one is ""."""
+    """By the cell, single-spaced, and folded unless its case counts. A missing one is ""."""
     numbers: dict[float, int]
     """By value. If there are any, a cell that is a number is looked up here alone."""
 
@@ -142,6 +142,7 @@ def _positions(feature: Categorical) -> Positions:
                 yield cell, position
 
     texts, numbers = likely_cells(feature.levels, spelling)
-    by_text = {folded(text): at for text, at in found(sorted(texts.difference(feature.levels)))}
-    by_text |= {folded(level): at for at, level in enumerate(feature.levels)}
+    fold = str if spelling.case_sensitive else folded
+    by_text = {fold(text): at for text, at in found(sorted(texts.difference(feature.levels)))}
+    by_text |= {fold(level): at for at, level in enumerate(feature.levels)}
     return Positions(by_text | {"": feature.missing_position}, dict(found(sorted(numbers))))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.training import fit, positive_probabilities, warning_codes
+from tests.support.training import estimates, fit, positive_probabilities, warning_codes
 from tests.tables.helpers import csv_text, parquet_bytes, profile_of, values, with_target
 
 AGES = list(range(20, 70))
@@ -87,3 +87,15 @@ def test_a_short_counter_is_known_by_its_order(read, name, cells, first, left_ou
     others = [row % 2 for row in range(len(cells))]
     columns = ({} if first else {"b": others}) | {name: list(cells), "c": others, "y": others}
     assert profile_of(read(csv_text(columns)), name).left_out == left_out
+
+
+def test_a_date_gets_terms_only_for_the_units_that_its_cells_state():
+    def calendar_terms(cells):
+        trained = fit({"a": cells * 5, "y": [0, 1, 1, 0, 1] * len(cells)})
+        return trained, [term for term in estimates(trained) if term.startswith("a:")]
+
+    assert calendar_terms(["2024-01", "2024-02"])[1] == ["a:month=Jan", "a:month=Feb"]
+    trained, terms = calendar_terms(["2024 Q1", "2024 Q3", "2025 Q1", "2025 Q3"])
+    assert terms == ["a:quarter=Q1", "a:quarter=Q3"]
+    (feature,) = trained.model.encoder.features
+    assert feature.positions[0][1][:12].tolist() == [0, 0, 0, 2, 2, 2, 1, 1, 1, 2, 2, 2]

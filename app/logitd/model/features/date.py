@@ -27,6 +27,8 @@ NAMES: dict[Unit, list[str]] = {
     "weekday": ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
     "hour": [str(hour) for hour in range(24)],
 }
+# Quarters are held as their first months.
+_FIRST_MONTHS = np.array([0, 0, 0, 3, 3, 3, 6, 6, 6, 9, 9, 9, 12])
 _EPOCH = datetime(1970, 1, 1)
 _EPOCH_WEEKDAY = _EPOCH.weekday()
 
@@ -88,9 +90,13 @@ class Date(Measured, frozen=True, tag="date"):
 
     @classmethod
     def fit(cls, spec: ColumnSpec, parts: Sequence[DateCounts], *_: object) -> Self:
-        cycles = []
-        for unit in NAMES:
+        cycles, period = [], spec.spelling.period
+        # The weekday of a cell such as 2024-01 would be that of the month's first day.
+        units: list[Unit] = ["month"] if period else list(NAMES)
+        for unit in units:
             weights = np.sum([part.weights[unit] for part in parts], axis=0)
+            if period == "quarter":
+                weights = np.bincount(_FIRST_MONTHS, weights)
             seen = np.flatnonzero(weights[:-1])
             # Dates with no time of day all have the same hour, which needs no term.
             if len(seen) > 1:
@@ -114,8 +120,12 @@ class Date(Measured, frozen=True, tag="date"):
             positions[list(cycle.values)] = range(len(cycle.values))
             if self.flagged:  # The was-missing term carries the whole difference.
                 positions[-1] = 0
-            result.append((cycle.unit, positions))
+            quarters = self._is_of_quarters(cycle)
+            result.append((cycle.unit, positions[_FIRST_MONTHS] if quarters else positions))
         return result
+
+    def _is_of_quarters(self, cycle: Cycle) -> bool:
+        return cycle.unit == "month" and self.spec.spelling.period == "quarter"
 
     def years(self, seconds: Any) -> Any:
         return (seconds - self.mean) / YEAR
@@ -125,9 +135,12 @@ class Date(Measured, frozen=True, tag="date"):
         trend = Variable(f"{name} (years)", "trend", self.years(self.low), self.years(self.high))
         variables = [trend, *super().variables()[1:]]
         for cycle in self.cycles:
+            unit: str = cycle.unit
             levels = [NAMES[cycle.unit][value] for value in cycle.values]
+            if self._is_of_quarters(cycle):
+                unit, levels = "quarter", [f"Q{month // 3 + 1}" for month in cycle.values]
             variables.append(
-                Variable(f"{name}:{cycle.unit}", "calendar", levels=levels, shares=cycle.shares)
+                Variable(f"{name}:{unit}", "calendar", levels=levels, shares=cycle.shares)
             )
         return variables
 
