@@ -13,8 +13,8 @@ from logitd.model.features.base import CellReader, Feature, RowWarnings, Variabl
 from logitd.model.stored import require
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
-from logitd.tables.cells.cells import missing_numbers, read_number
-from logitd.tables.cells.columns import numbers
+from logitd.tables.cells.cells import read_number
+from logitd.tables.cells.columns import numbers, numbers_of_cells
 
 
 class Measured(Feature, frozen=True):
@@ -76,25 +76,8 @@ class Measured(Feature, frozen=True):
 
 class Numeric(Measured, frozen=True, tag="numeric"):
     read_array = staticmethod(numbers)
+    read_cells = staticmethod(numbers_of_cells)
     summarize = staticmethod(spread_of)
-
-    @staticmethod
-    def read_cells(cells: Sequence[Any], spelling: CellFormat, column: str) -> Floats:
-        try:
-            if set(map(type, cells)) <= {float, int}:
-                values = np.fromiter(cells, np.float64, len(cells))
-            else:
-                values = np.array([c if type(c) in (float, int) else np.nan for c in cells], float)
-        except OverflowError:
-            values = np.full(len(cells), np.nan)
-        usual = np.isfinite(values)
-        for marker in missing_numbers(spelling.na_values):
-            usual &= values != marker
-        if not usual.all():
-            rows = np.flatnonzero(~usual).tolist()
-            rest = [read_number(cells[row], spelling, column, row + 1) for row in rows]
-            values[rows] = np.array(rest, float)
-        return values
 
     @classmethod
     def fit(cls, spec: ColumnSpec, parts: Sequence[Spread], *_: object) -> Self:

@@ -33,7 +33,9 @@ EXACT_INTEGERS = 2.0**53
 
 PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 # As a level, 007, 12E3 or a card number is a code, and reading it as a number would spoil it.
-CODE = r"0[0-9]+|[0-9]+E[0-9]+|-?[0-9]{16,}"
+# One of digits alone makes levels of its whole column.
+DIGIT_CODE = r"0[0-9]+|[0-9]{16,}"
+CODE = rf"{DIGIT_CODE}|-[0-9]{{16,}}|[0-9]+E[0-9]+"
 _CODE = re.compile(CODE)
 PADDING = "\x00\x1a\ufeff\u200b" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 

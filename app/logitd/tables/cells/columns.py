@@ -5,7 +5,7 @@ one-cell function, which also words any refusal. `first_row` is the number of ro
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +44,23 @@ def numbers(array: pa.Array, cell_format: CellFormat, column: str, first_row: in
     else:
         values = _by_distinct_cell(array, lambda cells: _usual_numbers(cells, cell_format))
         values = _read_the_rest(values, array, read_number, cell_format, column, first_row)
+    return without_markers(values, cell_format.na_values)
+
+
+def numbers_of_cells(cells: Sequence[Any], cell_format: CellFormat, column: str) -> Floats:
+    """The same for Python values, as JSON gives them."""
+    try:
+        if set(map(type, cells)) <= {float, int}:
+            values = np.fromiter(cells, np.float64, len(cells))
+        else:
+            values = np.array([c if type(c) in (float, int) else np.nan for c in cells], float)
+    except OverflowError:
+        values = np.full(len(cells), np.nan)
+    usual = np.isfinite(values)
+    if not usual.all():
+        rows = np.flatnonzero(~usual).tolist()
+        rest = [read_number(cells[row], cell_format, column, row + 1) for row in rows]
+        values[rows] = np.array(rest, float)
     return without_markers(values, cell_format.na_values)
 
 

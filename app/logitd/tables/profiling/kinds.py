@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from logitd.schemas.datasets import CellFormat, ColumnType, DateOrder, DecimalMark, Period
 from logitd.tables.cells.cells import (
+    DIGIT_CODE,
     FALSE_WORDS,
     MISSING_LEVELS,
     MISSING_NUMBERS,
@@ -30,7 +31,7 @@ FEW = 12
 
 _SAMPLE = 32
 _MAX_SHAPES = 2_000
-_CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
+_CODE = re.compile(DIGIT_CODE)
 _DATE_NAME = re.compile(r"^day$|^date |(?<!to )\b(date|datetime|timestamp|dob|at)$")
 _DAY_AND_MONTH = r"^\D*(?P<first>\d\d?)[-/.](?P<next>\d\d?)[-/.]\d\d"
 _SHORT_YEAR = r"^\d\d?(?:[-/.]\d\d?[-/.]|[-/ ]?[A-Za-z]{3,9}[-/ ]?)(?P<year>\d\d)(?:$|[ ,:])"

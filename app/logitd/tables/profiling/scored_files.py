@@ -25,7 +25,7 @@ def file_cell_formats(
     trained: Mapping[str, tuple[ColumnType, CellFormat]],
     options: ReadOptions,
 ) -> dict[str, CellFormat]:
-    """The spellings for a whole file, from its first batch, which has all of these columns.
+    """The cell formats for a whole file, from its first batch, which has all of these columns.
 
     An override comes first, then what the file's cells prove, then the training file's way.
     """
@@ -38,7 +38,7 @@ def file_cell_formats(
     orders = _settled(dates, lambda name: kinds[name].orders, lambda old: old.date_order)
     given = (*_NAN, *map(trimmed, options.na_values or ()))
 
-    def respelt(name: str, old: CellFormat) -> CellFormat:
+    def as_in_file(name: str, old: CellFormat) -> CellFormat:
         changes: dict[str, object] = {"na_values": (*old.na_values, *given)}
         if decimal := options.decimal or decimals.get(name):
             changes |= {"decimal": decimal, "thousands": "," if decimal == "." else "."}
@@ -48,7 +48,7 @@ def file_cell_formats(
             changes["numeric"] = True
         return old.model_copy(update=changes)
 
-    return {name: respelt(name, old) for name, (_, old) in trained.items()}
+    return {name: as_in_file(name, old) for name, (_, old) in trained.items()}
 
 
 def _may_differ(cells: pa.Array, trained: CellFormat) -> bool:
