@@ -21,7 +21,9 @@ from benchmarks.harness import duration, machine, median_seconds, peak_bytes, pr
 from benchmarks.peers import Fit, peers
 from benchmarks.workloads import HARD_WORKLOADS, WORKLOADS, Workload
 from logitd.core.design.blocks import Block, LocalBlocks
-from logitd.core.problem import Controls, Problem
+from logitd.core.families import family_for
+from logitd.core.penalties.elastic_net import ElasticNet
+from logitd.core.problem import Controls, FitProblem
 from logitd.core.solve import solve
 from logitd.core.threads import thread_count
 
@@ -33,7 +35,8 @@ THREADS = ThreadpoolController()
 
 def fit(workload: Workload, tol: float | None = None) -> np.ndarray:
     blocks = LocalBlocks([Block(workload.matrix, workload.labels)])
-    problem = Problem(blocks, workload.classes, workload.alpha, float(workload.l1))
+    penalty = ElasticNet(workload.alpha, float(workload.l1))
+    problem = FitProblem(blocks, family_for(workload.classes), penalty)
     return solve(problem, Controls(tol=tol)).theta
 
 

@@ -8,14 +8,16 @@ from benchmarks.harness import machine, median_seconds, print_table
 from logitd.core.curve import Curve
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.matrix import Matrix
-from logitd.core.problem import Controls, Problem
+from logitd.core.families import family_for
+from logitd.core.penalties.elastic_net import ElasticNet
+from logitd.core.problem import Controls, FitProblem
 from logitd.core.solve import solve
 from logitd.core.solvers.first_order.rules import RULES
 
 ROWS, COLUMNS, UPDATES = 10_000, 20, 20_000
 
 
-def run(problem: Problem, solver: str, schedule: str) -> None:
+def run(problem: FitProblem, solver: str, schedule: str) -> None:
     controls = Controls(solver, UPDATES, tol=0.0, learning_rate=0.01, schedule=schedule)
     solution = solve(problem, controls, curve=Curve())
     assert solution.iterations == UPDATES
@@ -26,7 +28,9 @@ def main() -> None:
     x = rng.normal(size=(ROWS, COLUMNS))
     y = (rng.logistic(size=ROWS) < x @ rng.normal(size=COLUMNS)).astype(int)
     blocks = LocalBlocks([Block(Matrix.of(x), y)])
-    problem = Problem(blocks, 2, alpha=1 / ROWS, standardized=np.ones(COLUMNS, bool))
+    problem = FitProblem(
+        blocks, family_for(2), ElasticNet(1 / ROWS), standardized=np.ones(COLUMNS, bool)
+    )
 
     rows, schedules = [], ("constant", "cosine", "cosine_svrg")
     for solver in (solver for solver in RULES if solver != "gd"):

@@ -3,21 +3,10 @@
 import math
 import threading
 import time
-from dataclasses import asdict, dataclass
 
 from logitd.schemas.curves import LossCurve, LossPoint, Trial
 
 MAX_POINTS = 500
-
-
-@dataclass(frozen=True, slots=True)
-class _Point:
-    iteration: int
-    seconds: float
-    loss: float
-    gradient_norm: float | None
-    batch_loss: float | None
-    validation_loss: float | None
 
 
 class Curve:
@@ -29,8 +18,8 @@ class Curve:
     def __init__(self, capacity: int = MAX_POINTS) -> None:
         self._capacity = capacity
         self._lock = threading.Lock()
-        self._kept: list[_Point] = []
-        self._latest: _Point | None = None
+        self._kept: list[LossPoint] = []
+        self._latest: LossPoint | None = None
         self._trials: list[Trial] = []
         self._appended = 0
         self._stride = 1
@@ -53,13 +42,13 @@ class Curve:
                 self._started = now
             elif self._latest.iteration != iteration:
                 self._keep(self._latest)
-            self._latest = _Point(
-                iteration,
-                now - self._started,
-                float(loss),
-                _finite(gradient_norm),
-                _finite(batch_loss),
-                _finite(validation_loss),
+            self._latest = LossPoint(
+                iteration=iteration,
+                seconds=now - self._started,
+                loss=loss,
+                gradient_norm=_finite(gradient_norm),
+                batch_loss=_finite(batch_loss),
+                validation_loss=_finite(validation_loss),
             )
 
     def add_trial(self, learning_rate: float, diverged: bool, curve: "Curve") -> None:
@@ -71,9 +60,9 @@ class Curve:
         with self._lock:
             points = [*self._kept, self._latest] if self._latest else []
             trials = list(self._trials)
-        return LossCurve(items=[LossPoint(**asdict(point)) for point in points], trials=trials)
+        return LossCurve(items=points, trials=trials)
 
-    def _keep(self, point: _Point) -> None:
+    def _keep(self, point: LossPoint) -> None:
         if self._appended % self._stride == 0:
             self._kept.append(point)
         self._appended += 1

@@ -5,75 +5,82 @@ from dataclasses import replace
 
 import numpy as np
 
-from logitd.core.arrays import Floats
 from logitd.core.curve import Curve
+from logitd.core.objective.hessian import Hessians
 from logitd.core.objective.objective import Objective
-from logitd.core.problem import Controls, Problem, Run, Solution
-from logitd.core.solve import minimize, solution_of
-from logitd.core.solvers.exact.costs import Costs
-from logitd.core.solvers.exact.descent import Progress, approach
+from logitd.core.problem import Controls, FitProblem, Point, Solution
+from logitd.core.solvers.exact.costs import hessian_cost
+from logitd.core.solvers.exact.descent import Iterations, Method, approach
 from logitd.core.solvers.exact.lbfgs import Lbfgs
 from logitd.core.solvers.exact.newton import QuasiNewton
-from logitd.core.solvers.exact.solver import MAX_ITER
+from logitd.core.solvers.exact.solver import iterations_for, solve_from
 
 STEPS_PER_DECADE = 3
 # Fits on a path are only compared, and their held-out losses differ by more than this leaves.
 PATH_GAP = 1e-5
-L1_PATH_TOL = 1e-3
+PROXIMAL_PATH_TOL = 1e-3
 # In passes. A path spreads the cost of a Hessian over many fits.
 DEAR_HESSIAN = 60.0
 
 
-def alpha_grid(problem: Problem) -> list[float]:
+def alpha_grid(problem: FitProblem) -> list[float]:
     """From a strength that leaves next to no model, to one that hardly matters."""
-    objective = Objective.of(replace(problem, alpha=1.0))
-    unit, default = objective.unit[1:], 1 / max(objective.weight, problem.blocks.rows)
+    objective = Objective.of(problem.with_alpha(1.0))
+    penalty, default = objective.penalty, 1 / max(objective.weight, problem.blocks.rows)
+    unit, l1 = penalty.unit[1:], np.abs(penalty.slopes).min(axis=0)[1:]
     # The curvature that the penalty competes with.
-    variances = objective.survey.variance / np.square(unit)
+    variances = objective.stats.variance / np.square(unit)
     typical = float(np.median(variances[variances > 0])) if variances.any() else 1.0
     strongest = float(variances.max(initial=0.0)) or 1.0
     weakest = default / 100 * min(1.0, max(typical * problem.blocks.rows, 1e-12))
-    if problem.l1_ratio > 0:
+    if l1.any():  # From the weakest that holds every coefficient at zero.
         gradient = objective.evaluate(objective.base_rates()).gradient[:, 1:]
-        pull = float((np.abs(gradient) / unit).max(initial=0.0))
-        strongest = pull / max(problem.l1_ratio, 1e-3) or 1.0
+        strongest = float((np.abs(gradient) / np.maximum(l1, 1e-3 * unit)).max()) or 1.0
         weakest = max(strongest * 1e-4, default / 10)
     weakest = min(weakest, strongest / 10)
     steps = min(round(STEPS_PER_DECADE * np.log10(strongest / weakest)), 30)
     return [float(alpha) for alpha in np.geomspace(strongest, weakest, steps + 1)]
 
 
-def solve_path(problem: Problem, alphas: Sequence[float], controls: Controls) -> Iterator[Solution]:
+def solve_path(
+    problem: FitProblem, alphas: Sequence[float], controls: Controls
+) -> Iterator[Solution]:
     """The alphas are positive, and evenly spaced in their logarithm. Each fit is made on demand.
 
     With no `tol` the fits are close enough to compare, but are not proved to have converged.
     """
-    objective = Objective.of(replace(problem, alpha=alphas[0]))
-    thetas: list[Floats] = []
-    for alpha in alphas:
-        objective = objective.with_alpha(alpha)
-        if controls.tol is None and not objective.has_l1:
-            run = _follow(objective, thetas)
-            solution, theta = solution_of(objective, run), run.theta
-        else:
-            start = objective.basis.to_user(thetas[-1]) if thetas else None
-            loose = replace(controls, tol=L1_PATH_TOL) if controls.tol is None else controls
-            solution = minimize(objective, loose, start, Curve())
-            theta = objective.basis.from_user(solution.theta)
-        thetas = [*thetas[-1:], theta]
+    objective, hessians = Objective.of(problem.with_alpha(alphas[0])), Hessians()
+    rough = controls.tol is None and objective.penalty.is_smooth
+    controls = replace(controls, tol=PROXIMAL_PATH_TOL) if controls.tol is None else controls
+    last, earlier = objective.evaluate(objective.base_rates()), None
+    for index, alpha in enumerate(alphas):
+        objective = replace(objective, penalty=replace(objective.penalty, alpha=alpha))
+        start = objective.point(last.theta, last.loss, last.loss_gradient)
+        iterations = iterations_for(controls, Curve())
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            if rough:
+                solution = _follow(objective, start, earlier, hessians, iterations)
+            else:
+                solution = solve_from(objective, controls, start, hessians, iterations)
+        last, earlier = solution.point, last if index else None
         yield solution
 
 
-def _follow(objective: Objective, thetas: list[Floats]) -> Run:
-    """From the last one or two fits to the next."""
-    point = objective.evaluate(thetas[-1] if thetas else objective.base_rates())
-    cost = Costs.of(objective).hessian
-    stepper = QuasiNewton(objective, cost / 3) if cost < DEAR_HESSIAN else Lbfgs(objective)
-    progress = Progress(Curve(), MAX_ITER["auto"])
-    with np.errstate(over="ignore", invalid="ignore"):
-        # A Newton step follows the path's tangent by itself; L-BFGS has to be shown it.
-        if cost >= DEAR_HESSIAN and len(thetas) == 2:
-            ahead = objective.evaluate(2 * thetas[1] - thetas[0])
+def _follow(
+    objective: Objective,
+    point: Point,
+    earlier: Point | None,
+    hessians: Hessians,
+    iterations: Iterations,
+) -> Solution:
+    """From the last fit, and the one before that, to the next."""
+    method: Method
+    if (cost := hessian_cost(objective)) < DEAR_HESSIAN:
+        method = QuasiNewton(objective, hessians, cost / 3)
+    else:
+        method = Lbfgs(objective, hessians)
+        if earlier:  # A Newton step follows the path's tangent by itself; L-BFGS has to be shown.
+            ahead = objective.evaluate(2 * point.theta - earlier.theta)
             point = ahead if ahead.value < point.value else point
-        theta = approach(objective, stepper, point, PATH_GAP, progress).theta
-    return Run(stepper.name, theta, False, "unproved", progress.iterations, progress.max_iter, 0.0)
+    point = approach(objective, method, point, PATH_GAP, iterations)
+    return iterations.finish(objective, point, method.name, "unproved")

@@ -1,29 +1,25 @@
-"""What a solve is given and what it returns, all in the user's units.
+"""What a solve is given and what it returns."""
 
-Every solver minimizes, with b the coefficients without the intercept:
-
-    weighted mean log loss + alpha * (l1_ratio * |b|_1 + (1 - l1_ratio) / 2 * |b|_2^2)
-
-Two classes have one row of coefficients, the positive class's. More have one row each.
-"""
-
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from logitd.core.arrays import Flags, Floats
 from logitd.core.design.blocks import Blocks
+from logitd.core.families.family import Family
+from logitd.core.penalties.elastic_net import ElasticNet
+from logitd.core.penalties.penalty import Penalty
 
 
 @dataclass(frozen=True)
-class Problem:
+class FitProblem:
     blocks: Blocks
-    classes: int
-    alpha: float = 0.0
-    l1_ratio: float = 0.0
+    family: Family
+    penalty: Penalty = field(default=ElasticNet(0.0))
     fit_intercept: bool = True
-    standardized: Flags | None = None
+    standardized: Flags | bool = False
     """[p]: the columns that the penalty sees divided by their weighted population deviation."""
-    reference_class: int = 0
-    """Of three or more classes, the one whose row is zero in an unpenalized fit."""
+
+    def with_alpha(self, alpha: float) -> "FitProblem":
+        return replace(self, penalty=replace(self.penalty, alpha=alpha))
 
 
 @dataclass(frozen=True)
@@ -59,33 +55,30 @@ class Separation:
 
 
 @dataclass(frozen=True)
-class Run:
-    """What a solver returns. `theta` is in the objective's coordinates."""
+class Point:
+    """The objective at a theta, in the objective's own coordinates."""
 
-    solver: str
     theta: Floats
-    converged: bool
-    stop_reason: str
-    iterations: int
-    max_iter: int
-    tol: float
-    separation: Separation | None = None
-    learning_rate: float | None = None
-    schedule: str | None = None
+    value: float
+    gradient: Floats
+    """Of the loss and the penalty's quadratic part; 0 where theta is not free."""
+    gradient_norm: float
+    """The largest entry of the smallest subgradient, on standardized columns."""
+    loss: float
+    """The weighted mean log loss alone."""
+    loss_gradient: Floats
 
 
 @dataclass(frozen=True)
 class Solution:
     theta: Floats
-    """[k, 1 + p]: each row is an intercept, then the coefficients."""
+    """[k, 1 + p], in the user's units: each row is an intercept, then the coefficients."""
+    point: Point
     solver: str
     """The solver that ran, which is never `auto`."""
     converged: bool
     stop_reason: str
     iterations: int
-    objective: float
-    gradient_norm: float
-    """The largest entry of the objective's smallest subgradient, on standardized columns."""
     log_likelihood: float
     """Summed over rows, with their weights as given."""
     max_iter: int
@@ -97,6 +90,14 @@ class Solution:
     dropped: tuple[int, ...] = ()
     """The columns of those groups that were held at zero."""
     separation: Separation | None = None
+
+    @property
+    def objective(self) -> float:
+        return self.point.value
+
+    @property
+    def gradient_norm(self) -> float:
+        return self.point.gradient_norm
 
     @property
     def intercept(self) -> Floats:

@@ -6,7 +6,9 @@ from scipy.special import log_softmax
 
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.matrix import Matrix
-from logitd.core.problem import Controls, Problem
+from logitd.core.families import family_for
+from logitd.core.penalties.elastic_net import ElasticNet
+from logitd.core.problem import Controls, FitProblem
 from logitd.core.solve import solve
 
 EXACT = ["auto", "newton", "lbfgs"]
@@ -19,10 +21,11 @@ def as_matrix(x):
     return Matrix.of(x[:, None] if x.ndim == 1 else x)
 
 
-def problem(x, y, alpha=0.0, weights=None, offset=None, classes=None, **options):
+def problem(x, y, alpha=0.0, weights=None, offset=None, l1_ratio=0.0, reference_class=0, **options):
     y = np.asarray(y, int)
     blocks = LocalBlocks([Block(as_matrix(x), y, weights, offset)])
-    return Problem(blocks, classes or max(int(y.max()) + 1, 2), alpha, **options)
+    family = family_for(max(int(y.max()) + 1, 2), reference_class)
+    return FitProblem(blocks, family, **{"penalty": ElasticNet(alpha, l1_ratio)} | options)
 
 
 def fit(x, y, alpha=0.0, solver="auto", tol=None, max_iter=None, **options):

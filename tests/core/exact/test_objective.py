@@ -2,11 +2,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from logitd.core.objective.hessian import Explicit, hessian
-from logitd.core.objective.losses import loss_for
+from logitd.core.families import family_for
+from logitd.core.objective.hessian import DenseHessian, Hessians
 from logitd.core.objective.objective import Objective
-from logitd.core.objective.products import Implicit
-from logitd.core.solvers.exact.preconditioners import Arrow, ArrowShape, Diagonal
+from logitd.core.objective.products import HessianOperator
+from logitd.core.solvers.exact.preconditioners import (
+    DiagonalPreconditioner,
+    SchurPartition,
+    SchurPreconditioner,
+)
 from tests.core.exact.problems import labels_for, mixed_matrix, probabilities, problem
 
 STEP = 1e-6
@@ -40,22 +44,24 @@ def test_derivatives_match_finite_differences(classes, shape):
     assert slope == pytest.approx((ahead.value - behind.value) / (2 * STEP), rel=1e-6)
 
     change = (ahead.gradient - behind.gradient) / (2 * STEP)
-    by_matrix = hessian(objective, theta) @ direction.ravel()
-    assert_allclose(by_matrix, (change - objective.l2 * direction).ravel(), atol=1e-7)
-    diagonal = Diagonal.at(objective, theta)
-    implicit = Implicit(objective, theta, diagonal, diagonal.solve, 0.1)
+    by_matrix = Hessians().at(objective, theta) @ direction.ravel()
+    assert_allclose(by_matrix, (change - objective.penalty.diagonal * direction).ravel(), atol=1e-7)
+    diagonal = DiagonalPreconditioner.at(objective, theta)
+    operator = HessianOperator(objective, theta, diagonal.diagonal, diagonal.solve, 0.1)
     for _ in range(2):  # The second product uses what the first remembered.
-        assert_allclose(implicit.times(direction), change, atol=1e-7)
+        assert_allclose(operator.times(direction), change, atol=1e-7)
 
 
-def test_the_arrow_is_exact_for_numbers_and_coded_features():
+def test_the_schur_preconditioner_is_exact_for_numbers_and_coded_features():
     _, _, _, (matrix, y, weights, offset) = weighted_case(2, levels=(4, 30, 3))
     matrix = matrix.select(np.arange(40))
     objective = Objective.of(problem(matrix, y, 0.1, weights, offset))
     theta, vector = np.random.default_rng(0).normal(size=(2, 1, 41)) * objective.free
-    arrow = Arrow.build(objective, theta, ArrowShape.of(objective.survey), shared=False)
-    exact = Explicit(objective, hessian(objective, theta)).solve(vector, objective.free)
-    assert_allclose(arrow.solve(vector, objective.free), exact, rtol=1e-6)
+    schur = SchurPreconditioner.build(
+        objective, theta, SchurPartition.of(objective.stats), shared=False
+    )
+    exact = DenseHessian(objective, Hessians().at(objective, theta)).solve(vector, objective.free)
+    assert_allclose(schur.solve(vector, objective.free), exact, rtol=1e-6)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -63,7 +69,7 @@ def test_losses_are_exact_at_extreme_scores(classes):
     scores = np.zeros((1 if classes == 2 else classes, 4))
     scores[-1] = [1e6, -1e6, 50, 1e300]
     labels = np.full(4, classes - 1)
-    losses, residuals = loss_for(classes).losses_and_residuals(scores, labels)
+    losses, residuals = family_for(classes).losses_and_residuals(scores, labels)
     others = classes - 1
     assert_allclose(losses, [0, 1e6 + np.log(others), others * np.exp(-50), 0], atol=1e-300)
     assert_allclose(residuals[-1], [0, -1, -others * np.exp(-50), 0], atol=1e-300)

@@ -6,8 +6,9 @@ from scipy import sparse
 from logitd.core.curve import Curve
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.matrix import Matrix
-from logitd.core.objective.losses import loss_for
-from logitd.core.problem import Controls, Problem
+from logitd.core.families import family_for
+from logitd.core.penalties.elastic_net import ElasticNet
+from logitd.core.problem import Controls, FitProblem
 from logitd.core.solve import solve
 from logitd.core.solvers.first_order.rules import RULES
 
@@ -27,15 +28,15 @@ def quick(solver):
     }
 
 
-def problem_of(x, y, weights=None, offset=None, **fields):
+def problem_of(x, y, weights=None, offset=None, alpha=None, l1_ratio=0.0, **fields):
     """Dense columns are standardized, and alpha is 1 / rows, as in training."""
     matrix = x if isinstance(x, Matrix) else Matrix.of(np.array(x, float).reshape(len(y), -1))
     defaults = {
-        "alpha": 1 / len(y),
+        "penalty": ElasticNet(1 / len(y) if alpha is None else alpha, l1_ratio),
         "standardized": np.arange(matrix.width) < matrix.dense.shape[1],
     }
     blocks = LocalBlocks([Block(matrix, np.asarray(y, int), weights, offset)])
-    return Problem(blocks, int(max(y)) + 1, **defaults | fields)
+    return FitProblem(blocks, family_for(int(max(y)) + 1), **defaults | fields)
 
 
 def fit(problem, start=None, **controls):
@@ -46,7 +47,7 @@ def fit(problem, start=None, **controls):
 
 def probabilities(problem, solution):
     rows = problem.blocks.take(np.arange(problem.blocks.rows))
-    return loss_for(problem.classes).probabilities(rows.scores(solution.theta))
+    return problem.family.probabilities(rows.scores(solution.theta))
 
 
 def draw_labels(scores, rng):

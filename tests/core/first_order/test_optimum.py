@@ -145,7 +145,7 @@ def test_a_constant_column_is_left_alone_beside_a_tiny_useful_one():
 @pytest.mark.parametrize("solver", BATCH_SOLVERS)
 def test_the_classic_demo(solver):
     x, y = unit_square()
-    problem = problem_of(x, y, alpha=0.0, fit_intercept=False, standardized=None)
+    problem = problem_of(x, y, alpha=0.0, fit_intercept=False, standardized=False)
     rate = 0.1 if solver == "sgd" else 0.05
     controls = {"learning_rate": rate, "max_iter": 4000, "stop_loss": 0.1, "standardize": False}
     solution, curve = fit(problem, [[0, 1, -3]], solver=solver, **controls)

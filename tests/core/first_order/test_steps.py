@@ -22,7 +22,7 @@ RUNS = [
 
 @pytest.mark.parametrize(("table", "run"), RUNS)
 def test_every_step_is_pytorchs(table, run):
-    problem = problem_of(RECORDED["x"], table["y"], alpha=RECORDED["alpha"], standardized=None)
+    problem = problem_of(RECORDED["x"], table["y"], alpha=RECORDED["alpha"], standardized=False)
     controls = RECORDED["controls"] | run["controls"]
     solution, curve = fit(problem, table["start"], standardize=False, tol=0, **controls)
 
@@ -39,7 +39,7 @@ def test_every_solver_has_recorded_steps():
 
 def test_a_long_cosine_run_is_the_textbook_rule_to_its_end():
     x, y = np.array(RECORDED["x"]), np.array(RECORDED["tables"][0]["y"])
-    problem = problem_of(x, y, alpha=0.1, fit_intercept=False, standardized=None)
+    problem = problem_of(x, y, alpha=0.1, fit_intercept=False, standardized=False)
     controls = {"learning_rate": 0.1, "schedule": "cosine", "max_iter": 2000, "batch_size": 2}
     solution, _ = fit(problem, solver="sgd", standardize=False, tol=0, **controls)
     weights = np.zeros(x.shape[1])
@@ -53,7 +53,7 @@ def test_standardized_steps_are_raw_steps_on_standardized_columns():
     x, y = np.array(RECORDED["x"]) * [1e3, 1e-3] + [5e3, 0], RECORDED["tables"][0]["y"]
     controls = {"solver": "adam", "learning_rate": 0.1, "max_iter": 5, "batch_size": 4}
     inside, _ = fit(problem_of(x, y), **controls)
-    by_hand = problem_of((x - x.mean(axis=0)) / x.std(axis=0), y, standardized=None)
+    by_hand = problem_of((x - x.mean(axis=0)) / x.std(axis=0), y, standardized=False)
     outside, _ = fit(by_hand, standardize=False, **controls)
     np.testing.assert_allclose(inside.coefficients * x.std(axis=0), outside.coefficients)
 

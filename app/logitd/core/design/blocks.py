@@ -30,7 +30,7 @@ class Block:
     """Class indices. Of two classes, 1 is the positive one."""
     weights: Floats | None = None
     offset: Floats | None = None
-    """Added to the log-odds. Two classes only."""
+    """Added to the first score."""
     memo: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
     """Where one pass may leave values for the next, which must be able to do without them."""
 
@@ -68,7 +68,7 @@ class Block:
     def scores(self, theta: Floats) -> Floats:
         scores = self.moves(theta)
         if self.offset is not None:
-            scores += self.offset
+            scores[0] += self.offset
         return scores
 
     def weighted(self, values: Floats) -> Floats:
@@ -96,10 +96,12 @@ class LocalBlocks:
     """Blocks in this process's memory, or mapped into it, worked on by its threads."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
-        self._blocks = blocks
-        self._starts = [0, *accumulate(block.rows for block in blocks)]
+        self._blocks = tuple(blocks)
+        self._starts = (0, *accumulate(block.rows for block in blocks))
         fewest = min(max(self.rows // 16, FEWEST_SLICE_ROWS.start), FEWEST_SLICE_ROWS.stop)
-        self._slices = [piece for block in blocks if block.rows for piece in _slices(block, fewest)]
+        self._slices = tuple(
+            one for block in blocks if block.rows for one in _slices(block, fewest)
+        )
 
     @property
     def rows(self) -> int:

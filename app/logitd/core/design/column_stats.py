@@ -1,14 +1,15 @@
 """The first pass over the data: class totals, column moments, and a safe basis to work in."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from logitd.core.arrays import Flags, Floats, Integers
+from logitd.core.arrays import Flags, Floats, Integers, read_only
 from logitd.core.design.blocks import Block, Blocks, Largest
 from logitd.core.design.matrix import Matrix
-from logitd.core.design.views import Changed
-from logitd.core.problem import Problem
+from logitd.core.design.views import Transformed
+from logitd.core.problem import FitProblem
 
 # A column whose variance is a smaller share of its mean square loses too many digits in X'X.
 LEAST_VARIANCE_SHARE = 1e-4
@@ -25,6 +26,10 @@ class Basis:
     shift: Floats
     scale: Floats
 
+    def __post_init__(self) -> None:
+        read_only(self.shift)
+        read_only(self.scale)
+
     def __call__(self, block: Block) -> Block:
         d = block.matrix.dense.shape[1]
         dense = block.matrix.dense - self.shift[:d]
@@ -34,7 +39,8 @@ class Basis:
         return replace(block, matrix=replace(block.matrix, dense=dense))
 
     def apply(self, blocks: Blocks) -> Blocks:
-        return Changed(blocks, self) if self.shift.any() or (self.scale != 1).any() else blocks
+        changes = self.shift.any() or (self.scale != 1).any()
+        return Transformed(blocks, self) if changes else blocks
 
     def to_user(self, theta: Floats) -> Floats:
         result: Floats = theta / np.append(1.0, self.scale)
@@ -48,7 +54,7 @@ class Basis:
 
 
 @dataclass(frozen=True)
-class Survey:
+class ColumnStats:
     """Moments are weighted, and of the columns in `basis`."""
 
     basis: Basis
@@ -63,6 +69,15 @@ class Survey:
     has_offset: bool
     has_weights: bool
 
+    def __post_init__(self) -> None:
+        for array in (self.class_weights, self.mean, self.variance):
+            read_only(array)
+
+    @cached_property
+    def deviation(self) -> Floats:
+        """1 for a constant column."""
+        return read_only(np.where(self.variance > 0, np.sqrt(self.variance), 1.0))
+
     @property
     def mean_square(self) -> Floats:
         return self.variance + np.square(self.mean)
@@ -71,7 +86,7 @@ class Survey:
     def dense_width(self) -> int:
         return int(self.layout.dense.shape[1])
 
-    def select(self, columns: Integers, row_entries: float) -> "Survey":
+    def select(self, columns: Integers, row_entries: float) -> "ColumnStats":
         """Of these columns, once they are in the basis."""
         return replace(
             self,
@@ -83,17 +98,17 @@ class Survey:
         )
 
 
-def survey(problem: Problem) -> Survey:
+def column_stats(problem: FitProblem) -> ColumnStats:
     """One pass, or three if a column is far from zero or of an extreme size."""
-    blocks, classes = problem.blocks, problem.classes
+    blocks, classes = problem.blocks, problem.family.classes
     plain = _measure(blocks, classes, None)
-    awkward = _awkward(plain, _least_shares(problem, plain.dense_width))
-    if not awkward.any():
+    badly_scaled = _badly_scaled(problem, plain)
+    if not badly_scaled.any():
         return plain
-    negated_low, high = blocks.sum(_ranges, np.flatnonzero(awkward)).value
+    negated_low, high = blocks.sum(_ranges, np.flatnonzero(badly_scaled)).value
     low = -negated_low
     shift, scale = np.zeros_like(plain.mean), np.ones_like(plain.mean)
-    columns = np.flatnonzero(awkward)
+    columns = np.flatnonzero(badly_scaled)
     mean = np.nan_to_num(plain.mean[columns]).clip(low, high)
     # One huge cell drags the mean away from all the others, so only distant columns are moved.
     distant = high / 2 - low / 2 < np.minimum(np.abs(low), np.abs(high))
@@ -114,29 +129,25 @@ def survey(problem: Problem) -> Survey:
     )
 
 
-def _least_shares(problem: Problem, width: int) -> Floats | float:
-    if problem.standardized is None or problem.alpha == 0 or problem.l1_ratio > 0:
-        return LEAST_VARIANCE_SHARE
-    share = min(max(LEAST_RIDGE_SHARE, ROUNDING / problem.alpha), LEAST_VARIANCE_SHARE)
-    return np.where(problem.standardized[:width], share, LEAST_VARIANCE_SHARE)
-
-
-def _awkward(found: Survey, least_share: Floats | float) -> Flags:
-    d = found.dense_width
-    with np.errstate(over="ignore", invalid="ignore"):
-        squares = found.mean_square[:d]
+def _badly_scaled(problem: FitProblem, stats: ColumnStats) -> Flags:
+    """Of the dense columns."""
+    d, penalty = stats.dense_width, replace(problem.penalty, unit=np.ones(1 + len(stats.mean)))
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        ridge = penalty.diagonal[1:] * problem.standardized * penalty.is_smooth
+        least_share = (ROUNDING / ridge[:d]).clip(LEAST_RIDGE_SHARE, LEAST_VARIANCE_SHARE)
+        squares = stats.mean_square[:d]
         safe = (squares > SAFE_SQUARES[0]) & (squares < SAFE_SQUARES[1])
-        return ~(safe & (found.variance[:d] > least_share * squares))
+        return np.asarray(~(safe & (stats.variance[:d] > least_share * squares)))
 
 
-def _measure(blocks: Blocks, classes: int, basis: Basis | None) -> Survey:
+def _measure(blocks: Blocks, classes: int, basis: Basis | None) -> ColumnStats:
     seen = blocks if basis is None else basis.apply(blocks)
     class_weights, sums, squares, entries, first = seen.sum(_moments, classes)
     with np.errstate(over="ignore", invalid="ignore"):
         mean, mean_square = sums / class_weights.sum(), squares / class_weights.sum()
         variance = mean_square - np.square(mean)
         variance[variance < ROUNDING * mean_square] = 0.0
-    return Survey(
+    return ColumnStats(
         basis or Basis(np.zeros_like(mean), np.ones_like(mean)),
         class_weights,
         mean,

@@ -17,7 +17,7 @@ import numpy as np
 from scipy import sparse
 
 from logitd.core.arrays import Csr, Floats, Integers, sparse_view
-from logitd.core.design.joint import joint
+from logitd.core.design.merged_codes import merge_codes
 
 ROWS_PER_BIN = 4
 MOST_BINS = 4000
@@ -109,7 +109,7 @@ class CodedColumns:
 
     def gram(self, weights: Floats) -> Floats:
         # Each pair of features takes a count of the rows, and merging leaves far fewer pairs.
-        codes, sizes, columns = joint(self.codes, self.levels, math.isqrt(len(weights)))
+        codes, sizes, columns = merge_codes(self.codes, self.levels, math.isqrt(len(weights)))
         if len(sizes) > 0.7 * len(self.levels) or sum(sizes) > MOST_PAIRED_BINS:
             return self.cross(weights, self)
         merged = CodedColumns(np.array(codes), sizes)
@@ -148,7 +148,8 @@ class CodedColumns:
     def _factors(self) -> list["SparseColumns"]:
         if self._kept:
             return self._kept
-        found = joint(self.codes, self.levels, min(self.codes.shape[1] // ROWS_PER_BIN, MOST_BINS))
+        most_bins = min(self.codes.shape[1] // ROWS_PER_BIN, MOST_BINS)
+        found = merge_codes(self.codes, self.levels, most_bins)
         factors = [SparseColumns(found.bins()), SparseColumns(found.columns)]
         if self.codes.flags.writeable:  # Else they are mapped from a file, for want of memory.
             self._kept[:] = factors

@@ -16,10 +16,10 @@ from scipy.special import ndtr, ndtri, xlogy
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.matrix import Matrix
+from logitd.core.families.family import Family
 from logitd.core.objective.hessian import block_hessian
-from logitd.core.objective.losses import loss_for
 from logitd.core.objective.objective import Objective
-from logitd.core.problem import Problem
+from logitd.core.problem import FitProblem
 from logitd.core.solve import solve
 
 Z_95 = float(ndtri(0.975))
@@ -50,7 +50,7 @@ def covariance_root(objective: Objective, theta: Floats, separated: bool) -> Flo
     does not touch the estimates that have a finite optimum, which do not move along them.
     """
     free = np.flatnonzero(objective.free)
-    information = objective.blocks.sum(block_hessian, objective.loss, theta)[np.ix_(free, free)]
+    information = objective.blocks.sum(block_hessian, objective.family, theta)[np.ix_(free, free)]
     size = np.sqrt(information.diagonal().clip(min=1e-100))
     information /= np.outer(size, size)
     np.fill_diagonal(information, 1 + separated * SEPARATED_RIDGE)
@@ -67,8 +67,8 @@ def sandwich(root: Floats, spread: Floats) -> Floats:
 
 
 def row_spread(objective: Objective, theta: Floats) -> Floats:
-    """The filling of the sandwich estimator: the sum of each row's gradient times itself."""
-    spread: Floats = objective.blocks.sum(_row_spread, objective.problem.classes, theta)
+    """The meat of the sandwich estimator: the sum of each row's gradient times itself."""
+    spread: Floats = objective.blocks.sum(_row_spread, objective.family, theta)
     free = np.flatnonzero(objective.free)
     return spread[np.ix_(free, free)]
 
@@ -108,16 +108,16 @@ def root_in_user_units(objective: Objective, root: Floats) -> Floats:
 
 
 def null_log_likelihood(
-    problem: Problem, labels: Integers, weights: Floats | None, offset: Floats | None
+    problem: FitProblem, labels: Integers, weights: Floats | None, offset: Floats | None
 ) -> float:
     """Of the model that has the offset and the intercept, where there are any, and no terms."""
-    totals = np.bincount(labels, weights, problem.classes)
     if offset is None:
-        shares = totals / totals.sum() if problem.fit_intercept else 1 / problem.classes
+        totals = np.bincount(labels, weights, problem.family.classes)
+        shares = totals / totals.sum() if problem.fit_intercept else 1 / len(totals)
         return float(xlogy(totals, shares).sum())
-    block = Block(Matrix.of(np.empty((len(labels), 0))), labels, weights, offset)
+    blocks = LocalBlocks([Block(Matrix.of(np.empty((len(labels), 0))), labels, weights, offset)])
     return solve(
-        Problem(LocalBlocks([block]), 2, fit_intercept=problem.fit_intercept)
+        FitProblem(blocks, problem.family, fit_intercept=problem.fit_intercept)
     ).log_likelihood
 
 
@@ -127,13 +127,13 @@ def _by_entry(objective: Objective, root: Floats) -> Floats:
     return rows
 
 
-def _residuals(block: Block, classes: int, theta: Floats) -> Floats:
-    _, residuals = loss_for(classes).losses_and_residuals(block.scores(theta), block.labels)
+def _residuals(block: Block, family: Family, theta: Floats) -> Floats:
+    _, residuals = family.losses_and_residuals(block.scores(theta), block.labels)
     return block.weighted(residuals)
 
 
-def _row_spread(block: Block, classes: int, theta: Floats) -> Floats:
-    residuals, gram = _residuals(block, classes, theta), block.matrix.gram
+def _row_spread(block: Block, family: Family, theta: Floats) -> Floats:
+    residuals, gram = _residuals(block, family, theta), block.matrix.gram
     k, width = theta.shape
     spread = np.empty((k, width, k, width))
     for a in range(k):
@@ -155,6 +155,6 @@ def _group_gradients(objective: Objective, theta: Floats, block: Block, groups: 
     """[groups, free entries], for groups that are numbered from 0 with no gap."""
     columns, places = block.matrix.to_dense(), (groups, np.arange(block.rows))
     parts = []
-    for residuals in _residuals(block, objective.problem.classes, theta):
+    for residuals in _residuals(block, objective.family, theta):
         parts += [np.bincount(groups, residuals), sparse.csr_array((residuals, places)) @ columns]
     return np.column_stack(parts)[:, objective.free.ravel()]

@@ -16,7 +16,7 @@ from logitd.core.objective.objective import Objective
 FLAT = 1e-13
 # A column takes no part in a combination if its term is this much smaller than the largest.
 NEGLIGIBLE = 1e-6
-WITNESS_ROWS = 500
+CHECKED_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -83,10 +83,10 @@ def _sweep(gram: Floats) -> Floats:
 
 def _confirmed(objective: Objective, vectors: Floats) -> Floats:
     """Huge cells in one row make columns look alike to the Gram matrix; other rows tell."""
-    if not len(vectors) or not objective.survey.dense_width:
+    if not len(vectors) or not objective.stats.dense_width:
         return vectors
     rows = objective.blocks.rows
-    block = objective.blocks.take(np.arange(0, rows, 1 + rows // WITNESS_ROWS))
+    block = objective.blocks.take(np.arange(0, rows, 1 + rows // CHECKED_ROWS))
     terms = block.matrix.squared_times(np.square(vectors[:, 1:])) + np.square(vectors[:, :1])
     counted = block.weighted(terms) > 0
     misses = counted & (np.square(block.moves(vectors)) > 1e-4 * terms)

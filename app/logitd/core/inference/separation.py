@@ -9,9 +9,9 @@ import numpy as np
 
 from logitd.core.arrays import Flags, Floats
 from logitd.core.design.blocks import Block, Largest
+from logitd.core.families.family import Family
 from logitd.core.inference.dependence import null_vectors
-from logitd.core.objective.hessian import LARGEST_HESSIAN, pair_gram
-from logitd.core.objective.losses import Loss
+from logitd.core.objective.hessian import LARGEST_HESSIAN
 from logitd.core.objective.objective import Objective
 from logitd.core.problem import Separation
 
@@ -27,8 +27,8 @@ def find_separation(objective: Objective, theta: Floats, step: Floats) -> Separa
     if theta.size > LARGEST_HESSIAN:
         return _from_step_alone(objective, step)
     # A wide margin that the step lowers may be bound for infinity too, or for a finite optimum.
-    for lowered_part in (True, False):
-        gram = objective.blocks.sum(_resting_gram, objective.loss, theta, step, lowered_part)
+    for either_way in (True, False):
+        gram = objective.blocks.sum(_finite_gram, objective.family, theta, step, either_way)
         vectors = null_vectors(gram, objective.free)
         if not len(vectors):
             return None
@@ -48,22 +48,22 @@ def may_hide_separation(objective: Objective, theta: Floats) -> bool:
     """
     if theta.size > LARGEST_HESSIAN:
         return False
-    if objective.blocks.sum(_widest_margin, objective.loss, theta).value < LOST_MARGIN:
+    if objective.blocks.sum(_widest_margin, objective.family, theta).value < LOST_MARGIN:
         return False
-    gram = objective.blocks.sum(_resting_gram, objective.loss, theta, None, True)
+    gram = objective.blocks.sum(_finite_gram, objective.family, theta, None, True)
     return len(null_vectors(gram, objective.free)) > 0
 
 
-def wide_margins(objective: Objective, theta: Floats, step: Floats) -> int:
+def diverging_margins(objective: Objective, theta: Floats, step: Floats) -> int:
     """How many pairs of a row and another class the step is driving apart."""
-    return objective.blocks.sum(_count_parting, objective.loss, theta, step)
+    return objective.blocks.sum(_count_diverging, objective.family, theta, step)
 
 
 def _from_step_alone(objective: Objective, step: Floats) -> Separation | None:
     """Without a Gram matrix: a far-out cell moves its own row, but hardly its whole column."""
     size = np.ones(step.shape[1])
-    dense = objective.survey.dense_width
-    size[1 : 1 + dense] = objective.deviation[:dense]
+    dense = objective.stats.dense_width
+    size[1 : 1 + dense] = objective.stats.deviation[:dense]
     moving = np.abs(step) * size > 0.1
     if moving[:, 1:].any() and _lowers_no_margin(objective, step, 0.01):
         return _separation(objective, moving)
@@ -76,45 +76,43 @@ def _separation(objective: Objective, unbounded: Flags) -> Separation:
 
 
 def _lowers_no_margin(objective: Objective, direction: Floats, slack: float) -> bool:
-    fall, rise = objective.blocks.sum(_extreme_moves, objective.loss, direction).value
+    fall, rise = objective.blocks.sum(_extreme_moves, objective.family, direction).value
     return bool(rise > 0 and fall <= slack * min(rise, 100.0))
 
 
-def _margin_moves(block: Block, loss: Loss, direction: Floats) -> Floats:
-    moves = loss.margins(block.moves(direction), block.labels)
+def _margin_moves(block: Block, family: Family, direction: Floats) -> Floats:
+    moves = family.margins(block.moves(direction), block.labels)
     return moves if block.weights is None else moves * (block.weights > 0)
 
 
-def _extreme_moves(block: Block, loss: Loss, direction: Floats) -> Largest:
-    moves = _margin_moves(block, loss, direction)
+def _extreme_moves(block: Block, family: Family, direction: Floats) -> Largest:
+    moves = _margin_moves(block, family, direction)
     return Largest(np.array([-moves.min(), moves.max()]))
 
 
-def _widest_margin(block: Block, loss: Loss, theta: Floats) -> Largest:
-    return Largest(loss.margins(block.scores(theta), block.labels).max())
+def _widest_margin(block: Block, family: Family, theta: Floats) -> Largest:
+    return Largest(family.margins(block.scores(theta), block.labels).max())
 
 
-def _parting(
-    block: Block, loss: Loss, theta: Floats, step: Floats | None, lowered_part: bool = True
+def _diverging(
+    block: Block, family: Family, theta: Floats, step: Floats | None, either_way: bool = True
 ) -> Flags:
-    """[classes, n]. With no step to go by, the margins that are lost in rounding."""
-    margins = loss.margins(block.scores(theta), block.labels)
+    """For each margin. With no step to go by, the margins that are lost in rounding."""
+    margins = family.margins(block.scores(theta), block.labels)
     if step is None:
         return margins > LOST_MARGIN
-    moves = _margin_moves(block, loss, step)
-    return (margins > WIDE_MARGIN) & ((np.abs(moves) if lowered_part else moves) > MOVING)
+    moves = _margin_moves(block, family, step)
+    return (margins > WIDE_MARGIN) & ((np.abs(moves) if either_way else moves) > MOVING)
 
 
-def _count_parting(block: Block, loss: Loss, theta: Floats, step: Floats) -> int:
-    return int(_parting(block, loss, theta, step).sum())
+def _count_diverging(block: Block, family: Family, theta: Floats, step: Floats) -> int:
+    return int(_diverging(block, family, theta, step).sum())
 
 
-def _resting_gram(
-    block: Block, loss: Loss, theta: Floats, step: Floats | None, lowered_part: bool
+def _finite_gram(
+    block: Block, family: Family, theta: Floats, step: Floats | None, either_way: bool
 ) -> Floats:
-    resting = ~_parting(block, loss, theta, step, lowered_part)
+    finite = ~_diverging(block, family, theta, step, either_way)
     if block.weights is not None:
-        resting &= block.weights > 0
-    if len(theta) == 1:
-        return block.matrix.gram(resting.all(axis=0).astype(float))
-    return pair_gram(Block(block.matrix, block.labels), resting.astype(float))
+        finite &= block.weights > 0
+    return family.margin_gram(block.matrix, finite)

@@ -7,30 +7,29 @@ import numpy as np
 
 from logitd.core.arrays import Flags, Floats
 from logitd.core.design.blocks import Block
-from logitd.core.objective.losses import Loss
+from logitd.core.families.family import Family
 from logitd.core.objective.objective import Objective
-from logitd.core.solvers.exact.preconditioners import Diagonal
 
 REMEMBERED_SCORES = 2**25
 MOST_PRODUCTS = 250
-# A face of the L1 model may be flat, and then has no minimum to converge to.
-MOST_FACE_PRODUCTS = 25
+# Under a kinked penalty the model may be flat on an active set, and have no minimum there.
+MOST_PROXIMAL_PRODUCTS = 25
 
 
-class Implicit:
+class HessianOperator:
     """The curvature of the objective at theta. Solves are by conjugate gradients."""
 
     def __init__(
         self,
         objective: Objective,
         theta: Floats,
-        diagonal: Diagonal,
+        diagonal: Floats,
         precondition: Callable[[Floats, Flags], Floats],
         accuracy: float,
     ) -> None:
         self._objective = objective
         self._theta = theta
-        self._diagonal = diagonal.diagonal
+        self._diagonal = diagonal
         self._precondition = precondition
         remember = len(theta) == 1 or len(theta) * objective.blocks.rows <= REMEMBERED_SCORES
         self._key = uuid.uuid4().int if remember else None
@@ -42,9 +41,9 @@ class Implicit:
     def times(self, vector: Floats) -> Floats:
         objective = self._objective
         self.products += 1
-        result = objective.blocks.sum(_product, objective.loss, self._theta, self._key, vector)
+        result = objective.blocks.sum(_product, objective.family, self._theta, self._key, vector)
         result /= objective.weight
-        result += objective.l2 * vector
+        result += objective.penalty.curvature_times(vector)
         return result
 
     def solve(self, vector: Floats, free: Flags, damping: float = 0.0) -> Floats:
@@ -53,7 +52,9 @@ class Implicit:
         direction = self._precondition(residual, free)
         size = np.vdot(residual, direction)
         enough = self.accuracy**2 * size
-        for _ in range(MOST_FACE_PRODUCTS if self._objective.has_l1 else MOST_PRODUCTS):
+        for _ in range(
+            MOST_PRODUCTS if self._objective.penalty.is_smooth else MOST_PROXIMAL_PRODUCTS
+        ):
             if size <= enough:
                 return solution
             product = self.times(direction)
@@ -73,11 +74,13 @@ class Implicit:
         return solution
 
 
-def _product(block: Block, loss: Loss, theta: Floats, key: int | None, vector: Floats) -> Floats:
+def _product(
+    block: Block, family: Family, theta: Floats, key: int | None, vector: Floats
+) -> Floats:
     known, curvature = block.memo.get("curvature", (None, None))
     if key is None or key != known:
-        curvature = loss.curvature(block.scores(theta))
+        curvature = family.curvature(block.scores(theta), block.labels)
         if key is not None:
             block.memo["curvature"] = key, curvature
-    changes = loss.curvature_times(curvature, block.moves(vector))
+    changes = family.curvature_times(curvature, block.moves(vector))
     return block.matrix.transposed_times(block.weighted(changes))

@@ -1,175 +1,126 @@
-"""The loop of every exact solver: choose a step, search along it, and decide when to stop.
-
-A small gradient alone proves little. A fit has converged when, with `tol` at its default of 1e-4:
-
-- the standardized gradient is under tol;
-- a Newton step promises less than 10 tol^2 of the objective;
-- that step moves no row's log-odds by 100 tol, which catches rare levels and far-out rows;
-- and, with no penalty, it moves no standardized coefficient by 1e-9.
-"""
+"""The loop of every exact solver: choose a step, test for convergence, and search along it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Protocol
-
-import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.core.curve import Curve
 from logitd.core.inference.separation import find_separation
-from logitd.core.objective.objective import Objective, Point
-from logitd.core.problem import Run, Separation
+from logitd.core.objective.objective import Objective
+from logitd.core.problem import Point, Solution
+from logitd.core.solvers.exact.convergence import DEFAULT_TOL, Convergence, newton_decrement
 
-DEFAULT_TOL = 1e-4
-# Below this tolerance only the gradient tightens: the other measures would be lost in rounding.
-FINEST_TOL = 1e-7
-INFERENCE_STEP = 1e-9
-# Separation is looked for once a step promises less than this much of the summed loss.
-SPENT_LOSS = 1e-5
-MOST_SPENT_STEPS = 80
-ROUNDING = 1e-17
-SMALL_TABLE = 2**20
 SUFFICIENT_DECREASE = 1e-4
-MOST_CUTS = 40
+MOST_BACKTRACKS = 40
+SMALL_TABLE = 2**20
 
 
-class Stepper(Protocol):
-    @property
-    def name(self) -> str: ...
+class Method(Protocol):
+    """A way to choose steps."""
 
-    @property
-    def reliable(self) -> bool:
-        """Whether the last step was close enough to Newton's to judge convergence by."""
+    name: str
+    reliable: bool
+    """Whether the last step was close enough to Newton's to judge convergence by."""
 
     def step(self, point: Point, small: float) -> Floats:
-        """A step downhill. If it promises less than `small`, it should be a reliable one."""
+        """A step downhill. If its decrement is under `small`, it should be a reliable one."""
 
 
 @dataclass
-class Progress:
-    """The count and record of updates, which the stages of one solve share."""
+class Iterations:
+    """The limits, count and record of updates, which the stages of one solve share."""
 
-    curve: Curve
-    max_iter: int
-    iterations: int = 0
+    limit: int
+    tol: float = DEFAULT_TOL
+    curve: Curve = field(default_factory=Curve)
+    count: int = 0
 
-    def update(self, point: Point) -> None:
-        self.iterations += 1
-        self.record(point)
+    @property
+    def exhausted(self) -> bool:
+        return self.count >= self.limit
 
-    def record(self, point: Point) -> None:
-        self.curve.append(self.iterations, point.value, point.gradient_norm)
+    def advance(self, point: Point) -> Point:
+        self.count += 1
+        return self.record(point)
+
+    def record(self, point: Point) -> Point:
+        self.curve.append(self.count, point.value, point.gradient_norm)
+        return point
+
+    def finish(self, objective: Objective, point: Point, method: str, reason: str) -> Solution:
+        return objective.solution(point, method, reason, self.count, self.limit, self.tol)
 
 
-def descend(
-    objective: Objective, stepper: Stepper, point: Point, tol: float, progress: Progress
-) -> Run:
-    def finish(reason: str, separation: Separation | None = None) -> Run:
-        done, limit = progress.iterations, progress.max_iter
-        converged = reason == "converged"
-        return Run(stepper.name, point.theta, converged, reason, done, limit, tol, separation)
+def descend(objective: Objective, method: Method, point: Point, iterations: Iterations) -> Solution:
+    def finish(reason: str) -> Solution:
+        return iterations.finish(objective, point, method.name, reason)
 
-    fine = max(tol, FINEST_TOL)
-    spent = 0.0 if objective.penalized else SPENT_LOSS / objective.blocks.rows
-    stuck, spent_steps, last_gap = False, 0, math.inf
+    tests, search_failed = Convergence(objective, iterations.tol), False
     while True:
-        small = 10 * fine**2 * point.value
-        step = stepper.step(point, math.inf if stuck else max(small, spent))
-        gap = promise(objective, point, step)
-        slow, last_gap = gap >= last_gap / 20, gap
-        if gap <= small and stepper.reliable:
-            at_floor = slow and gap < ROUNDING * point.value
-            met = point.gradient_norm <= tol and (
-                objective.penalized
-                or at_floor
-                or _standardized_size(objective, point.theta, step) < INFERENCE_STEP
-            )
-            settled = (met or at_floor) and not objective.moves_a_row(point.theta, step, 100 * fine)
-            if settled and met and progress.iterations < progress.max_iter:
-                point = _polished(objective, point, step, progress)
-            if settled:
-                return finish("converged" if met else "stalled")
-        drifting = gap < spent and slow and stepper.reliable
-        if drifting and objective.moves_a_row(point.theta, step, 0.3):
-            separation = find_separation(objective, point.theta, step)
-            if separation is not None:
-                # The step that is in hand brings the finite estimates to their limit.
-                if progress.iterations < progress.max_iter:
-                    point = _search(objective, point, step, gap) or point
-                    progress.update(point)
-                return finish("separation", separation)
-        spent_steps += gap < spent
-        if progress.iterations >= progress.max_iter:
+        # After a failed search, the method has one more try, with its most careful step.
+        step = method.step(point, math.inf if search_failed else tests.decisive_decrement(point))
+        tests.observe(point, step)
+        if method.reliable and (reason := tests.verdict()):
+            if reason == "converged" and objective.penalized and not iterations.exhausted:
+                point = _after_last_step(objective, point, step, iterations)
+            return finish(reason)
+        suspect = method.reliable and tests.suggests_separation()
+        if suspect and (separation := find_separation(objective, point.theta, step)):
+            # The step that is in hand brings the finite estimates to their limit.
+            if not iterations.exhausted:
+                point = iterations.advance(line_search(objective, point, step) or point)
+            return replace(finish("separation"), separation=separation)
+        if iterations.exhausted:
             return finish("max_iter")
 
-        found = _search(objective, point, step, gap)
-        if (found is None and stuck) or spent_steps > MOST_SPENT_STEPS:
+        found = line_search(objective, point, step)
+        if (found is None and search_failed) or tests.is_flat_for_too_long():
             return finish("stalled")
-        stuck = found is None
+        search_failed = found is None
         if found is not None:
-            point = found
-            progress.update(point)
+            point = iterations.advance(found)
+
+
+def _after_last_step(
+    objective: Objective, point: Point, step: Floats, iterations: Iterations
+) -> Point:
+    """At the default `tol` a small table's coefficients may be off in the fourth decimal, which
+    people compare with other programs'. There, the step in hand is worth its pass."""
+    if objective.blocks.rows * (1 + objective.stats.row_entries) * len(step) > SMALL_TABLE:
+        return point
+    after = objective.evaluate(point.theta + step)
+    better = after.value < point.value and after.gradient_norm <= point.gradient_norm
+    return iterations.advance(after) if better else point
 
 
 def approach(
-    objective: Objective, stepper: Stepper, point: Point, share: float, progress: Progress
+    objective: Objective, method: Method, point: Point, share: float, iterations: Iterations
 ) -> Point:
-    """Until a step promises less than this share of the objective, with nothing proved."""
-    while progress.iterations < progress.max_iter:
-        step = stepper.step(point, 1e-4 * share * point.value)
-        gap = promise(objective, point, step)
-        if gap < share * point.value or not (found := _search(objective, point, step, gap)):
+    """Until the decrement is under this share of the objective, with nothing proved."""
+    while not iterations.exhausted:
+        step = method.step(point, 1e-4 * share * point.value)
+        is_close = newton_decrement(objective, point, step) < share * point.value
+        if is_close or not (found := line_search(objective, point, step)):
             break
-        point = found
-        progress.update(point)
+        point = iterations.advance(found)
     return point
 
 
-def promise(objective: Objective, point: Point, step: Floats) -> float:
-    """Half the slope along a step: for Newton's, how far the objective is above its optimum."""
-    slope = np.vdot(point.gradient, step)
-    if objective.has_l1:
-        slope += ((np.abs(point.theta + step) - np.abs(point.theta)) @ objective.l1).sum()
-    return float(-slope / 2)
-
-
-def _polished(objective: Objective, point: Point, step: Floats, progress: Progress) -> Point:
-    """On a small table the step that is already worked out buys several digits for nothing."""
-    entries = objective.blocks.rows * (1 + objective.survey.row_entries) * len(step)
-    if entries > SMALL_TABLE or not objective.penalized:
-        return point
-    after = objective.evaluate(point.theta + step)
-    if after.value >= point.value or after.gradient_norm > point.gradient_norm:
-        return point
-    progress.update(after)
-    return after
-
-
-def _search(objective: Objective, point: Point, step: Floats, gap: float) -> Point | None:
-    """The whole step if it lowers the objective enough, or else a part of it."""
-    if not math.isfinite(gap) or gap < -1e-12 * point.value:
+def line_search(objective: Objective, point: Point, step: Floats) -> Point | None:
+    """Backtracking to Armijo's condition, by quadratic interpolation."""
+    decrement = newton_decrement(objective, point, step)
+    if not math.isfinite(decrement) or decrement < -1e-12 * point.value:
         return None
     # A gain this small is lost in the rounding of the objective, and must not be judged by it.
-    slack = 1e-11 * point.value if gap < 1e-10 * point.value else 0.0
-    # The objective cannot fall below zero, so a step that promises more is too long.
-    length = point.value / gap if gap > point.value else 1.0
-    for _ in range(MOST_CUTS):
+    slack = 1e-11 * point.value if decrement < 1e-10 * point.value else 0.0
+    # The objective cannot fall below zero, so a step that expects more is too long.
+    length = point.value / decrement if decrement > point.value else 1.0
+    for _ in range(MOST_BACKTRACKS):
         trial = objective.evaluate(point.theta + length * step)
-        fall, expected = point.value - trial.value, 2 * gap * length
+        fall, expected = point.value - trial.value, 2 * decrement * length
         if fall + slack >= SUFFICIENT_DECREASE * expected:
             return trial
         parabola = expected / (2 * (expected - fall)) if -math.inf < fall < expected else 0.0
         length *= min(max(parabola, 0.1), 0.5)
     return None
-
-
-def _standardized_size(objective: Objective, theta: Floats, step: Floats) -> float:
-    """The largest change of a standardized coefficient; relative, if any of them is above 1."""
-    step_size, theta_size = (
-        max(
-            np.abs(values[:, 1:] * objective.deviation).max(initial=0.0),
-            np.abs(values[:, 0] + values[:, 1:] @ objective.mean).max(),
-        )
-        for values in (step, theta)
-    )
-    return float(step_size / max(theta_size, 1.0))

@@ -1,7 +1,7 @@
 """The step to the minimum of the quadratic model of the loss, plus the penalty.
 
-With L1 the model is smooth on each face: a choice of which entries are zero, and of the others'
-signs. Newton steps on a face, cut off where entries reach zero, lead from face to face.
+A kinked penalty is smooth on each active set: a choice of which entries are not zero, and of their
+signs. Newton steps on an active set, cut off where entries reach zero, lead from one to the next.
 """
 
 from typing import Protocol
@@ -9,7 +9,8 @@ from typing import Protocol
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats
-from logitd.core.objective.objective import Objective, Point, smallest_subgradient
+from logitd.core.objective.objective import Objective
+from logitd.core.problem import Point
 
 LEAST_DAMPING = 1e-11
 FIRST_DAMPING = 1e-4
@@ -23,20 +24,25 @@ class Curvature(Protocol):
         """On the free entries, with the diagonal raised by the share `damping`."""
 
 
+def method_name(objective: Objective, if_smooth: str) -> str:
+    return if_smooth if objective.penalty.is_smooth else "proximal-newton"
+
+
 def model_step(
-    objective: Objective, curvature: Curvature, point: Point, most_faces: int, leave: float = 1e-3
+    objective: Objective, curvature: Curvature, point: Point, most_sets: int, leave: float = 1e-3
 ) -> tuple[Floats, bool]:
     """The step, and whether it left less than the share `leave` of the model's fall."""
-    if not objective.has_l1:
+    penalty = objective.penalty
+    if penalty.is_smooth:
         return curvature.solve(-point.gradient, objective.free), True
-    l1, kinked = objective.l1, objective.l1 > 0
+    kinked = np.less(*penalty.slopes)
     theta, gradient = point.theta, point.gradient
     gained, damping = 0.0, LEAST_DAMPING
-    for _ in range(most_faces):
-        slope = smallest_subgradient(gradient, theta, l1) * objective.free
+    for _ in range(most_sets):
+        slope = penalty.smallest_subgradient(theta, gradient) * objective.free
         signs = np.sign(np.where(theta == 0, -slope, theta)) * kinked
-        face = objective.free & ((signs != 0) | ~kinked)
-        step = curvature.solve(-slope, face, damping)
+        active = objective.free & ((signs != 0) | ~kinked)
+        step = curvature.solve(-slope, active, damping)
         step[(theta == 0) & (step * signs < 0)] = 0.0
         left = -np.vdot(slope, step)
         if left <= ROUNDING * point.value or (damping == LEAST_DAMPING and left <= leave * gained):
@@ -45,10 +51,10 @@ def model_step(
         moved, change, gain, whole = _along(curvature, theta, step, slope, signs)
         theta, gradient, gained = moved, gradient + change, gained + gain
         if whole and damping == LEAST_DAMPING:
-            outside = objective.free & (theta == 0) & (np.abs(gradient) > l1) & kinked
-            if not outside.any():
+            at_kink = objective.free & kinked & (theta == 0)
+            if not penalty.smallest_subgradient(theta, gradient)[at_kink].any():
                 return theta - point.theta, True
-        # Dependent columns make a face flat along some direction, and an undamped step useless.
+        # Dependent columns make the model flat along some direction, and an undamped step useless.
         damping = (
             max(damping / 1e3, LEAST_DAMPING)
             if whole
@@ -68,11 +74,11 @@ def _along(
     while True:
         moved = np.where(zero_at <= length, 0.0, theta + length * step)
         change = curvature.times(moved - theta)
-        fall, bend = -float(np.vdot(slope, moved - theta)), float(np.vdot(moved - theta, change))
-        if fall - bend / 2 >= 0.1 * fall > 0:
-            return moved, change, fall - bend / 2, length == 1
+        fall, second = -float(np.vdot(slope, moved - theta)), float(np.vdot(moved - theta, change))
+        if fall - second / 2 >= 0.1 * fall > 0:
+            return moved, change, fall - second / 2, length == 1
         if len(stops):
             length, stops = stops[len(stops) // 2], stops[: len(stops) // 2]
         else:  # No entry reaches zero before here, so the model is one parabola.
-            share = min(max(fall / bend, 0.0), 1.0) if bend > 0 else 0.0
+            share = min(max(fall / second, 0.0), 1.0) if second > 0 else 0.0
             return theta + share * (moved - theta), share * change, share * fall / 2, False

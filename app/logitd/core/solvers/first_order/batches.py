@@ -10,13 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import Block
 from logitd.core.design.columns import CodedColumns
 from logitd.core.design.matrix import Matrix
-from logitd.core.objective.losses import Loss
 from logitd.core.objective.objective import Objective
 from logitd.core.solvers.first_order.coordinates import Coordinates
 
@@ -81,7 +79,7 @@ class _Compact(NamedTuple):
         return self.coordinates.gradient(np.array(sums))
 
 
-class Batch(NamedTuple):
+class MiniBatch(NamedTuple):
     design: _Plain | _Compact
     labels: Integers
     shares: Floats
@@ -89,21 +87,18 @@ class Batch(NamedTuple):
     batch of one would lose its weight."""
     offset: Floats | None
 
-    def split(self, rows: Integers) -> Iterator["Batch"]:
+    def split(self, rows: Integers) -> Iterator["MiniBatch"]:
         """A batch for each row of `rows`, [batches, size]."""
         offsets = repeat(None) if self.offset is None else self.offset[rows]
-        return map(Batch, self.design.split(rows), self.labels[rows], self.shares[rows], offsets)
+        return map(
+            MiniBatch, self.design.split(rows), self.labels[rows], self.shares[rows], offsets
+        )
 
     def scores(self, weights: Floats) -> Floats:
         scores = self.design.scores(weights)
-        return scores if self.offset is None else scores + self.offset
-
-    def residuals(self, scores: Floats, loss: Loss) -> Floats:
-        """Of two classes, in a fifth of the calls that the loss needs to be exact in the tails."""
-        if len(scores) > 1:
-            return loss.losses_and_residuals(scores, self.labels)[1]
-        residuals: Floats = expit(scores) - self.labels
-        return residuals
+        if self.offset is not None:
+            scores[0] += self.offset
+        return scores
 
 
 class Batches:
@@ -125,7 +120,7 @@ class Batches:
         fits = rows <= self._pool_rows
         self._whole = self._pool(self._blocks.take(np.arange(rows))) if fits else None
 
-    def shuffled(self, seed: int) -> Iterator[Batch]:
+    def shuffled(self, seed: int) -> Iterator[MiniBatch]:
         """Without end. The same seed gives the same batches."""
         if self._whole is not None:
             for drawn in _epochs(self._blocks.rows, self._size * self._gathered, seed):
@@ -134,13 +129,13 @@ class Batches:
             rising, places = np.unique(drawn, return_inverse=True)
             yield from self._split(self._pool(self._blocks.take(rising)), places)
 
-    def _split(self, pool: Batch, rows: Integers) -> Iterator[Batch]:
+    def _split(self, pool: MiniBatch, rows: Integers) -> Iterator[MiniBatch]:
         batches = rows.reshape(-1, self._size)
         for start in range(0, len(batches), self._gathered):
             yield from pool.split(batches[start : start + self._gathered])
 
-    def _pool(self, block: Block) -> Batch:
-        return Batch(
+    def _pool(self, block: Block) -> MiniBatch:
+        return MiniBatch(
             (_Plain if self._plain else _Compact).of(block.matrix, self._coordinates),
             block.labels,
             block.weighted(np.full(block.rows, self._share)),

@@ -24,11 +24,9 @@ class Coordinates:
     @staticmethod
     def standardized(objective: Objective) -> "Coordinates":
         """Every column is centred if there is an intercept. Indicators keep their unit step."""
-        problem, raw = objective.problem, Coordinates.raw(objective)
-        centre = np.append(0.0, objective.mean) if problem.fit_intercept else raw.centre
-        if problem.standardized is None:
-            return Coordinates(centre, raw.spread)
-        spread = np.where(problem.standardized, objective.deviation, raw.spread[1:])
+        raw = Coordinates.raw(objective)
+        centre = np.append(0.0, objective.stats.mean) if objective.fit_intercept else raw.centre
+        spread = np.where(objective.standardized, objective.stats.deviation, raw.spread[1:])
         return Coordinates(centre, np.append(1.0, spread))
 
     @staticmethod

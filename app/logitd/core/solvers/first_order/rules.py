@@ -1,7 +1,7 @@
 """The update rules, and the schedules of their learning rate.
 
 A rule maps a gradient and its memory to a direction, and the weights move by `-rate * direction`.
-Memory starts at zero and steps count from 1. Each rule has the name of its `FirstOrderSolver`.
+Memory starts at zero and steps count from 1.
 """
 
 import math
@@ -12,7 +12,6 @@ import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.core.problem import Controls
-from logitd.schemas.params import FIRST_ORDER
 
 
 class Memory(NamedTuple):
@@ -30,9 +29,6 @@ class Move(NamedTuple):
 
 def gd(gradient: Floats, memory: Memory, step: int, controls: Controls) -> Move:
     return Move(gradient, 1.0, memory)
-
-
-sgd = gd  # They differ in their batches alone.
 
 
 def momentum(gradient: Floats, memory: Memory, step: int, controls: Controls) -> Move:
@@ -66,7 +62,12 @@ def _blend(average: Floats | float, latest: Floats, decay: float) -> Floats:
 
 
 RULES: dict[str, Callable[[Floats, Memory, int, Controls], Move]] = {
-    name: globals()[name] for name in FIRST_ORDER
+    "gd": gd,
+    "sgd": gd,  # They differ in their batches alone.
+    "momentum": momentum,
+    "nesterov": nesterov,
+    "rmsprop": rmsprop,
+    "adam": adam,
 }
 
 

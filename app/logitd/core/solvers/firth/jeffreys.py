@@ -1,4 +1,4 @@
-"""Firth's penalized likelihood for two classes, and the climb to its maximum.
+"""Firth's penalized likelihood for two classes, and its maximization.
 
     value = log likelihood + log det(information) / 2
 
@@ -14,9 +14,10 @@ from scipy.linalg import lapack
 
 from logitd.core.arrays import Floats
 from logitd.core.design.blocks import Block
-from logitd.core.objective.losses import Logistic
+from logitd.core.families.binary import Binary
 from logitd.core.objective.objective import Objective
 
+BINARY = Binary(2)
 MOST_HALVINGS = 60
 # A gain below this is lost in the rounding of the determinant, so the step is not checked.
 UNSEEN_GAIN = 1e-7
@@ -27,7 +28,7 @@ LONG_STEP = 0.02
 
 
 @dataclass(frozen=True)
-class Spot:
+class FirthPoint:
     estimates: Floats
     value: float
     log_likelihood: float
@@ -42,10 +43,10 @@ class Spot:
 
 
 @dataclass(frozen=True)
-class Step:
-    """From `spot`, the Newton step that keeps to the constraints."""
+class FirthStep:
+    """From `point`, the Newton step that keeps to the constraints."""
 
-    spot: Spot
+    point: FirthPoint
     change: Floats
     gain: float
     """By how much the value is expected to rise."""
@@ -61,7 +62,7 @@ def to_theta(objective: Objective, estimates: Floats) -> Floats:
     return theta
 
 
-def visit(objective: Objective, estimates: Floats, exact: bool = False) -> Spot | None:
+def evaluate(objective: Objective, estimates: Floats, exact: bool = False) -> FirthPoint | None:
     """Two passes. None where the information is singular and the value is minus infinity.
 
     The `exact` curvature takes every pair of rows, which must be plain columns in one block.
@@ -80,7 +81,7 @@ def visit(objective: Objective, estimates: Floats, exact: bool = False) -> Spot 
     prior_gradient, curvature, excess = objective.blocks.sum(_prior, theta, whitening, exact)
     # As with the default alpha, tiny weights must not let the prior outweigh the data.
     stretch = max(objective.blocks.rows / objective.weight, 1.0)
-    return Spot(
+    return FirthPoint(
         estimates,
         value=float(np.log(lower.diagonal()).sum() - stretch * loss),
         log_likelihood=-float(loss),
@@ -92,31 +93,31 @@ def visit(objective: Objective, estimates: Floats, exact: bool = False) -> Spot 
     )
 
 
-def climb(objective: Objective, spot: Spot, held: Floats) -> Iterator[Step]:
-    """Ever better spots with the same `held @ estimates`, until no step helps.
+def maximize(objective: Objective, point: FirthPoint, held: Floats) -> Iterator[FirthStep]:
+    """Ever better points with the same `held @ estimates`, until no step helps.
 
     The `excess` is learned from the changes of the gradient, by symmetric rank-one updates. If the
-    first spot has the exact one, so has each that a long step reaches.
+    first point has the exact one, so has each that a long step distances.
     """
-    excess, exact = np.zeros_like(spot.information), spot.excess is not None
+    excess, exact = np.zeros_like(point.information), point.excess is not None
     while True:
-        bound = spot.information + spot.prior_curvature
-        excess = _curbed(excess if spot.excess is None else spot.excess, bound)
-        step = _newton_step(spot, bound - excess, held)
+        bound = point.information + point.prior_curvature
+        excess = _positive_definite_part(excess if point.excess is None else point.excess, bound)
+        step = _newton_step(point, bound - excess, held)
         yield step
         if (reached := _search(objective, step, exact and step.gain > LONG_STEP)) is None:
             return
         if reached.excess is None:
-            moved = reached.estimates - spot.estimates
-            assumed = (spot.prior_curvature + reached.prior_curvature) / 2 - excess
-            surprise = spot.prior_gradient - reached.prior_gradient - assumed @ moved
-            along = surprise @ moved
-            if abs(along) > 1e-6 * np.abs(surprise * moved).sum():
-                excess = excess - np.outer(surprise, surprise / along)
-        spot = reached
+            moved = reached.estimates - point.estimates
+            assumed = (point.prior_curvature + reached.prior_curvature) / 2 - excess
+            residual = point.prior_gradient - reached.prior_gradient - assumed @ moved
+            along = residual @ moved
+            if abs(along) > 1e-6 * np.abs(residual * moved).sum():
+                excess = excess - np.outer(residual, residual / along)
+        point = reached
 
 
-def _curbed(excess: Floats, bound: Floats) -> Floats:
+def _positive_definite_part(excess: Floats, bound: Floats) -> Floats:
     """As much of the excess as leaves a curvature that is positive."""
     for share in (1, 0.9, 0.8, 0.6, 0.3, 0.1) if excess.any() else ():
         if _cholesky(0.99 * bound - share * excess) is not None:
@@ -124,22 +125,22 @@ def _curbed(excess: Floats, bound: Floats) -> Floats:
     return 0 * excess
 
 
-def _newton_step(spot: Spot, curvature: Floats, held: Floats) -> Step:
+def _newton_step(point: FirthPoint, curvature: Floats, held: Floats) -> FirthStep:
     size = np.sqrt(curvature.diagonal())[:, None]
-    sides = np.column_stack([spot.gradient, held.T])
+    sides = np.column_stack([point.gradient, held.T])
     # Far from the maximum, rounding can leave the curvature singular.
     scaled = curvature / size / size.T + 1e-13 * np.eye(len(size))
     solved = np.linalg.solve(scaled, sides / size) / size
     following = solved[:, 1:] @ np.linalg.inv(held @ solved[:, 1:])
     change = solved[:, 0] - following @ (held @ solved[:, 0])
     gain = max(float(change @ curvature @ change), 0.0) / 2
-    return Step(spot, change, gain, spot.gradient @ following, following)
+    return FirthStep(point, change, gain, point.gradient @ following, following)
 
 
-def _search(objective: Objective, step: Step, exact: bool) -> Spot | None:
+def _search(objective: Objective, step: FirthStep, exact: bool) -> FirthPoint | None:
     for halvings in range(MOST_HALVINGS):
-        reached = visit(objective, step.spot.estimates + step.change / 2**halvings, exact)
-        if reached and (reached.value > step.spot.value or step.gain < UNSEEN_GAIN):
+        reached = evaluate(objective, step.point.estimates + step.change / 2**halvings, exact)
+        if reached and (reached.value > step.point.value or step.gain < UNSEEN_GAIN):
             return reached
     return None
 
@@ -151,11 +152,11 @@ def _cholesky(matrix: Floats) -> Floats | None:
 
 def _likelihood(block: Block, theta: Floats) -> tuple[float, Floats, Floats]:
     scores = block.scores(theta)
-    losses, residuals = Logistic().losses_and_residuals(scores, block.labels)
+    losses, residuals = BINARY.losses_and_residuals(scores, block.labels)
     return (
         block.weighted(losses).sum(),
         block.matrix.transposed_times(block.weighted(residuals))[0],
-        block.matrix.gram(block.weighted(Logistic().variances(scores)[0])),
+        block.matrix.gram(block.weighted(BINARY.variances(scores, block.labels)[0])),
     )
 
 
@@ -164,13 +165,13 @@ def _prior(
 ) -> tuple[Floats, Floats, Floats]:
     """The prior acts like half a success and half a failure on each row, times its leverage."""
     scores = block.scores(theta)
-    variances, whitened = Logistic().variances(scores)[0], block.moves(whitening)
+    variances, whitened = BINARY.variances(scores, block.labels)[0], block.moves(whitening)
     weights, tilts = block.weighted(variances), np.tanh(-scores / 2)
-    reaches = np.einsum("ij,ij->j", whitened, whitened)
-    leverages = weights * reaches
+    distances = np.einsum("ij,ij->j", whitened, whitened)
+    leverages = weights * distances
     gradient = block.matrix.transposed_times(leverages * tilts / 2)[0]
     curvature = excess = np.zeros((theta.size, theta.size))
-    if exact or (variances * reaches).max() > LOW_LEVERAGE:
+    if exact or (variances * distances).max() > LOW_LEVERAGE:
         curvature = block.matrix.gram(leverages * variances)
     if exact:
         # What a row loses in leverage, others gain, by the squares of the hat matrix's entries.

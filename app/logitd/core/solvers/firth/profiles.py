@@ -15,9 +15,15 @@ from logitd.core.arrays import Floats
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.matrix import Matrix
 from logitd.core.inference.covariance import Z_95, Tests, intercept_contrast
-from logitd.core.objective.losses import Logistic
 from logitd.core.objective.objective import Objective
-from logitd.core.solvers.firth.jeffreys import Spot, Step, climb, to_theta, visit
+from logitd.core.solvers.firth.jeffreys import (
+    BINARY,
+    FirthPoint,
+    FirthStep,
+    evaluate,
+    maximize,
+    to_theta,
+)
 
 MOST_STEPS = 200
 MOST_TRIALS = 60
@@ -27,33 +33,35 @@ MOST_EXACT_ROWS = 350
 # So few rows can give a profile several peaks. With up to this many terms, it takes little time to
 # look for the highest by two routes.
 MOST_TERMS_TWICE = 25
-# The first trials of a bound stop climbing once it is plain that they have missed it.
+# The first trials of a bound stop maximizing once it is plain that they have missed it.
 ROUGH_TRIALS = 6
 # The gain still expected is added to the value, so what is left out is far smaller than this.
 SMALL_GAIN = 2e-5
 # In standard errors. A last Newton step squares it.
 CLOSE = 1e-2
 # A guess whose value is this much lower than expected is not trusted.
-ASTRAY = 4.0
+LARGEST_SHORTFALL = 4.0
 
 
 class _Profile:
     """Of the combination `contrast @ estimates`. A `reach` is in its standard errors."""
 
-    def __init__(self, objective: Objective, best: Spot, contrast: Floats, root: Floats) -> None:
+    def __init__(
+        self, objective: Objective, best: FirthPoint, contrast: Floats, root: Floats
+    ) -> None:
         self._objective, self._best, self._held = objective, best, contrast[None]
         self._error = float(np.linalg.norm(contrast @ root))
         # Near the maximum, the estimates move by reach * direction + reach^2 * bend.
-        self._direction = self._error * next(climb(objective, best, self._held)).following[:, 0]
+        self._direction = self._error * next(maximize(objective, best, self._held)).following[:, 0]
         theta, along = to_theta(objective, best.estimates), to_theta(objective, self._direction)
-        bend = root @ (objective.blocks.sum(_pull, theta, along)[objective.free] @ root)
+        bend = root @ (objective.blocks.sum(_third_derivative, theta, along)[objective.free] @ root)
         self._skew = float(contrast @ bend) / self._error
         self._bend = bend - self._skew * self._direction
 
     def figures(self, straight: bool) -> tuple[float, float, float]:
         """The p-value, and how far the interval reaches below and above the estimate."""
         zero = -float(self._held[0] @ self._best.estimates) / self._error
-        null = _highest(self._objective, self._start(zero, None, straight), self._held)
+        null = _maximum(self._objective, self._start(zero, None, straight), self._held)
         deviance = _deviance(self._best, null) if null else math.nan
         reaches = []
         for side in (-1, 1):
@@ -64,7 +72,7 @@ class _Profile:
         return chdtrc(1, deviance), reaches[0], reaches[1]
 
     def _bound(
-        self, side: int, straight: bool, inside: float = 0.0, last: Step | None = None
+        self, side: int, straight: bool, inside: float = 0.0, last: FirthStep | None = None
     ) -> float:
         """The reach of the interval on the side of -1 or 1. `last` is the profile at `inside`.
 
@@ -76,7 +84,7 @@ class _Profile:
             root, proposed = math.inf, math.nan
             missed = self._missed if trial < ROUGH_TRIALS else None
             start = self._start(side * reach, last, straight)
-            if step := _highest(self._objective, start, self._held, missed):
+            if step := _maximum(self._objective, start, self._held, missed):
                 root, last = math.sqrt(_deviance(self._best, step)), step
                 if (slope := -side * self._error * float(step.multipliers[0])) > 0:
                     proposed = reach + (Z_95 - root) * root / slope
@@ -84,7 +92,9 @@ class _Profile:
                         return proposed
             if root < Z_95:
                 inside = reach
-            elif not step or _is_top(step):  # A rough climb might have gone on to get inside.
+            elif not step or _is_maximum(
+                step
+            ):  # A rough maximization might have gone on to get inside.
                 outside = reach
             if outside - inside < CLOSE**3:
                 return reach
@@ -92,27 +102,27 @@ class _Profile:
             reach = proposed if inside < proposed < limit else (inside + limit) / 2
         return math.nan
 
-    def _missed(self, step: Step) -> bool:
+    def _missed(self, step: FirthStep) -> bool:
         miss = abs(math.sqrt(_deviance(self._best, step)) - Z_95)
         return miss >= CLOSE and step.gain < 0.4 * min(miss, 0.1)
 
-    def _start(self, reach: float, last: Step | None, straight: bool) -> Spot | None:
+    def _start(self, reach: float, last: FirthStep | None, straight: bool) -> FirthPoint | None:
         """A guess at the profile's maximum, which follows its curve unless that leads astray."""
         best, exact = self._best, self._best.excess is not None
-        near = last.spot.estimates if last else best.estimates
+        near = last.point.estimates if last else best.estimates
         further = reach - float(self._held[0] @ (near - best.estimates)) / self._error
         plain = near + further * self._direction
         if straight:
-            return visit(self._objective, plain, exact)
+            return evaluate(self._objective, plain, exact)
         if last:
             guess = near + last.change + further * self._error * last.following[:, 0]
         else:
             guess = plain + reach**2 * self._bend
-        spot = visit(self._objective, guess, exact)
-        if spot and best.value - spot.value < ASTRAY + reach**2 / 2:
-            return spot
-        spots = filter(None, (spot, visit(self._objective, plain, exact)))
-        return max(spots, key=lambda each: each.value, default=None)
+        point = evaluate(self._objective, guess, exact)
+        if point and best.value - point.value < LARGEST_SHORTFALL + reach**2 / 2:
+            return point
+        points = filter(None, (point, evaluate(self._objective, plain, exact)))
+        return max(points, key=lambda each: each.value, default=None)
 
 
 def profile_tests(objective: Objective, theta: Floats, root: Floats) -> Tests:
@@ -121,7 +131,7 @@ def profile_tests(objective: Objective, theta: Floats, root: Floats) -> Tests:
     if written:
         objective = _written_out(objective)
     few = written and rows <= MOST_EXACT_ROWS
-    best = visit(objective, theta[objective.free], exact=few)
+    best = evaluate(objective, theta[objective.free], exact=few)
     assert best is not None
     free = np.flatnonzero(objective.free)
     routes = (False, True) if few and len(free) <= MOST_TERMS_TWICE else (False,)
@@ -138,10 +148,10 @@ def profile_tests(objective: Objective, theta: Floats, root: Floats) -> Tests:
 
 def model_deviance(objective: Objective, theta: Floats) -> float | None:
     """The likelihood-ratio statistic for all terms but the intercept at once."""
-    best = visit(objective, theta[objective.free])
+    best = evaluate(objective, theta[objective.free])
     assert best is not None
     held = np.eye(len(best.estimates))[int(objective.free[0, 0]) :]
-    null = _highest(objective, visit(objective, objective.base_rates()[objective.free]), held)
+    null = _maximum(objective, evaluate(objective, objective.base_rates()[objective.free]), held)
     return _deviance(best, null) if null else None
 
 
@@ -152,27 +162,28 @@ def _written_out(objective: Objective) -> Objective:
     return replace(objective, blocks=LocalBlocks([plain]))
 
 
-def _pull(block: Block, theta: Floats, direction: Floats) -> Floats:
+def _third_derivative(block: Block, theta: Floats, direction: Floats) -> Floats:
     """The likelihood's gradient gains this, times the square of a move along the direction."""
     scores = block.scores(theta)
-    thirds = Logistic().variances(scores) * np.tanh(scores / 2) * block.moves(direction) ** 2
+    thirds = BINARY.variances(scores, block.labels) * np.tanh(scores / 2)
+    thirds *= block.moves(direction) ** 2
     return block.matrix.transposed_times(block.weighted(thirds)) / 2
 
 
-def _highest(
+def _maximum(
     objective: Objective,
-    start: Spot | None,
+    start: FirthPoint | None,
     held: Floats,
-    enough: Callable[[Step], bool] | None = None,
-) -> Step | None:
-    steps = islice(climb(objective, start, held), MOST_STEPS) if start else ()
-    return next((step for step in steps if _is_top(step) or (enough and enough(step))), None)
+    enough: Callable[[FirthStep], bool] | None = None,
+) -> FirthStep | None:
+    steps = islice(maximize(objective, start, held), MOST_STEPS) if start else ()
+    return next((step for step in steps if _is_maximum(step) or (enough and enough(step))), None)
 
 
-def _is_top(step: Step) -> bool:
+def _is_maximum(step: FirthStep) -> bool:
     # A value of this size cannot show a smaller gain.
-    return step.gain < max(SMALL_GAIN, 1e-13 * abs(step.spot.value))
+    return step.gain < max(SMALL_GAIN, 1e-13 * abs(step.point.value))
 
 
-def _deviance(best: Spot, step: Step) -> float:
-    return max(2 * (best.value - step.spot.value - step.gain), 0.0)
+def _deviance(best: FirthPoint, step: FirthStep) -> float:
+    return max(2 * (best.value - step.point.value - step.gain), 0.0)

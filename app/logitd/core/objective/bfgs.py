@@ -17,11 +17,11 @@ class Pair(NamedTuple):
     curvature: float
 
 
-class Secants:
+class BfgsUpdates:
     def __init__(self, memory: int | None = None) -> None:
         self.pairs: deque[Pair] = deque(maxlen=memory)
 
-    def learn(self, step: Floats, change: Floats) -> None:
+    def add(self, step: Floats, change: Floats) -> None:
         if (curvature := float(np.vdot(step, change))) > 0:
             self.pairs.append(Pair(step, change, curvature))
 
