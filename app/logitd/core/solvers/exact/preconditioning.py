@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from enum import IntEnum
 
 from logitd.core.arrays import Flags, Floats
 from logitd.core.objective.hessian import DenseHessian, Hessians
@@ -21,6 +21,12 @@ DIAGONAL_COST = 2.5  # In passes.
 LEAST_DIRECTIONS = 16
 
 
+class _Kind(IntEnum):
+    """From the roughest to the best."""
+
+    DIAGONAL, TWO_LEVEL, SHARED_SCHUR, SCHUR, HESSIAN = range(5)
+
+
 class AdaptivePreconditioner:
     """Starts with a diagonal that costs nothing, so an easy problem never pays for more."""
 
@@ -28,27 +34,11 @@ class AdaptivePreconditioner:
         self._objective, self._hessians = objective, hessians
         self.diagonal = DiagonalPreconditioner.at_base_rates(objective)
         self._solve: Solve = self.diagonal.solve
-        self._options: list[tuple[float, Callable[[Floats], Solve]]] = [
-            (DIAGONAL_COST, self._diagonal)
-        ]
-        if objective.penalty.is_smooth:  # The others cannot follow an active set as it changes.
-            self._add_options(objective)
-        self._previous: TwoLevelPreconditioner | None = None
-        self._held = 0
+        self._costs = _costs(objective)
+        self._two_level: TwoLevelPreconditioner | None = None
+        self._held = _Kind.DIAGONAL
         self._passes = self._built_at = 0
         self._history: list[tuple[int, float]] = []
-
-    def _add_options(self, objective: Objective) -> None:
-        """From the cheapest to the best."""
-        partition, directions = SchurPartition.of(objective.stats), direction_count(objective)
-        schur, two_level = schur_cost(objective, partition), two_level_cost(objective, directions)
-        k, options = len(objective.free), self._options
-        if k > 1 and directions >= LEAST_DIRECTIONS and two_level < 2 * schur:
-            options.append((two_level, self._two_level))
-        elif k > 1:
-            options.append((DIAGONAL_COST + schur, partial(self._schur, partition, True)))
-        options.append((DIAGONAL_COST + k * schur, partial(self._schur, partition, False)))
-        options.append((hessian_cost(objective), self._whole))
 
     def solve(self, vector: Floats, free: Flags) -> Floats:
         centre = self._objective.centre
@@ -63,27 +53,40 @@ class AdaptivePreconditioner:
         then, earlier_gap = self._history[max(len(self._history) - 4, 0)]
         speed = math.log(max(earlier_gap / gap, 1.001)) / (self._passes - then)
         ahead = min(math.log(gap / goal) / speed, 8 + 2.5 * self._passes)
-        worth = [i for i, (cost, _) in enumerate(self._options) if 2 * cost + 4 < ahead]
-        if not worth or worth[-1] < self._held:
+        worth = [kind for kind, cost in self._costs.items() if 2 * cost + 4 < ahead]
+        if not worth or (best := max(worth)) < self._held:
             return False
         # The same kind again is built at doubling intervals, as the rows' curvature settles.
-        wait = max(self._options[self._held][0], self._built_at) if worth[-1] == self._held else 2
+        wait = max(self._costs[best], self._built_at) if best == self._held else 2
         if self._passes - self._built_at < wait:
             return False
-        self._held, self._built_at, self._history = worth[-1], self._passes, []
-        self._solve = self._options[self._held][1](theta)
+        self._held, self._built_at, self._history = best, self._passes, []
+        self._solve = self._build(best, theta)
         return True
 
-    def _diagonal(self, theta: Floats) -> Solve:
-        self.diagonal = DiagonalPreconditioner.at(self._objective, theta)
-        return self.diagonal.solve
+    def _build(self, kind: _Kind, theta: Floats) -> Solve:
+        objective = self._objective
+        if kind == _Kind.DIAGONAL:
+            self.diagonal = DiagonalPreconditioner.at(objective, theta)
+            return self.diagonal.solve
+        if kind == _Kind.TWO_LEVEL:
+            self._two_level = TwoLevelPreconditioner.build(objective, theta, self._two_level)
+            return self._two_level.solve
+        if kind == _Kind.HESSIAN:
+            return DenseHessian(objective, self._hessians.at(objective, theta)).solve
+        partition, shared = SchurPartition.of(objective.stats), kind == _Kind.SHARED_SCHUR
+        return SchurPreconditioner.build(objective, theta, partition, shared).solve
 
-    def _two_level(self, theta: Floats) -> Solve:
-        self._previous = TwoLevelPreconditioner.build(self._objective, theta, self._previous)
-        return self._previous.solve
 
-    def _schur(self, partition: SchurPartition, shared: bool, theta: Floats) -> Solve:
-        return SchurPreconditioner.build(self._objective, theta, partition, shared).solve
-
-    def _whole(self, theta: Floats) -> Solve:
-        return DenseHessian(self._objective, self._hessians.at(self._objective, theta)).solve
+def _costs(objective: Objective) -> dict[_Kind, float]:
+    costs = {_Kind.DIAGONAL: DIAGONAL_COST}
+    if not objective.penalty.is_smooth:  # The others cannot follow an active set as it changes.
+        return costs
+    k, directions = len(objective.free), direction_count(objective)
+    schur = schur_cost(objective, SchurPartition.of(objective.stats))
+    two_level = two_level_cost(objective, directions)
+    if k > 1 and directions >= LEAST_DIRECTIONS and two_level < 2 * schur:
+        costs[_Kind.TWO_LEVEL] = two_level
+    elif k > 1:
+        costs[_Kind.SHARED_SCHUR] = DIAGONAL_COST + schur
+    return costs | {_Kind.SCHUR: DIAGONAL_COST + k * schur, _Kind.HESSIAN: hessian_cost(objective)}
