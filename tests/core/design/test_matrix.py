@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.matrix import Matrix
 from logitd.core.threads import map_threads
-from tests.core.exact.problems import mixed_matrix
+from tests.core.problems import mixed_matrix
 
 KINDS = {
     "dense": lambda m: Matrix.of(m.dense),

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 from logitd.core.solvers.first_order import batches
-from tests.core.first_order.problems import SOLVERS, fit, mixed, problem_of, quick
+from tests.core.solvers.first_order.problems import SOLVERS, fit, mixed, problem_of, quick
 
 RECORDED = json.loads(Path(__file__).with_name("torch_steps.json").read_text())
 RUNS = [

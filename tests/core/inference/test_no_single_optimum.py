@@ -8,7 +8,7 @@ from scipy.optimize import linprog
 from logitd.core.design.matrix import Matrix
 from logitd.core.problem import Controls
 from logitd.core.solve import solve
-from tests.core.exact.problems import EXACT, fit, labels_for, probabilities, problem, table
+from tests.core.problems import EXACT, fit, labels_for, probabilities, problem, table
 
 
 @pytest.mark.parametrize("solver", [*EXACT, "gd"])

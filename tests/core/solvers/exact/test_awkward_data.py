@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from logitd.core.design.matrix import Matrix
-from tests.core.exact.problems import EXACT, fit, labels_for, probabilities, table
+from tests.core.problems import EXACT, fit, labels_for, probabilities, table
 
 pytestmark = pytest.mark.parametrize("solver", EXACT)
 

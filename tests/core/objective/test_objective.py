@@ -11,7 +11,7 @@ from logitd.core.solvers.exact.preconditioners import (
     SchurPartition,
     SchurPreconditioner,
 )
-from tests.core.exact.problems import labels_for, mixed_matrix, probabilities, problem
+from tests.core.problems import labels_for, mixed_matrix, probabilities, problem
 
 STEP = 1e-6
 

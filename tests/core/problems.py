@@ -1,6 +1,8 @@
 """Small seeded problems, and plain formulas to judge their solutions by."""
 
 import numpy as np
+import pytest
+from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.special import log_softmax
 
@@ -71,3 +73,10 @@ def violation(x, y, theta, alpha, l1_ratio=0.0, weights=None):
     slope = gradient[:, 1:] + (alpha - l1) * b
     left = np.where(b == 0, np.abs(slope) - l1, np.abs(slope + l1 * np.sign(b)))
     return max(left.max(), np.abs(gradient[:, 0]).max())
+
+
+def assert_near_optimum(x, found, best):
+    assert found.converged
+    assert best.converged
+    assert found.objective == pytest.approx(best.objective, rel=1e-6)
+    assert_allclose(probabilities(x, found.theta), probabilities(x, best.theta), atol=0.005)

@@ -10,7 +10,7 @@ from logitd.core.curve import MAX_POINTS, Curve
 from logitd.core.problem import Controls
 from logitd.core.solve import solve
 from logitd.errors import Refusal
-from tests.core.first_order.problems import SOLVERS, fit, mixed, problem_of, quick
+from tests.core.solvers.first_order.problems import SOLVERS, fit, mixed, problem_of, quick
 
 
 @pytest.fixture(scope="module")

@@ -13,12 +13,12 @@ from sklearn.linear_model import LogisticRegression
 from logitd.core.curve import Curve
 from logitd.core.design.blocks import LocalBlocks
 from logitd.core.design.matrix import Matrix
-from logitd.core.path import alpha_grid, solve_path
 from logitd.core.problem import Controls
 from logitd.core.solve import solve
 from logitd.errors import Refusal
-from tests.core.exact.problems import (
+from tests.core.problems import (
     EXACT,
+    assert_near_optimum,
     fit,
     labels_for,
     mixed_matrix,
@@ -27,13 +27,6 @@ from tests.core.exact.problems import (
     table,
     violation,
 )
-
-
-def assert_near_optimum(x, found, best):
-    assert found.converged
-    assert best.converged
-    assert found.objective == pytest.approx(best.objective, rel=1e-6)
-    assert_allclose(probabilities(x, found.theta), probabilities(x, best.theta), atol=0.005)
 
 
 @pytest.mark.parametrize("solver", EXACT)
@@ -226,29 +219,3 @@ def test_a_tolerance_that_cannot_be_met_is_not_claimed(solver):
     found = fit(*table(9, 100, 3), 0.01, solver, tol=0.0)
     assert (found.converged, found.stop_reason) == (False, "stalled")
     assert found.gradient_norm < 1e-9
-
-
-@pytest.mark.parametrize("l1_ratio", [0.0, 1.0])
-@pytest.mark.parametrize(("rows", "columns", "classes"), [(200, 8, 2), (5000, 30, 3)])
-def test_a_path_equals_separate_fits(l1_ratio, rows, columns, classes):
-    x, y = table(10, rows, columns, classes)
-    whole = problem(x, y, 1.0, l1_ratio=l1_ratio)
-    alphas = alpha_grid(whole)
-    assert alphas == sorted(alphas, reverse=True)
-    assert alphas[0] > 10 / rows
-    path = list(solve_path(whole, alphas, Controls(tol=1e-4)))
-    if l1_ratio:
-        assert np.abs(path[0].coefficients).max() < 1e-9 < np.abs(path[1].coefficients).max()
-    for alpha, found in list(zip(alphas, path, strict=True))[1::3]:
-        assert_near_optimum(x, found, fit(x, y, alpha, tol=1e-8, l1_ratio=l1_ratio))
-
-
-@pytest.mark.parametrize(("dense", "words", "classes"), [(8, 6, 2), (30, 6, 4), (2, 3200, 2)])
-def test_a_default_path_is_close_enough_to_compare(dense, words, classes):
-    rng = np.random.default_rng(11)
-    x = mixed_matrix(rng, 600, dense=dense, words=words)
-    whole = problem(x, labels_for(rng, x, classes), 1.0)
-    alphas = alpha_grid(whole)
-    rough, exact = (solve_path(whole, alphas, Controls(tol=tol)) for tol in (None, 1e-4))
-    for found, best in zip(rough, exact, strict=True):
-        assert found.objective == pytest.approx(best.objective, rel=1e-3)

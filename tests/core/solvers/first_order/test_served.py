@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.core.first_order.problems import BATCH_SOLVERS, unit_square
+from tests.core.solvers.first_order.problems import BATCH_SOLVERS, unit_square
 
 WAIT = {"Prefer": "wait=100"}
 X, Y = unit_square()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from logitd.core.solve import solve
-from tests.core.first_order.problems import (
+from tests.core.solvers.first_order.problems import (
     BATCH_SOLVERS,
     SOLVERS,
     draw_labels,
