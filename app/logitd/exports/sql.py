@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from logitd.core.objective.losses import LARGEST_EXPONENT
+from logitd.core.families.family import LARGEST_EXPONENT
 from logitd.errors import Refusal
 from logitd.exports.dialects import (
     SYNTAX,

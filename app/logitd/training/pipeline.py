@@ -69,7 +69,7 @@ def train(
         positive_class=model.positive_class,
         threshold=model.shown_threshold,
         features=feature_infos(model.encoder),
-        params=resolved(params, model, final.problem.alpha, final.solution),
+        params=resolved(params, model, final.problem.penalty.alpha, final.solution),
         request=request,
         fit=_fit_summary(final),
         metrics=metrics,
@@ -84,12 +84,13 @@ def train(
 
 def _model(final: Fitted, threshold: float | None, inference: Inference) -> Model:
     params, roles, classes, theta = final.params, final.data.roles, final.classes, final.theta
-    has_reference = len(classes) > 2 and not params.penalized
+    family = final.problem.family
+    has_reference = family.shift_invariant and not params.penalized
     return Model(
         encoder=final.encoder,
         classes=classes,
         positive_class=classes[1] if len(classes) == 2 else None,
-        reference_class=classes[final.problem.reference_class] if has_reference else None,
+        reference_class=classes[family.reference_class] if has_reference else None,
         coefficients=theta[:, 1:].copy(),
         intercept=theta[:, 0].copy(),
         # Putting the base rate back takes an intercept.

@@ -9,7 +9,7 @@ from scipy.stats import chi2
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.matrix import Matrix
 from logitd.core.solvers.firth import profiles
-from logitd.core.solvers.firth.jeffreys import visit
+from logitd.core.solvers.firth.jeffreys import evaluate
 from logitd.errors import Refusal
 from logitd.model.describe import coefficient_table
 from logitd.training.report import inference
@@ -88,12 +88,14 @@ def test_the_exact_curvature_is_the_slope_of_the_gradient():
     block = Block(matrix, table["y"], np.arange(40) % 4 + 1.0)
     objective = SimpleNamespace(blocks=LocalBlocks([block]), free=np.ones((1, 3), bool), weight=100)
     at = np.array([-2.0, 0.8, 3.0])
-    spot = visit(objective, at, exact=True)
+    point = evaluate(objective, at, exact=True)
     slopes = [
-        (visit(objective, at - step).gradient - visit(objective, at + step).gradient) / 2e-5
+        (evaluate(objective, at - step).gradient - evaluate(objective, at + step).gradient) / 2e-5
         for step in 1e-5 * np.eye(3)
     ]
-    np.testing.assert_allclose(spot.information + spot.prior_curvature - spot.excess, slopes, 1e-6)
+    np.testing.assert_allclose(
+        point.information + point.prior_curvature - point.excess, slopes, 1e-6
+    )
 
 
 def test_an_interval_holds_zero_if_the_test_does_though_the_profile_has_two_peaks():

@@ -18,7 +18,9 @@ from scipy.special import chdtrc, entr, expit
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.matrix import Matrix
-from logitd.core.problem import Problem
+from logitd.core.families.binary import Binary
+from logitd.core.penalties.elastic_net import ElasticNet
+from logitd.core.problem import FitProblem
 from logitd.core.solve import solve
 from logitd.training.diagnostics.finding import Finding, failed, listed, passed, skipped
 from logitd.training.diagnostics.sample import Sample, standardized
@@ -126,7 +128,7 @@ def _near_optimum(pair: _ClassPair) -> _ClassPair:
     if gradient @ np.linalg.solve(information, gradient) < 2 * len(gradient) + 10:
         return pair
     block = Block(Matrix.of(pair.terms[1:].T), pair.positive.astype(int), pair.weights, pair.offset)
-    solution = solve(Problem(LocalBlocks([block]), 2, alpha=0.1 / block.rows))
+    solution = solve(FitProblem(LocalBlocks([block]), Binary(2), ElasticNet(0.1 / block.rows)))
     return replace(pair, scores=block.scores(solution.theta)[0])
 
 

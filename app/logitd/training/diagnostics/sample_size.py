@@ -24,7 +24,7 @@ def sample_size(fitted: Fitted, sample: Sample) -> Finding:
     found = f"The rarest class, {quoted(rarest)}, has {events:,.0f} rows for {terms:,} terms"
     figures = {"events": events, "terms": terms, "events_per_term": ratio}
     needed = PENALIZED_EVENTS_PER_TERM if params.penalized else EVENTS_PER_TERM
-    tuned = params.penalized and (params.alpha == "cv" or fitted.problem.l1_ratio > 0)
+    tuned = params.penalized and (params.alpha == "cv" or not fitted.problem.penalty.is_smooth)
     if events >= FEWEST_EVENTS and ratio >= needed:
         return passed(f"{found}.", **figures)
     if events >= FEWEST_EVENTS and tuned:

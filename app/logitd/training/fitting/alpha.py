@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from logitd.core.objective.held_out import held_out_loss
+from logitd.core.objective.objective import held_out_loss
 from logitd.core.path import alpha_grid, solve_path
 from logitd.core.problem import Controls
 from logitd.schemas.curves import AlphaPath, PathPoint
@@ -61,7 +61,7 @@ def _fold_path(
     rise = max(RISE_AT_FEWEST * math.sqrt(FEWEST_ROWS / held_out.rows), LEAST_RISE)
     points: list[tuple[float, float, int]] = []
     for solution in solve_path(design.problem, alphas, Controls(seed=data.params.seed)):
-        loss, weight = held_out_loss(held_out, solution.theta)
+        loss, weight = held_out_loss(held_out, design.problem.family, solution.theta)
         points.append((loss, weight, int(np.count_nonzero(solution.coefficients))))
         if held_out.rows >= FEWEST_ROWS and loss > (1 + rise) * min(points)[0]:
             break

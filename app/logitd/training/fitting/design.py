@@ -8,7 +8,9 @@ import numpy as np
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import Block
-from logitd.core.problem import Problem
+from logitd.core.families import family_for
+from logitd.core.penalties import PENALTIES
+from logitd.core.problem import FitProblem
 from logitd.model.encoder import Encoder
 from logitd.model.terms.term import Regressor
 from logitd.schemas.params import TrainParams
@@ -25,11 +27,11 @@ class Design:
     data: TrainingData
     selection: Selection
     encoder: Encoder
-    problem: Problem
+    problem: FitProblem
     class_weights: Floats | None
 
     def with_alpha(self, alpha: float) -> Self:
-        return replace(self, problem=replace(self.problem, alpha=alpha))
+        return replace(self, problem=self.problem.with_alpha(alpha))
 
     def scores_at(self, theta: Floats) -> Floats:
         """[k, n], offset included. `theta` is in the order of the matrix's columns."""
@@ -87,14 +89,12 @@ def design_of(data: TrainingData, selection: Selection) -> Design:
 
     encoder = data.encoder(selection)
     alpha = params.alpha if isinstance(params.alpha, float) else 1 / max(total, selection.count)
-    problem = Problem(
+    problem = FitProblem(
         blocks=data.blocks(encoder, selection, factors),
-        classes=len(classes),
-        alpha=alpha if params.penalized else 0.0,
-        l1_ratio={"l1": 1.0, "elasticnet": params.l1_ratio}.get(params.penalty, 0.0),
+        family=family_for(len(classes), reference),
+        penalty=PENALTIES[params.penalty](alpha, params),
         fit_intercept=params.fit_intercept,
-        standardized=encoder.standardized if params.standardize else None,
-        reference_class=reference,
+        standardized=encoder.standardized if params.standardize else False,
     )
     return Design(
         data=data, selection=selection, encoder=encoder, problem=problem, class_weights=factors

@@ -45,7 +45,7 @@ def _run_until_no_gain(
     if not splits:
         detail = "`patience` watches held-out rows, and the table has too few. Leave it out."
         raise Refusal("invalid_parameter", detail)
-    smaller = design_of(data, splits[0].train).with_alpha(design.problem.alpha)
+    smaller = design_of(data, splits[0].train).with_alpha(design.problem.penalty.alpha)
     watched = data.blocks(smaller.encoder, splits[0].test, smaller.class_weights)
     controls = replace(controls, patience=data.params.patience, validation=watched)
     return solve(smaller.problem, controls, start_for(smaller, start), curve)

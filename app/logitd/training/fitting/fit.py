@@ -102,8 +102,8 @@ def _controls(params: TrainParams, final: Fitted | None) -> Controls:
 def _shift(design: Design, solution: Solution) -> Floats:
     if design.class_weights is None:
         return np.zeros(len(solution.theta))
-    scores = design.scores_at(solution.theta)
-    shift = base_rate_shift(scores, design.labels, design.weights, design.class_weights)
-    if len(shift) > 1 and not design.params.penalized:
-        shift -= shift[design.problem.reference_class]
+    family, scores = design.problem.family, design.scores_at(solution.theta)
+    shift = base_rate_shift(family, scores, design.labels, design.weights, design.class_weights)
+    if family.shift_invariant and not design.params.penalized:
+        shift -= shift[family.reference_class]
     return shift

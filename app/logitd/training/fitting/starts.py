@@ -31,8 +31,8 @@ def start_for(design: Design, start: Start | None) -> Floats | None:
     theta = np.column_stack(
         [theta[:, 0] * problem.fit_intercept, encoder.to_matrix_order(theta[:, 1:])]
     )
-    if len(theta) > 1 and problem.alpha == 0:
-        theta -= theta[problem.reference_class]
+    if problem.family.shift_invariant and not design.params.penalized:
+        theta -= theta[problem.family.reference_class]
     return theta
 
 
@@ -63,9 +63,10 @@ def _from_model(model: Model, classes: tuple[str, ...], encoder: Encoder) -> Sta
 def _from_numbers(numbers: list[float] | list[list[float]], design: Design) -> Floats:
     problem = design.problem
     width = design.encoder.width + problem.fit_intercept
-    rows = 1 if problem.classes == 2 else problem.classes
+    rows = problem.family.score_count
     # An unpenalized softmax reports no coefficients for its reference class.
-    accepted = {rows, rows - 1} if rows > 1 and problem.alpha == 0 else {rows}
+    has_reference = problem.family.shift_invariant and not design.params.penalized
+    accepted = {rows, rows - 1} if has_reference else {rows}
     nested = [row for row in numbers if isinstance(row, list)]
     flat = np.array([value for row in nested for value in row] if nested else numbers, float)
     if len(flat) / max(width, 1) not in accepted or any(len(row) != width for row in nested):
@@ -80,5 +81,5 @@ def _from_numbers(numbers: list[float] | list[list[float]], design: Design) -> F
         raise Refusal("invalid_parameter", detail)
     theta = flat.reshape(-1, width)
     if len(theta) < rows:
-        theta = np.insert(theta, problem.reference_class, 0.0, axis=0)
+        theta = np.insert(theta, problem.family.reference_class, 0.0, axis=0)
     return theta if problem.fit_intercept else np.column_stack([np.zeros(rows), theta])

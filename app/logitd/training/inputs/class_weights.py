@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from logitd.core.arrays import Floats, Integers
-from logitd.core.objective.losses import loss_for
+from logitd.core.families.family import Family
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.params import TrainParams
 from logitd.training.inputs.classes import find_class
@@ -27,16 +27,15 @@ def class_weights(
 
 
 def base_rate_shift(
-    scores: Floats, labels: Integers, weights: Floats | None, factors: Floats
+    family: Family, scores: Floats, labels: Integers, weights: Floats | None, factors: Floats
 ) -> Floats:
     """What to add to the intercepts so that each class's mean probability is its share of rows."""
-    loss = loss_for(len(factors))
     shares = np.full(len(labels), 1 / len(labels)) if weights is None else weights / weights.sum()
 
     def loss_and_gradient(shift: Floats) -> tuple[float, Floats]:
         total, gradient = 0.0, np.zeros(len(shift))
         for at in row_chunks(scores):
-            losses, residuals = loss.losses_and_residuals(
+            losses, residuals = family.losses_and_residuals(
                 scores[:, at] + shift[:, None], labels[at]
             )
             total += losses @ shares[at]
@@ -44,8 +43,7 @@ def base_rate_shift(
         return total, gradient
 
     # Undoing the factors is exact only where the model is the true one, so it is just the start.
-    logs = -np.log(factors)
-    start = np.diff(logs) if len(scores) == 1 else logs - logs.mean()
+    start = family.intercepts(1 / factors, penalized=True)
     options = {"gtol": 1e-9, "ftol": 0.0, "maxiter": 100}
     shift: Floats = minimize(
         loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options

@@ -164,7 +164,7 @@ def _term_reasons(fitted: Fitted, objective: Objective) -> dict[str, Flags]:
     """The entries of theta that have no inference, each under one reason."""
     solution = fitted.solution
     constant, collinear, separated, own = np.zeros((4, *solution.theta.shape), bool)
-    constant[:, 1:] = (objective.survey.variance == 0) & ~objective.free[:, 1:].any(axis=0)
+    constant[:, 1:] = (objective.stats.variance == 0) & ~objective.free[:, 1:].any(axis=0)
     collinear[:, [1 + column for group in solution.collinear for column in group]] = True
     if solution.separation:
         separated = solution.separation.unbounded

@@ -4,7 +4,6 @@ import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.core.design.blocks import Block
-from logitd.core.objective.losses import loss_for
 from logitd.schemas.base import Notice
 from logitd.schemas.params import FIRST_ORDER
 from logitd.training.fitting.fit import Fitted
@@ -52,7 +51,7 @@ def _is_flattened(fitted: Fitted) -> bool:
     """
     if not fitted.solution.coefficients.any():
         return True
-    loss, offset = loss_for(len(fitted.classes)), fitted.offset
+    family, offset = fitted.problem.family, fitted.offset
     weights = np.concatenate(fitted.problem.blocks.map(_weights))
     scores = fitted.scores if offset is None else fitted.scores - offset
     means, explained, left = scores @ weights / weights.sum(), 0.0, 0.0
@@ -60,7 +59,7 @@ def _is_flattened(fitted: Fitted) -> bool:
         labels, centred = fitted.labels[at], (scores[:, at] - means[:, None]) * weights[at]
         own = centred[0] * labels if len(scores) == 1 else centred[labels, np.arange(len(labels))]
         explained += own.sum()
-        left -= np.vdot(centred, loss.losses_and_residuals(fitted.scores[:, at], labels)[1])
+        left -= np.vdot(centred, family.residuals(fitted.scores[:, at], labels))
     return bool(fitted.solution.converged and left > explained / 2)
 
 
