@@ -1,9 +1,12 @@
+import gc
 import tracemalloc
 
 import numpy as np
 import pytest
 
+from logitd.core.design.blocks import Block
 from logitd.training.inputs import spill
+from logitd.training.monitor import Monitor
 from tests.support.training import estimates, fit, noisy_table
 
 
@@ -35,3 +38,41 @@ def test_what_is_over_its_share_leaves_memory(tmp_path):
         tracemalloc.stop()
     assert held < 1e5
     assert kept["numbers"][-1] == 999_999
+
+
+class PeakAfterFit(Monitor):
+    """Traces allocations from the end of the fit, whose own work goes a chunk at a time."""
+
+    def stage(self, name):
+        if name == "diagnosing":
+            tracemalloc.start()
+        return super().stage(name)
+
+
+def test_no_array_of_rows_by_classes_is_held(monkeypatch):
+    rows, classes = 30_000, 100
+    random = np.random.default_rng(0)
+    table = {"x": random.normal(size=rows).round(2), "y": random.integers(classes, size=rows)}
+    monkeypatch.setattr(spill, "CHUNK_SCORES", 2**15)
+    try:
+        params = {"types": {"y": "categorical"}, "validation": "none", "alpha": 1.0}
+        fit(table, memory=20e6, monitor=PeakAfterFit(), **params)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 8 * rows * classes / 2
+
+
+def test_no_design_matrix_waits_for_the_garbage_collector():
+    """A server collects seldom, so a reference cycle would hold the matrix of every fold."""
+    words = np.random.default_rng(0).integers(400, size=(300, 20))
+    table = noisy_table(300).assign(note=[" ".join(map(str, row)) for row in words])
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        fit(table, types={"note": "text"}, validation="none")
+        gc.collect()
+        assert not any(isinstance(each, Block) for each in gc.garbage)
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()

@@ -1,7 +1,7 @@
 """The problem that a selection of rows poses."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -35,7 +35,9 @@ class Design:
 
     def scores_at(self, theta: Floats) -> Floats:
         """[k, n], offset included. `theta` is in the order of the matrix's columns."""
-        return np.concatenate(self.problem.blocks.map(Block.scores, theta), axis=1)
+        spill, blocks = self.data.spill, self.problem.blocks
+        scores = spill.empty_scores(len(theta), blocks.rows)
+        return spill.fill_scores(scores, theta, partial(blocks.map, Block.scores))
 
     @property
     def params(self) -> TrainParams:
