@@ -49,9 +49,10 @@ def test_exports_give_the_recorded_answers(model):
     typed = columns_of(TABLE)
     # Exports take numbers, which are here what 0.1.0 took the cells for.
     typed["choices"] = [float(cell.replace(",", ".")) for cell in typed["choices"]]
-    typed["ratio"] = [float(cell.replace(".", "")) for cell in typed["ratio"]]
     typed["month"] = [f"{cell}-01T00:00:00Z" for cell in typed["month"]]
-    typed |= {name: list(map(float, typed[name])) for name in ("diagnosis", "user_id", "age")}
+    typed |= {
+        name: list(map(float, typed[name])) for name in ("ratio", "diagnosis", "user_id", "age")
+    }
     assert [row[2] for row in run_sqlite(model, typed)[1]] == pytest.approx(RECORDED, rel=1e-9)
     assert run_onnx(model, typed)[1][:, 1] == pytest.approx(RECORDED, rel=1e-9)
 
