@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import psutil
-from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import ByteSize, Field, NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from logitd.schemas.limits import Limits
@@ -16,12 +16,12 @@ CONTAINER_MEMORY_FILES = (
 )
 
 
-def _half_the_memory() -> ByteSize:
+def _share_of_memory(share: float) -> ByteSize:
     sizes = [psutil.virtual_memory().total]
     for path in CONTAINER_MEMORY_FILES:
         with suppress(OSError, ValueError):  # Absent, or "max".
             sizes.append(int(path.read_text()))
-    return ByteSize(min(sizes) // 2)
+    return ByteSize(int(min(sizes) * share))
 
 
 class Settings(BaseSettings, Limits):
@@ -56,6 +56,17 @@ class Settings(BaseSettings, Limits):
     helpers: PositiveInt = Field(
         3, description="Processes that read and score files, for each API process."
     )
+    helper_wait_seconds: PositiveFloat = Field(
+        10, description="How long a file waits for a helper, and a second more for each MB."
+    )
+    express_seconds: NonNegativeFloat = Field(
+        4,
+        description="Processor time that a small job or file may take in one more process, while "
+        "all workers or helpers are busy. 0 for no such process.",
+    )
+    idle_seconds: PositiveFloat = Field(
+        30, description="How long a caller may pause in sending a request or reading an answer."
+    )
     niceness: int = Field(
         10, ge=0, le=19, description="How far training and file work yield to predictions."
     )
@@ -69,20 +80,27 @@ class Settings(BaseSettings, Limits):
         8, description="How long S3 may be silent before a call gets 503."
     )
 
+    max_connections: PositiveInt = Field(2_000, description="Connections to each API process.")
     max_queued_jobs: PositiveInt = Field(10_000, description="Jobs waiting for a worker.")
     max_wait_seconds: PositiveFloat = Field(600, description="The longest `Prefer: wait`.")
     max_job_seconds: PositiveFloat = Field(6 * 3600, description="One attempt at a job.")
     max_job_memory: ByteSize = Field(
-        default_factory=_half_the_memory,
+        default_factory=lambda: _share_of_memory(1 / 2),
         description="Memory of one job, mapped files aside. Default: half the machine's.",
     )
     max_request_seconds: PositiveFloat = Field(3600, description="Reading or scoring one file.")
     max_request_memory: ByteSize = Field(
-        default_factory=_half_the_memory,
+        default_factory=lambda: _share_of_memory(1 / 2),
         description="Memory for reading or scoring one file. Default: half the machine's.",
     )
+    max_total_memory: ByteSize = Field(
+        default_factory=lambda: _share_of_memory(2 / 3),
+        description="Memory of all jobs and files at once. Default: two thirds of the machine's.",
+    )
     model_cache_size: ByteSize = Field(
-        ByteSize(512 * 2**20), description="Models that each API process keeps in memory."
+        default_factory=lambda: min(ByteSize(512 * 2**20), _share_of_memory(1 / 16)),
+        description="Models that each API process keeps in memory. "
+        "Default: 512 MiB, or a sixteenth of the machine's memory if that is less.",
     )
     dataset_cache_size: ByteSize = Field(
         ByteSize(20 * 2**30), description="Local copies of datasets from an S3 store."

@@ -44,7 +44,8 @@ def test_two_dispatchers_finish_each_job_once(store, open_store, database_url):
     assert list(store.files.temporary.iterdir()) == []
 
 
-def test_a_cancel_stops_the_fit_keeps_its_curve_and_frees_the_worker(store):
+def test_a_cancel_stops_the_fit_keeps_its_curve_and_frees_the_worker(open_store, database_url):
+    store = open_store(database_url=database_url, express_seconds=0)
     with dispatching(store, 1):
         job, following = submit(store, **ENDLESS), submit(store)
         first = in_mid_fit(store, job)
@@ -56,7 +57,7 @@ def test_a_cancel_stops_the_fit_keeps_its_curve_and_frees_the_worker(store):
 
 
 def test_a_job_that_keeps_killing_its_process_fails_after_three_attempts(open_store):
-    store = open_store()
+    store = open_store(express_seconds=0)
     until(lambda: multiprocessing.active_children() == [])
     with dispatching(store, 1):
         job = submit(store, **ENDLESS)

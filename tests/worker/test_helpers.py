@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from logitd.serving.pools import SMALL_TABLE_BYTES
 from logitd.settings import Settings
 from logitd.worker.helpers import Helpers
 from tests.support.samples import refused
@@ -14,13 +15,14 @@ from tests.support.waiting import until
 from tests.worker import work
 
 MIB = 2**20
+LARGE = SMALL_TABLE_BYTES + 1
 
 
 @pytest.fixture
-def helpers_with():
+def helpers_with(tmp_path):
     with ExitStack() as stack:
         yield lambda **given: stack.enter_context(
-            closing(Helpers(Settings(**{"niceness": 0, **given})))
+            closing(Helpers(Settings(**{"niceness": 0, "data_dir": tmp_path, **given})))
         )
 
 
@@ -38,9 +40,51 @@ def test_calls_overlap_up_to_the_setting(helpers_with):
     helpers = helpers_with(helpers=2)
 
     async def many():
-        return await asyncio.gather(*[helpers.run(work.hold, 0, 0.2) for _ in range(4)])
+        return await asyncio.gather(*[helpers.run(work.hold, 0, 0.2, size=LARGE) for _ in range(4)])
 
     assert len(set(asyncio.run(many()))) == 2
+
+
+def test_a_short_call_overtakes_and_one_that_proves_long_waits_until_its_deadline(helpers_with):
+    helpers = helpers_with(helpers=1, express_seconds=0.1, helper_wait_seconds=0.2)
+
+    async def behind_a_large_call():
+        large = asyncio.create_task(helpers.run(time.sleep, 60, size=LARGE))
+        await asyncio.sleep(0)
+        assert await helpers.run(abs, -1) == 1
+        with refused("unavailable") as caught:
+            await helpers.run(time.sleep, 60)
+        assert "LOGITD_HELPERS" in caught.value.detail
+        assert not large.done()
+
+    asyncio.run(behind_a_large_call())
+
+
+def test_a_call_that_proves_long_goes_on_if_a_regular_slot_has_come_free(helpers_with, tmp_path):
+    helpers = helpers_with(helpers=1, express_seconds=0.1)
+
+    async def overlap():
+        first = helpers.run(work.wait_for, tmp_path / "starts")
+        await asyncio.gather(first, helpers.run(work.note_start, tmp_path / "starts", 1.2))
+
+    asyncio.run(overlap())
+    assert (tmp_path / "starts").read_text() == "."
+
+
+def test_processes_share_the_total_memory_and_one_call_may_pass_it(helpers_with, tmp_path):
+    one, other = [helpers_with(max_total_memory=50 * MIB) for _ in range(2)]
+
+    async def overlap():
+        first = asyncio.create_task(one.run(work.hold, 60 * MIB, 60))
+        await asyncio.to_thread(until, lambda: list(tmp_path.glob("running/*/*")))
+        with refused("unavailable") as caught:
+            await other.run(work.hold, 30 * MIB, 60)
+        assert "LOGITD_MAX_TOTAL_MEMORY" in caught.value.detail
+        assert not first.done()
+
+    asyncio.run(overlap())
+    until(lambda: not list(tmp_path.glob("running/*/*")))
+    assert run(other, work.hold, 60 * MIB, 0.2)
 
 
 def test_errors_come_back_as_refusals_without_the_message_of_a_fault(helpers_with):

@@ -14,6 +14,17 @@ def sleep_after_writing_pid(path):
     time.sleep(60)
 
 
+def wait_for(path):
+    while not path.exists():
+        time.sleep(0.005)
+
+
+def note_start(path, seconds):
+    with path.open("a") as file:
+        file.write(".")
+    time.sleep(seconds)
+
+
 def hold(size, seconds):
     KEPT.append(b"x" * size)
     time.sleep(seconds)

@@ -7,7 +7,8 @@ from pathlib import Path
 from starlette.requests import Request
 from starlette.responses import Response
 
-from logitd.api.requests.bodies import Body, while_connected
+from logitd.api.requests.bodies import Body
+from logitd.api.requests.callers import in_helper
 from logitd.api.responses import JSON_TYPE, file_response, json_response
 from logitd.api.routes.parameters import REF_MEANING
 from logitd.api.service import service_of
@@ -23,7 +24,7 @@ async def predict(request: Request, rows: PredictionInput) -> Response:
         assert isinstance(answer, bytes)
         return json_response(answer)
     async with service_of(request).scratch() as folder:
-        _, answer = await predict_in_helper(request, rows, folder)
+        _, answer = await predict_in_helper(request, rows, folder, size=0)
         return file_response(answer, JSON_TYPE)
 
 
@@ -37,17 +38,16 @@ async def predict_body(
     async with service_of(request).scratch() as folder:
         saved = SavedBody(folder / "body", parse)
         await body.save(saved.path)
-        _, answer = await predict_in_helper(request, saved, folder)
+        _, answer = await predict_in_helper(request, saved, folder, saved.path.stat().st_size)
         return file_response(answer, JSON_TYPE)
 
 
 async def predict_in_helper(
-    request: Request, rows: PredictionInput | SavedBody, folder: Path
+    request: Request, rows: PredictionInput | SavedBody, folder: Path, size: int
 ) -> tuple[str, Path]:
     """The model's id, and the file that holds the answer."""
-    find = partial(requested_model, request)
-    scoring = service_of(request).helpers.run(score_to_file, rows, folder / "answer", callback=find)
-    return await while_connected(request, scoring)
+    find, target = partial(requested_model, request), folder / "answer"
+    return await in_helper(request, score_to_file, rows, target, size=size, callback=find)
 
 
 async def check_model_in_path(request: Request) -> None:

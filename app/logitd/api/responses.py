@@ -13,7 +13,7 @@ from logitd.schemas.curves import LossCurve
 JSON_TYPE = "application/json"
 SVG_TYPE = "image/svg+xml"
 
-_BLOCK = 2**20
+_BLOCK = 2**18  # A caller that stops reading holds two of these.
 
 
 def json_response(content: bytes) -> Response:

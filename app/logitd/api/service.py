@@ -4,7 +4,7 @@ import asyncio
 import gc
 import logging
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -73,22 +73,27 @@ async def running(store: Store) -> AsyncIterator[Service]:
         stack.callback(store.changes.subscribe("keys", partial(soon, access.changed.set)))
         stack.callback(store.changes.subscribe("jobs", partial(soon, jobs.changed.set)))
         access.changed.set()  # A key may have been made before the subscription.
-        for view in (access, jobs):
-            stack.callback(asyncio.create_task(_keep_current(view)).cancel)
+
+        async def refresh_keys() -> None:
+            await access.refresh()
+            jobs.wake_all()
+
+        for changed, refresh in ((access.changed, refresh_keys), (jobs.changed, jobs.refresh)):
+            stack.callback(asyncio.create_task(_keep_current(changed, refresh)).cancel)
         yield Service(select(store.settings, Limits), store, helpers, access, models, jobs, log)
 
 
-async def _keep_current(view: Access | JobFeed) -> None:
+async def _keep_current(changed: asyncio.Event, refresh: Callable[[], Awaitable[None]]) -> None:
     """No fault may end this, or a revoked key would go on working."""
-    while await view.changed.wait():
-        view.changed.clear()
+    while await changed.wait():
+        changed.clear()
         try:
-            await view.refresh()
+            await refresh()
         except Exception as error:
             if not isinstance(error, Refusal):
                 _log.exception("a refresh failed")
             await asyncio.sleep(_RETRY_SECONDS)
-            view.changed.set()
+            changed.set()
 
 
 def service_of(request: Request) -> Service:

@@ -1,5 +1,6 @@
 """The work of heavy requests. It runs in helper processes, so it imports nothing of the web."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,7 @@ def json_fields(path: Path, schema: type[Schema], query: dict[str, Any]) -> tupl
 def read(source: TableSource, folder: Path, limits: Limits) -> Profile:
     from logitd.tables.reading import read_table
 
+    shutil.rmtree(folder, ignore_errors=True)  # An earlier try may have been stopped halfway.
     with (
         refusing_deleted(source.path),
         flushing_ahead(source.path, folder),

@@ -110,6 +110,7 @@ def _config(factory: Callable[[], Any], processes: int) -> uvicorn.Config:
         factory=True,
         workers=processes,
         lifespan="on",
+        http="logitd.api.connections:HttpConnection",
         ws="none",
         log_config=None,
         access_log=False,  # It would show the features of GET /predict.

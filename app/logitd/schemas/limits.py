@@ -13,6 +13,9 @@ class Limits(BaseModel):
     )
     max_json_depth: PositiveInt = Field(32, description="Nesting of arrays and objects in JSON.")
     max_columns: PositiveInt = Field(20_000, description="Columns in a table.")
+    max_cells_per_byte: PositiveInt = Field(
+        20, description="Cells of a large table of JSON objects, whose rows may leave keys out."
+    )
     max_cell_size: ByteSize = Field(ByteSize(2**20), description="One cell.")
     max_predict_rows: PositiveInt = Field(200_000, description="Rows in one JSON prediction.")
     max_classes: PositiveInt = Field(1_000, description="Classes of a target.")

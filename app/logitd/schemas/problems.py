@@ -11,6 +11,7 @@ Code = Literal[
     "not_found",
     "method_not_allowed",
     "not_acceptable",
+    "request_timeout",
     "in_use",
     "alias_moved",
     "job_finished",
@@ -51,6 +52,7 @@ CODES: dict[Code, tuple[int, str]] = {
     "not_found": (404, "No such item"),
     "method_not_allowed": (405, "The route does not take this method"),
     "not_acceptable": (406, "The route cannot answer in the format asked for"),
+    "request_timeout": (408, "The request stopped arriving"),
     "in_use": (409, "The item is in use"),
     "alias_moved": (409, "The alias does not name the expected version"),
     "job_finished": (409, "The job has already ended"),
@@ -80,7 +82,7 @@ CODES: dict[Code, tuple[int, str]] = {
     "worker_lost": (500, "Every attempt at the job lost its worker"),
     "misconfigured": (500, "The server's storage is set up wrongly"),
     "damaged_dataset": (500, "A stored dataset is damaged"),
-    "unavailable": (503, "The database or the file store cannot be reached"),
+    "unavailable": (503, "The database or the file store is away, or the server is too busy"),
     "storage_full": (507, "The disk is full"),
 }
 assert set(CODES) == set(get_args(Code))

@@ -10,19 +10,28 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select, update
 
 from logitd.schemas.problems import Problem
-from logitd.store.database.schema import jobs, now
+from logitd.store.database.schema import datasets, jobs, now
 from logitd.store.models import insert_model, new_model_id
 from logitd.store.packed import Packed, Snapshot
 from logitd.store.store import Store
 
 MAX_ATTEMPTS = 3
 
-_OLDEST = (
-    select(jobs.c.position).where(jobs.c.status == "queued").order_by(jobs.c.position).limit(1)
+# The share of `express_seconds` that a job gets at each try in the express slot. The first is
+# brief, so that a new job is not held up by many long ones that are small too.
+EXPRESS_TRIES = (0.25, 1.0)
+
+_QUEUED = select(jobs.c.position).where(jobs.c.status == "queued").correlate(None).limit(1)
+_OLDEST = _QUEUED.order_by(jobs.c.position)
+_TRIES = jobs.c.attempt - jobs.c.losses
+_SHORTEST = (
+    _QUEUED.join(datasets, datasets.c.id == jobs.c.dataset)
+    .where(len(EXPRESS_TRIES) > _TRIES)
+    .order_by(_TRIES, datasets.c.size, jobs.c.position)
 )
+_QUEUED_DATASETS = select(jobs.c.dataset).where(jobs.c.status == "queued").distinct()
 _CLAIM = (
     update(jobs)
-    .where(jobs.c.position == _OLDEST.with_for_update(skip_locked=True).scalar_subquery())
     .values(status="running", attempt=jobs.c.attempt + 1, progress=None, curve=None)
     .returning(*jobs.c["id", "attempt", "losses", "name", "dataset", "start_model", "params"])
 )
@@ -41,12 +50,29 @@ class Claim:
     start_model: str | None
     params: str
 
+    @property
+    def express_share(self) -> float:
+        return EXPRESS_TRIES[self.attempt - self.losses - 1]
 
-def claim(store: Store) -> Claim | None:
+
+def claim(
+    store: Store, up_to_size: int | None = None, among: set[str] | None = None
+) -> Claim | None:
+    """The oldest job, or with `up_to_size` the one that is likeliest to be short.
+
+    With `among`, only a job on one of those datasets.
+    """
+    wanted = _OLDEST if up_to_size is None else _SHORTEST.where(datasets.c.size <= up_to_size)
     with store.db.read() as connection:  # Idle workers look often, and need no lock for that.
-        if connection.scalar(_OLDEST) is None:
+        if among is not None:
+            among = among.intersection(connection.scalars(_QUEUED_DATASETS))
+            wanted = wanted.where(jobs.c.dataset.in_(among))
+        if connection.scalar(wanted) is None:
             return None
-    leased = _CLAIM.values(lease_until=store.db.clock + store.settings.lease_seconds)
+    position = wanted.with_for_update(skip_locked=True, of=jobs).scalar_subquery()
+    leased = _CLAIM.where(jobs.c.position == position).values(
+        lease_until=store.db.clock + store.settings.lease_seconds
+    )
     with store.db.write("jobs", exclusive=False) as connection:
         row = connection.execute(leased, {"started_at": now()}).first()
     return Claim(*row) if row else None

@@ -9,7 +9,7 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -22,12 +22,14 @@ from logitd.logs import configure_logs
 from logitd.settings import Settings
 from logitd.store.files.folders import refusing_full_disk
 from logitd.worker.forking import CONTEXT, follow_parent
+from logitd.worker.memory import MemoryUser, resident_bytes
 
 Result = TypeVar("Result")
 
 CHECK_SECONDS = 0.05
 # Allocators keep what a large call freed. A new child gives it back.
 RETAINED_BYTES = 256 * 2**20
+RETAINED_SHARE = 1 / 32  # Of the total, where that is less.
 
 _log = logging.getLogger(__name__)
 
@@ -67,6 +69,7 @@ class Child:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._process: _Process | None = None
+        self._started = self._cpu_at_start = 0.0
 
     def warm(self) -> "_Process":
         if self._process and self._process.pipe.poll():  # An idle child's only word is its end.
@@ -75,6 +78,7 @@ class Child:
             with self._ending_on_error():
                 self._process = _Process(self._settings)
                 self._process.pipe.recv()
+                self._process.inherited = self._process.memory()
         return self._process
 
     def call(
@@ -86,9 +90,10 @@ class Child:
         callback: Callable[[Any], Any] | None = None,
     ) -> Result:
         """With `callback`, the function gets one more argument, which calls it in this process."""
-        child = self.warm()
-        with self._ending_on_error():
-            started, before = time.monotonic(), child.memory()
+        child, total = self.warm(), self._settings.max_total_memory
+        user = MemoryUser.starting(self._settings, limits.subject, child.pid, child.inherited)
+        with closing(user), self._ending_on_error():
+            self._started, self._cpu_at_start = time.monotonic(), child.cpu_seconds()
             child.pipe.send((function, args, callback is not None))
             while True:
                 if child.pipe.poll(CHECK_SECONDS):
@@ -99,12 +104,21 @@ class Child:
                     child.pipe.send(_outcome(callback, value))
                 if abandoned():
                     raise Abandoned
-                limits.check(time.monotonic() - started, child.memory())
-            child.retained += child.memory() - before
-        if child.retained > RETAINED_BYTES:
+                limits.check(self.seconds(), memory := child.memory())
+                user.check(memory, total)
+            retained = child.memory() - child.inherited
+        if retained > min(RETAINED_BYTES, RETAINED_SHARE * total):
             self.close()
         result: Result = _unwrapped(value)
         return result
+
+    def seconds(self) -> float:
+        """Of the current call, as is `cpu_seconds`."""
+        return time.monotonic() - self._started
+
+    def cpu_seconds(self) -> float:
+        assert self._process
+        return self._process.cpu_seconds() - self._cpu_at_start
 
     def close(self) -> None:
         running, self._process = self._process, None
@@ -131,12 +145,15 @@ class _Process:
         with theirs:
             process.start()
         self._status = psutil.Process(process.pid)
-        self.retained = 0
+        self.pid = self._status.pid
+        self.inherited = 0
 
     def memory(self) -> int:
-        """Resident bytes, less those of mapped files, which the system can take back."""
-        usage = self._status.memory_info()
-        return int(usage.rss - getattr(usage, "shared", 0))
+        return resident_bytes(self._status)
+
+    def cpu_seconds(self) -> float:
+        times = self._status.cpu_times()
+        return times.user + times.system
 
     def kill(self) -> None:
         """Without waiting, since freeing gigabytes takes a while. The fork server reaps it."""

@@ -1,22 +1,28 @@
-"""The dispatcher: a thread for each worker that claims and runs jobs, and two for upkeep."""
+"""The dispatcher: threads that claim jobs, one for each job that runs, and two for upkeep."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 
 from logitd.errors import Refusal
+from logitd.serving.pools import SMALL_TABLE_BYTES
 from logitd.store import datasets, queue
 from logitd.store.store import Store
-from logitd.worker.children import Child, ChildLost
+from logitd.worker.children import ChildLost
 from logitd.worker.run import JobRun
+from logitd.worker.slots import Slot, Slots
 
 LEASE_CHECK_SECONDS = 0.25
 RETRY_SECONDS = 0.5
 SWEEP_SECONDS = 6
 DATASET_SWEEP_SECONDS = 900
 STOP_SECONDS = 5
+EXPRESS_CHECK_SECONDS = 0.2
+# Jobs that end sooner than this hold nobody up, and so keep their order.
+FULL_SECONDS = 0.5
+SMALL_DOWNLOADS = 2
 
 _log = logging.getLogger(__name__)
 
@@ -24,8 +30,12 @@ _log = logging.getLogger(__name__)
 @contextmanager
 def dispatching(store: Store, workers: int) -> Iterator[None]:
     """Run jobs until the store is closing or the block ends, then hand back the unfinished."""
-    dispatcher = _Dispatcher(store)
-    duties = [dispatcher.keep_leases, dispatcher.sweep, *[dispatcher.work] * workers]
+    dispatcher = _Dispatcher(store, workers)
+    duties = [dispatcher.keep_leases, dispatcher.sweep]
+    if workers:
+        duties.append(dispatcher.start_jobs)
+    if workers and store.settings.express_seconds:
+        duties.append(dispatcher.start_short_jobs)
     threads = [threading.Thread(target=duty, name=duty.__name__, daemon=True) for duty in duties]
     for thread in threads:
         thread.start()
@@ -34,23 +44,45 @@ def dispatching(store: Store, workers: int) -> Iterator[None]:
     finally:
         store.changes.close()
         deadline = time.monotonic() + STOP_SECONDS
-        for thread in threads:
-            thread.join(max(deadline - time.monotonic(), 0))
+        _join(threads, deadline)
+        _join(list(dispatcher.runs.values()), deadline)
+        dispatcher.slots.close()
+
+
+def _join(threads: list[threading.Thread], deadline: float) -> None:
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+
+
+@contextmanager
+def _logging_faults() -> Iterator[None]:
+    try:
+        yield
+    except Refusal:
+        pass  # The database is away or full. The watcher and the API report that.
+    except ChildLost:
+        _log.error("a worker process would not start")
+    except Exception:
+        _log.exception("the dispatcher failed")
 
 
 class _Dispatcher:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, workers: int) -> None:
+        self.slots = Slots(store.settings, workers)
+        self.runs: dict[JobRun, threading.Thread] = {}
         self._store = store
+        self._workers = workers
         self._closing = store.changes.closing
-        self._runs: set[JobRun] = set()
         self._changed = threading.Event()
-        self._first_in_line = threading.Lock()
+        self._freed = threading.Event()
         self._reap_at = self._datasets_at = 0.0
         store.changes.subscribe("jobs", self._changed.set)
 
-    def work(self) -> None:
-        with closing(Child(self._store.settings)) as child:
-            self._repeat(lambda: self._run_next(child), every=0)
+    def start_jobs(self) -> None:
+        self._repeat(self._start_job, every=0)
+
+    def start_short_jobs(self) -> None:
+        self._repeat(self._start_short_job, every=0)
 
     def keep_leases(self) -> None:
         self._repeat(self._keep_leases, every=LEASE_CHECK_SECONDS)
@@ -60,40 +92,64 @@ class _Dispatcher:
 
     def _repeat(self, step: Callable[[], None], every: float) -> None:
         while not self._closing.wait(every):
-            try:
+            with _logging_faults():
                 step()
                 continue
-            except Refusal:
-                pass  # The database is away or full. The watcher and the API report that.
-            except ChildLost:
-                _log.error("a worker process would not start")
-            except Exception:
-                _log.exception("the dispatcher failed")
             self._closing.wait(RETRY_SECONDS)
 
-    def _run_next(self, child: Child) -> None:
-        child.warm()
-        if claim := self._next_claim():
-            run = JobRun(self._store, claim)
-            self._runs.add(run)
-            try:
-                run.execute(child)
-            finally:
-                self._runs.remove(run)
+    def _start_job(self) -> None:
+        self._changed.clear()
+        if self._closing.is_set():
+            return
+        if not self._start(self.slots.take(), None, most_downloads=self._workers):
+            self._changed.wait()
 
-    def _next_claim(self) -> queue.Claim | None:
-        with self._first_in_line:  # One idle worker looks for all of them.
-            while True:
-                self._changed.clear()
-                if self._closing.is_set():
-                    return None
-                if claim := queue.claim(self._store):
-                    return claim
-                self._changed.wait()
+    def _start_short_job(self) -> None:
+        # It is not told of new jobs, so that a free worker, on any machine, is quicker.
+        self._freed.wait(EXPRESS_CHECK_SECONDS)
+        self._freed.clear()
+        held_up = self.slots.seconds_full() > FULL_SECONDS or self._downloads() >= self._workers
+        if held_up and not self._closing.is_set():
+            slot = self.slots.take(self._store.settings.express_seconds)
+            self._start(slot, SMALL_TABLE_BYTES, most_downloads=self._workers + SMALL_DOWNLOADS)
+
+    def _start(self, slot: Slot | None, up_to_size: int | None, most_downloads: int) -> bool:
+        if slot is None:
+            return False
+        with ExitStack() as unused:
+            unused.callback(self.slots.release, slot)
+            slot.child.warm()
+            among = self._store.files.cached() if self._downloads() >= most_downloads else None
+            if (claim := queue.claim(self._store, up_to_size, among)) is None:
+                return False
+            if slot.express_seconds:
+                slot.express_seconds *= claim.express_share
+            run = JobRun(self._store, claim, slot, self._release)
+            thread = threading.Thread(target=self._execute, args=[run], name="job", daemon=True)
+            self.runs[run] = thread
+            unused.callback(self.runs.pop, run)
+            thread.start()
+            unused.pop_all()
+        return True
+
+    def _execute(self, run: JobRun) -> None:
+        try:
+            with _logging_faults():
+                run.execute()
+        finally:
+            del self.runs[run]
+            self._changed.set()
+
+    def _release(self, slot: Slot) -> None:
+        self.slots.release(slot)
+        (self._freed if slot.express_seconds else self._changed).set()
+
+    def _downloads(self) -> int:
+        return sum(run.slot is None for run in list(self.runs))
 
     def _keep_leases(self) -> None:
         try:
-            for run in list(self._runs):
+            for run in list(self.runs):
                 run.keep_alive()
             if time.monotonic() > self._reap_at:
                 for lost in queue.requeue_expired(self._store):

@@ -1,6 +1,7 @@
 """A claimed job, from its inputs to the record of how it ended."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,22 +12,32 @@ from logitd.schemas.limits import Limits
 from logitd.schemas.params import FIRST_ORDER, TrainParams
 from logitd.schemas.problems import Problem
 from logitd.store import datasets, models, queue, verified
-from logitd.store.packed import Snapshot
+from logitd.store.packed import Packed, Snapshot
 from logitd.store.queue import Claim
 from logitd.store.store import Store
 from logitd.tables.storage.table import INDEX_FILE
 from logitd.worker.attempt import Cluster, Task, attempt
-from logitd.worker.children import Abandoned, Child, ChildLost, ResourceLimits
+from logitd.worker.children import Abandoned, ChildLost, ResourceLimits
+from logitd.worker.memory import MemoryInUse
+from logitd.worker.slots import Preempted, Slot
 
 Result = TypeVar("Result")
 
 RETRY_SECONDS = 0.25
+DOWNLOAD_SECONDS = 1  # A job that waits longer for S3 leaves its slot to others.
 
 _log = logging.getLogger(__name__)
 
 
 class JobRun:
-    def __init__(self, store: Store, claim: Claim) -> None:
+    def __init__(
+        self, store: Store, claim: Claim, slot: Slot, release: Callable[[Slot], None]
+    ) -> None:
+        self.slot: Slot | None = slot
+        """None while the job waits for S3."""
+        self._slots, self._express_seconds = slot.slots, slot.express_seconds
+        self._release = release
+        self._shortage: MemoryInUse | None = None
         self._store = store
         self._claim = claim
         self._latest: Snapshot | None = None
@@ -34,15 +45,20 @@ class JobRun:
         self._started = self._renewed = time.monotonic()
         self._claim_lost = False
 
-    def execute(self, child: Child) -> None:
-        with ExitStack() as folders:  # Cleared last: the result should not wait for that.
-            try:
-                outcome = self._conclude(child, folders)
-            except Abandoned:
-                outcome = "handed back" if self._hand_back() else None
-        facts = {"job": self._claim.id, "attempt": self._claim.attempt}
-        seconds = round(time.monotonic() - self._started, 3)
-        _log.info(f"job {outcome or 'abandoned'}", extra={**facts, "seconds": seconds})
+    def execute(self) -> None:
+        try:
+            with ExitStack() as folders:  # Cleared last: the result should not wait for that.
+                try:
+                    outcome = self._conclude(folders)
+                except Abandoned:
+                    outcome = "handed back" if self._hand_back() else None
+            facts = {"job": self._claim.id, "attempt": self._claim.attempt}
+            seconds = round(time.monotonic() - self._started, 3)
+            reason = " for want of memory" if self._shortage else ""
+            _log.info(f"job {outcome or 'abandoned'}{reason}", extra={**facts, "seconds": seconds})
+            self._wait_for_memory()
+        finally:
+            self._release_slot()
 
     def keep_alive(self) -> None:
         """Store progress and renew the lease. That is also how a cancellation is noticed."""
@@ -52,14 +68,14 @@ class JobRun:
             self._claim_lost = not queue.renew(self._store, self._claim, news)
             self._stored, self._renewed = latest, started
 
-    def _conclude(self, child: Child, folders: ExitStack) -> str | None:
+    def _conclude(self, folders: ExitStack) -> str | None:
         """How the job ended, or None if it was no longer this run's to end."""
-        store, claim, settings = self._store, self._claim, self._store.settings
-        limits = ResourceLimits(settings.max_job_seconds, settings.max_job_memory, "job")
+        store, claim = self._store, self._claim
         try:
-            task = self._with_retries(self._prepare, folders)
+            with self._without_slot_if_slow():
+                task = self._with_retries(self._prepare, folders)
             with self._starting_over_if_mended(task):
-                packed = child.call(attempt, (task,), limits, self._abandoned, self._set_progress)
+                packed = self._fit(task)
             mine = self._with_retries(queue.succeed, store, claim, packed, self._latest)
             return "succeeded" if mine else None
         except ChildLost:
@@ -76,6 +92,60 @@ class JobRun:
             problem = Problem.of("internal_error", "This is a fault in logitd. Its log has more.")
         mine = self._with_retries(queue.fail, store, claim, problem, self._latest, full_disk=True)
         return f"failed: {problem.code}" if mine else None
+
+    def _fit(self, task: Task) -> Packed:
+        settings = self._store.settings
+        limits = ResourceLimits(settings.max_job_seconds, settings.max_job_memory, "job")
+        self.slot = slot = self.slot or self._slot_again()
+
+        def abandoned() -> bool:
+            slot.check()
+            return self._abandoned()
+
+        try:
+            return slot.child.call(attempt, (task,), limits, abandoned, self._set_progress)
+        except MemoryInUse as shortage:
+            self._shortage = shortage
+            raise Abandoned from None
+
+    @contextmanager
+    def _without_slot_if_slow(self) -> Iterator[None]:
+        if not (self._store.settings.store_url or "").startswith("s3://"):
+            yield
+            return
+        timer = threading.Timer(DOWNLOAD_SECONDS, self._release_unless_downloaded)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+
+    def _release_unless_downloaded(self) -> None:
+        with suppress(Refusal):
+            if self._claim.dataset not in self._store.files.cached():
+                self._release_slot()
+
+    def _release_slot(self) -> None:
+        slot, self.slot = self.slot, None
+        if slot:
+            self._release(slot)
+
+    def _slot_again(self) -> Slot:
+        """With none free, the job goes back to its place in the queue. Its files stay here."""
+        slot = self._slots.take() or (
+            self._slots.take(self._express_seconds) if self._express_seconds else None
+        )
+        if slot is None:
+            raise Preempted
+        return slot
+
+    def _wait_for_memory(self) -> None:
+        """A regular slot stays taken meanwhile, or it would start the same job over and over."""
+        closing = self._store.changes.closing
+        if self._shortage and self.slot and not self.slot.express_seconds:
+            while not (self._shortage.is_over() or closing.wait(RETRY_SECONDS)):
+                pass
 
     @contextmanager
     def _starting_over_if_mended(self, task: Task) -> Iterator[None]:

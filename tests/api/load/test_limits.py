@@ -23,6 +23,7 @@ LIMITS = {
     "max_polynomial_terms": 5,
     "max_queued_jobs": 2,
     "max_wait_seconds": 1.5,
+    "express_seconds": 0,
 }
 
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPMethod
 from random import getrandbits
 from time import perf_counter
@@ -15,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from logitd.api.middleware import metrics
 from logitd.api.middleware.access import required_scope
 from logitd.api.middleware.problems import problem_of, problem_response
+from logitd.api.requests.callers import CHECK_KEY
 from logitd.api.service import service_of
 from logitd.errors import Refusal
 from logitd.schemas.base import suggestion
@@ -68,7 +70,8 @@ class Gateway:
         template = route.path_format if route else "unmatched"
         try:
             needed = required_scope(method, template)
-            service.access.check(needed, headers, scope["server"])
+            scope[CHECK_KEY] = partial(service.access.check, needed, headers, scope["server"])
+            scope[CHECK_KEY]()
             await self._dispatch(route, request, reply)
         except Exception as error:
             await _fail(error, request, reply)

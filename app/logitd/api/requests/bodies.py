@@ -1,10 +1,10 @@
 """Request bodies: a small one in memory, a large one block by block, and neither past its limit."""
 
 import re
-from asyncio import FIRST_COMPLETED, ensure_future, wait
-from collections.abc import Awaitable, Callable
+from asyncio import ensure_future
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from starlette.requests import Request
 
@@ -12,14 +12,16 @@ from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.serving import pools
 
-Result = TypeVar("Result")
-
 FORM_TYPE = "application/x-www-form-urlencoded"
 # curl and browsers give these labels to whatever they are not told the type of.
 VAGUE_TYPES = frozenset([FORM_TYPE, "text/plain", ""])
 JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 SMALL_BODY = 2**20  # Decoding this much holds the event loop for a few milliseconds.
-_DRAINED_BYTES = 4 * SMALL_BODY
+TIMED_OUT = "logitd.timed_out"  # The connection puts this in the scope.
+
+_READ_AHEAD = 4 * 2**20
+# Once all bodies together hold this much, each keeps no more than the second, and goes to disk.
+_HELD_BY_ALL, _ALWAYS_HELD = 32 * 2**20, 2**16
 
 
 class SizeLimit(NamedTuple):
@@ -69,62 +71,78 @@ def json_body(request: Request, limits: Limits) -> "Body":
 class Body:
     """`allowance` is for what wraps the limited content, such as a form's boundaries."""
 
+    _held_by_all = 0
+
     def __init__(self, request: Request, limit: SizeLimit, allowance: int = 0) -> None:
-        self._receive = request.receive
+        self._held = self._size = 0
+        self._request = request
         self._limit = limit
         self._allowance = allowance
         self._chunks: list[bytes] = []
-        self._size = 0
         self._more = True
-        limit.check(int(header(request, b"content-length") or 0), allowance)
+        self._declared = int(header(request, b"content-length") or 0)
+        limit.check(self._declared, allowance)
+
+    def __del__(self) -> None:
+        Body._held_by_all -= self._held
 
     async def small(self) -> bytes | None:
-        """The whole body, if it is small. Either way, `drain` still gives all of it."""
-        await self._fill(SMALL_BODY)
-        return b"".join(self._chunks) if self._size <= SMALL_BODY else None
+        """The whole body, if it may stay in memory. Either way, `drain` still gives all of it."""
+        while self._declared <= SMALL_BODY and self._has_room(SMALL_BODY):
+            if not self._more:
+                return b"".join(self._chunks)
+            await self._receive()
+        return None
 
     async def start(self) -> bytes:
         """Enough of the body to tell what it is."""
-        await self._fill(SMALL_BODY)
+        while self._more and self._size <= _ALWAYS_HELD:
+            await self._receive()
         return b"".join(self._chunks)
 
     async def drain(self, consume: Callable[[bytes], object]) -> None:
         """Hands over each chunk, in a thread, since a busy disk may make `consume` wait.
 
-        The next chunks arrive meanwhile.
+        The next chunks arrive meanwhile. A body that pauses is left holding no memory.
         """
-        await self._fill(_DRAINED_BYTES)
-        while self._chunks:
-            chunks, self._chunks = self._chunks, []
-            consuming = ensure_future(pools.DISK.run(list, map(consume, chunks)))
-            try:
-                await self._fill(self._size + _DRAINED_BYTES)
-            finally:
-                await consuming
+        consuming = ensure_future(self._consume(consume))
+        try:
+            while self._more:
+                if not self._has_room(_READ_AHEAD):
+                    await consuming
+                await self._receive()
+                if consuming.done():
+                    consuming.result()
+                    consuming = ensure_future(self._consume(consume))
+        finally:
+            await consuming
 
     async def save(self, path: Path) -> None:
         with path.open("wb") as file:
             await self.drain(file.write)
 
-    async def _fill(self, size: int) -> None:
-        while self._more and self._size <= size:
-            message = await self._receive()
-            if message["type"] == "http.disconnect":
-                raise Refusal("malformed_request", "The connection closed before the body ended.")
-            self._more = message.get("more_body", False)
-            self._chunks.append(message["body"])
-            self._size += len(message["body"])
-            self._limit.check(self._size, self._allowance)
+    def _has_room(self, most: int) -> bool:
+        return self._held <= (most if Body._held_by_all <= _HELD_BY_ALL else _ALWAYS_HELD)
 
+    def _hold(self, size: int) -> None:
+        self._held += size
+        Body._held_by_all += size
 
-async def while_connected(request: Request, work: Awaitable[Result]) -> Result:
-    """For after the body is read. Work that nobody waits for any more gives up its helper."""
-    task, gone = ensure_future(work), ensure_future(request.receive())
-    try:
-        await wait([task, gone], return_when=FIRST_COMPLETED)
-        if not task.done():
-            raise Refusal("malformed_request", "The connection closed before the answer.")
-        return task.result()
-    finally:
-        task.cancel()
-        gone.cancel()
+    async def _consume(self, consume: Callable[[bytes], object]) -> None:
+        while self._chunks:
+            chunks, self._chunks = self._chunks, []
+            await pools.DISK.run(list, map(consume, chunks))
+            self._hold(-sum(map(len, chunks)))
+
+    async def _receive(self) -> None:
+        message = await self._request.receive()
+        if TIMED_OUT in self._request.scope:
+            detail = "The body stopped arriving (LOGITD_IDLE_SECONDS). Send the request again."
+            raise Refusal("request_timeout", detail)
+        if message["type"] == "http.disconnect":
+            raise Refusal("malformed_request", "The connection closed before the body ended.")
+        self._more = message.get("more_body", False)
+        self._chunks.append(message["body"])
+        self._size += len(message["body"])
+        self._hold(len(message["body"]))
+        self._limit.check(self._size, self._allowance)

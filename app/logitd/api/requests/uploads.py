@@ -8,6 +8,7 @@ from asyncio import to_thread
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Generic
 
@@ -17,6 +18,7 @@ from logitd.api import tasks
 from logitd.api.requests.bodies import (
     FORM_TYPE,
     JSON_OBJECT,
+    SMALL_BODY,
     VAGUE_TYPES,
     Body,
     is_json,
@@ -24,6 +26,7 @@ from logitd.api.requests.bodies import (
     media_type,
     upload_limit,
 )
+from logitd.api.requests.callers import in_helper, key_check
 from logitd.api.requests.forms import form_pairs, form_values, query_pairs
 from logitd.api.requests.multipart import Form
 from logitd.api.service import Service, service_of
@@ -71,9 +74,11 @@ async def received(
     """With `whole`, a JSON body is the file itself, and holds no fields."""
     async with service_of(request).scratch() as folder:
         if media_type(request) == "multipart/form-data":
-            yield await _read_form(request, schema, folder)
+            upload = await _read_form(request, schema, folder)
         else:
-            yield await _read_body(request, schema, folder, whole)
+            upload = await _read_body(request, schema, folder, whole)
+        key_check(request)()  # An upload may take hours.
+        yield upload
 
 
 async def source_of(service: Service, upload: Upload[Schema]) -> tasks.TableSource:
@@ -116,16 +121,22 @@ async def _read_body(
 ) -> Upload[Schema]:
     service, kind, path = service_of(request), media_type(request), folder / _FILE
     body = Body(request, (json_limit if is_json(kind) else upload_limit)(service.limits))
-    small, start, query = await body.small(), await body.start(), query_pairs(request)
     await body.save(path)
-    if not whole and _holds_fields(kind, start):
-        json_limit(service.limits).check(path.stat().st_size)
-        run = service.helpers.run if small is None else pools.DISK.run
+    query, size = query_pairs(request), path.stat().st_size
+    if not whole and _holds_fields(kind, _start(path)):
+        json_limit(service.limits).check(size)
+        run = partial(in_helper, request, size=size) if size > SMALL_BODY else pools.DISK.run
         fields, table = await run(tasks.json_fields, path, schema, form_values(schema, query))
         return Upload(fields, folder, bool(table), has_y="y" in table)
-    if not whole and kind == FORM_TYPE and small and b"=" in small and b"\n" not in small:
-        query, start = query + form_pairs(small), b""
-    return Upload(validate(schema, form_values(schema, query)), folder, bool(start))
+    text = _start(path) if not whole and kind == FORM_TYPE and size <= SMALL_BODY else b""
+    if b"=" in text and b"\n" not in text:
+        query, size = query + form_pairs(text), 0
+    return Upload(validate(schema, form_values(schema, query)), folder, size > 0)
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(SMALL_BODY)
 
 
 def _holds_fields(kind: str, start: bytes) -> bool:

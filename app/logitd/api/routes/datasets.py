@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
+from logitd.api.requests.callers import in_helper
 from logitd.api.requests.uploads import received, source_of
 from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, PageSize
 from logitd.api.service import Serving
@@ -31,7 +32,9 @@ async def add_dataset(request: Request, response: Response, service: Serving) ->
     """Store a table, and answer its profile."""
     async with received(request, FileFields) as upload:
         source, folder = await source_of(service, upload), upload.folder / "table"
-        profile = await service.helpers.run(tasks.read, source, folder, service.limits)
+        profile = await in_helper(
+            request, tasks.read, source, folder, service.limits, size=source.size
+        )
         draft = datasets.Draft(source.path, folder, profile, source.filename, source.options)
         dataset = await pools.file_store(source.size).run(datasets.add, service.store, draft)
     response.headers["Location"] = f"/datasets/{dataset.id}"

@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from logitd.api import openapi, tasks
 from logitd.api.requests.bodies import json_limit
+from logitd.api.requests.callers import in_helper
 from logitd.api.requests.uploads import received
 from logitd.api.responses import JSON_TYPE
 from logitd.api.routes.parameters import Ref
@@ -29,12 +30,12 @@ _NAME = openapi.parameter("query", "name", "The name to store it under.", "copy"
 
 @router.get("/{ref}/export", response_class=Response, responses={200: {"content": _EXPORT}})
 async def export_model(
-    service: Serving, ref: Ref, options: Annotated[ExportOptions, Query()]
+    request: Request, service: Serving, ref: Ref, options: Annotated[ExportOptions, Query()]
 ) -> Response:
     """The model with its preprocessing, as JSON, SQL or ONNX."""
     served = await service.models.get(ref)
     report = await to_thread(models.report, service.store, served.id)
-    content = await service.helpers.run(tasks.export, served.model, report, options)
+    content = await in_helper(request, tasks.export, served.model, report, options)
     headers = {
         "Logitd-Model": served.id,
         "Content-Disposition": f'attachment; filename="{served.id}.{options.format}"',
@@ -52,8 +53,10 @@ async def import_model(request: Request, response: Response, service: Serving) -
     async with received(request, ImportFields, whole=True) as upload:
         if not upload.has_file:
             raise Refusal("invalid_model", "Send a JSON export as the body, or as the part `file`.")
-        json_limit(service.limits).check(upload.path.stat().st_size)
-        packed = await service.helpers.run(tasks.unpack_export, upload.path, service.limits)
+        json_limit(service.limits).check(upload.size)
+        packed = await in_helper(
+            request, tasks.unpack_export, upload.path, service.limits, size=upload.size
+        )
     model = await to_thread(models.add, service.store, packed, upload.fields.name)
     response.headers["Location"] = f"/models/{model.id}"
     return model

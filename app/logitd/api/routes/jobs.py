@@ -4,10 +4,12 @@ from asyncio import to_thread
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Path, Query
+from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from logitd.api import openapi
 from logitd.api.events import LAST_EVENT, job_events
+from logitd.api.requests.callers import key_check, wait_for_job
 from logitd.api.requests.headers import Wait
 from logitd.api.responses import SVG_TYPE, loss_picture
 from logitd.api.routes.parameters import PAGE_SIZE, Cursor, NameFilter, PageSize
@@ -39,10 +41,10 @@ def list_jobs(
 
 
 @router.get("/{id}")
-async def get_job(service: Serving, id: Id, seconds: Wait) -> Job:
+async def get_job(request: Request, service: Serving, id: Id, seconds: Wait) -> Job:
     """The job, whatever its status."""
     job = await to_thread(jobs.get, service.store, id)
-    return await service.jobs.wait(job, seconds) if seconds else job
+    return await wait_for_job(request, job, seconds) if seconds else job
 
 
 @router.get(
@@ -53,12 +55,14 @@ async def get_job(service: Serving, id: Id, seconds: Wait) -> Job:
         204: {"description": "The last event has been seen."},
     },
 )
-async def get_events(service: Serving, id: Id, last_event_id: LastEvent = None) -> Response:
+async def get_events(
+    request: Request, service: Serving, id: Id, last_event_id: LastEvent = None
+) -> Response:
     """Server-sent `loss` and `status` events, up to the final status."""
     job = await to_thread(jobs.get, service.store, id)
     if last_event_id == LAST_EVENT:
         return Response(status_code=204)  # Stops an EventSource from reconnecting for ever.
-    events = job_events(service, job, last_event_id)
+    events = job_events(service.jobs, job, last_event_id, key_check(request))
     return StreamingResponse(events, headers={"X-Accel-Buffering": "no"}, media_type=_EVENTS_TYPE)
 
 

@@ -1,6 +1,7 @@
 """Stored models, and all that training found out about them."""
 
 from asyncio import to_thread
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -8,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
-from logitd.api.requests.bodies import while_connected
+from logitd.api.requests.callers import in_helper
 from logitd.api.requests.uploads import received, source_of
 from logitd.api.responses import SVG_TYPE, json_response, loss_picture
 from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, NameFilter, PageSize, Ref
@@ -64,10 +65,13 @@ def delete_model(service: Serving, ref: Ref) -> None:
 
 
 @router.get("/{ref}/coefficients", response_model=Coefficients)
-async def get_coefficients(service: Serving, ref: Ref, limit: Largest = None) -> Response:
+async def get_coefficients(
+    request: Request, service: Serving, ref: Ref, limit: Largest = None
+) -> Response:
     """Estimates and odds ratios, with inference where it is valid."""
     model = (await service.models.get(ref)).model
-    run = to_thread if model.coefficients.size <= _FEW_COEFFICIENTS else service.helpers.run
+    is_small = model.coefficients.size <= _FEW_COEFFICIENTS
+    run = to_thread if is_small else partial(in_helper, request)
     return json_response(await run(tasks.coefficients, model, limit))
 
 
@@ -114,5 +118,6 @@ async def evaluate(request: Request, service: Serving, ref: Ref) -> Evaluation:
     model = (await service.models.get(ref)).model
     async with received(request, TableFields) as upload:
         source = await source_of(service, upload)
-        evaluation = service.helpers.run(tasks.evaluate, model, source, service.limits)
-        return await while_connected(request, evaluation)
+        return await in_helper(
+            request, tasks.evaluate, model, source, service.limits, size=source.size
+        )

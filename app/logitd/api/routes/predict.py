@@ -73,7 +73,7 @@ async def _score_file(request: Request) -> Response:
     async with received(request, ScoreFields, whole=True) as upload:
         await requested_model(request, upload.fields.model)
         rows = TableFile(upload.path, upload.folder / "scores", kind, upload.fields, limits)
-        model, scores = await predict_in_helper(request, rows, upload.folder)
+        model, scores = await predict_in_helper(request, rows, upload.folder, upload.size)
         headers = {
             "Logitd-Model": model,
             "Content-Disposition": f'attachment; filename="scores.{kind}"',

@@ -10,11 +10,12 @@ from starlette.responses import Response
 
 from logitd.api import openapi, tasks
 from logitd.api.middleware.problems import problem_response
+from logitd.api.requests.callers import in_helper, wait_for_job
 from logitd.api.requests.headers import IdempotencyKey, Wait
 from logitd.api.requests.uploads import Upload, named_dataset, received, source_of
 from logitd.api.responses import JSON_TYPE
 from logitd.api.routes.parameters import EXAMPLE_NAME, EXAMPLE_ROWS
-from logitd.api.service import Service, Serving
+from logitd.api.service import Serving, service_of
 from logitd.errors import Refusal
 from logitd.schemas.bodies import TrainFields
 from logitd.schemas.datasets import ReadOptions
@@ -47,10 +48,10 @@ async def train(
     if not idempotency_key:  # A replay needs no room.
         await to_thread(jobs.check_room, service.store)
     async with received(request, TrainFields) as upload:
-        job = await _replay_or_submit(service, upload, idempotency_key)
+        job = await _replay_or_submit(request, upload, idempotency_key)
     response = _job_response(job, 202)
     if seconds is not None:
-        job = await service.jobs.wait(job, seconds)
+        job = await wait_for_job(request, job, seconds)
         if job.status in jobs.ENDED and job.error:
             response = problem_response(request, job.error)
         else:
@@ -63,13 +64,13 @@ def _job_response(job: Job, status: int) -> Response:
     return Response(job.model_dump_json(), status, media_type=JSON_TYPE)
 
 
-async def _replay_or_submit(service: Service, upload: Upload[TrainFields], key: str | None) -> Job:
-    params, idempotency = _params(upload), None
+async def _replay_or_submit(request: Request, upload: Upload[TrainFields], key: str | None) -> Job:
+    service, params, idempotency = service_of(request), _params(upload), None
     if key:
         idempotency = jobs.Idempotency(key, await pools.DISK.run(_fingerprint, upload))
         if job := await to_thread(jobs.replay, service.store, idempotency):
             return job
-    dataset = await _checked_dataset(service, upload, params)
+    dataset = await _checked_dataset(request, upload, params)
     if isinstance(dataset, str):
         return await to_thread(jobs.submit, service.store, params, dataset, idempotency)
     pool = pools.file_store(dataset.original.stat().st_size)
@@ -96,16 +97,17 @@ def _fingerprint(upload: Upload[TrainFields]) -> str:
 
 
 async def _checked_dataset(
-    service: Service, upload: Upload[TrainFields], params: TrainParams
+    request: Request, upload: Upload[TrainFields], params: TrainParams
 ) -> str | datasets.Draft:
     """A stored dataset is read again, into a new one, only if the request overrides its reading."""
+    service = service_of(request)
     dataset, overrides = named_dataset(upload), select(upload.fields, ReadOptions)
     if dataset is not None and overrides.model_dump(exclude_none=True) == {}:
         stored = await to_thread(datasets.get, service.store, dataset)
-        await service.helpers.run(tasks.check_training, stored, params, service.limits)
+        await in_helper(request, tasks.check_training, stored, params, service.limits)
         return dataset
     source, folder = await source_of(service, upload), upload.folder / "table"
-    profile = await service.helpers.run(
-        tasks.read_for_training, source, folder, params, service.limits
+    profile = await in_helper(
+        request, tasks.read_for_training, source, folder, params, service.limits, size=source.size
     )
     return datasets.Draft(source.path, folder, profile, source.filename, source.options)

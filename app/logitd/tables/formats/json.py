@@ -30,6 +30,8 @@ from logitd.tables.formats.values import value_batch
 
 TARGET = "y"
 
+_FEW_CELLS = 5_000_000
+
 _SHAPES = (
     'Send an array of objects, one object a line, {"rows": [objects]}, or '
     '{"X": [arrays], "y": [labels]}. From pandas, use `to_json(orient="records")`.'
@@ -102,6 +104,17 @@ def _check_size(size: int, limits: Limits) -> None:
         raise Refusal("too_large", detail)
 
 
+def _check_cells(rows: int, columns: int, size: int, limits: Limits) -> None:
+    """A key that one row has costs a cell in every row, so few bytes could make a vast table."""
+    if rows * columns > max(limits.max_cells_per_byte * size, _FEW_CELLS):
+        detail = (
+            f"The rows share few of their {columns:,} keys, so {size:,} bytes would make "
+            f"{rows * columns:,} cells. If the keys are values, send them in one column, as levels "
+            "or text. Otherwise raise LOGITD_MAX_CELLS_PER_BYTE."
+        )
+        raise Refusal("limit_exceeded", detail)
+
+
 def _lines(file: File, source: Source) -> Iterator[list[bytes]]:
     rest = b""
     for block in chain(text_blocks(file, PIECE_BYTES, source), [b"\n"]):
@@ -115,13 +128,15 @@ def _lines(file: File, source: Source) -> Iterator[list[bytes]]:
 
 def _keys(file: File, rows: Iterator[Raw | bytes]) -> list[str]:
     keys: dict[str, object] = {}
-    count = 0
+    count = size = 0
     for count, row in enumerate(rows, 1):
         try:
             keys |= _KEYS.decode(row)
         except (msgspec.DecodeError, RecursionError) as error:
             raise _invalid(error, count) from None
         file.check_columns(len(keys))
+        size += len(row)
+    _check_cells(count, len(keys), size, file.limits)
     file.check_unpacked(8 * count * len(keys))
     return list(keys)
 
