@@ -36,13 +36,13 @@ class InputTensor(BaseModel):
 
 
 class RequestedOutput(BaseModel):
-    name: Literal["predict", "predict_proba"]
+    name: Literal["predict", "predict_proba", "warnings"]
 
 
 class InferenceRequest(BaseModel):
     id: str | None = Field(None, description="Returned in the answer.")
     inputs: list[InputTensor] = Field(description="One tensor a feature.")
-    outputs: list[RequestedOutput] | None = Field(None, description="Default: both.")
+    outputs: list[RequestedOutput] | None = Field(None, description="Default: all.")
     parameters: dict[str, Any] | None = None
 
 

@@ -30,6 +30,7 @@ def model_metadata(served: ServedModel, versions: list[int]) -> ModelMetadata:
         TensorMetadata(
             name="predict_proba", datatype="FP64", shape=[-1, len(served.model.classes)]
         ),
+        TensorMetadata(name="warnings", datatype="BYTES", shape=[-1, 1]),
     ]
     return ModelMetadata(
         name=served.name or served.id,
@@ -64,7 +65,7 @@ class Tensors:
 def _response(
     served: ServedModel, request: InferenceRequest, columns: dict[str, list[Any]]
 ) -> bytes:
-    labels, probabilities = served.predictor.by_column(columns)
+    labels, probabilities, warnings = served.predictor.by_column(columns)
     outputs = {
         "predict": {"datatype": "BYTES", "shape": [len(labels), 1], "data": labels},
         "predict_proba": {
@@ -72,6 +73,7 @@ def _response(
             "shape": probabilities.shape,
             "data": probabilities.ravel().tolist(),
         },
+        "warnings": {"datatype": "BYTES", "shape": [len(labels), 1], "data": warnings},
     }
     wanted = dict.fromkeys(output.name for output in request.outputs or ()) or outputs
     answer = {

@@ -53,6 +53,13 @@ def test_inference_equals_predict(triton, http, churn, binary, repeats):
     ]
 
 
+def test_each_row_has_its_warnings(triton, churn):
+    rows = [CUSTOMER, CUSTOMER | {"plan": "gold", "age": 500}]
+    result = triton.infer(churn, tensors(triton.get_model_metadata(churn), rows, binary=True))
+    expected = [[""], ["out_of_range: age; unseen_level: plan"]]
+    assert result.as_numpy("warnings").tolist() == expected
+
+
 def test_only_the_outputs_asked_for_come_back(triton, churn):
     inputs = tensors(triton.get_model_metadata(churn), [CUSTOMER | {"age": "nan"}], binary=True)
     result = triton.infer(churn, inputs, outputs=[InferRequestedOutput("predict")])

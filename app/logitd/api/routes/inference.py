@@ -37,7 +37,7 @@ _EXAMPLE = {
 
 
 async def infer(request: Request) -> Response:
-    """Score one tensor a feature, into `predict` and `predict_proba`."""
+    """Score one tensor a feature, into `predict`, `predict_proba` and `warnings`."""
     limits = service_of(request).limits
     parse = partial(tensors.Tensors, _json_size(request), limits)
     return await predict_body(request, json_body(request, limits), parse)

@@ -7,9 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from logitd.core.threads import thread_count
 from logitd.errors import Refusal
@@ -17,7 +15,7 @@ from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.columns.reading import read_frame
 from logitd.model.model import Model
 from logitd.model.prediction.answers import Answers, answer
-from logitd.model.prediction.notices import require_features
+from logitd.model.prediction.notices import require_features, warning_texts
 from logitd.model.prediction.writers import WRITERS, Format
 from logitd.schemas.base import suggestion
 from logitd.schemas.datasets import ReadOptions
@@ -140,22 +138,7 @@ def _answer_columns(model: Model, answers: Answers) -> dict[str, pa.Array]:
         columns["base"] = pa.array(answers.explanations.base)
         for name, values in answers.explanations.contributions.items():
             columns[f"contribution_{name}"] = pa.array(values)
-    return columns | {"warnings": _warnings(answers)}
-
-
-def _warnings(answers: Answers) -> pa.Array:
-    """For each row, such as `unseen_level: city; imputed: age`; null for a row with none."""
-    found = {f"{code}: {name}": rows for (code, name), rows in answers.warnings.items()}
-    if answers.intervals is not None:
-        found["no_interval"] = np.isnan(answers.intervals[0])
-    count = len(answers.labels)
-    if not found:
-        return pa.nulls(count, pa.string())
-    rows, which = np.nonzero(np.column_stack(list(found.values())))
-    ends = np.searchsorted(rows, np.arange(count + 1)).astype(np.int32)
-    clean = pa.array(np.diff(ends) == 0)
-    lists = pa.ListArray.from_arrays(ends, pa.array(list(found)).take(which), mask=clean)
-    return pc.binary_join(lists, "; ")
+    return columns | {"warnings": warning_texts(answers)}
 
 
 def _as_text(cells: pa.Array) -> pa.Array:

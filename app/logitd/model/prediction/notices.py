@@ -3,9 +3,14 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.features.base import Feature, WarningCode
+from logitd.model.prediction.answers import Answers
 from logitd.schemas.base import suggestion
 from logitd.tables.cells.cells import quoted
 
@@ -21,10 +26,24 @@ def warning_notice(code: WarningCode, feature: Feature) -> dict[str, Any]:
     elif code == "imputed":
         stand_in = "an empty text" if feature.spec.type == "text" else "the column's average"
         detail = f"Training never saw {name} missing, so it scores as {stand_in}."
-    else:
-        info = feature.info()
-        detail = f"{name} is outside training's range, {info.min} to {info.max}."
+    else:  # Its ends are values of the table, which not every caller may read.
+        detail = f"{name} is outside the range that training saw."
     return {"code": code, "columns": [feature.spec.name], "detail": detail}
+
+
+def warning_texts(answers: Answers) -> pa.Array:
+    """For each row, such as `unseen_level: city; imputed: age`; null for a row with none."""
+    found = {f"{code}: {name}": rows for (code, name), rows in answers.warnings.items()}
+    if answers.intervals is not None:
+        found["no_interval"] = np.isnan(answers.intervals[0])
+    count = len(answers.labels)
+    if not found:
+        return pa.nulls(count, pa.string())
+    rows, which = np.nonzero(np.column_stack(list(found.values())))
+    ends = np.searchsorted(rows, np.arange(count + 1)).astype(np.int32)
+    clean = pa.array(np.diff(ends) == 0)
+    lists = pa.ListArray.from_arrays(ends, pa.array(list(found)).take(which), mask=clean)
+    return pc.binary_join(lists, "; ")
 
 
 def require_features(

@@ -17,7 +17,7 @@ from logitd.model.features.categorical import Categorical
 from logitd.model.model import Model
 from logitd.model.prediction.answers import Answers, answer, decision_rule, why_no_interval
 from logitd.model.prediction.links import decide_one
-from logitd.model.prediction.notices import require_features, warning_notice
+from logitd.model.prediction.notices import require_features, warning_notice, warning_texts
 from logitd.model.prediction.records import Prediction, record_maker, record_type
 from logitd.model.prediction.row import RowScorer
 from logitd.schemas.predictions import PredictOptions
@@ -95,11 +95,14 @@ class Predictor:
                 raise Refusal("missing_feature" if short else "invalid_parameter", detail, number)
         return self._predict(rows, len(rows), options)
 
-    def by_column(self, columns: Mapping[str, Sequence[Any]]) -> tuple[list[str], Floats]:
-        """The labels, and the probabilities as [n, classes]."""
+    def by_column(
+        self, columns: Mapping[str, Sequence[Any]]
+    ) -> tuple[list[str], Floats, list[str]]:
+        """The labels, the probabilities as [n, classes], and each row's warnings as one text."""
         require_features(self._model.specs, columns)
         answers = self._answer(columns, _NO_OPTIONS)
-        return self._labels(answers), answers.probabilities.T
+        warnings = [text or "" for text in warning_texts(answers).to_pylist()]
+        return self._labels(answers), answers.probabilities.T, warnings
 
     def _predict(
         self, rows: Iterable[Sequence[Any]], count: int, options: PredictOptions
