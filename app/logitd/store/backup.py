@@ -22,9 +22,6 @@ def back_up(store: Store, folder: Path) -> int:
 
     Nothing is migrated, so that a new version can back up what an older one wrote.
     """
-    if isinstance(store.db.backend, SQLite) and not store.db.backend.path.exists():
-        detail = f"There is no database at {store.db.backend.path}. Set LOGITD_DATA_DIR."
-        raise Refusal("not_found", detail)
     if any((folder / name).exists() for name in (DATABASE_FILE, STORE_FOLDER)):
         raise Refusal("in_use", f"{folder} holds a backup or a server's data. Name a new folder.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

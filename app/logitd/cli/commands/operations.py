@@ -1,6 +1,7 @@
 """Commands that work on the database directly: `migrate`, `backup` and `keys`.
 
-The server's modules are imported inside the functions, so that `--help` stays quick.
+The server's modules are imported inside the functions, so that `--help` stays quick, and works
+on Windows.
 """
 
 from collections.abc import Iterator
@@ -20,17 +21,18 @@ keys = typer.Typer(help="Create, list and revoke API keys.", no_args_is_help=Tru
 
 def migrate() -> None:
     """Bring the database up to this version. `serve` and `worker` do so too."""
-    with _migrated_store():
+    with _migrated_store(create=True):
         typer.echo("The database is up to date.")
 
 
 def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
     """Copy the datasets, and the database if it is SQLite. The service may keep running."""
-    from logitd.store.backup import back_up
-    from logitd.store.store import Store
+    with reporting_failures():
+        from logitd.store.backup import back_up
+        from logitd.store.store import existing_store
 
-    with reporting_failures(), closing(Store(read_settings())) as store:
-        count = back_up(store, folder)
+        with closing(existing_store(read_settings())) as store:
+            count = back_up(store, folder)
     if store.db.backend.single_writer:
         typer.echo(f"Copied the database and {count:,} datasets to {folder}.")
     else:
@@ -46,9 +48,9 @@ def create(
     label: Annotated[str | None, typer.Option(help="Who or what the key is for.")] = None,
 ) -> None:
     """Print a new key. From then on, every request needs one."""
-    from logitd.store import keys
+    with _migrated_store(create=True) as store:
+        from logitd.store import keys
 
-    with _migrated_store() as store:
         key, secret = keys.create(store, scope, label)
     typer.echo(f"Created {key.id} with the scope {scope}. It is not shown again.", err=True)
     typer.echo(secret)
@@ -57,9 +59,9 @@ def create(
 @keys.command("list")
 def list_keys() -> None:
     """List the keys by id. The keys themselves are not stored."""
-    from logitd.store import keys
-
     with _migrated_store() as store:
+        from logitd.store import keys
+
         for key in keys.every(store):
             state = "revoked" if key.revoked_at else "active"
             line = f"{key.id}  {key.scope:7}  {state:7}  {key.created_at:%Y-%m-%d %H:%M}"
@@ -69,9 +71,9 @@ def list_keys() -> None:
 @keys.command()
 def revoke(key: Annotated[str, typer.Argument(metavar="ID", help="As `list` shows it.")]) -> None:
     """Revoke a key, in every running process."""
-    from logitd.store import keys
-
     with _migrated_store() as store:
+        from logitd.store import keys
+
         keys.revoke(store, key)
     typer.echo(f"Revoked {key}.")
 
@@ -99,6 +101,10 @@ def reporting_failures() -> Iterator[None]:
     from logitd.errors import Refusal
 
     try:
+        import resource  # noqa: F401
+    except ImportError:
+        fail("The server needs Linux or macOS. On Windows, run it with Docker or in WSL.")
+    try:
         yield
     except Refusal as refusal:
         reason = drivers_reason(refusal)
@@ -108,15 +114,15 @@ def reporting_failures() -> Iterator[None]:
 
 
 @contextmanager
-def _migrated_store() -> Iterator["Store"]:
-    from logitd.store.database.migrating import migrate
-    from logitd.store.store import Store
-
+def _migrated_store(create: bool = False) -> Iterator["Store"]:
     with reporting_failures():
-        store = Store(read_settings())
+        from logitd.store.database.migrating import migrate
+        from logitd.store.store import Store, existing_store
+
+        store = (Store if create else existing_store)(read_settings())
         try:
             migrate(store.db)
-            # From another folder, these commands would quietly work on a new, empty database.
+            # From another folder, a key would quietly go into a new database.
             if store.settings.database_url is None:
                 typer.echo(f"Using the database in {store.settings.data_dir.resolve()}.", err=True)
             yield store
