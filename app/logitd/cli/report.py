@@ -1,6 +1,7 @@
 """A model, its metrics and its warnings, laid out for reading."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from heapq import nlargest
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -94,7 +95,7 @@ def _coefficients(
     model: ModelInfo, coefficients: Coefficients, every_term: bool
 ) -> Iterator[RenderableType]:
     items = coefficients.items
-    shown = items if every_term else _largest(model, items)
+    shown = items if every_term else _largest(items)
     columns = {"Class": "class_"} if len(model.classes) > 2 else {}
     columns |= {"Term": "term", "Estimate": "estimate"}
     if any(item.std_error is not None for item in items):
@@ -117,13 +118,10 @@ def _references(model: ModelInfo) -> Iterator[str]:
         yield f"Reference levels: {_some([f'{name}={level}' for name, level in levels.items()])}"
 
 
-def _largest(model: ModelInfo, items: list[Coefficient]) -> list[Coefficient]:
-    """In their own order. A number counts over its whole range, whatever its unit."""
-    spans = {
-        feature.name: feature.max - feature.min
-        for feature in model.features
-        if isinstance(feature.min, float) and isinstance(feature.max, float)
-    }
-    sizes = [abs(item.estimate) * spans.get(item.term, 1) for item in items]
-    by_size = sorted(range(len(items)), key=sizes.__getitem__, reverse=True)
-    return [items[index] for index in sorted(by_size[:SHOWN_COEFFICIENTS])]
+def _largest(items: list[Coefficient]) -> list[Coefficient]:
+    """In their own order, with the intercepts of their classes."""
+    if len(items) <= SHOWN_COEFFICIENTS:
+        return items
+    largest = nlargest(SHOWN_COEFFICIENTS, items, lambda item: item.effect or 0)
+    chosen, classes = set(map(id, largest)), {item.class_ for item in largest}
+    return [i for i in items if id(i) in chosen or (i.scale is None and i.class_ in classes)]

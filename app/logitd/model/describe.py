@@ -29,7 +29,10 @@ def coefficient_table(model: Model, limit: int | None = None) -> dict[str, Any]:
     with np.errstate(all="ignore"):
         z = None if errors is None else estimates / errors
         odds = np.exp(np.column_stack([model.intercept, _contrasts(model)]))
-    figures = estimates, errors, z, inference.p_values, inference.ci_low, inference.ci_high, odds
+        scales = np.broadcast_to(np.append(np.nan, _ranges(model.encoder)), estimates.shape)
+        effects = np.abs(estimates) * scales
+    tests = z, inference.p_values, inference.ci_low, inference.ci_high
+    figures = estimates, errors, *tests, odds, scales, effects
     reasons = np.full(estimates.shape, None)
     reasons.fill(inference.reason)
     for reason, indices in inference.term_reasons.items():
@@ -37,7 +40,7 @@ def coefficient_table(model: Model, limit: int | None = None) -> dict[str, Any]:
 
     items = []
     labels = model.classes[-len(estimates) :]
-    for row, (label, shown) in enumerate(zip(labels, _shown(model, limit), strict=True)):
+    for row, (label, shown) in enumerate(zip(labels, _shown(model, effects, limit), strict=True)):
         if label == model.reference_class and len(estimates) > 1:
             continue
         columns = [
@@ -51,26 +54,26 @@ def coefficient_table(model: Model, limit: int | None = None) -> dict[str, Any]:
                 "term": term,
                 "estimate": estimate,
                 "std_error": error,
-                "z": z_value,
-                "p_value": p_value,
+                "z": z,
+                "p_value": p,
                 "ci_low": low,
                 "ci_high": high,
                 "odds_ratio": ratio,
+                "scale": scale,
+                "effect": effect,
                 "reason": reason,
             }
-            for term, estimate, error, z_value, p_value, low, high, ratio, reason in lines
+            for term, estimate, error, z, p, low, high, ratio, scale, effect, reason in lines
         ]
     return {"items": items, "method": inference.method, "reason": inference.reason}
 
 
-def _shown(model: Model, limit: int | None) -> list[Integers]:
+def _shown(model: Model, effects: Floats, limit: int | None) -> list[Integers]:
     """For each row of coefficients, the positions to list. The intercept's is 0."""
     first = 0 if model.fit_intercept else 1
     if limit is None:
         return [np.arange(first, 1 + model.encoder.width)] * len(model.coefficients)
-    with np.errstate(all="ignore"):
-        effects = np.abs(model.coefficients) * _ranges(model.encoder)
-    largest = 1 + np.argsort(-effects, kind="stable")[:, :limit]
+    largest = 1 + np.argsort(-effects[:, 1:], kind="stable")[:, :limit]
     return [np.append(0, row)[first:] for row in largest]
 
 

@@ -94,6 +94,8 @@ class Coefficient(BaseModel, populate_by_name=True, serialize_by_alias=True):
     ci_low: float | None
     ci_high: float | None
     odds_ratio: float | None
+    scale: float | None = Field(description="The term's range in training; null for an intercept.")
+    effect: float | None = Field(description="The estimate's size times `scale`, to rank terms by.")
     reason: str | None = Field(description="Why this term has no inference.")
 
 

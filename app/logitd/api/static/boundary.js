@@ -2,7 +2,6 @@
 
 import { call } from "./api.js";
 import { chart, classColour, legend } from "./chart.js";
-import { termSpans } from "./coefficients.js";
 import { fill, h, svg } from "./dom.js";
 import { dotsOf, sampleRows } from "./dots.js";
 import { path } from "./format.js";
@@ -28,7 +27,7 @@ export function boundaryCard(model, coefficients) {
       ),
     );
   const names = numeric.map((feature) => feature.name);
-  const strongest = byStrength(model, names, coefficients.items);
+  const strongest = byStrength(names, coefficients.items);
   const pickers = ["Across", "Up"].map((label, axis) =>
     picker(names, { "aria-label": label, onchange: show }, strongest[axis]),
   );
@@ -47,11 +46,10 @@ function picker(names, attributes, chosen) {
   return element;
 }
 
-function byStrength(model, names, items) {
-  const spanOf = termSpans(model);
+function byStrength(names, items) {
   const sizes = new Map(names.map((name) => [name, 0]));
-  for (const { term, estimate } of items.filter((item) => sizes.has(item.term))) {
-    sizes.set(term, sizes.get(term) + Math.abs(estimate) * spanOf(term));
+  for (const { term, effect } of items.filter((item) => sizes.has(item.term))) {
+    sizes.set(term, sizes.get(term) + effect);
   }
   return names.toSorted((a, b) => sizes.get(b) - sizes.get(a));
 }

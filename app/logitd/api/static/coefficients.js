@@ -8,23 +8,13 @@ import { card, clip, prose, select, table } from "./widgets.js";
 const MOST_ROWS = 150;
 const MOST_LOADED = 20_000;
 const MOST_REFERENCES = 12;
-const INTERCEPT = "(Intercept)";
 
 const termLimit = ({ classes }) =>
   Math.ceil(MOST_LOADED / (classes.length > 2 ? classes.length : 1));
 export const coefficientsQuery = (model) => `coefficients?limit=${termLimit(model)}`;
 
-/** A function that gives a term's scale: its feature's range, so that units do not matter. */
-export function termSpans({ features }) {
-  const numeric = features.filter((feature) => feature.type === "numeric");
-  const spans = new Map(numeric.map(({ name, min, max }) => [name, max - min]));
-  return (term) => (term === INTERCEPT ? 0 : (spans.get(term) ?? 1));
-}
-
 export function coefficientsCard(model, { items, reason, method }) {
-  const spanOf = termSpans(model);
-  const size = (item) => Math.abs(item.estimate) * spanOf(item.term);
-  const sorted = items.toSorted((a, b) => size(b) - size(a));
+  const sorted = items.toSorted((a, b) => b.effect - a.effect);
   const classes = [...new Set(items.map((item) => item.class))];
   const place = h("div.stack.coefficients");
 
@@ -34,7 +24,7 @@ export function coefficientsCard(model, { items, reason, method }) {
       (item) => item.class === label.value && item.term.toLowerCase().includes(sought),
     );
     const rows = found.slice(0, MOST_ROWS);
-    const list = table(columns(rows, spanOf), rows);
+    const list = table(columns(rows), rows);
     list.classList.add("tall");
     const notes = [
       found.length > rows.length && `The ${rows.length} largest of ${count(found.length)}.`,
@@ -74,13 +64,13 @@ function references({ classes, params: { reference_class, reference_levels } }) 
 /** The ratio for one small unit is close to 1, and must not read as 1. */
 const ratioDigits = (ratio) => (Math.abs(ratio - 1) < 0.01 ? 6 : 3);
 
-function columns(rows, spanOf) {
+function columns(rows) {
   const ends = (item) =>
-    [item.estimate, item.ci_low ?? 0, item.ci_high ?? 0].map((end) => end * spanOf(item.term));
+    [item.estimate, item.ci_low ?? 0, item.ci_high ?? 0].map((end) => end * item.scale);
   const widest = Math.max(...rows.flatMap(ends).map(Math.abs)) * 1.08 || 1;
   const inferred = rows.some((item) => item.std_error !== null);
   const effect = (item) => {
-    if (item.term === INTERCEPT) return null;
+    if (item.scale === null) return null;
     const [estimate, low, high] = ends(item).map((end) => end / widest);
     const [from, to] = inferred ? [low, high] : [Math.min(estimate, 0), Math.max(estimate, 0)];
     return h(
