@@ -37,7 +37,7 @@ def test_pages_and_their_files(http):
         files = re.findall(r'(?:src|href)="(static/[^"]+)"', page.text)
         assert files
         assert all(http.get(f"/{file}").is_success for file in files)
-    for name in ("absent.js", "..%2Fapp.py", "%2e%2e"):
+    for name in ("absent.js", "..%2Fapp.py", "%2e%2e", "lib", "lib/..%2Fapp.js", "page.html"):
         refused(http.get(f"/static/{name}"), 404, "not_found")
 
 

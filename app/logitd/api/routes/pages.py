@@ -29,13 +29,12 @@ def console() -> Response:
 
 @router.get("/docs")
 def docs() -> Response:
-    return _page("docs.js")
+    return _page("pages/docs.js")
 
 
-@router.get("/static/{name}")
+@router.get("/static/{name:path}")
 def static(name: str) -> Response:
-    path = {path.name: path for path in _STATIC.iterdir() if path.suffix in _TYPES}.get(name)
-    if path is None:
+    if (path := _files().get(name)) is None:
         raise Refusal("not_found", "There is no such file.")
     return Response(path.read_bytes(), headers=_HEADERS, media_type=_TYPES[path.suffix])
 
@@ -48,6 +47,13 @@ def openapi_document(request: Request) -> Response:
 @cache
 def document_of(app: FastAPI) -> openapi.Json:
     return openapi.complete(app.openapi())
+
+
+@cache
+def _files() -> dict[str, Path]:
+    """A name is looked up here and never joined to a path, so none can leave the folder."""
+    found = (path for path in _STATIC.rglob("*") if path.suffix in _TYPES)
+    return {path.relative_to(_STATIC).as_posix(): path for path in found}
 
 
 def _page(script: str) -> Response:

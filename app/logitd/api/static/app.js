@@ -1,14 +1,14 @@
 // The console: which page each address shows.
 
-import { comparePage } from "./compare.js";
-import { datasetPage } from "./dataset.js";
-import { fill, h } from "./dom.js";
-import { jobPage } from "./job.js";
-import { askForKey } from "./key.js";
-import { datasetsPage, jobsPage, modelsPage } from "./lists.js";
-import { modelPage } from "./model.js";
-import { uploadPage } from "./upload.js";
-import { empty, failure, refresh } from "./widgets.js";
+import { fill, h } from "./lib/dom.js";
+import { askForKey } from "./lib/key.js";
+import { empty, failure, refresh } from "./lib/widgets.js";
+import { comparePage } from "./pages/compare.js";
+import { datasetPage } from "./pages/dataset.js";
+import { jobPage } from "./pages/job.js";
+import { datasetsPage, jobsPage, modelsPage } from "./pages/lists.js";
+import { modelPage } from "./pages/model.js";
+import { uploadPage } from "./pages/upload.js";
 
 // A page takes {id, query, signal} and resolves to its content. The signal aborts on leaving it.
 const PAGES = new Map([

@@ -1,10 +1,10 @@
 // The lists of models, jobs and datasets.
 
-import { call, get } from "./api.js";
-import { fill, h } from "./dom.js";
-import { bytes, count, fixed, path, refOf, when } from "./format.js";
+import { call, get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { bytes, count, fixed, path, refOf, when } from "../lib/format.js";
+import { action, badge, clip, empty, heading, refresh, slot, table } from "../lib/widgets.js";
 import { isActive } from "./job.js";
-import { action, badge, clip, empty, heading, refresh, slot, table } from "./widgets.js";
 
 const CREATED = ["Created", (item) => h("span.muted", when(item.created_at)), "number"];
 

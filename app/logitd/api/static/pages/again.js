@@ -1,6 +1,6 @@
 // Training again: an earlier model's choices, put back into the form.
 
-import { defaultOf } from "./openapi.js";
+import { defaultOf } from "../lib/openapi.js";
 
 // Training works these out from the other choices, so the earlier values may no longer suit.
 const WORKED_OUT = [

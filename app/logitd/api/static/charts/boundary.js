@@ -1,13 +1,13 @@
 // The decision boundary over two numeric features, with the others held at typical values.
 
-import { call } from "./api.js";
+import { call } from "../lib/api.js";
+import { fill, h, svg } from "../lib/dom.js";
+import { path } from "../lib/format.js";
+import { typicalRow } from "../lib/rows.js";
+import { card, select, slot } from "../lib/widgets.js";
 import { chart, classColour, legend } from "./chart.js";
-import { fill, h, svg } from "./dom.js";
 import { dotsOf, sampleRows } from "./dots.js";
-import { path } from "./format.js";
-import { typicalRow } from "./prediction.js";
 import { paintRegions } from "./regions.js";
-import { card, select, slot } from "./widgets.js";
 
 const MOST_CELLS = 100_000;
 const MOST_LABELS = 8;

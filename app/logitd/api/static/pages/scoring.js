@@ -1,9 +1,9 @@
 // Scoring a whole file with a model.
 
-import { blob, formOf } from "./api.js";
-import { h, save } from "./dom.js";
-import { path } from "./format.js";
-import { card, slot } from "./widgets.js";
+import { blob, formOf } from "../lib/api.js";
+import { h, save } from "../lib/dom.js";
+import { path } from "../lib/format.js";
+import { card, slot } from "../lib/widgets.js";
 
 export function scoringCard(model) {
   const outcome = slot();

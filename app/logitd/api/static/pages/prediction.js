@@ -1,24 +1,28 @@
 // A form to try a prediction, with the same request as a curl command.
 
-import { call } from "./api.js";
-import { GREY, classColour } from "./chart.js";
-import { curl } from "./curl.js";
-import { fill, h } from "./dom.js";
-import { path, percent, refOf } from "./format.js";
-import { currentKey } from "./key.js";
+import { GREY, classColour } from "../charts/chart.js";
+import { call } from "../lib/api.js";
+import { curl } from "../lib/curl.js";
+import { fill, h } from "../lib/dom.js";
+import { path, percent, refOf } from "../lib/format.js";
+import { currentKey } from "../lib/key.js";
+import { typicalRow } from "../lib/rows.js";
+import {
+  card,
+  field,
+  meter,
+  select,
+  slot,
+  snippet,
+  suggestingField,
+  warning,
+} from "../lib/widgets.js";
 import { LIVE } from "./releases.js";
-import { card, field, meter, select, slot, snippet, suggestingField, warning } from "./widgets.js";
 
 const MOST_FIELDS = 120;
 const MOST_SHARES = 6;
 // A model lists at most this many levels of a feature. The others have to be typed.
 const LISTED_LEVELS = 100;
-
-/** A value for everything that a prediction needs. */
-export function typicalRow({ features, params }) {
-  const row = features.map(({ name, typical }) => [name, typical]);
-  return Object.fromEntries(params.offset ? [...row, [params.offset, 0]] : row);
-}
 
 /** The feature, with a mean that has about as many decimals as someone would type. */
 function rounded(feature) {

@@ -1,10 +1,10 @@
 // A job, followed until it ends.
 
-import { call, get } from "./api.js";
-import { fill, h } from "./dom.js";
-import { count, number, path, when, words } from "./format.js";
-import { runChart } from "./loss.js";
-import { action, badge, card, failure, heading, meter, slot } from "./widgets.js";
+import { runChart } from "../charts/loss.js";
+import { call, get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { count, number, path, when, words } from "../lib/format.js";
+import { action, badge, card, failure, heading, meter, slot } from "../lib/widgets.js";
 
 const PAUSE_MS = 250;
 const RETRY_MS = 2000;

@@ -1,13 +1,13 @@
 // Several models side by side.
 
-import { get } from "./api.js";
-import { colourOf } from "./chart.js";
-import { fill, h } from "./dom.js";
-import { count, number, path, refOf } from "./format.js";
+import { colourOf } from "../charts/chart.js";
+import { lossChart, lossLine } from "../charts/loss.js";
+import { curveCard } from "../charts/quality.js";
+import { get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { count, number, path, refOf } from "../lib/format.js";
+import { card, empty, heading, select, table } from "../lib/widgets.js";
 import { MODEL_COLUMNS } from "./lists.js";
-import { lossChart, lossLine } from "./loss.js";
-import { curveCard } from "./quality.js";
-import { card, empty, heading, select, table } from "./widgets.js";
 
 const ACROSS = { iteration: "By iteration", seconds: "By time" };
 // Near the optimum every curve looks flat. The logarithm of what is left tells them apart.

@@ -1,7 +1,7 @@
 // Loss curves.
 
+import { empty } from "../lib/widgets.js";
 import { GREY, colourOf, lineChart } from "./chart.js";
-import { empty } from "./widgets.js";
 
 const LOG_SCALE_FROM = 200;
 const FEW_POINTS = 30;

@@ -1,12 +1,12 @@
 // The first page: drop a file.
 
-import { call, formOf, get } from "./api.js";
-import { fill, h, svg } from "./dom.js";
-import { path } from "./format.js";
+import { call, formOf, get } from "../lib/api.js";
+import { fill, h, svg } from "../lib/dom.js";
+import { path } from "../lib/format.js";
+import { formFields } from "../lib/openapi.js";
+import { filledIn, moreParameters } from "../lib/params.js";
+import { card, failure, meter, slot } from "../lib/widgets.js";
 import { modelTable } from "./lists.js";
-import { formFields } from "./openapi.js";
-import { filledIn, moreParameters } from "./params.js";
-import { card, failure, meter, slot } from "./widgets.js";
 
 const ARROW = "M12 15V4m-4 4 4-4 4 4M4 14v4a2 2 0 0 0 2 2h12a2 2 0 0 0 2-2v-4";
 

@@ -3,8 +3,8 @@
 // Differences of log-probabilities are differences of scores, so between grid points they can be
 // interpolated: exactly for a linear model, and closely for a polynomial one.
 
+import { h } from "../lib/dom.js";
 import { classColour } from "./chart.js";
-import { h } from "./dom.js";
 
 const [WIDTH, HEIGHT] = [800, 460];
 const EDGE = 2;

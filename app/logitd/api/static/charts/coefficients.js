@@ -1,9 +1,9 @@
 // The coefficients, as a table with each effect and its interval drawn.
 
+import { fill, h } from "../lib/dom.js";
+import { count, number } from "../lib/format.js";
+import { card, clip, prose, select, table } from "../lib/widgets.js";
 import { colourOf } from "./chart.js";
-import { fill, h } from "./dom.js";
-import { count, number } from "./format.js";
-import { card, clip, prose, select, table } from "./widgets.js";
 
 const MOST_ROWS = 150;
 const MOST_LOADED = 20_000;

@@ -1,8 +1,8 @@
 // Charts in SVG, redrawn to the width that they are given.
 
-import { fill, h, svg } from "./dom.js";
-import { number } from "./format.js";
-import { clip } from "./widgets.js";
+import { fill, h, svg } from "../lib/dom.js";
+import { number } from "../lib/format.js";
+import { clip } from "../lib/widgets.js";
 
 const PALETTE = [
   "#5b5bf0",

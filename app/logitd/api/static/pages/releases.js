@@ -1,10 +1,10 @@
 // A name's versions: promoting one, and rolling back.
 
-import { call, get } from "./api.js";
-import { h } from "./dom.js";
-import { path, when } from "./format.js";
+import { call, get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { path, when } from "../lib/format.js";
+import { action, badge, card, refresh, slot, table, warning } from "../lib/widgets.js";
 import { MODEL_COLUMNS, compareLink } from "./lists.js";
-import { action, badge, card, refresh, slot, table, warning } from "./widgets.js";
 
 export const LIVE = "live";
 const MOST_COMPARED = 8;

@@ -1,9 +1,9 @@
 // How well a model does: ROC, precision and recall, calibration, and the confusion matrix.
 
+import { fill, h } from "../lib/dom.js";
+import { count, fixed } from "../lib/format.js";
+import { card, clip, select, table } from "../lib/widgets.js";
 import { GREY, classColour, lineChart } from "./chart.js";
-import { fill, h } from "./dom.js";
-import { count, fixed } from "./format.js";
-import { card, clip, select, table } from "./widgets.js";
 
 const MOST_LINES = 8;
 const MOST_CLASSES = 12;

@@ -1,12 +1,23 @@
 // A dataset's profile, and the form that trains on it.
 
+import { call, formOf, get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { bytes, count, counted, path, percent, shown } from "../lib/format.js";
+import { choices, formFields } from "../lib/openapi.js";
+import { filledIn, moreParameters, parameterField } from "../lib/params.js";
+import {
+  badge,
+  card,
+  clip,
+  field,
+  heading,
+  meter,
+  prose,
+  select,
+  slot,
+  table,
+} from "../lib/widgets.js";
 import { restoreColumns, restoreParameters } from "./again.js";
-import { call, formOf, get } from "./api.js";
-import { fill, h } from "./dom.js";
-import { bytes, count, counted, path, percent, shown } from "./format.js";
-import { choices, formFields } from "./openapi.js";
-import { filledIn, moreParameters, parameterField } from "./params.js";
-import { badge, card, clip, field, heading, meter, prose, select, slot, table } from "./widgets.js";
 
 const UP_FRONT = ["name", "penalty", "solver"];
 const FROM_THE_PROFILE = ["dataset", "target", "features", "exclude", "types"];

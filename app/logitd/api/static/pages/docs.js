@@ -1,10 +1,10 @@
 // The API's reference, drawn from its OpenAPI document.
 
-import { curl } from "./curl.js";
-import { fill, h } from "./dom.js";
-import { shown, words } from "./format.js";
-import { choices, defaultOf, nameOf, openapi, resolve, variants } from "./openapi.js";
-import { badge, failure, heading, prose, snippet, table } from "./widgets.js";
+import { curl } from "../lib/curl.js";
+import { fill, h } from "../lib/dom.js";
+import { shown, words } from "../lib/format.js";
+import { choices, defaultOf, nameOf, openapi, resolve, variants } from "../lib/openapi.js";
+import { badge, failure, heading, prose, snippet, table } from "../lib/widgets.js";
 
 const joined = (parts, between) =>
   parts.flatMap((part, index) => (index ? [between, part] : [part]));

@@ -1,9 +1,11 @@
 // A model's page.
 
-import { blob, get } from "./api.js";
-import { boundaryCard } from "./boundary.js";
-import { coefficientsCard, coefficientsQuery } from "./coefficients.js";
-import { h, save } from "./dom.js";
+import { boundaryCard } from "../charts/boundary.js";
+import { coefficientsCard, coefficientsQuery } from "../charts/coefficients.js";
+import { runChart } from "../charts/loss.js";
+import { qualityCards } from "../charts/quality.js";
+import { blob, get } from "../lib/api.js";
+import { h, save } from "../lib/dom.js";
 import {
   count,
   counted,
@@ -15,14 +17,22 @@ import {
   shown,
   when,
   words,
-} from "./format.js";
+} from "../lib/format.js";
+import {
+  action,
+  badge,
+  card,
+  facts,
+  heading,
+  prose,
+  slot,
+  table,
+  warning,
+} from "../lib/widgets.js";
 import { aliasBadges, deleteButton } from "./lists.js";
-import { runChart } from "./loss.js";
 import { predictionCard } from "./prediction.js";
-import { qualityCards } from "./quality.js";
 import { promoteButton, versionsCard } from "./releases.js";
 import { scoringCard } from "./scoring.js";
-import { action, badge, card, facts, heading, prose, slot, table, warning } from "./widgets.js";
 
 const EXPORTS = [
   ["JSON", "json", "format=json"],

@@ -1,9 +1,9 @@
 // Rows of a model's dataset, as dots for its decision boundary.
 
-import { get } from "./api.js";
+import { get } from "../lib/api.js";
+import { path } from "../lib/format.js";
+import { numberOf } from "../lib/numerals.js";
 import { GREY, classColour } from "./chart.js";
-import { path } from "./format.js";
-import { numberOf } from "./numerals.js";
 
 const MOST_DOTS = 600;
 const MOST_CELLS = 100_000;
