@@ -21,7 +21,7 @@ import uvicorn
 from uvicorn.supervisors import Multiprocess
 
 from logitd.cli.commands.operations import drivers_reason
-from logitd.cli.commands.serve import API_TASKS, start_children
+from logitd.cli.forkserver import API_TASKS, start_children
 from logitd.cli.probes import answer_probes
 from logitd.errors import Refusal
 from logitd.logs import configure_logs
