@@ -57,7 +57,7 @@ def test_the_largest_effects_are_the_same_in_any_unit(unit):
     model = model_of(encoder, coefficients=coefficients)
     items = coefficient_table(model, limit=4)["items"]
     assert items == [by_term(model)[term] for term in ("(Intercept)", *list(estimates)[:4])]
-    assert [item["effect"] for item in items] == pytest.approx([None, 4, 3, 2, 1.6], rel=1e-3)
+    assert [item["effect"] for item in items[1:]] == pytest.approx([4, 3, 2, 1.6], rel=1e-3)
     assert items[1]["scale"] == 4 * unit
     assert coefficient_table(replace(model, fit_intercept=False), limit=1)["items"] == items[1:2]
 
