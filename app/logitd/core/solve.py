@@ -13,7 +13,7 @@ from logitd.core.inference.separation import may_hide_separation
 from logitd.core.objective.objective import Objective
 from logitd.core.problem import Controls, FitProblem, Solution
 from logitd.core.solvers.exact.solver import exact
-from logitd.core.solvers.first_order.rules import RULES
+from logitd.core.solvers.first_order import RULES
 from logitd.core.solvers.first_order.solver import first_order
 from logitd.core.solvers.firth.solver import firth
 

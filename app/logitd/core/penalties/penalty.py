@@ -56,8 +56,8 @@ class Penalty(ABC):
         np.einsum("ii->i", matrix)[:] += self.diagonal
 
     def value(self, theta: Floats) -> float:
-        quadratic = float(np.vdot(theta, self.curvature_times(theta))) / 2
-        return quadratic + self.kinked_change(0.0 * theta[:, :1], theta)
+        kinked = 0.0 if self.is_smooth else np.vdot(theta, self.slope_at(theta))
+        return float(np.vdot(theta, self.curvature_times(theta)) / 2 + kinked)
 
     def slope_at(self, theta: Floats) -> Floats:
         """Of the kinked part; 0 at the kink."""

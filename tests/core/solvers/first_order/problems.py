@@ -10,7 +10,7 @@ from logitd.core.families import family_for
 from logitd.core.penalties.elastic_net import ElasticNet
 from logitd.core.problem import Controls, FitProblem
 from logitd.core.solve import solve
-from logitd.core.solvers.first_order.rules import RULES
+from logitd.core.solvers.first_order import RULES
 
 SOLVERS = list(RULES)
 BATCH_SOLVERS = [solver for solver in SOLVERS if solver != "gd"]

@@ -108,8 +108,8 @@ class _Elimination:
 class SchurPreconditioner(DiagonalPreconditioner):
     """Each class's own block of the Hessian for the columns of a partition; else the diagonal.
 
-    It makes a fit to a category with thousands of levels four times as fast.
-    Shared, it holds one block for all classes, scaled to fit the diagonal of each.
+    Shared, it holds one block for all classes, scaled to fit the diagonal of each. It makes a fit
+    to a category with thousands of levels about four times as fast.
     """
 
     entries: Integers
@@ -156,9 +156,6 @@ def _grams(
     block: Block, family: Family, theta: Floats, partition: SchurPartition, shared: bool
 ) -> tuple[tuple[Floats, Floats], ...]:
     variances = block.weighted(family.variances(block.scores(theta), block.labels))
-    kept, eliminated = (
-        block.matrix.select(partition.kept),
-        block.matrix.select(partition.eliminated),
-    )
+    kept, eliminated = map(block.matrix.select, (partition.kept, partition.eliminated))
     rows = variances.mean(axis=0, keepdims=True) if shared else variances
     return tuple((kept.gram(weights), kept.cross(weights, eliminated)) for weights in rows)

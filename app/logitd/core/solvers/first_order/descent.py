@@ -6,9 +6,10 @@ from itertools import islice
 from logitd.core.arrays import Flags, Floats
 from logitd.core.objective.objective import Objective
 from logitd.core.problem import Controls, Point
+from logitd.core.solvers.first_order import RULES
 from logitd.core.solvers.first_order.batches import Batches
 from logitd.core.solvers.first_order.coordinates import Coordinates
-from logitd.core.solvers.first_order.rules import RULES, SCHEDULES, Memory
+from logitd.core.solvers.first_order.rules import SCHEDULES, Memory
 from logitd.core.solvers.first_order.splitting import SplitPenalty
 
 # A checkpoint is a pass over all rows, so they thin out by this factor until a period apart.

@@ -61,16 +61,6 @@ def _blend(average: Floats | float, latest: Floats, decay: float) -> Floats:
     return decay * average + (1 - decay) * latest
 
 
-RULES: dict[str, Callable[[Floats, Memory, int, Controls], Move]] = {
-    "gd": gd,
-    "sgd": gd,  # They differ in their batches alone.
-    "momentum": momentum,
-    "nesterov": nesterov,
-    "rmsprop": rmsprop,
-    "adam": adam,
-}
-
-
 def _cosine(step: int, steps: int) -> float:
     return (1 + math.cos(math.pi * (step - 1) / steps)) / 2
 
