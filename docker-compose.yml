@@ -43,12 +43,11 @@ services:
 
   worker:
     <<: *logitd
-    command: [logitd, worker]
+    command: [logitd, worker, --port, "8000"]
     environment:
       <<: *database
       LOGITD_DASK_ADDRESS: ${LOGITD_DASK_ADDRESS:-}
     networks: [default, dask]
-    healthcheck: { disable: true }
     depends_on: *after-postgres
 
   # Dask runs any code that reaches it, so it has a network of its own and publishes no port.
@@ -65,6 +64,10 @@ services:
     profiles: [dask]
     command:
       [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "1", --no-dashboard, --dashboard-address, "127.0.0.1:0"]
+    environment:
+      # Dask's default of 64 KB makes glibc map and fault in every temporary array afresh.
+      MALLOC_TRIM_THRESHOLD_: "67108864"
+      MALLOC_MMAP_THRESHOLD_: "33554432"
     volumes: ["store:/data:ro"]
     networks: [dask]
     healthcheck: { disable: true }

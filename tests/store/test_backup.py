@@ -1,12 +1,12 @@
-"""The steps in docs/deploying.md: the database first, then the store, while the service runs."""
+"""The steps in docs/deploying.md, while the service runs."""
 
 import shutil
-import sqlite3
 import subprocess
-from contextlib import closing
 
 from logitd.store import aliases, datasets, jobs, keys, models, queue
-from tests.support.samples import add_dataset, packed, submit
+from logitd.store.backup import back_up
+from tests.support.s3 import BUCKET
+from tests.support.samples import add_dataset, packed, refused, stored_files, submit
 from tests.support.waiting import until
 
 
@@ -16,12 +16,6 @@ def fill(store):
     job = submit(store)
     queue.claim(store)
     return job, keys.create(store, "train")[1]
-
-
-def copy_store(store, backup):
-    add_dataset(store)  # The service goes on between the two steps.
-    shutil.copytree(store.settings.data_dir / "store", backup / "store")
-    shutil.rmtree(store.settings.data_dir / "store")
 
 
 def check(restored, job, secret):
@@ -36,20 +30,39 @@ def check(restored, job, secret):
 def test_sqlite(open_store, tmp_path):
     store, backup = open_store(lease_seconds=0.01), tmp_path / "backup"
     contents = fill(store)
-    backup.mkdir()
-    with (
-        closing(sqlite3.connect(store.settings.data_dir / "logitd.db")) as source,
-        closing(sqlite3.connect(backup / "logitd.db")) as copy,
-    ):
-        source.backup(copy)
-    copy_store(store, backup)
+    assert back_up(store, backup) == 1
+    with refused("in_use"):
+        back_up(store, backup)
+    shutil.rmtree(store.settings.data_dir / "store")
+    assert (backup / "logitd.db").stat().st_mode & 0o077 == 0
     check(open_store(data_dir=backup), *contents)
 
 
-def test_postgresql(open_store, tmp_path, postgres, postgres_url):
-    store, dump = open_store(database_url=postgres_url, lease_seconds=0.01), tmp_path / "dump"
+def test_postgresql_and_s3(open_store, tmp_path, postgres, postgres_url, s3_environment):
+    places = {"database_url": postgres_url, "store_url": f"s3://{BUCKET}/{tmp_path.name}"}
+    store, dump = open_store(**places, lease_seconds=0.01), tmp_path / "dump"
     contents = fill(store)
     subprocess.run([postgres.binaries / "pg_dump", "-Fc", "-f", dump, postgres_url], check=True)
-    copy_store(store, tmp_path / "backup")
+    add_dataset(store)  # The service goes on between the two steps.
+    assert back_up(store, tmp_path / "backup") == 2
     subprocess.run([postgres.binaries / "pg_restore", "-d", postgres.emptied(), dump], check=True)
     check(open_store(data_dir=tmp_path / "backup", database_url=postgres_url), *contents)
+
+
+def test_what_comes_and_goes_meanwhile_is_left_out_whole(open_store, tmp_path, monkeypatch):
+    store = open_store()
+    halved, kept, deleted = (add_dataset(store) for _ in range(3))
+    copyfile, meanwhile = shutil.copyfile, [halved, deleted]
+
+    def copy_under_load(source, target):
+        copyfile(source, target)
+        if source.parent.name == halved:
+            while meanwhile:
+                datasets.delete(store, meanwhile.pop())
+                add_dataset(store)
+
+    monkeypatch.setattr(shutil, "copyfile", copy_under_load)
+    assert back_up(store, tmp_path / "backup") == 1
+    restored = open_store(data_dir=tmp_path / "backup")
+    assert [dataset.id for dataset in datasets.page(restored, 9, None).items] == [kept]
+    assert {path.parent.name for path in stored_files(restored)} == {kept}

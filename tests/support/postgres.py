@@ -42,8 +42,7 @@ class Postgres:
 
     def emptied(self):
         """The URL of a database with nothing in it. Far quicker than making a new one."""
-        with psycopg.connect(self.url, autocommit=True) as connection:
-            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        self.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         return self.url
 
     def start(self):
@@ -89,8 +88,50 @@ class Postgres:
                 with suppress(psutil.NoSuchProcess):
                     process.resume()
 
+    def execute(self, *statements):
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            for statement in statements:
+                connection.execute(statement)
+
+    @contextmanager
+    def read_only(self):
+        """As a primary is once it has been made a standby, but connections stay open."""
+
+        def switch(value):
+            setting = "default_transaction_read_only"
+            self.execute(f"ALTER SYSTEM SET {setting} = {value}", "SELECT pg_reload_conf()")
+            with psycopg.connect(self.url, autocommit=True) as connection:
+                until(lambda: connection.execute(f"SHOW {setting}").fetchone() == (value,))
+
+        switch("on")
+        try:
+            yield
+        finally:
+            switch("off")
+
+    @contextmanager
+    def behind_pgbouncer(self, program):
+        """The URL of a pool in transaction mode, whose clients all share two connections."""
+        port = free_port()
+        (self._folder / "users").write_text(f'"logitd" "{self._password}"')
+        (self._folder / "pool.ini").write_text(
+            f"[databases]\npostgres = host=127.0.0.1 port={self.port}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\n"
+            "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
+        )
+        with self._launch(program, "pool.ini") as pool:
+            try:
+                until(lambda: f"listening on 127.0.0.1:{port}" in self._log())
+                yield self.url.replace(f":{self.port}/", f":{port}/")
+            finally:
+                pool.kill()
+
+    def _log(self):
+        return (self._folder / "log").read_text()
+
     def _accepts(self):
-        assert self._process.poll() is None, (self._folder / "log").read_text()
+        assert self._process.poll() is None, self._log()
         try:
             psycopg.connect(self.url).close()
         except psycopg.OperationalError:

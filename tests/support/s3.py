@@ -12,6 +12,8 @@ from tests.support.proxy import Proxy, running_proxy
 from tests.support.waiting import free_port, until
 
 BUCKET = "tables"
+READER = "reader"
+"""The id of a key that may not write. Its secret is that of the usual one."""
 
 
 @dataclass(frozen=True)
@@ -26,19 +28,23 @@ class S3:
         with running_proxy(int(self.env["AWS_ENDPOINT_URL"].rpartition(":")[2])) as proxy:
             yield S3(self.env | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{proxy.port}"}, proxy)
 
-    def objects(self, prefix):
+    def client(self):
         config = {name.lower(): value for name, value in self.env.items()}
         del config["aws_allow_http"]
-        store = S3Store(BUCKET, config=config, client_options={"allow_http": True})
-        return [item["path"] for item in store.list(prefix).collect()]
+        return S3Store(BUCKET, config=config, client_options={"allow_http": True})
+
+    def objects(self, prefix):
+        return [item["path"] for item in self.client().list(prefix).collect()]
 
 
 @contextmanager
 def running_s3(weed, folder):
     secret = secrets.token_hex(8)
-    credentials = [{"accessKey": "test", "secretKey": secret}]
-    identity = {"name": "test", "credentials": credentials, "actions": ["Admin"]}
-    (folder / "keys.json").write_text(json.dumps({"identities": [identity]}))
+    identities = [
+        {"name": key, "credentials": [{"accessKey": key, "secretKey": secret}], "actions": actions}
+        for key, actions in {"test": ["Admin"], READER: ["Read", "List"]}.items()
+    ]
+    (folder / "keys.json").write_text(json.dumps({"identities": identities}))
     parts = ("master", "volume", "filer", "s3")
     options = {f"{part}.{port}": free_port() for part in parts for port in ("port", "port.grpc")}
     options |= {

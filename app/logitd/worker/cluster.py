@@ -8,7 +8,7 @@ import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -26,8 +26,6 @@ from logitd.training.inputs.shards import Shards, Shares
 from logitd.worker.resident import Resident, call, load_shards
 
 Result = TypeVar("Result")
-
-CONNECT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class ClusterShards(Shards):
     def round(self, residents: Sequence[Future], calls: Sequence[tuple[Any, ...]]) -> list[Any]:
         """What each resident answers to its call: a method's name, then the arguments."""
         pairs = zip(calls, residents, strict=True)
-        answers = self._client.gather([self._submit(call, *pair) for pair in pairs])
+        answers = self._gather([self._submit(call, *pair) for pair in pairs])
         self.use.rounds += 1
         self.use.bytes_moved += sum(map(len, answers))
         results = [pickle.loads(answer) for answer in answers]
@@ -78,6 +76,18 @@ class ClusterShards(Shards):
             if isinstance(result, Refusal):
                 raise result
         return results
+
+    def _gather(self, futures: list[Future]) -> list[bytes]:
+        """A round may take any time, while the scheduler answers and has a worker."""
+        gather = partial(self._client.gather, futures, asynchronous=True)
+        while True:
+            try:
+                answers: list[bytes] = self._client.sync(gather, callback_timeout=_timeout())
+                return answers
+            except TimeoutError:
+                if any(future.status == "error" for future in futures):
+                    raise
+                _require_a_worker(self._client)
 
     def _submit(
         self, task: Callable[..., Any], message: Any, *inputs: Future, **where: Any
@@ -123,9 +133,9 @@ def on_cluster(address: str, folder_url: str, parts: Sequence[Part]) -> Iterator
     try:
         with (
             dask.config.set(quiet),
-            Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client,
+            Client(address, set_as_default=False) as client,
         ):
-            client.wait_for_workers(1, CONNECT_SECONDS)
+            _require_a_worker(client)
             yield ClusterShards(client, folder_url, parts)
     except KilledWorker as error:
         detail = (
@@ -138,3 +148,13 @@ def on_cluster(address: str, folder_url: str, parts: Sequence[Part]) -> Iterator
             "read the store. Train again once it is back."
         )
         raise Refusal("unavailable", detail) from error
+
+
+def _timeout() -> float:
+    """Dask's own setting, which is 30 seconds by default."""
+    return float(dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect")))
+
+
+def _require_a_worker(client: Client) -> None:
+    waiting = partial(client.wait_for_workers, 1)
+    client.sync(waiting, callback_timeout=_timeout())
