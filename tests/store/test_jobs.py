@@ -178,3 +178,20 @@ def test_a_job_starts_from_the_version_that_its_reference_named_then(store):
     assert queue.claim(store).start_model == first.id
     with refused("not_found"):
         submit(store, initial_weights="absent")
+
+
+def test_a_repeat_tries_again_only_where_the_server_was_at_fault(store):
+    def failed(key, code):
+        job = submit(store, idempotency=(once := Idempotency(key, "request")))
+        queue.fail(store, queue.claim(store), Problem.of(code, "It failed."))
+        return job, once
+
+    _, once = failed("a", "invalid_target")
+    assert jobs.replay(store, once).status == "failed"
+    job, once = failed("b", "unavailable")
+    datasets.delete(store, job.dataset)
+    assert jobs.replay(store, once) is None, "it takes a new job"
+    job, once = failed("c", "unavailable")
+    repeats = together(*[lambda: jobs.replay(store, once)] * 3)
+    assert {(each.id, each.status, each.error) for each in repeats} == {(job.id, "queued", None)}
+    assert (queue.claim(store).attempt, queue.claim(store)) == (2, None)

@@ -1,16 +1,26 @@
 """Jobs on a real Dask cluster."""
 
+import os
 import pickle
 import signal
+import subprocess
+import sys
 import time
+from importlib import import_module
+from pathlib import Path
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from distributed import Client
 
+from logitd.worker.cluster import on_cluster
 from logitd.worker.resident import Resident, call
 from tests.support.cluster import running_cluster
+from tests.support.proxy import running_proxy
+from tests.support.samples import CSV, read
 from tests.support.servers import running_server
 from tests.support.waiting import until
 
@@ -39,6 +49,10 @@ def clustered(cluster, tmp_path_factory):
     settings = {"dask_address": cluster.address, "dask_min_size": "1MB"}
     with running_server(tmp_path_factory.mktemp("clustered"), **settings) as server:
         yield server
+
+
+def port_of(cluster):
+    return int(cluster.address.rpartition(":")[2])
 
 
 def figures(server, model, name):
@@ -73,6 +87,67 @@ def test_a_fault_on_a_dask_worker_is_logged_without_its_message(cluster):
         client.submit(call, pickle.dumps(("__eq__", "Quillhaven")), resident).exception()
     assert "ValueError" in cluster.log.read_text()
     assert "Quillhaven" not in cluster.log.read_text()
+
+
+def test_a_part_that_dask_finds_damaged_is_rebuilt(clustered, table):
+    fields = {"target": "y", "validation": "none"}
+    first = clustered.train(table, **fields)
+    with next(clustered.data_dir.glob(f"store/*/{first['dataset']}/part-*")).open("r+b") as part:
+        part.seek(50_000)
+        part.write(bytes(8192))
+    request = {"dataset": first["dataset"], **fields}
+    job = clustered.http.post("/train", json=request, headers={"Prefer": "wait=100"}).json()
+    expected = pytest.approx(figures(clustered, first, "estimate"), abs=1e-12)
+    assert figures(clustered, {"id": job["model"]}, "estimate") == expected
+
+
+def test_a_repeat_after_an_outage_of_dask_gets_a_new_attempt(cluster, start_server, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "1s")
+    headers = {"Prefer": "wait=100", "Idempotency-Key": "once"}
+    query = {"target": "y", "validation": "none"}
+    with running_proxy(port_of(cluster)) as proxy:
+        http = start_server(dask_address=f"tcp://127.0.0.1:{proxy.port}", dask_min_size=1).http
+
+        def train():
+            return http.post("/train", params=query, content=CSV, headers=headers)
+
+        with proxy.stalled():
+            assert (failed := train()).status_code == 503
+        until(lambda: train().is_success, 100)
+    job = train().json()
+    assert (job["id"], job["error"], job["attempt"] > 1) == (failed.json()["job"], None, True)
+    assert [len(http.get(path).json()["items"]) for path in ("/models", "/datasets")] == [1, 1]
+
+
+def test_a_round_may_be_slow_but_the_scheduler_may_not_be_silent(cluster, tmp_path):
+    table = read(tmp_path)
+    with (
+        running_proxy(port_of(cluster)) as proxy,
+        on_cluster(f"tcp://127.0.0.1:{proxy.port}", str(table.folder), table.parts) as shards,
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
+    ):
+        sleeper = shards._submit(Resident.of, (import_module, "time"))
+        assert shards.round([sleeper], [("sleep", 1.2)]) == [None]
+        with proxy.stalled(), pytest.raises(TimeoutError):
+            shards.round([sleeper], [("sleep", 0)])
+
+
+def test_compose_keeps_the_nanny_from_making_every_array_fault():
+    """Counts page faults. The nanny's variables give way to those that are set already."""
+    script = (
+        "import numpy, resource\n"
+        "count = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_minflt\n"
+        "before = count()\n"
+        "for _ in range(100): numpy.ones(50_000) + numpy.ones(50_000)\n"
+        "print(count() - before)"
+    )
+    compose = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())
+    nanny = {k: str(v) for k, v in dask.config.get("distributed.nanny.pre-spawn-environ").items()}
+    default, ours = (
+        int(subprocess.check_output([sys.executable, "-c", script], env=os.environ | nanny | given))
+        for given in ({}, compose["services"]["dask-worker"]["environment"])
+    )
+    assert ours < default / 10
 
 
 def test_a_worker_that_is_killed_in_mid_fit_changes_nothing(cluster, clustered, server, table):

@@ -6,6 +6,7 @@ its run again on another, from the store.
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -133,7 +134,7 @@ def on_cluster(address: str, folder_url: str, parts: Sequence[Part]) -> Iterator
     try:
         with (
             dask.config.set(quiet),
-            Client(address, set_as_default=False) as client,
+            _connect(address) as client,
         ):
             _require_a_worker(client)
             yield ClusterShards(client, folder_url, parts)
@@ -153,6 +154,18 @@ def on_cluster(address: str, folder_url: str, parts: Sequence[Part]) -> Iterator
 def _timeout() -> float:
     """Dask's own setting, which is 30 seconds by default."""
     return float(dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect")))
+
+
+def _connect(address: str) -> Client:
+    """Dask's timeout does not cover a scheduler that accepts the connection and says nothing."""
+    pool = ThreadPoolExecutor(1)
+    connecting = pool.submit(Client, address, set_as_default=False)
+    pool.shutdown(wait=False)
+    try:
+        return connecting.result(_timeout())
+    except TimeoutError:
+        connecting.add_done_callback(lambda late: late.exception() or late.result().close())
+        raise
 
 
 def _require_a_worker(client: Client) -> None:
