@@ -4,10 +4,12 @@ import csv
 import io
 import json
 import math
+import zipfile
 
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import xlwt
 
 from logitd.tables.cells.cells import cell_text, level_text
 from logitd.tables.cells.columns import moments, numbers
@@ -64,7 +66,7 @@ def parquet_bytes(columns, **options):
     return sink.getvalue()
 
 
-def xlsx_bytes(**sheets):
+def xlsx_bytes(merged=(), **sheets):
     """Each sheet is a list of rows, or a map from addresses to cells."""
     workbook = openpyxl.Workbook()
     workbook.remove(workbook.active)
@@ -75,6 +77,52 @@ def xlsx_bytes(**sheets):
                 sheet[item] = cells[item]
             else:
                 sheet.append(item)
+        for cells_range in merged:
+            sheet.merge_cells(cells_range)
     sink = io.BytesIO()
     workbook.save(sink)
     return sink.getvalue()
+
+
+def xls_bytes(rows):
+    workbook, sink = xlwt.Workbook(), io.BytesIO()
+    sheet = workbook.add_sheet("s")
+    for number, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            style = xlwt.easyxf(num_format_str="yyyy-mm-dd" if hasattr(cell, "year") else "General")
+            sheet.write(number, column, cell, style)
+    workbook.save(sink)
+    return sink.getvalue()
+
+
+def zip_bytes(members):
+    sink = io.BytesIO()
+    with zipfile.ZipFile(sink, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return sink.getvalue()
+
+
+def ods_bytes(rows):
+    """A cell or a row that starts with `<` is XML already."""
+
+    def cell_xml(cell):
+        if cell is None or str(cell).startswith("<"):
+            return cell or "<table:table-cell/>"
+        kind = "string" if isinstance(cell, str) else "float"
+        value = "" if isinstance(cell, str) else f' office:value="{cell}"'
+        text = f"<text:p>{cell}</text:p>"
+        return f'<table:table-cell office:value-type="{kind}"{value}>{text}</table:table-cell>'
+
+    body = "".join(
+        row
+        if isinstance(row, str)
+        else f"<table:table-row>{''.join(map(cell_xml, row))}</table:table-row>"
+        for row in rows
+    )
+    content = (
+        '<office:document-content><office:body><office:spreadsheet><table:table table:name="s">'
+        f"{body}</table:table></office:spreadsheet></office:body></office:document-content>"
+    )
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return zip_bytes({"mimetype": kind, "META-INF/manifest.xml": "<m/>", "content.xml": content})

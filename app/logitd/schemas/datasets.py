@@ -17,12 +17,20 @@ Period = Literal["month", "quarter"]
 class ReadOptions(Request):
     """Overrides for what the reader would otherwise work out."""
 
-    delimiter: str | None = Field(None, description="The character between cells, or `tab`.")
+    delimiter: str | None = Field(
+        None, description="The character between cells, `tab` or `space`."
+    )
     encoding: str | None = Field(None, description="The text encoding, such as `cp1252`.")
     decimal: DecimalMark | None = Field(None, description="The decimal mark.")
     date_order: DateOrder | None = Field(None, description="How to read 03/04/2025.")
     header_row: int | None = Field(
         None, ge=0, le=10_000, description="The row with the column names, from 1; 0 for none."
+    )
+    skip_rows: list[int] | None = Field(
+        None,
+        max_length=1_000,
+        description="Rows that are no data, counted as `header_row` is; -1 is the last. "
+        "With 0 among them, every other row is data.",
     )
     na_values: list[str] | None = Field(
         None, max_length=1_000, description="More cells that mean missing."
@@ -30,7 +38,7 @@ class ReadOptions(Request):
     case_sensitive: bool | None = Field(
         None, description="Whether levels that differ only in case, as `Co` and `CO` do, are two."
     )
-    sheet: str | None = Field(None, description="The sheet of an xlsx file.")
+    sheet: str | None = Field(None, description="The sheet of a workbook.")
 
 
 class CellFormat(BaseModel, frozen=True):
@@ -81,18 +89,24 @@ class Source(BaseModel):
     """How the file was read."""
 
     format: str
+    compression: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
     header_row: int | None = None
     sheet: str | None = None
+    other_sheets: list[str] = []
     blank_rows: int = Field(0, description="Rows with nothing in them, which were left out.")
-    total_rows: int = Field(0, description="A closing row of totals, which was left out.")
+    total_rows: int = Field(0, description="Rows of totals or averages, which were left out.")
+    skipped_rows: int = Field(
+        0, description="Notes, further headers and the rows in `skip_rows`, which were left out."
+    )
 
 
 class Profile(BaseModel):
     rows: int
     columns: list[ColumnProfile]
     source: Source
+    warnings: list[Notice] = Field([], description="About the file. Its models repeat these.")
 
 
 class Dataset(Profile):

@@ -7,11 +7,11 @@ import pyarrow as pa
 
 from logitd.schemas.datasets import Profile, ReadOptions
 from logitd.schemas.limits import Limits
-from logitd.tables.formats.detect import open_contents
 from logitd.tables.formats.file import File
 from logitd.tables.pieces import map_pieces
 from logitd.tables.profiling.table import TextNeededError, profile_columns
-from logitd.tables.rows import without_totals
+from logitd.tables.rows.body import find_body
+from logitd.tables.rows.skipping import open_skipping
 from logitd.tables.storage.storing import most_distinct, store_parts
 from logitd.tables.storage.table import Table, write_index
 
@@ -37,7 +37,9 @@ def read_table(
             break
         except TextNeededError as error:
             as_text |= error.columns
-    profile = Profile(rows=stored.rows, columns=columns, source=stored.source)
+    profile = Profile(
+        rows=stored.rows, columns=columns, source=stored.source, warnings=[*file.warnings.values()]
+    )
     table = Table(folder, profile, stored.parts)
     write_index(table)
     return table
@@ -48,13 +50,12 @@ def stream_batches(
 ) -> Generator[pa.RecordBatch, None, None]:
     """At least one batch, whose columns are string or float64.
 
-    Rows of empty cells are kept, and a row of totals is emptied, so that answers line up with
-    the file.
+    Rows that are no data are emptied and kept, so that answers line up with the file.
     """
-    contents = open_contents(File(source, options, limits, None))
+    contents = open_skipping(File(source, options, limits, None))
 
     def tidy(batch: pa.RecordBatch, number: int, last: bool) -> tuple[pa.RecordBatch, int]:
-        return without_totals(batch) if last else batch, batch.num_rows
+        return find_body(batch, contents, options, number == 0, last).aligned(), batch.num_rows
 
     empty = True
     for batch in map_pieces(tidy, contents.pieces, limits, STREAM_THREADS):

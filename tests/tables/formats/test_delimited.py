@@ -12,7 +12,7 @@ EUROPEAN = "town;depth;mass\nKöln;1,5;3.750\nNîmes;22,25;980\nKöln;3;4.200\n"
 SAVED_AS = {
     "clean": CLEAN,
     "decimal commas": EUROPEAN,
-    "quoted decimal commas": 'town,depth,mass\nKöln,"1,5",3.750\nNîmes,"22,25",980\nKöln,3,4.200',
+    "quoted decimal commas": 'town,depth,mass\nKöln,"1,5",3750\nNîmes,"22,25",980\nKöln,3,4200',
     "tabs": CLEAN.replace(",", "\t"),
     "pipes": CLEAN.replace(",", "|"),
     "byte-order mark": "\ufeff" + CLEAN,
@@ -25,6 +25,11 @@ SAVED_AS = {
     "blank rows": CLEAN.replace("980\n", "980\n\n,,\n  \n , ,\n") + ",,\n\n",
     "spaces": CLEAN.replace(",", ", "),
     "padded quotes": 'town, "depth", mass\n"Köln", "1.5" , 3750\n "Nîmes",22.25,980\nKöln,3,4200',
+    "single spaces": CLEAN.replace(",", " "),
+    "aligned": " town  depth mass \n Köln    1.5 3750\r\nNîmes  22.25  980\n\n Köln \t 3   4200",
+    "aligned, quoted": "town  'depth'  mass\n'Köln'  1.5 3750\n \"Nîmes\" 22.25  980\nKöln 3 4200 ",
+    "aligned, decimal commas": EUROPEAN.replace(";", "   "),
+    "aligned, with a comment": "# Wells of 2025\n" + CLEAN.replace(",", "  "),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "delimiter after the header": CLEAN.replace("mass", "mass,"),
@@ -54,6 +59,13 @@ def test_the_profile_says_how_the_file_was_read(read):
 def test_one_column_of_text_has_no_delimiter(read):
     notes = ["late, again", "fine; thanks", "ok", "a | b", "good", "bad"]
     assert contents(read(csv_text({"note": notes}))) == {"note": notes}
+
+
+@pytest.mark.parametrize(
+    "cells", [["New York", "San Jose"], ["2025-03-04 10:00", "2025-03-05 9:30"]]
+)
+def test_one_column_is_not_split_at_its_spaces(read, cells):
+    assert [column.name for column in read(csv_text({"a": cells * 3})).profile.columns] == ["a"]
 
 
 def test_a_company_named_total_is_a_row(read):
@@ -119,11 +131,23 @@ def test_mixed_encodings_are_refused(refusal, small_pieces):
     assert "caf" in refused.detail
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("Москва", "cp1251"), ("東京都", "shift_jis")])
-def test_another_script_is_not_misread_as_western(read, refusal, word, encoding):
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("Łódź", "cp1250"), ("Москва", "cp1251"), ("東京都", "shift_jis")]
+)
+def test_a_guessed_code_page_is_a_warning_that_shows_words_as_read(read, word, encoding):
     data = f"town,y\n{word},1\n".encode(encoding)
-    assert "`encoding`" in refusal(data).detail
-    assert values(read(data, encoding=encoding), "town") == [word]
+    table = read(data)
+    [warning], [misread] = table.profile.warnings, values(table, "town")
+    assert warning.code == "encoding_guessed"
+    assert misread[:2] in warning.detail
+    assert "`encoding`" in warning.detail
+    table = read(data, encoding=encoding)
+    assert (values(table, "town"), table.profile.warnings) == ([word], [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_unicode_is_no_guess(read, encoding):
+    assert read(CLEAN.encode(encoding)).profile.warnings == []
 
 
 def test_as_many_commas_as_cells_are_decimal_commas(read):
@@ -183,6 +207,7 @@ def test_an_impossible_override_is_refused(refusal, override):
         '"a" "b"\n"1" 5 "x y"\n"4" 6 "z"\n',
         '"a"\t"b"\n"2"\t5\t"x y"\n"9"\t6\t"z"\n',
         " a |  b\n---+-----\n 5 | x y\n 6 | z\n(2 rows)\n\n",
+        "       a     b\nFiat   5 'x y'\nVolvo  6     z\n",
         "| a | b |\n|--:|:----|\n| 5 | x y |\n| 6 | z |\n",
     ],
 )

@@ -62,6 +62,7 @@ def _profile(dataset: Dataset) -> Answer:
         plain(f"Dataset {dataset.id}: {dataset.rows:,} rows", "bold"),
         plain(", ".join(f"{name.replace('_', ' ')} {value!r}" for name, value in source)),
         table(["Column", "Type", "Missing", "Distinct", "Values"], rows),
+        *(plain(as_options(notice.detail), "yellow") for notice in dataset.warnings),
         *(plain(as_options(c.problem.detail), "yellow") for c in dataset.columns if c.problem),
     )
     return Answer(dataset, view)

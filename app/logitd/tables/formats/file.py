@@ -1,18 +1,21 @@
 """An uploaded file, and what every format makes of one."""
 
-import gzip
 import os
-import zlib
+import tempfile
+import weakref
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 import pyarrow as pa
 
 from logitd.errors import Refusal
+from logitd.schemas.base import Notice
 from logitd.schemas.datasets import ReadOptions, Source
 from logitd.schemas.limits import Limits
+from logitd.tables.formats.packing import COMPRESSIONS, DAMAGE, compression_of
 
 PIECE_BYTES = 8 * 2**20
 # Each column of a piece has a fixed cost, here and in training, which so many rows outweigh.
@@ -25,6 +28,9 @@ _BOMB_RATIO = 200
 # A run of rows, parsed when it is called, in any thread. Its columns are string or float64.
 # A refusal's `row` counts from the start of the piece.
 Piece = Callable[[], pa.RecordBatch]
+# A batch's metadata has this key if some rows had too few or too many cells. Its JSON pairs the
+# place of each with the refusal that is due unless the row proves to be no data.
+RAGGED = b"ragged"
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,9 @@ class Contents:
     piece_bytes: int = PIECE_BYTES
     # The columns whose cells the file declares to be levels, even where they look like numbers.
     categorical: frozenset[str] = frozenset()
+    # The header's cells as they were written, and how many rows come before the first piece.
+    header: list[str] | None = None
+    rows_above: int = 0
 
 
 @dataclass(frozen=True)
@@ -45,11 +54,15 @@ class File:
     filename: str | None
     archived: bool = False
     """It is being stored. Training will read its parts, and this file is seldom needed again."""
+    warnings: dict[str, Notice] = field(default_factory=dict)
+
+    def warn(self, code: str, detail: str) -> None:
+        self.warnings[code] = Notice(code=code, detail=detail)
 
     @cached_property
-    def gzipped(self) -> bool:
+    def compression(self) -> str | None:
         with self.path.open("rb") as file:
-            return file.read(2) == b"\x1f\x8b"
+            return compression_of(file)
 
     @cached_property
     def head(self) -> bytes:
@@ -57,8 +70,8 @@ class File:
 
     def blocks(self, size: int) -> Iterator[bytes]:
         """The unpacked bytes. Blocks end with a line where they can, which saves joining them."""
-        if self.gzipped:
-            yield from self._unpacked_blocks(size)
+        if self.compression:
+            yield from self._unpacked_blocks(self.compression, size)
             return
         with self.path.open("rb") as file:
             left = self.path.stat().st_size
@@ -71,6 +84,19 @@ class File:
                 if self.archived and size > HEAD_BYTES and hasattr(os, "posix_fadvise"):
                     os.posix_fadvise(file.fileno(), 0, file.tell(), os.POSIX_FADV_DONTNEED)
                 yield block
+
+    def seekable(self) -> Path | IO[bytes]:
+        """The unpacked file, for a library that reads from any place in it."""
+        if not self.compression:
+            return self.path
+        self._unpacked.seek(0)
+        return self._unpacked
+
+    def rows_to_skip(self, count_rows: Callable[[], int]) -> set[int]:
+        """The numbers in `skip_rows`, all counted from the start."""
+        listed = self.options.skip_rows or []
+        end = count_rows() + 1 if min(listed, default=0) < 0 else 0
+        return {number + end if number < 0 else number for number in listed}
 
     def ample_rows(self, columns: int) -> int:
         """How long the pieces of a wide table should be, as far as memory allows."""
@@ -92,17 +118,27 @@ class File:
             )
             raise Refusal("too_large", detail)
 
-    def _unpacked_blocks(self, size: int) -> Iterator[bytes]:
-        with self.path.open("rb") as packed, gzip.open(packed) as file:
+    @cached_property
+    def _unpacked(self) -> IO[bytes]:
+        # It has no name, so it goes with the process however that ends.
+        copy = tempfile.TemporaryFile(dir=self.path.parent)  # noqa: SIM115
+        weakref.finalize(self, copy.close)
+        copy.writelines(self.blocks(PIECE_BYTES))
+        return copy
+
+    def _unpacked_blocks(self, compression: str, size: int) -> Iterator[bytes]:
+        unpacked = 0
+        with self.path.open("rb") as packed:
             try:
-                while block := file.read(size) + file.readline(size):
-                    self.check_unpacked(file.tell())
-                    ratio = file.tell() / packed.tell()
-                    if ratio > _BOMB_RATIO:
-                        self.check_unpacked(ratio * self.path.stat().st_size / 2)
-                    yield block
-            except (EOFError, gzip.BadGzipFile, zlib.error):
-                raise unreadable("The gzip file is damaged or cut short. Send it again.") from None
+                with COMPRESSIONS[compression][1](packed) as file:
+                    while block := file.read(size) + file.readline(size):
+                        self.check_unpacked(unpacked := unpacked + len(block))
+                        if (ratio := unpacked / packed.tell()) > _BOMB_RATIO:
+                            self.check_unpacked(ratio * self.path.stat().st_size / 2)
+                        yield block
+            except DAMAGE:
+                detail = f"The {compression} file is damaged, cut short or encrypted."
+                raise unreadable(f"{detail} Send it again.") from None
 
 
 def unreadable(detail: str, row: int | None = None) -> Refusal:

@@ -6,9 +6,10 @@ from itertools import pairwise
 from statistics import median_high
 
 from logitd.errors import Refusal
+from logitd.schemas.datasets import ReadOptions
 from logitd.tables.cells.cells import MISSING_NUMBERS, quoted, trimmed
-from logitd.tables.cells.numerals import parse_numeral
 from logitd.tables.formats.file import unreadable
+from logitd.tables.formats.forms import NUMBER, are_numbers, are_repeated, form_of
 
 SAMPLE_ROWS = 60
 UNNAMED = "unnamed"
@@ -16,9 +17,11 @@ UNNAMED = "unnamed"
 Row = Sequence[str]
 
 
-def find_header(rows: Sequence[Row], header_row: int | None) -> int:
+def find_header(rows: Sequence[Row], options: ReadOptions) -> int:
     """The header's number among the first rows, from 1; or 0 for none."""
-    if header_row is not None:
+    skipped = set(options.skip_rows or ())
+    rows = [[] if number in skipped else row for number, row in enumerate(rows, 1)]
+    if (header_row := options.header_row) is not None:
         if header_row > len(rows) or (header_row and not _filled(rows[header_row - 1])):
             raise unreadable(f"Row {header_row} holds no column names. Correct `header_row`.")
         return header_row
@@ -28,9 +31,15 @@ def find_header(rows: Sequence[Row], header_row: int | None) -> int:
     usual = median_high(list(filled.values())[len(filled) // 2 :])
     numbers = list(filled)
     for place, number in enumerate(numbers):
-        row, below = rows[number - 1], [rows[later - 1] for later in numbers[place + 1 :][:12]]
-        if not _is_title(row, below, usual):
-            _check_is_no_data(row, below, number)
+        row, below = rows[number - 1], [rows[later - 1] for later in numbers[place + 1 :]]
+        if not _is_title(row, below[:12], usual):
+            if cell := _number_for_name(row, below[:12]) or _level_for_name(row, below):
+                detail = (
+                    f"Row {number} holds values such as {quoted(cell)} where column names belong. "
+                    f"Set `header_row` to 0 if the file has no header, or to {number} if these are "
+                    "the names."
+                )
+                raise Refusal("ambiguous_file", detail)
             return number
     return numbers[-1]
 
@@ -67,8 +76,7 @@ def _filled(row: Row) -> int:
 
 
 def _is_number(cell: str) -> bool:
-    numeral = parse_numeral(cell.strip())
-    return numeral is not None and numeral.unit is None
+    return form_of(cell) == NUMBER
 
 
 def _is_title(row: Row, below: Sequence[Row], usual: int) -> bool:
@@ -76,34 +84,58 @@ def _is_title(row: Row, below: Sequence[Row], usual: int) -> bool:
         return True
     if not below or _filled(row) >= max(usual, _filled(below[0])):
         return False
+    # Over the answers to its questions, a survey's header has a name for the first of each only.
+    if len(row) == len(below[0]) and row[0].strip() and not below[0][0].strip() and row[-1].strip():
+        return False
     follows_index = not row[0].strip() and _filled(row) == len(row) - 1
     if _filled(row) <= usual / 2 and not follows_index:
         return True
     # A row of group names, or a title with commas: the next row has words where numbers belong.
-    next_has_values = any(_is_number(c) or c.strip().lower() in MISSING_NUMBERS for c in below[0])
-    return not next_has_values and len(below) > 1 and any(map(_is_number, below[1]))
+    # But a row that names a column which the next does not is the header, over units or questions.
+    next_has_values = any(
+        _is_number(c) or c.strip().lower() in MISSING_NUMBERS - {""} for c in below[0]
+    )
+    covered = all(under.strip() for cell, under in zip(row, below[0], strict=False) if cell.strip())
+    return covered and not next_has_values and len(below) > 1 and any(map(_is_number, below[1]))
 
 
-def _check_is_no_data(row: Row, below: Sequence[Row], number: int) -> None:
+def _number_for_name(row: Row, below: Sequence[Row]) -> str | None:
     """Taking the first row of a file without a header for its names would lose that row."""
     if not any(map(_is_number, row)) or not below:
-        return
+        return None
     over_numbers = [
         cell.strip()
         for place, cell in enumerate(row)
         if cell.strip() and all(place < len(later) and _is_number(later[place]) for later in below)
     ]
     if not over_numbers or not all(map(_is_number, over_numbers)):
-        return
+        return None
     # pandas names columns 0, 1, 2, and years rise likewise.
     if all(name.isdecimal() for name in over_numbers) and (
         len(over_numbers) > 1 or over_numbers == ["0"]
     ):
         steps = {int(later) - int(earlier) for earlier, later in pairwise(over_numbers)}
         if steps <= {1} or (len(over_numbers) > 3 and min(steps) > 0):
-            return
-    detail = (
-        f"Row {number} holds numbers such as {quoted(over_numbers[0])} where column names belong. "
-        f"Set `header_row` to 0 if the file has no header, or to {number} if these are the names."
-    )
-    raise Refusal("ambiguous_file", detail)
+            return None
+    return over_numbers[0]
+
+
+def _level_for_name(row: Row, below: Sequence[Row]) -> str | None:
+    """A word of the row, if most of its words recur in their columns and none heads numbers."""
+    others = [later for later in below if later != row and len(later) == len(row)]
+    known, new = [], 0
+    for place, cell in enumerate(row):
+        if (form := form_of(cell)) and form != NUMBER:
+            if are_numbers([form_of(later[place]) for later in others[:8]]):
+                return None
+            # A few copies of the whole row are the headers of files that were joined.
+            if below.count(row) > max(len(below) / 4, 2):
+                return cell
+            forms = [form_of(later[place]) for later in others]
+            # Names such as x1 and x2 may head codes such as x7. A date heads no dates.
+            is_known = any(later[place] == cell for later in others) or (
+                form in forms and not form.strip(NUMBER).isalpha()
+            )
+            known += [cell] if is_known else []
+            new += not is_known and are_repeated(forms)
+    return known[0] if len(known) > new else None

@@ -1,5 +1,6 @@
 """Parquet, a batch of rows at a time."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -19,14 +20,16 @@ from logitd.tables.formats.file import (
     unreadable,
 )
 from logitd.tables.formats.header import unique_names
-from logitd.tables.formats.values import value_column
+from logitd.tables.formats.values import period_texts, value_column, widened
 
 _TICKS_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+# A pandas Period counts these from 1970. NumPy's names for them follow.
+_PERIODS = {"M": "M", "Q-DEC": "Q", "D": "D", "h": "h", "H": "h", "min": "m", "T": "m", "s": "s"}
 
 
 def read(file: File) -> Contents:
     with _refusing():
-        metadata = pq.read_metadata(file.path)
+        metadata = pq.read_metadata(file.seekable())
         file.check_columns(metadata.num_columns)
         groups = map(metadata.row_group, range(metadata.num_row_groups))
         size = sum(group.total_byte_size for group in groups)
@@ -62,12 +65,17 @@ def _refusing() -> Iterator[None]:
 def _pieces(file: File, metadata: pq.FileMetaData, names: list[str], rows: int) -> Iterator[Piece]:
     # Text stays coded until it has been measured: one long value may stand for every row.
     leaves, flat = map(metadata.schema.column, range(metadata.num_columns)), set(names)
-    coded = [index for index, leaf in enumerate(leaves) if leaf.path in flat]
+    coded = [at for at, leaf in enumerate(leaves) if leaf.path in flat and _can_code(metadata, at)]
     unpacked = 0
     with (
         _refusing(),
         pq.ParquetFile(
-            file.path, metadata=metadata, read_dictionary=coded, buffer_size=2**16, pre_buffer=False
+            file.seekable(),
+            metadata=metadata,
+            read_dictionary=coded,
+            buffer_size=2**16,
+            pre_buffer=False,
+            coerce_int96_timestamp_unit="us",  # Nanoseconds reach only from 1677 to 2262.
         ) as parquet,
     ):
         for batch in _joined(parquet.iter_batches(rows, use_threads=False), rows):
@@ -76,6 +84,14 @@ def _pieces(file: File, metadata: pq.FileMetaData, names: list[str], rows: int) 
             step = max(batch.num_rows // (1 + size // (4 * PIECE_BYTES)), 1)
             for at in range(0, batch.num_rows, step):
                 yield partial(_convert, names, batch.slice(at, step))
+
+
+def _can_code(metadata: pq.FileMetaData, column: int) -> bool:
+    """Arrow cannot read text as a dictionary from the delta encodings."""
+    if metadata.schema.column(column).physical_type != "BYTE_ARRAY":
+        return False
+    chunks = (metadata.row_group(at).column(column) for at in range(metadata.num_row_groups))
+    return not any(name.startswith("DELTA") for chunk in chunks for name in chunk.encodings)
 
 
 def _joined(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
@@ -99,15 +115,44 @@ def _unpacked_size(array: pa.Array) -> int:
 def _convert(names: list[str], batch: pa.RecordBatch) -> pa.RecordBatch:
     fields, arrays = [], []
     with _refusing():
-        for name, array in zip(names, batch.columns, strict=True):
+        for name, stored, array in zip(names, batch.schema, batch.columns, strict=True):
+            if frequency := _period_frequency(stored):
+                array = _period_starts(array.view(pa.int64()), frequency)
             if pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType):
-                field, array = value_column(name, array.to_pylist())
+                field, array = value_column(name, _python_values(array))
             else:
                 array = _plain(array)
                 field = pa.field(name, array.type)
             fields.append(field)
             arrays.append(array)
     return pa.RecordBatch.from_arrays(arrays, schema=pa.schema(fields))
+
+
+def _period_frequency(field: pa.Field) -> str | None:
+    """Arrow knows the type only in a process where pandas has declared it."""
+    noted = field.metadata or {}
+    if noted.get(b"ARROW:extension:name") == b"pandas.period":
+        return str(json.loads(noted[b"ARROW:extension:metadata"])["freq"])
+    return getattr(field.type, "freq", None)
+
+
+def _period_starts(counts: pa.Array, frequency: str) -> pa.Array:
+    unit, _, last = frequency.partition("-")
+    if unit in ("Y", "A"):
+        return pc.add(counts, 1970)
+    if unit == "W":  # Week 0 ends on one of the seven days from 28 December 1969.
+        first_day = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"].index(last) - 10
+        return period_texts(pc.add(pc.multiply(counts, 7), first_day), "D")
+    if known := _PERIODS.get(frequency) or _PERIODS.get(f"{unit}-DEC"):
+        return period_texts(counts, known)
+    return counts
+
+
+def _python_values(array: pa.Array) -> list[object]:
+    try:
+        return list(array.to_pylist())
+    except (ValueError, OverflowError):  # Python's times have no nanoseconds, and end with 9999.
+        return [[str(cell.type)] if cell.is_valid else None for cell in array]
 
 
 def _plain(array: pa.Array) -> pa.Array:
@@ -120,6 +165,8 @@ def _plain(array: pa.Array) -> pa.Array:
     if pa.types.is_integer(kind):
         exact = all(abs(end or 0) < EXACT_INTEGERS for end in pc.min_max(array).as_py().values())
         return array.cast(pa.float64() if exact else pa.string())
+    if pa.types.is_float32(kind):
+        return widened(array)
     if pa.types.is_floating(kind) or pa.types.is_null(kind):
         return array.cast(pa.float64())
     if pa.types.is_decimal(kind):

@@ -6,12 +6,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from logitd.schemas.datasets import Source
-from logitd.tables.cells.cells import trimmed
-from logitd.tables.formats.detect import open_contents
+from logitd.tables.cells.cells import quoted, trimmed
 from logitd.tables.formats.file import PIECE_BYTES, File, unreadable
 from logitd.tables.formats.values import NESTED
 from logitd.tables.pieces import map_pieces
-from logitd.tables.rows import ends_with_totals, without_blank_rows
+from logitd.tables.rows.body import find_body
+from logitd.tables.rows.skipping import open_skipping
 from logitd.tables.storage.parts import Numbers, merged_numbers, pack_column
 from logitd.tables.storage.table import (
     MAX_PREVIEW_ROWS,
@@ -25,6 +25,7 @@ from logitd.tables.storage.table import (
 _THREADS = 8
 _BYTES_AT_ONCE = _THREADS * PIECE_BYTES
 _PREVIEW_CELLS = 500_000
+_SHOWN_ROWS = 5
 
 
 @dataclass
@@ -55,6 +56,9 @@ class _Written:
     rows: int
     blank_rows: int
     total_rows: int
+    skipped_rows: int
+    # The first of the rows that were left out.
+    shown: list[str]
     schema: pa.Schema
     numbers: list[Numbers | None]
     # The first rows as they were read, unless the preview is known to be full.
@@ -66,7 +70,7 @@ def most_distinct(file: File) -> int:
 
 
 def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredParts:
-    contents = open_contents(file)
+    contents = open_skipping(file)
     source, most = contents.source, most_distinct(file)
     columns = {name: StoredColumn(name in contents.categorical) for name in contents.names}
     as_text |= contents.categorical
@@ -74,12 +78,11 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
     preview_rows = min(MAX_PREVIEW_ROWS, _PREVIEW_CELLS // max(len(columns), 1) + 1)
     part_rows: dict[str, int] = {}
     preview: list[pa.RecordBatch] = []
-    rows = 0
+    rows, skipped, shown = 0, 0, list[str]()
 
     def write(read: pa.RecordBatch, number: int, last: bool) -> tuple[_Written, int]:
-        batch = without_blank_rows(read)
-        blank, totals = read.num_rows - batch.num_rows, int(last and ends_with_totals(batch))
-        batch = batch.slice(0, batch.num_rows - totals)
+        body = find_body(read, contents, file.options, number == 0, last)
+        batch = body.rows()
         packed = [
             pack_column(cells, na_values, name in as_text, most if _counting(column) else 0)
             for cells, (name, column) in zip(batch.columns, columns.items(), strict=True)
@@ -90,13 +93,16 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
             write_batch(folder / name, pa.RecordBatch.from_arrays(arrays, contents.names))
         head = batch.slice(0, preview_rows) if rows < preview_rows else None
         numbers = [numbers for _, numbers in packed]
-        written = _Written(name, batch.num_rows, blank, totals, read.schema, numbers, head)
+        left_out = body.blank_rows, len(body.totals), len(body.skipped), body.shown(_SHOWN_ROWS)
+        written = _Written(name, batch.num_rows, *left_out, read.schema, numbers, head)
         return written, batch.num_rows
 
     threads = min(max(_BYTES_AT_ONCE // contents.piece_bytes, 2), _THREADS)
     for written in map_pieces(write, contents.pieces, file.limits, threads):
         source.blank_rows += written.blank_rows
         source.total_rows += written.total_rows
+        skipped += written.skipped_rows
+        shown = (shown + written.shown)[:_SHOWN_ROWS]
         if written.rows == 0:
             continue
         # In a typed format, a column may turn from numbers to text. The preview ends there.
@@ -114,6 +120,14 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
         rows += written.rows
     if rows == 0:
         raise unreadable("The table has no rows of data. Send a header and at least one row.")
+    source.blank_rows -= source.skipped_rows  # Those that `skip_rows` lists arrived emptied.
+    source.skipped_rows += skipped
+    if shown:
+        detail = (
+            f"Rows that are no data were left out, {source.total_rows + skipped:,} in all: "
+            f"{'; '.join(map(quoted, shown))}. If they are data, set `skip_rows` to 0."
+        )
+        file.warn("rows_skipped", detail)
     write_batch(folder / PREVIEW_FILE, _as_written(pa.concat_batches(preview), source))
     return StoredParts(source, number_parts(folder, part_rows), columns)
 

@@ -4,7 +4,6 @@ import codecs
 import re
 from collections.abc import Iterator
 
-import charset_normalizer
 import numpy as np
 
 from logitd.errors import Refusal
@@ -12,28 +11,23 @@ from logitd.schemas.datasets import Source
 from logitd.tables.cells.cells import quoted
 from logitd.tables.formats.file import File, unreadable
 
-# In order of preference. Offered every code page, the detector takes short Western files for
-# Eastern ones.
-_NARROW = ("utf_8", "cp1252", "latin_1")
-_WIDE = ("utf_32", "utf_16", "utf_16_le", "utf_16_be")
-_SAMPLE_BYTES = 2**14
-_BETWEEN_CHARACTERS = re.compile(rb"(?s)(?:....)*?..[\x00-\x7f]{2}")
+# Offered more code pages, the detector takes short Western files for Eastern ones.
+_ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1")
+_SAMPLE_BYTES = 2**15
+_ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z\x80-\xff]{0,20}")
 
 
 def text_blocks(file: File, size: int, source: Source) -> Iterator[bytes]:
     """Notes the encoding in `source`. Nothing shows it before the first byte that is not ASCII."""
-    encoding = _given(file.options.encoding) if file.options.encoding else None
-    if encoding is None and _is_wide(file.head):
-        encoding = _detect(file.head, _WIDE)
+    encoding = given_encoding(file)
     source.encoding = encoding or "utf-8"
     decoder = None
     for index, block in enumerate(file.blocks(size)):
-        if encoding is None and block.isascii():
+        if encoding is None and block.isascii() and (index or 0 not in block[:4]):
             yield block
             continue
         if encoding is None:
-            first = int((np.frombuffer(block, np.uint8) > 127).argmax())
-            encoding = source.encoding = _detect(block[first : first + 2 * _SAMPLE_BYTES], _NARROW)
+            encoding = source.encoding = _guess(file, block)
         decoder = decoder or codecs.getincrementaldecoder(encoding)()
         text = _decode(decoder, block, encoding)
         yield text.removeprefix(codecs.BOM_UTF8) if index == 0 else text
@@ -41,12 +35,9 @@ def text_blocks(file: File, size: int, source: Source) -> Iterator[bytes]:
         yield _decode(decoder, b"", encoding)
 
 
-def _is_wide(head: bytes) -> bool:
-    marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
-    return marked or head[:64].count(0) > len(head[:64]) / 3
-
-
-def _given(name: str) -> str:
+def given_encoding(file: File) -> str | None:
+    if not (name := file.options.encoding):
+        return None
     try:
         "a".encode(name)  # Unlike a look-up, this refuses codecs such as zlib and base64.
         encoding = codecs.lookup(name).name
@@ -58,30 +49,22 @@ def _given(name: str) -> str:
     return encoding
 
 
-def _detect(data: bytes, candidates: tuple[str, ...]) -> str:
-    end = _BETWEEN_CHARACTERS.match(data, _SAMPLE_BYTES) if len(data) > _SAMPLE_BYTES else None
-    sample = data[: end.end()] if end else data
-    # A table is all punctuation, which the detector would otherwise hold against every encoding.
-    matches = charset_normalizer.from_bytes(
-        sample,
-        cp_isolation=list(candidates),
-        threshold=100,
-        preemptive_behaviour=False,
-    )
-    possible = {name for match in matches for name in match.could_be_from_charset}
-    if not possible or (possible <= set(_NARROW[1:]) and _in_another_script(sample)):
-        raise unreadable(
-            "The file is not UTF-8, UTF-16 or Western text. Save it as UTF-8, or set `encoding`, "
-            "for instance to cp1251, shift_jis or gb18030."
+def _guess(file: File, block: bytes) -> str:
+    import chardet
+
+    first = int((np.frombuffer(block, np.uint8) > 127).argmax())
+    start = max(first // 4 * 4 - 64, 0)  # No code unit is cut, whatever its size.
+    sample = block[start : start + _SAMPLE_BYTES]
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=True)
+    encoding = codecs.lookup(found["encoding"] or "utf-8").name
+    if not encoding.startswith("utf") and (words := _ACCENTED_WORD.findall(sample)):
+        shown = [quoted(word.decode(encoding, "replace")) for word in dict.fromkeys(words)]
+        file.warn(
+            "encoding_guessed",
+            f"The file is not UTF-8, and was read as {encoding}: {', '.join(shown[:5])}. If that "
+            "looks wrong, set `encoding`, for instance to cp1250, cp1251, shift_jis or gb18030.",
         )
-    best = matches[0].encoding if candidates is _WIDE else min(possible, key=candidates.index)
-    return codecs.lookup(best).name
-
-
-def _in_another_script(sample: bytes) -> bool:
-    """Accents come singly. Whole words of them would be Cyrillic or Chinese, misread."""
-    runs = list(map(len, re.findall(rb"[\x80-\xff]+", sample)))
-    return sum(run for run in runs if run >= 4) > sum(runs) / 2
+    return encoding
 
 
 def _decode(decoder: codecs.IncrementalDecoder, block: bytes, encoding: str) -> bytes:

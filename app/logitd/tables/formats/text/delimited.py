@@ -1,27 +1,38 @@
 """CSV, TSV and their relatives. Arrow splits the cells, and leaves all of them as text."""
 
+import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
+from statistics import mode
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from logitd.errors import Refusal
 from logitd.schemas.datasets import Source
 from logitd.tables.cells.cells import quoted
-from logitd.tables.formats.file import PIECE_BYTES, Contents, File, Piece, unreadable
+from logitd.tables.formats.file import PIECE_BYTES, RAGGED, Contents, File, unreadable
 from logitd.tables.formats.header import SAMPLE_ROWS, column_names, find_header, name_words
 from logitd.tables.formats.text.decoding import text_blocks
 from logitd.tables.formats.text.dialect import SEP_LINE, choose_delimiter
-from logitd.tables.formats.text.quoting import count_lines, cut_rows, split_rows
+from logitd.tables.formats.text.quoting import (
+    count_lines,
+    cut_rows,
+    row_ends,
+    single_spaced,
+    split_rows,
+)
 
 MAX_ROW_BYTES = 64 * 2**20
 
 _FEWEST_ROWS = 512
 _NUMBER_BYTES = 10
+# A file with more lines of the wrong length than this in one piece has more than a few notes.
+_MOST_RAGGED = 500
 _CACHED_BYTES = 2**18
 # Each column of a block has a fixed cost.
 _BYTES_PER_COLUMN = 2**12
@@ -36,10 +47,13 @@ class _Text:
     delimiter: bytes
     block_size: int
 
+    def blocks(self) -> Iterator[bytes]:
+        return text_blocks(self.file, self.block_size, Source(format="csv"))
+
     def line_at(self, offset: int) -> int:
         """Lines are counted only for a message, by reading the file again."""
         line = 1
-        for block in text_blocks(self.file, self.block_size, Source(format="csv")):
+        for block in self.blocks():
             line += count_lines(block[:offset])
             if (offset := offset - len(block)) <= 0:
                 break
@@ -69,15 +83,19 @@ def read(file: File) -> Contents:
     rows = [cells for cells, _ in sample]
     if SEP_LINE.match(start):
         rows[0] = []
-    number = source.header_row = find_header(rows, file.options.header_row)
+    number = source.header_row = find_header(rows, file.options)
     ruled = int(0 < number < len(rows) and _is_rule(rows[number]))
-    below = [row for row in rows[number + ruled :] if any(map(str.strip, row))]
-    header = _fitted_header(rows[number - 1], below) if number else None
+    listed = file.rows_to_skip(partial(_count_rows, text))
+    later = enumerate(rows[number + ruled :], number + ruled + 1)
+    below = [row for at, row in later if any(map(str.strip, row)) and at not in listed]
+    header = _fitted_header(rows[number - 1], below, text.delimiter) if number else None
     names = column_names(header, len(below[0]) if below else 1)
     skipped = number + ruled or int(not rows[0])
     end = sample[skipped - 1][1] if skipped else 0
     body = _Run(first.data[end:], 0, count_lines(first.data[:end]))
-    return Contents(source, names, _pieces(text, names, chain([body], runs)), block_size)
+    runs = _emptied(text, chain([body], runs), {at - skipped for at in listed}, len(names), source)
+    pieces = (partial(_parse, text, names, run) for run in runs)
+    return Contents(source, names, pieces, block_size, header=header)
 
 
 def _is_rule(row: list[str]) -> bool:
@@ -86,7 +104,7 @@ def _is_rule(row: list[str]) -> bool:
 
 def _piece_size(file: File) -> int:
     """Smaller to share a modest file among threads; larger since each column has a fixed cost."""
-    usual = PIECE_BYTES if file.gzipped else file.path.stat().st_size // 4 + 1
+    usual = PIECE_BYTES if file.compression else file.path.stat().st_size // 4 + 1
     usual = min(max(usual, PIECE_BYTES // 4), PIECE_BYTES)
     lines = max(count_lines(file.head), 1)
     columns = 1 + max(map(file.head.count, b",;\t|")) // lines
@@ -98,12 +116,18 @@ def _piece_size(file: File) -> int:
 def _runs(text: _Text, blocks: Iterator[bytes]) -> Iterator[_Run]:
     rest, offset = b"", 0
     max_cell = text.file.limits.max_cell_size
+    spaced = text.delimiter == b" "
     block = next(blocks, None)
     while block is not None:
         data, block = rest + block, next(filter(None, blocks), None)
+        # The last piece needs rows to compare a table's closing ones with.
+        if block is not None and len(block) < text.block_size // 8:
+            data, block = data + block, next(filter(None, blocks), None)
+        if spaced:
+            data = data.replace(b"\t", b" ")
         cut = cut_rows(data, text.delimiter, final=block is None)
         if cut.rows or not cut.rest:
-            yield _Run(cut.rows, offset)
+            yield _Run(single_spaced(cut.rows) if spaced else cut.rows, offset)
         rest, offset = cut.rest, offset + len(data) - len(cut.rest)
         opened = cut.open_quote
         if opened is not None and (block is None or cut.broken or len(rest) - opened > max_cell):
@@ -120,6 +144,35 @@ def _runs(text: _Text, blocks: Iterator[bytes]) -> Iterator[_Run]:
             raise Refusal("limit_exceeded", detail, row=1)
 
 
+def _count_rows(text: _Text) -> int:
+    """Up to the last line that is not empty."""
+    count = filled = 0
+    for run in _runs(text, text.blocks()):
+        start = 0
+        for end in row_ends(run.data, text.delimiter):
+            count += 1
+            filled, start = count if run.data[start:end].strip() else filled, end
+    return filled
+
+
+def _emptied(
+    text: _Text, runs: Iterator[_Run], listed: set[int], width: int, source: Source
+) -> Iterator[_Run]:
+    """With empty cells in the listed rows, which count from the start of the first run."""
+    number, last = 0, max(listed, default=0)
+    for run in runs:
+        if number < last:
+            rows, start = [], 0
+            for end in row_ends(run.data, text.delimiter):
+                row, start, number = run.data[start:end], end, number + 1
+                if number in listed and row.strip():
+                    row = b'""' + text.delimiter * (width - 1) + b"\n" * max(count_lines(row), 1)
+                    source.skipped_rows += 1
+                rows.append(row)
+            run = replace(run, data=b"".join(rows))
+        yield run
+
+
 def _sample(text: _Text, data: bytes) -> list[tuple[list[str], int]]:
     sample, seen = [], 0
     header_row, most = text.file.options.header_row or 0, text.file.limits.max_columns
@@ -132,12 +185,18 @@ def _sample(text: _Text, data: bytes) -> list[tuple[list[str], int]]:
     return sample or [([""], 0)]
 
 
-def _fitted_header(header: list[str], below: list[list[str]]) -> list[str]:
-    """The header, where it and the rows differ by a closing delimiter or by R's row numbers."""
-    widths = {len(row) for row in below}
-    if widths == {len(header) - 1} and not header[-1].strip():
+def _fitted_header(header: list[str], below: list[list[str]], delimiter: bytes) -> list[str]:
+    """The header, where it and the rows differ by a closing delimiter or by R's row names."""
+    # Notes under the table have lengths of their own.
+    usual = mode(map(len, below)) if below else 0
+    below = [row for row in below if len(row) == usual]
+    if usual == len(header) - 1 and not header[-1].strip():
         return header[:-1]
-    if widths == {len(header) + 1} and not any(row[-1].strip() for row in below):
+    if usual != len(header) + 1:
+        return header
+    if delimiter == b" ":
+        return ["", *header]
+    if not any(row[-1].strip() for row in below):
         return [*header, ""]
     # After filtering, the numbers have gaps.
     numbers = [int(row[0]) for row in below if row[0].isdecimal() and len(row[0]) < 10]
@@ -145,11 +204,7 @@ def _fitted_header(header: list[str], below: list[list[str]]) -> list[str]:
     # Under an id they may be its own, with the last name missing instead.
     if name_words(header[0]).endswith("id"):
         numbered &= numbers == list(range(1, len(below) + 1))
-    return ["", *header] if widths == {len(header) + 1} and numbered and below[1:] else header
-
-
-def _pieces(text: _Text, names: list[str], runs: Iterator[_Run]) -> Iterator[Piece]:
-    return (partial(_parse, text, names, run) for run in runs)
+    return ["", *header] if numbered and below[1:] else header
 
 
 def _parse(text: _Text, names: list[str], run: _Run) -> pa.RecordBatch:
@@ -160,13 +215,9 @@ def _parse(text: _Text, names: list[str], run: _Run) -> pa.RecordBatch:
         return pa.RecordBatch.from_pylist([], schema)
     ragged: list[pyarrow.csv.InvalidRow] = []
 
-    def skip_if_no_data(row: pyarrow.csv.InvalidRow) -> str:
-        if not row.text.strip(" \t\0\x1a" + text.delimiter.decode()):
-            return "skip"
-        if _ROW_COUNT.fullmatch(row.text):
-            return "skip"
+    def note(row: pyarrow.csv.InvalidRow) -> str:
         ragged.append(row)
-        return "error"
+        return "skip" if len(ragged) <= _MOST_RAGGED or _is_no_row(text, row) else "error"
 
     has_quotes = b'"' in data
     block_size = len(data) + 1 if has_quotes else _block_size(data, len(names))
@@ -178,18 +229,49 @@ def _parse(text: _Text, names: list[str], run: _Run) -> pa.RecordBatch:
                 delimiter=text.delimiter.decode(),
                 quote_char='"' if has_quotes else False,
                 ignore_empty_lines=len(names) > 1,
-                invalid_row_handler=skip_if_no_data,
+                invalid_row_handler=note,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=schema, null_values=[""], strings_can_be_null=True, check_utf8=False
             ),
         )
     except pa.ArrowInvalid:
-        if not ragged:
+        if not (row := next((row for row in ragged if not _is_no_row(text, row)), None)):
             raise unreadable("The text cannot be split into rows. Save it as CSV again.") from None
-        raise _ragged_row(text, run, ragged[0]) from None
+        raise unreadable(
+            _wrong_length(text, run, text.line_at(run.offset), row), row.number
+        ) from None
+    if ragged:
+        table = _with_ragged(text, run, table, ragged)
     columns = [column.combine_chunks() for column in table.columns]
-    return pa.RecordBatch.from_arrays(columns, schema=schema)
+    return pa.RecordBatch.from_arrays(columns, schema=table.schema)
+
+
+def _is_no_row(text: _Text, row: pyarrow.csv.InvalidRow) -> bool:
+    empty = not row.text.strip(" \t\0\x1a" + text.delimiter.decode())
+    return empty or bool(_ROW_COUNT.fullmatch(row.text))
+
+
+def _with_ragged(
+    text: _Text, run: _Run, table: pa.Table, ragged: list[pyarrow.csv.InvalidRow]
+) -> pa.Table:
+    """With those rows back in their places and fitted to the width, since they may be notes."""
+    # For each, how many of the table's rows come before it.
+    found = [
+        (row.number - 1 - at, row) for at, row in enumerate(ragged) if not _is_no_row(text, row)
+    ]
+    if not found:
+        return table
+    width, line, fitted, refusals = table.num_columns, text.line_at(run.offset), [], []
+    for at, (before, row) in enumerate(found):
+        cells, _ = next(split_rows(row.text.encode(), text.delimiter, row.actual_columns))
+        cells[width - 1 : -1] = []
+        fitted.append(dict(zip(table.column_names, (cell or None for cell in cells), strict=False)))
+        refusals.append((before + at, _wrong_length(text, run, line, row)))
+    added = len(table) + np.arange(len(found))
+    order = np.insert(np.arange(len(table)), [before for before, _ in found], added)
+    table = pa.concat_tables([table, pa.Table.from_pylist(fitted, table.schema)]).take(order)
+    return table.replace_schema_metadata({RAGGED: json.dumps(refusals)})
 
 
 def _block_size(data: bytes, columns: int) -> int:
@@ -202,13 +284,13 @@ def _block_size(data: bytes, columns: int) -> int:
     return size if short_lines else len(data) + 1
 
 
-def _ragged_row(text: _Text, run: _Run, row: pyarrow.csv.InvalidRow) -> Refusal:
-    found = re.search(rb"(?<![^\r\n])%b(?![^\r\n])" % re.escape(row.text.encode()), run.data)
+def _wrong_length(text: _Text, run: _Run, first_line: int, row: pyarrow.csv.InvalidRow) -> str:
+    cells = re.escape(row.text.encode())
+    found = re.search(rb"%b(?<![^\r\n]%b)(?![^\r\n])" % (cells, cells), run.data)
     within = count_lines(run.data[: found.start()]) if found else 0
-    return unreadable(
-        f"Line {text.line_at(run.offset) + run.skipped + within} has {row.actual_columns:,} cells "
+    return (
+        f"Line {first_line + run.skipped + within} has {row.actual_columns:,} cells "
         f"where the table has {row.expected_columns:,} columns: {quoted(row.text)}. Correct the "
         f"line, and quote any cell that holds {quoted(text.delimiter.decode())}; or set "
-        "`delimiter` or `header_row`.",
-        row=row.number,
+        "`delimiter`, `header_row` or `skip_rows`."
     )

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _INSIDE = rb'((?:[^"]++|"")*+)'
+_SPACED = re.compile(rb"""(?<![^ \r\n])(?:("%b")|'([^'\r\n]*+)'(?![^ \r\n]))|( ++)""" % _INSIDE)
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,28 @@ def split_rows(rows: bytes, delimiter: bytes, most: int) -> Iterator[tuple[list[
         if not more or len(cells) > most:
             yield cells, match.end()
             cells = []
+
+
+def row_ends(rows: bytes, delimiter: bytes) -> Iterator[int]:
+    mark = re.escape(delimiter)
+    cell = rb'(?:"%b"|[^%b\r\n]*+)' % (_INSIDE.replace(b"(", b"(?:", 1), mark)
+    pattern = rb"(?!\Z)%b(?:%b%b)*+(?:\r\n?|\n|\Z)" % (cell, mark, cell)
+    return (match.end() for match in re.finditer(pattern, rows))
+
+
+def single_spaced(rows: bytes) -> bytes:
+    """As R's read.table splits: a run of spaces is one delimiter, and either quote makes a cell."""
+    if b'"' not in rows and b"'" not in rows:
+        return b"\n".join([b" ".join(line.split()) for line in rows.splitlines()] + [b""])
+
+    def tidy(match: re.Match[bytes]) -> bytes:
+        double, _, single, spaces = match.groups()
+        if spaces:
+            beside = rows[match.start() - 1 : match.start()], rows[match.end() : match.end() + 1]
+            return b"" if any(side in b"\r\n" for side in beside) else b" "
+        return double or b'"%b"' % single.replace(b'"', b'""')
+
+    return _SPACED.sub(tidy, rows)
 
 
 def count_lines(data: bytes) -> int:

@@ -1,0 +1,1 @@
+"""Which rows of a file are the body of its table."""

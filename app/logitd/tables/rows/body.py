@@ -1,0 +1,138 @@
+"""The rows of a batch that are data, in any format, whether it is stored or streamed.
+
+Left out are blank rows, copies of the header, and what `ends` finds at either end of the table.
+Where tables were joined, or groups have subtotals, each has ends of its own.
+"""
+
+import json
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logitd.schemas.datasets import ReadOptions
+from logitd.tables.cells.cells import PADDING, trimmed
+from logitd.tables.cells.columns import flags
+from logitd.tables.formats.file import RAGGED, Contents, unreadable
+from logitd.tables.formats.forms import NUMBER, form_of
+from logitd.tables.formats.values import value_text
+from logitd.tables.rows.ends import TOTAL_WORDS, End, Places
+
+# Past this many joined tables in a batch, looking at the ends of each would take too long.
+_MOST_SECTIONS = 200
+_MOST_ROWS_UNDER_HEADER = 8
+_MOST_CLOSING_ROWS = 30
+
+
+@dataclass
+class Body:
+    read: pa.RecordBatch
+    kept: Places
+    blank_rows: int
+    # The places of the other rows that were left out.
+    totals: list[int] = field(default_factory=list)
+    skipped: list[int] = field(default_factory=list)
+
+    def rows(self) -> pa.RecordBatch:
+        return self.read if len(self.kept) == len(self.read) else self.read.take(self.kept)
+
+    def aligned(self) -> pa.RecordBatch:
+        """With empty cells in place of each row that is no data."""
+        if not (left_out := self.totals + self.skipped):
+            return self.read
+        places = np.arange(len(self.read))
+        return self.read.take(pa.array(places, mask=np.isin(places, left_out)))
+
+    def shown(self, most: int) -> list[str]:
+        """The first of the rows that were left out, for a message."""
+        places = sorted(self.totals + self.skipped)[:most]
+        rows = ([value_text(cells[at].as_py()) for cells in self.read.columns] for at in places)
+        return [", ".join(filter(None, row)) for row in rows]
+
+    def leave_out(self, places: Places, counted: list[int]) -> None:
+        if len(places):
+            counted.extend(places.tolist())
+            self.kept = self.kept[~np.isin(self.kept, places)]
+
+
+def find_body(
+    batch: pa.RecordBatch, contents: Contents, options: ReadOptions, first: bool, last: bool
+) -> Body:
+    """`first` and `last` say whether the batch starts and ends the file."""
+    ragged = dict(json.loads((batch.schema.metadata or {}).get(RAGGED, "[]")))
+    kept = _filled_rows(batch)
+    body = Body(batch.replace_schema_metadata(), kept, len(batch) - len(kept))
+    if options.skip_rows is None or all(options.skip_rows or [0]):
+        copies = _header_copies(batch, contents.header)
+        body.leave_out(copies, body.skipped)
+        cuts = np.union1d(copies, _subtotals(batch, body.kept) + 1) if last else copies
+        if 0 < len(cuts) <= _MOST_SECTIONS:
+            for start, stop in pairwise([0, *cuts, len(batch)]):
+                opens, closes = first or start > 0, last or stop < len(batch)
+                _trim(
+                    body,
+                    body.kept[(start <= body.kept) & (body.kept < stop)],
+                    opens,
+                    closes,
+                    ragged,
+                )
+        _trim(body, body.kept, first, last, ragged)
+    for place, detail in ragged.items():
+        if place in body.kept:
+            raise unreadable(detail, place + 1)
+    return body
+
+
+def _trim(body: Body, places: Places, opens: bool, closes: bool, ragged: dict[int, str]) -> None:
+    for wanted, step, most in (
+        (opens, 1, _MOST_ROWS_UNDER_HEADER),
+        (closes, -1, _MOST_CLOSING_ROWS),
+    ):
+        if wanted:
+            end = End(body.read, places[::step], most, whole=opens and closes, ragged=ragged.keys())
+            totals, notes = end.outside()
+            body.leave_out(totals, body.totals)
+            body.leave_out(notes, body.skipped)
+            places = places[len(totals) + len(notes) :]
+
+
+def _filled_rows(batch: pa.RecordBatch) -> Places:
+    blank = rows = np.arange(batch.num_rows)
+    for cells in batch.columns:
+        if len(blank) < batch.num_rows:
+            cells = cells.take(blank)
+        empty = cells.is_null(nan_is_null=True)
+        if pa.types.is_string(cells.type):
+            empty = pc.or_kleene(
+                empty, pc.equal(pc.binary_length(pc.utf8_ltrim(cells, PADDING)), 0)
+            )
+        blank = blank[flags(empty)]
+        if not len(blank):
+            return rows
+    return np.delete(rows, blank)
+
+
+def _header_copies(batch: pa.RecordBatch, header: list[str] | None) -> Places:
+    names = [trimmed(name) for name in header or ()]
+    # A row of numbers may equal a header of numbers by chance.
+    words = (at for at in reversed(range(len(names))) if form_of(names[at]) not in ("", NUMBER))
+    at = next(words, None)
+    if header is None or at is None or not pa.types.is_string(batch.column(at).type):
+        return np.arange(0)
+    places = np.flatnonzero(flags(pc.equal(batch.column(at), header[at]).fill_null(False)))
+    for name, cells in zip(names, batch.columns, strict=True) if len(places) else ():
+        # Joining files leaves a byte-order mark in front of the quote that opens a header.
+        texts = pc.utf8_trim(cells.take(places).cast(pa.string()).fill_null(""), PADDING + '"')
+        places = places[flags(pc.equal(pc.utf8_lower(texts), pc.utf8_lower(name.strip('"'))))]
+    return places
+
+
+def _subtotals(batch: pa.RecordBatch, kept: Places) -> Places:
+    """The rows that call themselves totals, in a table whose last row does."""
+    for cells in batch.columns[:3] if len(kept) else ():
+        if TOTAL_WORDS.search(str(cells[int(kept[-1])].as_py())):
+            named = pc.match_substring_regex(cells, TOTAL_WORDS.pattern).fill_null(False)
+            return np.flatnonzero(flags(named))[:-1]
+    return np.arange(0)

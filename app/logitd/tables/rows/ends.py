@@ -1,0 +1,241 @@
+"""Rows at either end of a table that are no data: units, questions, notes and totals.
+
+A row is data if its cells are like those of their columns. It is a note if none is, and a total
+if its only such cells are numbers that were computed from the other rows.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from logitd.errors import Refusal
+from logitd.schemas.datasets import CellFormat
+from logitd.tables.cells.cells import quoted, read_number
+from logitd.tables.cells.columns import Floats, numbers
+from logitd.tables.formats.forms import GAP, NUMBER, are_numbers, are_repeated, form_of
+
+Places = NDArray[np.intp]
+
+# A label is never needed for a sum or a mean. It allows for one that is stale or roughly rounded,
+# and for statistics such as the maximum, which a row of data may equal too.
+TOTAL_WORDS = re.compile(r"(?i)total|^sum\b|summe|gesamt|合計|合计|итого")
+_LABEL = re.compile(
+    r"(mean|average|avg|median|min(imum)?|max(imum)?|s\.?d|std? ?(dev)?|standard deviation"
+    r"|count|n|rows|records)\W*"
+)
+_CELL_FORMATS = (CellFormat(thousands=","), CellFormat(decimal=",", thousands="."))
+_SAMPLE_ROWS = 40
+# A row is judged by this many of its first and last cells, and of its gaps.
+_JUDGED = 6
+
+
+@dataclass
+class _Column:
+    """The cells near one end, the outermost first. Those past `depth` are taken to be data."""
+
+    cells: list[str | float | None]
+    depth: int
+
+    def __post_init__(self) -> None:
+        self.forms = list(map(form_of, self.cells))
+        self.counts = Counter(self.forms)
+        self.inner = self.forms[self.depth :]
+        self.numeric = are_numbers(self.inner)
+
+    @cached_property
+    def values(self) -> list[float]:
+        return [_value(cell) for cell in self.cells]
+
+    def is_far_out(self, depth: int) -> bool:
+        value, inner = self.values[depth], self.values[self.depth :]
+        if value % 1 and not any(each % 1 for each in inner):
+            return True
+        return abs(value) > 2 * max(map(abs, inner))
+
+
+@dataclass
+class _Row:
+    depth: int
+    # The columns of numbers in which it has one.
+    numbers: list[int] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+    has_known_word: bool = False
+    # Its cells that are unlike their columns.
+    new_levels: int = 0
+    gaps: int = 0
+    # Words among numbers, and a line of the wrong length.
+    faults: int = 0
+
+    @property
+    def unlike(self) -> int:
+        return self.new_levels + self.gaps + self.faults
+
+    @property
+    def labelled(self) -> bool:
+        return any(TOTAL_WORDS.search(word) or _LABEL.fullmatch(word) for word in self.words)
+
+    @property
+    def is_note(self) -> bool:
+        # A name and nothing else may be a row with gaps.
+        is_name = len(self.words) < 2 and len("".join(self.words).split()) < 3
+        return not self.numbers and self.unlike >= 2 and bool(self.faults or not is_name)
+
+
+@dataclass
+class End:
+    batch: pa.RecordBatch
+    # The table's rows, from this end inwards.
+    places: Places
+    most: int
+    # Whether they are all of its rows, so that a sum can be checked.
+    whole: bool
+    ragged: Collection[int]
+    _columns: dict[int, _Column] = field(default_factory=dict)
+
+    def outside(self) -> tuple[Places, Places]:
+        """The places of the totals at this end, and of the other rows that are no data."""
+        self.most = min(self.most, len(self.places) // 2, len(self.places) - 2)
+        rows: list[_Row] = []
+        while len(rows) < self.most and not self._is_data(row := self._row(len(rows))):
+            rows.append(row)
+        while rows and not self._are_outside(rows):
+            rows.pop()
+        if rows and not any(row.numbers or row.gaps or row.faults for row in rows):
+            raise self._ambiguous(rows[-1])
+        places, computed = self.places[: len(rows)], np.array([bool(r.numbers) for r in rows], bool)
+        return places[computed], places[~computed]
+
+    def _is_data(self, row: _Row) -> bool:
+        return row.has_known_word or not (row.words or self._stands_out(row))
+
+    def _stands_out(self, row: _Row) -> bool:
+        far_out = (self._column(at).is_far_out(row.depth) for at in row.numbers)
+        return bool(row.unlike or row.labelled or any(far_out))
+
+    def _are_outside(self, rows: list[_Row]) -> bool:
+        """The innermost row must be no data on its own evidence, and the others must agree."""
+        inner, size = rows[-1], len(rows)
+        if not inner.is_note and not self._is_total(inner, size):
+            beside_total = inner.unlike and self._is_computed(inner, size)
+            if not beside_total or not any(self._is_total(row, size) for row in rows):
+                return False
+        return all(
+            row.unlike >= max(len(row.numbers), 1)
+            or self._is_computed(row, size)
+            or self._is_total(row, size)
+            for row in rows[:-1]
+        )
+
+    def _is_computed(self, row: _Row, size: int) -> bool:
+        found = self._statistics(row, size)
+        return bool(found and set.intersection(*found) - {"new", "fraction", "far"})
+
+    def _is_total(self, row: _Row, size: int) -> bool:
+        if not row.numbers or not self._stands_out(row):
+            return False
+        found = self._statistics(row, size)
+        some = set.union(*found)
+        # Where the other rows are not all at hand, any number that is not among them may be one.
+        sums_or_means = all(each & {"sum", "mean", "" if self.whole else "new"} for each in found)
+        if row.labelled:
+            return sums_or_means or "far" in some or self._is_computed(row, size)
+        if row.unlike and self.whole and len(self.places) - size >= 5:
+            exact = any({"sum", "far"} <= each for each in found)
+            return exact or (sums_or_means and "new" in some)
+        return sums_or_means and bool(some & {"far", "fraction"})
+
+    def _statistics(self, row: _Row, size: int) -> list[set[str]]:
+        """For each of its numbers, what it is to those of the rows past the first `size`."""
+        places = np.append(self.places[row.depth], self.places[size:])
+        found = [set[str]() for _ in row.numbers]
+        for at, names in zip(row.numbers, found, strict=True):
+            cells = self.batch.column(at).take(places)
+            for cell_format in _CELL_FORMATS:
+                with suppress(Refusal), np.errstate(all="ignore"):
+                    values = numbers(cells, cell_format, "", 0)
+                    names |= _relations(values[0], values[1:], row.labelled)
+        return found
+
+    def _row(self, depth: int) -> _Row:
+        place = int(self.places[depth])
+        row = _Row(depth, faults=int(place in self.ragged))
+        held = [form_of(cells[place].as_py()) != GAP for cells in self._arrays]
+        filled, empty = np.flatnonzero(held).tolist(), np.flatnonzero(np.logical_not(held)).tolist()
+        for at in sorted({*filled[:_JUDGED], *filled[-_JUDGED:], *empty[:_JUDGED]}):
+            column = self._column(at)
+            form = column.forms[depth]
+            if form == GAP:
+                row.gaps += GAP not in column.inner
+            elif column.numeric and form == NUMBER:
+                row.numbers.append(at)
+            elif form in column.inner or (column.counts[form] > 1 and not column.numeric):
+                return _Row(depth, has_known_word=True)
+            else:
+                row.words.append(form)
+                row.faults += column.numeric
+                row.new_levels += not column.numeric and are_repeated(column.inner)
+        return row
+
+    @cached_property
+    def _arrays(self) -> list[pa.Array]:
+        return list(self.batch.columns)
+
+    def _column(self, at: int) -> _Column:
+        if at not in self._columns:
+            near = self.places[: self.most + _SAMPLE_ROWS]
+            self._columns[at] = _Column(self._arrays[at].take(near).to_pylist(), self.most)
+        return self._columns[at]
+
+    def _ambiguous(self, row: _Row) -> Refusal:
+        place = int(self.places[row.depth])
+        cells = ", ".join(str(cells[place].as_py()) for cells in self._arrays[:_JUDGED])
+        detail = (
+            f"The row {quoted(cells)} is unlike the rest in every column. If it is no data, list "
+            "it in `skip_rows`, such as 2 for the file's second row or -1 for its last. If it is "
+            "data, set `skip_rows` to 0."
+        )
+        return Refusal("ambiguous_file", detail, place + 1)
+
+
+def _value(cell: str | float | None) -> float:
+    try:
+        return read_number(cell, _CELL_FORMATS[0]) or 0.0
+    except Refusal:
+        return 0.0
+
+
+def _relations(value: float, others: Floats, labelled: bool) -> set[str]:
+    """The statistics of the others that the value equals, as far as its digits go."""
+    if not len(others := others[~np.isnan(others)]):
+        return set()
+    statistics = {
+        "sum": others.sum(),
+        "mean": others.mean(),
+        "count": len(others),
+        "min": others.min(),
+        "max": others.max(),
+        "median": np.median(others),
+        "sd": others.std(),
+        "sample sd": others.std() * np.sqrt(len(others) / max(len(others) - 1, 1)),
+    }
+    decimals = len(np.format_float_positional(value).partition(".")[2])
+    rounding = 0.5 * 10.0**-decimals if decimals or (labelled and abs(value) >= 10) else 0
+    found = {
+        name
+        for name, exact in statistics.items()
+        if abs(value - exact) <= rounding + 1e-9 * abs(exact)
+    }
+    if value not in others:
+        found.add("new")
+    if decimals and not (others % 1).any():
+        found.add("fraction")
+    if abs(value) >= 0.999 * abs(others.sum()) > np.abs(others).max() * (1 if labelled else 2):
+        found.add("far")
+    return found
