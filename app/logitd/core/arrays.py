@@ -31,6 +31,13 @@ def sparse_view(
     return result
 
 
+def stratified_rows(rows: int, size: int, seed: int) -> tuple[Integers, Integers]:
+    """One row from each of `size` stretches, with their lengths. Unlike every nth row, it
+    cannot fall in with a table's cycle."""
+    edges = np.arange(size + 1) * rows // size
+    return np.random.default_rng(seed).integers(edges[:-1], edges[1:]), np.diff(edges)
+
+
 def keep_freed_memory() -> None:
     """glibc hands back to the system whatever is larger than the largest block freed so far.
     Without this, each temporary array or buffer would be mapped, faulted in and unmapped again."""

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+from logitd.core.arrays import stratified_rows
 from logitd.store import datasets, verified
 from logitd.store.files.files import refusing_deleted
 from logitd.store.store import Store
@@ -32,7 +31,5 @@ def spread(store: Store, dataset: str, limit: int) -> list[dict[str, Any]]:
 
 
 def _evenly(count: int, most: int) -> list[int]:
-    """One place in each of `most` stretches. A fixed step could fall in with a table's cycle."""
-    edges = np.arange(min(count, most) + 1) * count // min(count, most)
-    places: list[int] = np.random.default_rng(0).integers(edges[:-1], edges[1:]).tolist()
+    places: list[int] = stratified_rows(count, min(count, most), seed=0)[0].tolist()
     return places

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Floats, Integers, stratified_rows
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.columns import spans
 from logitd.core.objective.objective import Objective
@@ -48,10 +48,9 @@ def sampled(objective: Objective, seed: int) -> Objective:
 
 
 def _uniform(objective: Objective, size: int, seed: int) -> Block:
-    """One row from each of `size` stretches."""
-    edges = np.arange(size + 1) * objective.blocks.rows // size
-    block = objective.blocks.take(np.random.default_rng(seed).integers(edges[:-1], edges[1:]))
-    return replace(block, weights=block.weighted(np.diff(edges).astype(float)))
+    rows, counts = stratified_rows(objective.blocks.rows, size, seed)
+    block = objective.blocks.take(rows)
+    return replace(block, weights=block.weighted(counts.astype(float)))
 
 
 def _uneven_columns(objective: Objective, uniform: Block) -> Integers:
