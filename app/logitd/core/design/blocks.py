@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import accumulate, pairwise
 from typing import Any, Protocol, TypeVar
 
@@ -11,9 +12,8 @@ import numpy as np
 from logitd.core.arrays import Floats, Integers, Rows
 from logitd.core.design.columns import LOCKED_RESULTS
 from logitd.core.design.matrix import Matrix
-from logitd.core.threads import feed_threads, map_threads
+from logitd.core.threads import iterate_threads, map_threads
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # A slice stays in cache between the product that scores it and the one that makes the gradient.
@@ -134,15 +134,9 @@ def add(left: Any, right: Any) -> Any:
     return tuple(map(add, left, right)) if isinstance(left, tuple) else left + right
 
 
-def sum_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Result:
+def sum_threads(function: Callable[[Any], Result], items: Sequence[Any]) -> Result:
     """The results added in the order of the items, as they come."""
-    total: list[Result] = []
-
-    def include(result: Result) -> None:
-        total.append(add(total.pop(), result) if total else result)
-
-    feed_threads(function, items, include)
-    return total[0]
+    return reduce(add, iterate_threads(function, items))
 
 
 def _slices(block: Block, fewest: int) -> list[Block]:
