@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 OLDEST := .venv/oldest
+GENERATORS := .venv/generators
 TESTS ?= --numprocesses auto --maxprocesses 6
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test lint oldest bench chaos
+.PHONY: run test lint oldest clients bench chaos
 
 run: .venv/.run  ## Start the service on http://localhost:8000
 	$(BIN)/logitd serve
@@ -27,6 +28,12 @@ oldest: .venv/.test  ## Test the lowest declared versions, and exports in ONNX R
 	uv pip install --quiet --python $(OLDEST)/logitd --constraint $(OLDEST)/lowest.txt --editable '.[test]'
 	uv pip install --quiet --python $(OLDEST)/onnx onnxruntime==1.17.0 'numpy<2'
 	ONNX_RUNTIME_PYTHON=$(OLDEST)/onnx/bin/python $(OLDEST)/logitd/bin/pytest $(TESTS)
+
+clients: .venv/.test  ## Generate two clients from the OpenAPI document, and use them
+	uv venv --quiet --clear --python $(BIN)/python $(GENERATORS)
+	uv pip install --quiet --python $(GENERATORS) openapi-python-client openapi-generator-cli \
+		python-dateutil urllib3
+	$(BIN)/python -m tests.clients $(GENERATORS)/bin
 
 bench: .venv/.bench  ## Time fitting beside its peers
 	$(BIN)/python -m benchmarks.fitting

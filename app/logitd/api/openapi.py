@@ -73,6 +73,7 @@ def complete(document: Json) -> Json:
             scope = required_scope(method.upper(), path)
             operation["security"] = [{"key": [scope]}] if scope else []
             _name_bodies(operation, schemas)
+            _add_request_id(operation)
             _add_problems(operation["responses"], problem_type(path))
     return document
 
@@ -90,6 +91,13 @@ def _name_bodies(operation: Json, schemas: Json) -> None:
 def _unsent(field: Json) -> Json:
     """Generated clients send each `default`, but sending a field is a choice of its own here."""
     return {"x-default" if key == "default" else key: value for key, value in field.items()}
+
+
+def _add_request_id(operation: Json) -> None:
+    """openapi-python-client writes broken code for several bodies with no optional parameter."""
+    if len(operation.get("requestBody", {}).get("content", {})) > 1:
+        header = parameter("header", "X-Request-Id", "Repeated in the answer and the log.", "a1")
+        operation["parameters"] = [*operation.get("parameters", []), header]
 
 
 def _add_problems(responses: Json, media_type: str) -> None:
