@@ -7,7 +7,7 @@ from pathlib import Path
 from starlette.requests import Request
 from starlette.responses import Response
 
-from logitd.api.requests.bodies import Body
+from logitd.api.requests.bodies import RequestBody
 from logitd.api.requests.callers import in_helper
 from logitd.api.responses import JSON_TYPE, file_response, json_response
 from logitd.api.routes.parameters import REF_MEANING
@@ -29,7 +29,7 @@ async def predict(request: Request, rows: PredictionInput) -> Response:
 
 
 async def predict_body(
-    request: Request, body: Body, parse: Callable[[bytes], PredictionInput]
+    request: Request, body: RequestBody, parse: Callable[[bytes], PredictionInput]
 ) -> Response:
     """A large body, and its answer, never pass through this process's memory."""
     if (text := await body.small()) is not None:

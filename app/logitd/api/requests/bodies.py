@@ -61,14 +61,14 @@ def is_json(kind: str) -> bool:
     return kind.endswith(("/json", "+json"))
 
 
-def json_body(request: Request, limits: Limits) -> "Body":
+def json_body(request: Request, limits: Limits) -> "RequestBody":
     if header(request, b"content-encoding") not in ("", "identity"):
         detail = "A JSON body cannot be compressed. Send it plain, or send a gzip file as `file`."
         raise Refusal("unsupported_media_type", detail)
-    return Body(request, json_limit(limits))
+    return RequestBody(request, json_limit(limits))
 
 
-class Body:
+class RequestBody:
     """`allowance` is for what wraps the limited content, such as a form's boundaries."""
 
     _held_by_all = 0
@@ -84,7 +84,7 @@ class Body:
         limit.check(self._declared, allowance)
 
     def __del__(self) -> None:
-        Body._held_by_all -= self._held
+        RequestBody._held_by_all -= self._held
 
     async def small(self) -> bytes | None:
         """The whole body, if it may stay in memory. Either way, `drain` still gives all of it."""
@@ -122,11 +122,11 @@ class Body:
             await self.drain(file.write)
 
     def _has_room(self, most: int) -> bool:
-        return self._held <= (most if Body._held_by_all <= _HELD_BY_ALL else _ALWAYS_HELD)
+        return self._held <= (most if RequestBody._held_by_all <= _HELD_BY_ALL else _ALWAYS_HELD)
 
     def _hold(self, size: int) -> None:
         self._held += size
-        Body._held_by_all += size
+        RequestBody._held_by_all += size
 
     async def _consume(self, consume: Callable[[bytes], object]) -> None:
         while self._chunks:

@@ -20,7 +20,7 @@ from logitd.api.requests.bodies import (
     JSON_OBJECT,
     SMALL_BODY,
     VAGUE_TYPES,
-    Body,
+    RequestBody,
     is_json,
     json_limit,
     media_type,
@@ -106,7 +106,7 @@ def named_dataset(upload: Upload[Schema]) -> str | None:
 
 async def _read_form(request: Request, schema: type[Schema], folder: Path) -> Upload[Schema]:
     limit = upload_limit(service_of(request).limits)
-    body = Body(request, limit, _FORM_ALLOWANCE)
+    body = RequestBody(request, limit, _FORM_ALLOWANCE)
     with (folder / _FILE).open("wb") as file:
         form = Form(request.headers["content-type"], schema.model_fields, file.write)
         await body.drain(form.feed)
@@ -120,7 +120,7 @@ async def _read_body(
     request: Request, schema: type[Schema], folder: Path, whole: bool
 ) -> Upload[Schema]:
     service, kind, path = service_of(request), media_type(request), folder / _FILE
-    body = Body(request, (json_limit if is_json(kind) else upload_limit)(service.limits))
+    body = RequestBody(request, (json_limit if is_json(kind) else upload_limit)(service.limits))
     await body.save(path)
     query, size = query_pairs(request), path.stat().st_size
     if not whole and _holds_fields(kind, _start(path)):

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path
 from starlette.requests import Request
 
 from logitd.api import openapi
-from logitd.api.requests.bodies import SMALL_BODY, Body, SizeLimit
+from logitd.api.requests.bodies import SMALL_BODY, RequestBody, SizeLimit
 from logitd.api.requests.forms import form_values, query_pairs
 from logitd.api.routes.parameters import EXAMPLE_NAME
 from logitd.api.service import Serving
@@ -66,5 +66,5 @@ def delete_alias(service: Serving, name: ModelName, alias: AliasName) -> None:
 
 async def _fields(request: Request, schema: type[Schema]) -> Schema:
     """From the query too, where a condition must not go unseen."""
-    fields, _ = split_json(await Body(request, _LIMIT).small() or b"{}")
+    fields, _ = split_json(await RequestBody(request, _LIMIT).small() or b"{}")
     return validate(schema, form_values(schema, query_pairs(request)) | fields)
