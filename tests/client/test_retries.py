@@ -12,6 +12,7 @@ from logitd.schemas.problems import Problem
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
 BUSY = Problem.of("queue_full", "Try later.").model_dump_json().encode()
+TIMED_OUT = Problem.of("request_timeout", "Send it again.").model_dump_json().encode()
 
 
 class Proxy(BaseHTTPRequestHandler):
@@ -21,6 +22,8 @@ class Proxy(BaseHTTPRequestHandler):
         self.server.requests += 1
         if fault == "busy":
             return self.answer(429, BUSY, {"Retry-After": "7"})
+        if fault == "slow":
+            return self.answer(408, TIMED_OUT, {})
         if fault == "gateway":
             return self.answer(502, b"<h1>Bad gateway</h1>", {})
         headers = {name: value for name, value in self.headers.items() if name != "Host"}
@@ -62,6 +65,11 @@ def test_an_upload_that_may_have_arrived_is_not_repeated(proxy):
     with pytest.raises(Unreachable):
         proxy.client.upload(PENGUINS)
     assert proxy.requests == 1
+
+
+def test_an_upload_that_timed_out_is_sent_again(proxy):
+    proxy.faults += ["slow"]
+    assert proxy.client.upload(PENGUINS).rows == 344
 
 
 def test_a_request_that_was_turned_away_is_sent_again_when_asked(proxy):

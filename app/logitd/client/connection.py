@@ -25,7 +25,7 @@ NEVER_PROXIED = ("localhost", "127.0.0.1", "::1")
 
 # After these the server has certainly done nothing, so any request may be sent again.
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
-TURNED_AWAY = {429}
+TURNED_AWAY = {408, 429}
 # After these it may have, so only a request that does no harm twice is sent again.
 MAYBE_SENT = (httpx.NetworkError, httpx.RemoteProtocolError)
 MAYBE_DONE = {502, 503, 504}

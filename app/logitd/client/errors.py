@@ -70,6 +70,7 @@ _BY_STATUS: dict[int, type[ProblemError]] = {
     401: NotAllowed,
     403: NotAllowed,
     404: NotFound,
+    408: Unavailable,
     409: Conflict,
     429: Unavailable,
     503: Unavailable,
