@@ -133,6 +133,15 @@ def test_a_helper_killed_while_idle_or_busy_takes_nothing_else_down(helpers_with
     assert run(helpers, abs, -2) == 2
 
 
+def test_a_frozen_helper_is_replaced(helpers_with, monkeypatch):
+    monkeypatch.setattr("logitd.worker.children.FROZEN_SECONDS", 1)
+    helpers = helpers_with()
+    psutil.Process(run(helpers, os.getpid)).suspend()
+    with refused("unavailable"):
+        run(helpers, len, bytes(MIB))
+    assert run(helpers, abs, -1) == 1
+
+
 def test_a_caller_that_gives_up_stops_the_work(helpers_with, tmp_path):
     helpers, path = helpers_with(), tmp_path / "pid"
 

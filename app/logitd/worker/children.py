@@ -7,6 +7,8 @@ share its memory. Each has its own pipe, so killing one disturbs no other.
 import logging
 import os
 import signal
+import socket
+import struct
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -27,6 +29,7 @@ from logitd.worker.memory import MemoryUser, resident_bytes
 Result = TypeVar("Result")
 
 CHECK_SECONDS = 0.05
+FROZEN_SECONDS = 30  # A child that stops for this long in mid-message counts as lost.
 # Allocators keep what a large call freed. A new child gives it back.
 RETAINED_BYTES = 256 * 2**20
 RETAINED_SHARE = 1 / 32  # Of the total, where that is less.
@@ -140,6 +143,9 @@ class Child:
 class _Process:
     def __init__(self, settings: Settings) -> None:
         self.pipe, theirs = CONTEXT.Pipe()
+        with socket.socket(fileno=os.dup(self.pipe.fileno())) as end:
+            for option in (socket.SO_SNDTIMEO, socket.SO_RCVTIMEO):
+                end.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", FROZEN_SECONDS, 0))
         arguments = (theirs, settings.log_level, settings.niceness)
         process = CONTEXT.Process(target=_serve, args=arguments, daemon=True)
         with theirs:
