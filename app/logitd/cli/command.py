@@ -36,7 +36,7 @@ EXIT_CODES: dict[type[Exception], int] = {
 
 Ref = Annotated[str, typer.Argument(help="An id, `name`, `name:3` or `name@alias`.")]
 FileArgument = Annotated[
-    str | None, typer.Argument(help="CSV, Parquet, JSON or xlsx; `-` for standard input.")
+    str | None, typer.Argument(help="A table, such as CSV or xlsx; `-` for standard input.")
 ]
 DatasetOption = Annotated[str | None, typer.Option(help="An uploaded dataset, instead of a file.")]
 Output = Annotated[

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ByteSize, Field, PositiveInt
 class Limits(BaseModel):
     max_upload_size: ByteSize = Field(ByteSize(10 * 2**30), description="One uploaded file.")
     max_unpacked_size: ByteSize = Field(
-        ByteSize(40 * 2**30), description="A gzip, xlsx or Parquet file once unpacked."
+        ByteSize(40 * 2**30), description="A compressed or binary file once unpacked."
     )
     max_json_size: ByteSize = Field(
         ByteSize(512 * 2**20), description="One JSON body or file, which is decoded whole."

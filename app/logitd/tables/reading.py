@@ -46,13 +46,13 @@ def read_table(
 
 
 def stream_batches(
-    source: Path, options: ReadOptions, limits: Limits
+    source: Path, options: ReadOptions, limits: Limits, undecoded: frozenset[str] = frozenset()
 ) -> Generator[pa.RecordBatch, None, None]:
     """At least one batch, whose columns are string or float64.
 
     Rows that are no data are emptied and kept, so that answers line up with the file.
     """
-    contents = open_skipping(File(source, options, limits, None))
+    contents = open_skipping(File(source, options, limits, None, undecoded=undecoded))
 
     def tidy(batch: pa.RecordBatch, number: int, last: bool) -> tuple[pa.RecordBatch, int]:
         return find_body(batch, contents, options, number == 0, last).aligned(), batch.num_rows

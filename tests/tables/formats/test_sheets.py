@@ -38,8 +38,8 @@ def test_a_cover_sheet_is_passed_over_and_named(read):
     assert [warning.code for warning in profile.warnings] == ["sheet_guessed"]
 
 
-def test_the_first_of_like_sheets_is_read(read):
-    profile = read(xlsx_bytes(Q1=ROWS[:9], Q2=ROWS)).profile
+def test_the_small_table_before_a_large_one_is_read(read):
+    profile = read(xlsx_bytes(Q1=ROWS, Q2=ROWS * 9)).profile
     assert (profile.source.sheet, profile.warnings) == ("Q1", [])
 
 

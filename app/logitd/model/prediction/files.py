@@ -1,12 +1,13 @@
 """Scoring a file of any size: a few batches are in memory at a time, and rows keep their order."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from logitd.core.threads import thread_count
@@ -28,6 +29,7 @@ from logitd.tables.formats.json import TARGET
 from logitd.tables.pieces import in_order
 from logitd.tables.profiling.scored_files import file_cell_formats
 from logitd.tables.reading import stream_batches
+from logitd.tables.rows.body import filled_rows
 from logitd.tables.storage.table import unknown_column
 
 # More threads would hold more batches in memory.
@@ -67,13 +69,15 @@ def score_file(
 
     def score(batch: pa.RecordBatch, first_row: int, first: bool) -> Any:
         answers = answer(model, read_frame(batch, specs, first_row), options, first_row)
-        columns = _answer_columns(model, answers)
+        empty = np.ones(batch.num_rows, bool)
+        empty[filled_rows(batch)] = False
+        columns = _answer_columns(model, answers) | {"warnings": warning_texts(answers, empty)}
         kept = {_free_name(name, columns, keep): _as_text(batch.column(name)) for name in keep}
         return writer.prepare(pa.record_batch(kept | columns), first)
 
     threads = min(thread_count(), MAX_THREADS)
     with (
-        closing(stream_batches(source, read, limits)) as batches,
+        closing(_batches(model, source, read, limits)) as batches,
         closing(in_order((partial(score, *piece) for piece in pieces(batches)), threads)) as scored,
         pa.OSFile(str(target), "wb") as file,
     ):
@@ -86,7 +90,7 @@ def labelled_frames(
 ) -> Iterator[tuple[Frame, int]]:
     """Each batch of a file with its target and any weights, and the number of rows before it."""
     rows, specs = 0, None
-    for batch in stream_batches(source, read, limits):
+    for batch in _batches(model, source, read, limits):
         batch = _named(batch, model)
         if specs is None:
             _check_target(model, batch.schema.names)
@@ -95,6 +99,14 @@ def labelled_frames(
             specs = _file_specs(batch, [*model.specs, model.target, *present], read)
         yield read_frame(batch, specs, rows), rows
         rows += batch.num_rows
+
+
+def _batches(
+    model: Model, source: Path, read: ReadOptions, limits: Limits
+) -> Generator[pa.RecordBatch, None, None]:
+    specs = [*model.specs, model.target]
+    undecoded = frozenset(spec.name for spec in specs if not spec.spelling.decoded)
+    return stream_batches(source, read, limits, undecoded)
 
 
 def _named(batch: pa.RecordBatch, model: Model) -> pa.RecordBatch:
@@ -138,7 +150,7 @@ def _answer_columns(model: Model, answers: Answers) -> dict[str, pa.Array]:
         columns["base"] = pa.array(answers.explanations.base)
         for name, values in answers.explanations.contributions.items():
             columns[f"contribution_{name}"] = pa.array(values)
-    return columns | {"warnings": warning_texts(answers)}
+    return columns
 
 
 def _as_text(cells: pa.Array) -> pa.Array:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec
@@ -31,9 +32,11 @@ def warning_notice(code: WarningCode, feature: Feature) -> dict[str, Any]:
     return {"code": code, "columns": [feature.spec.name], "detail": detail}
 
 
-def warning_texts(answers: Answers) -> pa.Array:
+def warning_texts(answers: Answers, empty: NDArray[np.bool_] | None = None) -> pa.Array:
     """For each row, such as `unseen_level: city; imputed: age`; null for a row with none."""
     found = {f"{code}: {name}": rows for (code, name), rows in answers.warnings.items()}
+    if empty is not None and empty.any():
+        found["empty_row"] = empty
     if answers.intervals is not None:
         found["no_interval"] = np.isnan(answers.intervals[0])
     count = len(answers.labels)

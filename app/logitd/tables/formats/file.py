@@ -54,10 +54,13 @@ class File:
     filename: str | None
     archived: bool = False
     """It is being stored. Training will read its parts, and this file is seldom needed again."""
+    undecoded: frozenset[str] = frozenset()
+    """The columns of a model whose cell formats are not `decoded`."""
     warnings: dict[str, Notice] = field(default_factory=dict)
 
-    def warn(self, code: str, detail: str) -> None:
-        self.warnings[code] = Notice(code=code, detail=detail)
+    def warn(self, notice: Notice) -> None:
+        """Once for each code, though the file may be read more than once."""
+        self.warnings[notice.code] = notice
 
     @cached_property
     def compression(self) -> str | None:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median_high
 
 from logitd.errors import Refusal
 from logitd.schemas.datasets import ReadOptions
-from logitd.tables.cells.cells import MISSING_NUMBERS, quoted, trimmed
+from logitd.tables.cells.cells import quoted, trimmed
 from logitd.tables.formats.file import unreadable
-from logitd.tables.formats.forms import NUMBER, are_numbers, are_repeated, form_of
+from logitd.tables.formats.forms import GAP, NUMBER, are_numbers, are_repeated, form_of
 
 SAMPLE_ROWS = 60
 UNNAMED = "unnamed"
@@ -90,13 +90,20 @@ def _is_title(row: Row, below: Sequence[Row], usual: int) -> bool:
     follows_index = not row[0].strip() and _filled(row) == len(row) - 1
     if _filled(row) <= usual / 2 and not follows_index:
         return True
-    # A row of group names, or a title with commas: the next row has words where numbers belong.
-    # But a row that names a column which the next does not is the header, over units or questions.
-    next_has_values = any(
-        _is_number(c) or c.strip().lower() in MISSING_NUMBERS - {""} for c in below[0]
-    )
-    covered = all(under.strip() for cell, under in zip(row, below[0], strict=False) if cell.strip())
-    return covered and not next_has_values and len(below) > 1 and any(map(_is_number, below[1]))
+    # Group names, or a title with commas: a fuller row of words comes before the numbers do. A row
+    # that names a column which those do not is the header, over units or questions.
+    worded = list(takewhile(lambda later: not any(map(_is_value, later)), below))
+    if len(worded) == len(below):
+        return False
+    return any(_filled(later) > _filled(row) and _covers(later, row) for later in worded)
+
+
+def _is_value(cell: str) -> bool:
+    return bool(cell.strip()) and form_of(cell) in (GAP, NUMBER)
+
+
+def _covers(row: Row, other: Row) -> bool:
+    return all(cell.strip() for cell, its in zip(row, other, strict=False) if its.strip())
 
 
 def _number_for_name(row: Row, below: Sequence[Row]) -> str | None:

@@ -83,7 +83,7 @@ def _pieces(file: File, metadata: pq.FileMetaData, names: list[str], rows: int) 
             file.check_unpacked(unpacked := unpacked + size)
             step = max(batch.num_rows // (1 + size // (4 * PIECE_BYTES)), 1)
             for at in range(0, batch.num_rows, step):
-                yield partial(_convert, names, batch.slice(at, step))
+                yield partial(_convert, file, names, batch.slice(at, step))
 
 
 def _can_code(metadata: pq.FileMetaData, column: int) -> bool:
@@ -112,12 +112,12 @@ def _unpacked_size(array: pa.Array) -> int:
     return int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
 
 
-def _convert(names: list[str], batch: pa.RecordBatch) -> pa.RecordBatch:
+def _convert(file: File, names: list[str], batch: pa.RecordBatch) -> pa.RecordBatch:
     fields, arrays = [], []
     with _refusing():
         for name, stored, array in zip(names, batch.schema, batch.columns, strict=True):
-            if frequency := _period_frequency(stored):
-                array = _period_starts(array.view(pa.int64()), frequency)
+            if name not in file.undecoded:
+                array = _decoded(stored, array)
             if pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType):
                 field, array = value_column(name, _python_values(array))
             else:
@@ -126,6 +126,12 @@ def _convert(names: list[str], batch: pa.RecordBatch) -> pa.RecordBatch:
             fields.append(field)
             arrays.append(array)
     return pa.RecordBatch.from_arrays(arrays, schema=pa.schema(fields))
+
+
+def _decoded(field: pa.Field, array: pa.Array) -> pa.Array:
+    if frequency := _period_frequency(field):
+        return _period_starts(array.view(pa.int64()), frequency)
+    return widened(array) if pa.types.is_float32(array.type) else array
 
 
 def _period_frequency(field: pa.Field) -> str | None:
@@ -165,8 +171,6 @@ def _plain(array: pa.Array) -> pa.Array:
     if pa.types.is_integer(kind):
         exact = all(abs(end or 0) < EXACT_INTEGERS for end in pc.min_max(array).as_py().values())
         return array.cast(pa.float64() if exact else pa.string())
-    if pa.types.is_float32(kind):
-        return widened(array)
     if pa.types.is_floating(kind) or pa.types.is_null(kind):
         return array.cast(pa.float64())
     if pa.types.is_decimal(kind):

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from logitd.schemas.base import Notice
 from logitd.schemas.datasets import Source
 from logitd.tables.cells.cells import quoted
 from logitd.tables.formats.file import PIECE_BYTES, Contents, File, Piece, unreadable
@@ -139,11 +140,11 @@ def _levels(file: File, declared: dict[str, Labels], first: Columns) -> dict[str
         elif labelled or not values:
             levels[name] = labels
     if special:
-        file.warn(
-            "labels_ignored",
+        detail = (
             "Most values of some columns have no label, so all were read as they are: "
-            f"{'; '.join(special[:5])}. List any that mean missing in `na_values`.",
+            f"{'; '.join(special[:5])}. List any that mean missing in `na_values`."
         )
+        file.warn(Notice(code="labels_ignored", detail=detail))
     return levels
 
 

@@ -57,6 +57,7 @@ def cell_format_of(kind: Kind, context: Context) -> CellFormat:
         boolean=kind.boolean,
         verbatim=kind.verbatim,
         period=kind.period,
+        decoded=True,
     )
 
 

@@ -62,7 +62,7 @@ def find_body(
 ) -> Body:
     """`first` and `last` say whether the batch starts and ends the file."""
     ragged = dict(json.loads((batch.schema.metadata or {}).get(RAGGED, "[]")))
-    kept = _filled_rows(batch)
+    kept = filled_rows(batch)
     body = Body(batch.replace_schema_metadata(), kept, len(batch) - len(kept))
     if options.skip_rows is None or all(options.skip_rows or [0]):
         copies = _header_copies(batch, contents.header)
@@ -98,7 +98,7 @@ def _trim(body: Body, places: Places, opens: bool, closes: bool, ragged: dict[in
             places = places[len(totals) + len(notes) :]
 
 
-def _filled_rows(batch: pa.RecordBatch) -> Places:
+def filled_rows(batch: pa.RecordBatch) -> Places:
     blank = rows = np.arange(batch.num_rows)
     for cells in batch.columns:
         if len(blank) < batch.num_rows:

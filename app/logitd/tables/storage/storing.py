@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from logitd.schemas.base import Notice
 from logitd.schemas.datasets import Source
 from logitd.tables.cells.cells import quoted, trimmed
 from logitd.tables.formats.file import PIECE_BYTES, File, unreadable
@@ -127,7 +128,7 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
             f"Rows that are no data were left out, {source.total_rows + skipped:,} in all: "
             f"{'; '.join(map(quoted, shown))}. If they are data, set `skip_rows` to 0."
         )
-        file.warn("rows_skipped", detail)
+        file.warn(Notice(code="rows_skipped", detail=detail))
     write_batch(folder / PREVIEW_FILE, _as_written(pa.concat_batches(preview), source))
     return StoredParts(source, number_parts(folder, part_rows), columns)
 

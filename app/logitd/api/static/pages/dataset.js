@@ -16,6 +16,7 @@ import {
   select,
   slot,
   table,
+  warning,
 } from "../lib/widgets.js";
 import { restoreColumns, restoreParameters } from "./again.js";
 
@@ -82,7 +83,8 @@ export async function datasetPage({ id, query }) {
   const more = moreParameters("More parameters", others, names);
   const form = h("form.with-side", { onsubmit }, card("Columns", null, profile), side, more);
   if (earlier) restoreParameters(form, fields, earlier);
-  return [heading(dataset.filename ?? dataset.id, summary(dataset)), form];
+  const notices = dataset.warnings.map(warning);
+  return [heading(dataset.filename ?? dataset.id, summary(dataset)), ...notices, form];
 }
 
 function summary({ rows, columns, size, source }) {

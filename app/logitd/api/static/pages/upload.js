@@ -64,7 +64,7 @@ function dropZone(upload) {
     zone,
     svg("svg", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ARROW })),
     h("strong", "Drop a file here, or choose one"),
-    h("span.muted", "CSV, TSV, Excel, Parquet, JSON or JSON Lines"),
+    h("span.muted", "CSV, Excel, ods, Parquet, JSON, SPSS, Stata, SAS or ARFF"),
     h("input", { type: "file", onchange }),
   );
 }

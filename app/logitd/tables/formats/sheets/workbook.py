@@ -18,6 +18,7 @@ from python_calamine import (
 )
 
 from logitd.errors import Refusal
+from logitd.schemas.base import Notice
 from logitd.schemas.datasets import Source
 from logitd.tables.cells.cells import quoted
 from logitd.tables.formats.file import Contents, File, unreadable
@@ -26,8 +27,9 @@ from logitd.tables.formats.packing import DAMAGE
 from logitd.tables.formats.sheets.extents import Extent, Range, ods_extents, xlsx_extent
 from logitd.tables.formats.values import row_pieces, value_text
 
-# A sheet of more rows than this is no cover.
+# A sheet of more rows than this is no cover; nor is one with fewer, if so many have a number.
 _COVER_ROWS = 30
+_COVER_NUMBERS = 7
 _DAMAGED = "The workbook is damaged or has a password. Save it again as xlsx, or as CSV."
 
 
@@ -117,13 +119,18 @@ def _past_covers(file: File, sheets: Iterator[CalamineSheet]) -> CalamineSheet:
                     f"The sheet {quoted(sheet.name)} was read, and the small sheet "
                     f"{quoted(chosen.name)} before it was taken for a cover. `sheet` names another."
                 )
-                file.warn("sheet_guessed", detail)
+                file.warn(Notice(code="sheet_guessed", detail=detail))
             chosen = sheet
-        if chosen and chosen.height > _COVER_ROWS and chosen.width > 1:
+        if chosen is sheet and sheet.width > 1 and not _may_be_cover(sheet):
             break
     if chosen is None:
         raise unreadable("The sheet is empty. Name the one that holds the table in `sheet`.")
     return chosen
+
+
+def _may_be_cover(sheet: CalamineSheet) -> bool:
+    numbered = (any(type(cell) in (int, float) for cell in row) for row in sheet.iter_rows())
+    return sheet.height <= _COVER_ROWS and sum(numbered) <= _COVER_NUMBERS
 
 
 def _unmerged(rows: Iterator[list[Any]], merged: list[Range], left: int) -> Iterator[Sequence[Any]]:

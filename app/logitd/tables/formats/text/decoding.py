@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from logitd.errors import Refusal
+from logitd.schemas.base import Notice
 from logitd.schemas.datasets import Source
 from logitd.tables.cells.cells import quoted
 from logitd.tables.formats.file import File, unreadable
@@ -59,11 +60,11 @@ def _guess(file: File, block: bytes) -> str:
     encoding = codecs.lookup(found["encoding"] or "utf-8").name
     if not encoding.startswith("utf") and (words := _ACCENTED_WORD.findall(sample)):
         shown = [quoted(word.decode(encoding, "replace")) for word in dict.fromkeys(words)]
-        file.warn(
-            "encoding_guessed",
+        detail = (
             f"The file is not UTF-8, and was read as {encoding}: {', '.join(shown[:5])}. If that "
-            "looks wrong, set `encoding`, for instance to cp1250, cp1251, shift_jis or gb18030.",
+            "looks wrong, set `encoding`, for instance to cp1250, cp1251, shift_jis or gb18030."
         )
+        file.warn(Notice(code="encoding_guessed", detail=detail))
     return encoding
 
 
