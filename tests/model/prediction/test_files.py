@@ -7,12 +7,14 @@ from msgspec.structs import replace
 from pyarrow import parquet
 
 from logitd.errors import Refusal
+from logitd.model.columns.frame import ColumnSpec
 from logitd.model.prediction import files
-from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.datasets import CellFormat, ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
 from tests.model.building import encoder_of, mixed_model, model_of, spec, strange_rows
 from tests.support.predicting import Predictor
+from tests.tables.helpers import parquet_bytes
 
 
 def simple_model(**fields):
@@ -133,3 +135,18 @@ def test_refusals_name_the_place(score, data, keep, expected):
     with pytest.raises(Refusal) as caught:
         score(simple_model(), data, keep=keep)
     assert (caught.value.code, caught.value.row, caught.value.column) == expected
+
+
+def test_rows_that_are_no_data_have_answers_that_say_so(score):
+    data = b"id,x\n,kg\na,1\nb,2\nc,3\nd,4\ne,5\nTotal,15\n"
+    rows = score(simple_model(), data, keep=["id"], read=ReadOptions(skip_rows=[2]))
+    assert [row["id"] for row in rows] == ["", *"abcde", ""]
+    assert ["empty_row" in row["warnings"] for row in rows] == [True, *[False] * 5, True]
+
+
+@pytest.mark.parametrize(("decoded", "level"), [(True, "0.1"), (False, "0.10000000149011612")])
+def test_a_float32_level_is_read_as_its_model_read_it(score, decoded, level):
+    dose = ColumnSpec("dose", "categorical", CellFormat(numeric=True, decoded=decoded))
+    model = model_of(encoder_of({"dose": [level, "2"]}, [dose]))
+    data = parquet_bytes({"dose": pa.array([0.1, 2], pa.float32())})
+    assert [row["warnings"] for row in score(model, data)] == ["", ""]

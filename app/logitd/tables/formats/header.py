@@ -84,8 +84,8 @@ def _is_title(row: Row, below: Sequence[Row], usual: int) -> bool:
         return True
     if not below or _filled(row) >= max(usual, _filled(below[0])):
         return False
-    # Over the answers to its questions, a survey's header has a name for the first of each only.
-    if len(row) == len(below[0]) and row[0].strip() and not below[0][0].strip() and row[-1].strip():
+    # A survey names each question once, over a fuller row of its answers that has none for the id.
+    if _filled(below[0]) > _filled(row) and row[0].strip() and row[-1].strip() and not below[0][0]:
         return False
     follows_index = not row[0].strip() and _filled(row) == len(row) - 1
     if _filled(row) <= usual / 2 and not follows_index:
