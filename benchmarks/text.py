@@ -13,7 +13,7 @@ from logitd.model.columns.vocabulary import MAX_VOCABULARY
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
-from logitd.training.encoding import fit_encoder, summarize
+from logitd.training.encoding import fit_encoder, list_terms, summarize
 
 TEXTS = 50_000
 LATIN, CYRILLIC = "abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшщыэюя"
@@ -34,7 +34,9 @@ def made_up_texts(length: int, alphabet: str) -> list[str]:
 def ours(batch: pa.RecordBatch) -> object:
     specs = [ColumnSpec("text", "text", CellFormat())]
     frame = read_frame(batch, specs)
-    return fit_encoder([summarize(frame, specs, None)], TrainParams(), Limits()).encode(frame)
+    terms = list_terms(specs, TrainParams(), {})
+    summaries = summarize(frame, specs, None)
+    return fit_encoder([summaries], terms, TrainParams(), Limits(), None).encode(frame)
 
 
 def theirs(texts: list[str]) -> object:

@@ -31,6 +31,18 @@ PLANS = (
     spec("shop", "categorical"),
 )
 LEVELS = ["Oslo", "São Paulo", "ÉVORA", "Na", "'); DROP TABLE input; --", "back\\", "東京"]
+# The rows that are scored go far outside the training range of `age`.
+TERMS = [
+    {
+        "transforms": {"age": {"spline": 4}, "größe": {"bins": [0, 10, 20, 50]}},
+        "interactions": [["größe", "shop"], [QUOTED, "age"], ["joined", "member", "rank"]],
+    },
+    {
+        "transforms": {"age": {"bins": list(range(20, 60))}, "größe": {"spline": 2}},
+        "interactions": [["größe", "age"]],
+        "penalty": "none",
+    },
+]
 
 
 def awkward_columns(rows, seed, gaps):
@@ -117,6 +129,13 @@ def respelled(kind):
     spelling, cells, others = SPELLINGS[kind]
     encoder = encoder_of({"c": cells}, [spec("c", "categorical", **spelling)])
     return model_of(encoder), {"c": others.split("|")}
+
+
+def logarithms():
+    """A model of two logs, and rows of which only the first three are in their domains."""
+    specs, transforms = [spec(name, "numeric") for name in "ab"], {"a": "log", "b": "log1p"}
+    encoder = encoder_of({"a": [1, 5], "b": [0, 9]}, specs, transforms=transforms, degree=2)
+    return model_of(encoder), {"a": [1e-9, 1e9, None, 0.0, 1.0], "b": [-0.5, 0.0, 3.0, 1.0, -2.0]}
 
 
 def predicted(model, columns):

@@ -8,8 +8,10 @@ from logitd.errors import Refusal
 from logitd.exports.onnx import export_onnx
 from tests.exports.scoring import (
     SPELLINGS,
+    TERMS,
     awkward_model,
     awkward_rows,
+    logarithms,
     predicted,
     respelled,
     run_onnx,
@@ -20,9 +22,9 @@ from tests.model.building import encoder_of, mixed_model, model_of, spec
 # version lacks many operators in double precision, and fuses some pairs into one that it lacks.
 RUN_IN_OLDEST = {
     "BOOL": "And Cast Not Or Squeeze",
-    "DOUBLE": "Add ArgMax Cast Concat Div Equal Floor Gather Gemm GreaterOrEqual Identity IsNaN "
-    "LabelEncoder Mul Reshape Sigmoid Softmax Sub Sum Where",
-    "INT64": "Add Equal Gather Mod Where",
+    "DOUBLE": "Add ArgMax Cast Concat Div Equal Floor Gather Gemm Greater GreaterOrEqual Identity "
+    "IsNaN LabelEncoder Log Mul Reshape Sigmoid Softmax Sub Sum Unsqueeze Where",
+    "INT64": "Add Equal Gather Mod Mul ReduceSum Sub Where",
     "INT8": "Cast Gather",
     "STRING": "Cast Concat Gather Identity LabelEncoder RegexFullMatch Reshape Slice "
     "StringConcat StringNormalizer StringSplit Where",
@@ -51,7 +53,7 @@ def assert_agrees(model, columns):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("params", [{}, {"penalty": "none", "degree": 3}])
+@pytest.mark.parametrize("params", [{}, {"penalty": "none", "degree": 3}, *TERMS])
 def test_it_agrees_with_the_predictor(classes, params):
     assert_agrees(awkward_model(classes, params), awkward_rows())
 
@@ -87,9 +89,16 @@ def test_an_offset_is_added_and_a_row_without_one_has_no_prediction():
     assert np.isnan(probabilities).all()
 
 
+def test_a_row_outside_a_logarithms_domain_has_no_prediction():
+    model, columns = logarithms()
+    assert_agrees(model, {name: cells[:3] for name, cells in columns.items()})
+    assert run_onnx(model, columns)[0][3:] == ["", ""]
+
+
 def test_the_graph_keeps_to_what_the_oldest_runtime_loads():
     binary = awkward_model(2, {"degree": 2}, decision_shift=np.ones(1))
-    used = {*operators(binary), *operators(awkward_model(3))}
+    models = binary, awkward_model(3), awkward_model(2, TERMS[0]), logarithms()[0]
+    used = {operator for model in models for operator in operators(model)}
     assert used <= {(kind, name) for kind, names in RUN_IN_OLDEST.items() for name in names.split()}
     file = onnx.load_from_string(export_onnx(binary))
     assert (file.ir_version, [opset.version for opset in file.opset_import]) == (9, [20, 4])

@@ -15,8 +15,10 @@ from logitd.exports.sql import export_sql
 from tests.exports.scoring import (
     QUOTED,
     SPELLINGS,
+    TERMS,
     awkward_model,
     awkward_rows,
+    logarithms,
     predicted,
     respelled,
     run_duckdb,
@@ -52,9 +54,20 @@ def numeric_model(names, classes=2, **fields):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("params", [{}, {"penalty": "none", "degree": 3}])
+@pytest.mark.parametrize("params", [{}, {"penalty": "none", "degree": 3}, *TERMS])
 def test_it_agrees_with_the_predictor(run, classes, params):
     assert_agrees(run, awkward_model(classes, params), awkward_rows())
+
+
+def test_a_row_outside_a_logarithms_domain_has_no_prediction(run):
+    model, columns = logarithms()
+    assert_agrees(run, model, {name: cells[:3] for name, cells in columns.items()})
+    assert [row[:3] for row in run(model, columns)[1][3:]] == [(None, None, None)] * 2
+
+
+def test_sqlite_puts_a_cell_that_is_no_number_in_no_band():
+    encoder = encoder_of({"x": [1, 5]}, [spec("x", "numeric")], transforms={"bins": [3]})
+    assert run_sqlite(model_of(encoder), {"x": ["three"]})[1][0][:3] == (None, None, None)
 
 
 @pytest.mark.parametrize("kind", SPELLINGS)

@@ -1,5 +1,7 @@
 """Small models with seeded coefficients, made without a solver."""
 
+import pickle
+
 import numpy as np
 import pyarrow as pa
 
@@ -10,7 +12,7 @@ from logitd.model.model import Model
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
-from logitd.training.encoding import fit_encoder, summarize
+from logitd.training.encoding import fit_encoder, list_terms, summarize
 
 WORDS = ["free", "call", "now", "café", "привет", "मुफ़्त", "無料です", "£5", "ok!", "see", "you"]
 
@@ -28,6 +30,17 @@ MIXED = (
     spec("joined", "date"),
     spec("rank", "categorical", numeric=True),
 )
+
+
+# Each transform, and each way that a product is held: dense, as codes and sparse.
+TERMS = {
+    "transforms": {"age": {"spline": 3}, "income": "log"},
+    "interactions": [["city", "age"], ["member", "city"], ["income", "joined", "rank"]],
+}
+BANDS = {
+    "transforms": {"age": {"bins": [25, 30, 35, 40, 45, 50, 55]}, "income": "log1p"},
+    "interactions": [["age", "income"], ["rank", "age", "member"]],
+}
 
 
 def mixed_columns(rows, seed=0, gaps=("age", "city", "joined")):
@@ -69,8 +82,18 @@ def text_batch(columns):
 
 
 def encoder_of(columns, specs, weights=None, limits=None, **params):
-    summaries = summarize(frame_of_cells(columns, specs), specs, weights)
-    return fit_encoder([summaries], TrainParams(**params), limits or Limits())
+    return encoder_of_parts([frame_of_cells(columns, specs)], specs, weights, limits, **params)
+
+
+def encoder_of_parts(frames, specs, weights=None, limits=None, **params):
+    def read(spec):
+        values = np.concatenate([frame.columns[spec.name] for frame in frames])
+        return values, np.ones(len(values)) if weights is None else weights
+
+    request = TrainParams(**params)
+    terms = list_terms(specs, request, dict.fromkeys(spec.name for spec in specs))
+    parts = pickle.loads(pickle.dumps([summarize(frame, specs, weights) for frame in frames]))
+    return fit_encoder(parts, terms, request, limits or Limits(), read)
 
 
 def sizes(encoder):

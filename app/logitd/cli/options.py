@@ -71,6 +71,7 @@ def _readings(texts: list[str]) -> Iterator[object]:
     if all("=" in item for item in items):
         yield dict(item.split("=", 1) for item in items)
     yield items
+    yield [split_items([text]) for text in texts]
     yield last
 
 

@@ -55,7 +55,7 @@ def _check_limits(model: Model, limits: Limits) -> None:
         "columns": len(model.encoder.features),
         "classes": len(model.classes),
         "terms": model.encoder.width,
-        "polynomial_terms": sum(len(term.factors) > 1 for term in model.encoder.terms),
+        "polynomial_terms": model.encoder.product_terms,
     }
     for name, count in counts.items():
         if count > (limit := getattr(limits, f"max_{name}")):

@@ -3,11 +3,11 @@
 import json
 import math
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from onnx import TensorProto
 
 from logitd.core.arrays import Floats
@@ -86,7 +86,16 @@ class _OnnxWriter:
     def arithmetic(self, operator: str, left: Symbol | float, right: Symbol | float) -> Symbol:
         return self._node(_OPERATORS[operator], left, right)
 
-    def take(self, values: NDArray[Any], position: Symbol) -> Symbol:
+    def log(self, value: Symbol) -> Symbol:
+        positive = self._node("Greater", value, 0.0)
+        return self._node("Log", self._node("Where", positive, value, math.nan))
+
+    def bin(self, value: Symbol, edges: Sequence[float]) -> Symbol:
+        reached = self._node("GreaterOrEqual", self._node("Unsqueeze", value, [1]), edges)
+        counted = self._node("Cast", reached, to=TensorProto.INT64)
+        return self._node("ReduceSum", counted, [1], keepdims=0)
+
+    def take(self, values: Any, position: Symbol) -> Symbol:
         return self._node("Gather", values, position)
 
     def add(self, table: Floats, position: Symbol | int, value: Symbol | float) -> None:

@@ -1,8 +1,10 @@
 """The part of the SQL that reads a row's cells and adds up its scores."""
 
+from collections.abc import Sequence
+from operator import add, mul, sub, truediv
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.exports.dialects import Syntax, identifier, text_literal
@@ -18,6 +20,9 @@ from logitd.tables.cells.cells import missing_numbers
 
 SOURCE = "given"
 SEPARATOR = "; "
+_OPERATORS = {"+": add, "-": sub, "*": mul, "/": truediv}
+# A longer value gets a name, rather than being written out again for each class.
+LONGEST_REPEATED = 200
 _FROM_ZERO: dict[Unit, str] = {"month": "{0} - 1", "weekday": "({0} + 6) % 7", "hour": "{0}"}
 
 
@@ -67,18 +72,40 @@ class SqlWriter(Steps):
         return self._symbol(self._cell(_FROM_ZERO[unit].format(counted)))
 
     def arithmetic(self, operator: str, left: Symbol | float, right: Symbol | float) -> Symbol:
+        if isinstance(left, Symbol) and isinstance(left.code, Lookup) and type(right) is int:
+            return Symbol(self, left.code.then(lambda found: _OPERATORS[operator](found, right)))
         first, second = self._expression(left), self._expression(right)
         return self._symbol(f"({first.text} {operator} {second.text})", first, second)
 
-    def take(self, values: NDArray[Any], position: Symbol) -> Symbol:
-        listed = values.tolist()
+    def log(self, value: Symbol) -> Symbol:
+        x = self._expression(value)
+        text = f"ln(CASE WHEN {x.text} > 0 THEN {x.text} END)"
+        return Symbol(self, self.named(Expression(text, x.step)))
+
+    def bin(self, value: Symbol, edges: Sequence[float]) -> Symbol:
+        x = self._expression(value)
+        whens = "".join(
+            f"WHEN {x.text} < {self.literal(e)} THEN {at} " for at, e in enumerate(edges)
+        )
+        position = self.named(
+            Expression(f"CASE {whens}ELSE {len(edges)} END" if edges else "0", x.step)
+        )
+        for parts in self.parts:  # A cell that could not be read is null, and so is its score.
+            parts.append(f"0 * {x.text}")
+        return Symbol(self, Lookup(position, {at: at for at in range(len(edges) + 1)}, 0))
+
+    def take(self, values: Any, position: Symbol) -> Symbol:
+        listed = np.asarray(values).tolist()
         if isinstance(position.code, Lookup):
             return Symbol(self, position.code.then(listed.__getitem__))
         found = dict(enumerate(listed[:-1]))
         return Symbol(self, Lookup(self.named(position.code), found, listed[-1]))
 
     def add(self, table: Floats, position: Symbol | int, value: Symbol | float) -> None:
-        times = "" if value is ONE else f" * {self._expression(value).text}"
+        factor = self._expression(value)
+        if len(table) > 1 and len(factor.text) > LONGEST_REPEATED:
+            factor = self.named(factor)
+        times = "" if value is ONE else f" * {factor.text}"
         for parts, row in zip(self.parts, table, strict=True):
             found = row[position] if isinstance(position, int) else self.take(row, position)
             parts.append(self._expression(found).text + times)

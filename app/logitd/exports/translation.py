@@ -10,7 +10,6 @@ from functools import partialmethod
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from logitd.core.arrays import Floats
 from logitd.errors import Refusal
@@ -20,6 +19,7 @@ from logitd.model.features.categorical import Categorical
 from logitd.model.features.date import Date, Unit
 from logitd.model.features.numeric import Measured
 from logitd.model.model import Model
+from logitd.model.terms.operations import Operations
 from logitd.schemas.datasets import ColumnType
 from logitd.tables.cells.cells import CODE, level_key, quoted
 
@@ -55,10 +55,10 @@ class Symbol:
     __add__, __radd__ = partialmethod(_apply, "+", False), partialmethod(_apply, "+", True)
     __sub__, __rsub__ = partialmethod(_apply, "-", False), partialmethod(_apply, "-", True)
     __mul__, __rmul__ = partialmethod(_apply, "*", False), partialmethod(_apply, "*", True)
-    __truediv__ = partialmethod(_apply, "/", False)
+    __truediv__, __rtruediv__ = partialmethod(_apply, "/", False), partialmethod(_apply, "/", True)
 
 
-class ScoreWriter(Protocol):
+class ScoreWriter(Operations, Protocol):
     def number(self, feature: Measured) -> Symbol:
         """A number, or a date in seconds. A missing one is the training mean."""
 
@@ -74,8 +74,6 @@ class ScoreWriter(Protocol):
         """The date's month, weekday or hour, from 0. A missing date is -1."""
 
     def arithmetic(self, operator: str, left: Symbol | float, right: Symbol | float) -> Symbol: ...
-
-    def take(self, values: NDArray[Any], position: Symbol) -> Symbol: ...
 
     def add(self, table: Floats, position: Symbol | int, value: Symbol | float) -> None:
         """Add to the scores the value times the column of [k, positions] at the position."""
@@ -95,7 +93,7 @@ def translate(model: Model, writer: ScoreWriter) -> None:
         inputs[name] = _VARIABLES[kind](feature, writer)
     for term, span in zip(encoder.terms, encoder.spans, strict=True):
         table = term.table(model.coefficients[:, span])
-        for position, value in term.entries(inputs):
+        for position, value in term.entries(inputs, writer):
             writer.add(table, position, value)
     if model.offset:
         writer.add(np.ones((1, 1)), 0, writer.offset(model.offset))

@@ -35,9 +35,9 @@ class Encoder(Storable, frozen=True):
         for feature in self.features:
             require(feature.spec.type == feature.__struct_config__.tag, "a type is not its kind's")
         factors = [factor for term in self.terms for factor in term.factors]
-        require({f.column for f in factors} == self.variables.keys(), "terms and features differ")
+        require(factors, "it has no term")
         for factor in factors:
-            own = self.variables[factor.column]
+            own = self.variables.get(factor.column, [])
             suits = 0 <= factor.variable < len(own) and factor.suits(own[factor.variable])
             require(suits, "a factor does not suit its variable")
 
@@ -57,6 +57,11 @@ class Encoder(Storable, frozen=True):
     @property
     def width(self) -> int:
         return int(self.spans[-1].stop)
+
+    @property
+    def product_terms(self) -> int:
+        """As `LOGITD_MAX_POLYNOMIAL_TERMS` counts them: the numbers that they take in each row."""
+        return sum(term.dense_width for term in self.terms if len(term.factors) > 1)
 
     @cached_property
     def regressors(self) -> tuple[Regressor, ...]:
@@ -113,6 +118,12 @@ class Encoder(Storable, frozen=True):
         for summand, span in self.summands:
             scores += summand.scores(inputs, b[:, span])
         return scores
+
+    def check_domains(self, frame: Frame, first_row: int) -> None:
+        """Refuse a value that a factor is not defined for, such as zero under a logarithm."""
+        inputs = self.inputs(frame)
+        for factor in dict.fromkeys(factor for term in self.terms for factor in term.factors):
+            factor.check_domain(inputs[factor.column][factor.variable], first_row)
 
     def contributions(self, inputs: Inputs, b: Floats) -> Iterator[tuple[str, Floats]]:
         """Parts of the scores, each with its feature. A feature may have several."""

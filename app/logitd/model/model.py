@@ -107,6 +107,8 @@ class Model(Storable, frozen=True):
             scores = self.encoder.scores(frame, self.coefficients, self.intercept, warnings)
             if self.offset:
                 scores += _offsets(frame, self.offset.name, first_row)
+            if np.isnan(scores).any():
+                self.encoder.check_domains(frame, first_row)
         check_scores(scores, first_row)
         return scores, {warning: rows for warning, rows in warnings.items() if rows.any()}
 

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from logitd.schemas.base import Request
 from logitd.schemas.datasets import ColumnType
+from logitd.schemas.formula import MOST_FACTORS, Formula
 
 ExactSolver = Literal["auto", "newton", "lbfgs"]
 FirstOrderSolver = Literal["gd", "sgd", "momentum", "nesterov", "rmsprop", "adam"]
@@ -54,6 +55,12 @@ Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100), AfterValida
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Decay = Annotated[float, Field(ge=0, lt=1)]
+# Training knows which transforms there are, and what each takes.
+TransformName = Annotated[str, Field(pattern=r"^[a-z]\w*$")]
+TransformChoice = (
+    TransformName | Annotated[dict[str, int | list[float]], Field(min_length=1, max_length=1)]
+)
+Interaction = Annotated[list[str], Field(min_length=2, max_length=MOST_FACTORS)]
 
 
 class PrecisionRule(Request):
@@ -79,7 +86,9 @@ ThresholdRule = Literal["f1"] | PrecisionRule | RecallRule | CostRule
 class TrainParams(Request):
     """A null is the same as leaving the parameter out."""
 
-    target: str | None = Field(None, description="The column to predict. Required unless `y` is.")
+    target: str | None = Field(
+        None, description="The column to predict. Required unless `y` or `formula` is."
+    )
     name: Name | None = Field(None, description="Each success under a name is its next version.")
 
     features: list[str] | None = Field(
@@ -93,6 +102,19 @@ class TrainParams(Request):
         "Default: `impute`, but `drop` with no penalty or `firth`.",
     )
     degree: int = Field(1, ge=1, le=4, description="Degree of polynomial terms of numeric columns.")
+    transforms: dict[str, TransformChoice] | TransformChoice | None = Field(
+        None,
+        description='Per column: `log`, `log1p`, `{"spline": 3}` or `{"bins": [6, 12]}`. Or one of '
+        "these, for every numeric feature with enough distinct values.",
+    )
+    interactions: list[Interaction] | None = Field(
+        None, description="Lists of two or three features to multiply, of any type but text."
+    )
+    formula: str | None = Field(
+        None,
+        max_length=100_000,
+        description="The target and the terms, as in `low ~ ns(age, 3) + log(lwt) + smoke * ui`.",
+    )
     positive_class: Label | None = Field(
         None, description="Default: the label that reads as yes, else the rarer one."
     )
@@ -183,6 +205,22 @@ class TrainParams(Request):
         # Imputing a confounder biases the other estimates, which matters where they are tested.
         return self.missing or ("impute" if self.penalized else "drop")
 
+    @property
+    def column_transforms(self) -> dict[str, Any]:
+        """Empty if `transforms` is one for all columns. No transform's argument is a transform."""
+        given = self.transforms if isinstance(self.transforms, dict) else {}
+        return {name: each for name, each in given.items() if isinstance(each, str | dict)}
+
+    @property
+    def shared_transform(self) -> str | dict[str, Any] | None:
+        return None if self.column_transforms else self.transforms or None
+
+    def term_columns(self) -> list[str]:
+        """Those that `transforms`, `interactions` and the right side of `formula` name."""
+        multiplied = [name for names in self.interactions or [] for name in names]
+        in_formula = [] if self.formula is None else Formula(self.formula).columns
+        return [*self.column_transforms, *multiplied, *in_formula]
+
     def ignored(self) -> dict[str, str]:
         """The parameters that the other choices leave unused, each with the reason."""
         reasons = {
@@ -211,6 +249,31 @@ class TrainParams(Request):
         if not isinstance(given, dict):
             return given
         return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+
+    @field_validator("interactions")
+    @classmethod
+    def _check_interactions(cls, given: list[list[str]] | None) -> list[list[str]] | None:
+        if any(len(set(names)) < len(names) for names in given or []):
+            raise ValueError("one names a feature twice. For powers, use `degree` or a spline")
+        return given
+
+    @model_validator(mode="after")
+    def _apply_formula(self) -> Self:
+        """Its target, types and intercept become those fields, which still count as not sent."""
+        if self.formula is None:
+            return self
+        if self.transforms or self.interactions:
+            raise ValueError("With a `formula`, write transforms and interactions in it.")
+        formula = Formula(self.formula)
+        stated = {"target": formula.target, "fit_intercept": formula.intercept}
+        for name, value in stated.items():
+            if value is not None:
+                if name in self.model_fields_set and getattr(self, name) != value:
+                    raise ValueError(f"`{name}` contradicts `formula`. Leave it out.")
+                object.__setattr__(self, name, value)
+        categorical = dict.fromkeys(formula.categorical, "categorical")
+        object.__setattr__(self, "types", self.types | categorical)
+        return self
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:

@@ -1,4 +1,3 @@
-import pickle
 import tracemalloc
 
 import numpy as np
@@ -12,8 +11,15 @@ from logitd.model.columns.levels import natural_key
 from logitd.model.columns.reading import frame_of_cells, read_frame
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
-from logitd.training.encoding import check_degree, check_reference_levels, fit_encoder, summarize
-from tests.model.building import MIXED, encoder_of, mixed_columns, spec, text_batch
+from logitd.training.encoding import check_degree, check_reference_levels
+from tests.model.building import (
+    MIXED,
+    encoder_of,
+    encoder_of_parts,
+    mixed_columns,
+    spec,
+    text_batch,
+)
 
 NUMBER, CATEGORY, DATE = spec("x", "numeric"), spec("c", "categorical"), spec("d", "date")
 
@@ -178,8 +184,7 @@ def test_parts_merge_to_the_whole():
     batch = text_batch(columns)
     frames = [read_frame(batch[a:b], MIXED) for a, b in [(0, 3), (3, 3), (3, 200)]]
     frames[2:] = frames[2].take(np.arange(1, 197, 2)), frames[2].take(slice(0, None, 2))
-    parts = pickle.loads(pickle.dumps([summarize(frame, MIXED, None) for frame in frames]))
-    assert_same(fit_encoder(parts, TrainParams(), Limits()), encoder_of(columns, MIXED))
+    assert_same(encoder_of_parts(frames, MIXED), encoder_of(columns, MIXED))
 
 
 def test_missing_rows_are_those_with_any_gap():
@@ -195,7 +200,7 @@ def test_a_numeric_table_is_copied_once():
     tracemalloc.start()
     try:
         frame = read_frame(batch, specs)
-        encoder = fit_encoder([summarize(frame, specs, None)], TrainParams(), Limits())
+        encoder = encoder_of_parts([frame], specs)
         matrix = encoder.encode(frame)
         peak = tracemalloc.get_traced_memory()[1]
     finally:

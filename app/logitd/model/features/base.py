@@ -39,6 +39,8 @@ class Variable(NamedTuple):
     shares: tuple[float, ...] = ()
     """Of the training weight."""
     reference: int = 0
+    flagged: bool = False
+    """The next variable says whether this one was missing."""
 
 
 class Feature(Storable, frozen=True, tag_field="kind"):

@@ -40,7 +40,7 @@ class Measured(Feature, frozen=True):
         return self.low, self.high
 
     def variables(self) -> list[Variable]:
-        number = Variable(self.spec.name, "number", self.low, self.high)
+        number = Variable(self.spec.name, "number", self.low, self.high, flagged=self.flagged)
         return [number, Variable(f"{number.name} (missing)", "missing")][: 1 + self.flagged]
 
     def evaluate(self, values: Floats, warnings: WarnedRows | None) -> list[Any]:

@@ -9,11 +9,10 @@ one row, of a batch, and of an export, whose values are symbols.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
-import numpy as np
-
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Floats
 from logitd.model.features.base import Variable
 from logitd.model.stored import Storable
+from logitd.model.terms.operations import BATCH, ROW, Operations
 
 Inputs = Mapping[str, Sequence[Any]]
 """For each feature's name, the values of its variables."""
@@ -27,7 +26,7 @@ Score = Any
 Scorer = Callable[[Inputs], Score]
 
 Storage = Literal["dense", "codes", "sparse"]
-"""`dense`: an entry for each coefficient. `codes`: one entry, of 1. `sparse`: anything else."""
+"""`dense`: a value for each coefficient. `codes`: the value 1 for one. `sparse`: anything else."""
 
 
 class Factor(Storable, frozen=True, tag_field="kind", omit_defaults=True):
@@ -39,6 +38,8 @@ class Factor(Storable, frozen=True, tag_field="kind", omit_defaults=True):
 
     storage: ClassVar[Storage] = "dense"
     standardized: ClassVar[bool] = True
+    regressor_kind: ClassVar[str | None] = None
+    """Where that is not its variable's kind."""
 
     @property
     def width(self) -> int:
@@ -46,9 +47,9 @@ class Factor(Storable, frozen=True, tag_field="kind", omit_defaults=True):
         return 1
 
     @property
-    def codes(self) -> Integers:
-        """The coefficient that each position stands for, or -1 for none."""
-        return np.arange(self.width)
+    def positions(self) -> int:
+        """How long its table is."""
+        return self.width
 
     def suits(self, variable: Variable) -> bool:
         return not variable.shares and variable.kind != "word"
@@ -57,8 +58,15 @@ class Factor(Storable, frozen=True, tag_field="kind", omit_defaults=True):
         """Of its coefficients."""
         raise NotImplementedError
 
-    def entries(self, inputs: Inputs) -> list[Entry]:
+    def entries(self, inputs: Inputs, ops: Operations) -> list[Entry]:
         raise NotImplementedError
+
+    def basis(self, inputs: Inputs) -> list[Entry]:
+        """A batch's entries in the design matrix: each position is a coefficient, or -1 for none.
+
+        They differ from `entries` only where `table` does something.
+        """
+        return self.entries(inputs, BATCH)
 
     def table(self, b: Floats) -> Floats:
         """From coefficients to the score at each position, along the last axis."""
@@ -72,9 +80,12 @@ class Factor(Storable, frozen=True, tag_field="kind", omit_defaults=True):
         """How far its values vary over the training rows."""
         return 1.0
 
+    def check_domain(self, values: Floats, first_row: int) -> None:
+        """Refuse the first value of its variable that it has no entries for."""
+
     def scorer(self, table: list[Score]) -> Scorer:
         """For one row, where it is a term's only factor."""
-        return lambda inputs: row_score(self.entries(inputs), table)
+        return lambda inputs: row_score(self.entries(inputs, ROW), table)
 
 
 def row_score(entries: Iterable[Entry], table: list[Score]) -> Score:

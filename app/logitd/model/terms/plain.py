@@ -8,13 +8,14 @@ from logitd.core.arrays import Floats, Integers
 from logitd.model.features.base import Variable
 from logitd.model.stored import require_shares
 from logitd.model.terms.factor import ONE, Entry, Factor, Inputs, Score, Scorer
+from logitd.model.terms.operations import BATCH, Operations
 
 
 class Linear(Factor, frozen=True, tag="linear"):
     def names(self, variable: Variable) -> list[str]:
         return [variable.name]
 
-    def entries(self, inputs: Inputs) -> list[Entry]:
+    def entries(self, inputs: Inputs, ops: Operations) -> list[Entry]:
         return [(0, inputs[self.column][self.variable])]
 
     def extent(self, variable: Variable) -> float:
@@ -49,10 +50,9 @@ class Indicators(Factor, frozen=True, tag="indicators"):
     def width(self) -> int:
         return len(self.shares) - self.drops_reference
 
-    @cached_property
-    def codes(self) -> Integers:
-        codes = np.append(np.arange(self.width), -1)
-        return np.insert(codes, self.reference, -1) if self.drops_reference else codes
+    @property
+    def positions(self) -> int:
+        return len(self.shares) + 1
 
     def suits(self, variable: Variable) -> bool:
         return len(variable.shares) == len(self.shares)
@@ -61,11 +61,16 @@ class Indicators(Factor, frozen=True, tag="indicators"):
         names = [f"{variable.name}={level}" for level in variable.levels]
         return names[: self.reference] + names[self.reference + self.drops_reference :]
 
-    def entries(self, inputs: Inputs) -> list[Entry]:
+    def entries(self, inputs: Inputs, ops: Operations) -> list[Entry]:
         return [(inputs[self.column][self.variable], ONE)]
 
+    def basis(self, inputs: Inputs) -> list[Entry]:
+        codes = np.full(self.positions, -1, np.int32)
+        codes[self._coded] = np.arange(self.width)
+        return [(codes.take(position), ONE) for position, _ in self.entries(inputs, BATCH)]
+
     def table(self, b: Floats) -> Floats:
-        table = np.zeros((*b.shape[:-1], len(self.codes)))
+        table = np.zeros((*b.shape[:-1], self.positions))
         table[..., self._coded if self.drops_reference else slice(-1)] = b
         table[..., -1] = (table[..., :-1] * self._shares).sum(axis=-1)
         return table
@@ -79,7 +84,8 @@ class Indicators(Factor, frozen=True, tag="indicators"):
 
     @cached_property
     def _coded(self) -> Integers:
-        return np.flatnonzero(self.codes >= 0)
+        """The positions that have a coefficient."""
+        return np.delete(np.arange(len(self.shares)), [self.reference] * self.drops_reference)
 
     @cached_property
     def _shares(self) -> Floats:
@@ -105,7 +111,7 @@ class BagOfWords(Factor, frozen=True, tag="words"):
     def names(self, variable: Variable) -> list[str]:
         return [f"{variable.name}:{word}" for word in variable.levels]
 
-    def entries(self, inputs: Inputs) -> list[Entry]:
+    def entries(self, inputs: Inputs, ops: Operations) -> list[Entry]:
         entries: list[Entry] = inputs[self.column][self.variable]
         return entries
 

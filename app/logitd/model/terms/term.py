@@ -10,12 +10,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from itertools import product
-from operator import iadd
+from operator import add, or_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from logitd.core.arrays import Floats
+from logitd.core.arrays import Csr, Floats
 from logitd.model.features.base import MISSING_LEVEL, Variable
 from logitd.model.features.text import row_of_each_entry
 from logitd.model.stored import Storable, require
@@ -29,14 +30,18 @@ from logitd.model.terms.factor import (
     as_scores,
     row_score,
 )
+from logitd.model.terms.operations import BATCH, ROW, Operations
 from logitd.model.terms.plain import BagOfWords, Flag, Indicators, Linear
+from logitd.model.terms.transforms import TRANSFORMS
 
 MAX_FACTORS = 4
+# A product of numbers and levels is held with its zeros up to this many levels.
+MOST_DENSE_LEVELS = 8
 
 if TYPE_CHECKING:
     AnyFactor = Factor
 else:  # msgspec decodes a stored factor by the union of its kinds.
-    AnyFactor = Linear | Flag | Indicators | BagOfWords
+    AnyFactor = reduce(or_, TRANSFORMS.values(), Linear | Flag | Indicators | BagOfWords)
 
 
 class Regressor(NamedTuple):
@@ -45,7 +50,7 @@ class Regressor(NamedTuple):
     name: str
     columns: tuple[str, ...]
     kind: str
-    """`product`, or that of its variable."""
+    """`product`, `missing`, `band`, `spline`, or that of its variable."""
 
 
 class Term(Storable, frozen=True):
@@ -63,24 +68,31 @@ class Term(Storable, frozen=True):
     @cached_property
     def storage(self) -> Storage:
         kinds = {factor.storage for factor in self.factors}
-        return kinds.pop() if len(kinds) == 1 else "sparse"
+        if len(kinds) == 1:
+            return kinds.pop()
+        return "dense" if self.width <= MOST_DENSE_LEVELS * self.dense_width else "sparse"
+
+    @property
+    def dense_width(self) -> int:
+        """The width of its dense factors alone, for all of which each row has a value."""
+        return math.prod(factor.width for factor in self.factors if factor.storage == "dense")
 
     def regressors(self, variables: Mapping[str, Sequence[Variable]]) -> list[Regressor]:
         columns, powers = tuple(self._shares), []
         for factor, power in Counter(self.factors).items():
             variable = variables[factor.column][factor.variable]
             powers.append([n if power == 1 else f"{n}^{power}" for n in factor.names(variable)])
-        kind = "product" if len(self.factors) > 1 else variable.kind
+        kind = "product" if len(self.factors) > 1 else factor.regressor_kind or variable.kind
         names = ("*".join(parts[::-1]) for parts in product(*powers[::-1]))
         missing = f"{variable.name}={MISSING_LEVEL}"
         return [Regressor(n, columns, "missing" if n == missing else kind) for n in names]
 
-    def entries(self, inputs: Inputs) -> list[Entry]:
-        entries = self.factors[0].entries(inputs)
+    def entries(self, inputs: Inputs, ops: Operations) -> list[Entry]:
+        entries = self.factors[0].entries(inputs, ops)
         for factor, stride in self._strides:
             entries = [
                 (at + position * stride, _times(value, other))
-                for position, other in factor.entries(inputs)
+                for position, other in factor.entries(inputs, ops)
                 for at, value in entries
             ]
         return entries
@@ -94,23 +106,33 @@ class Term(Storable, frozen=True):
 
     def encode(self, inputs: Inputs) -> list[Any]:
         """Its part of the design matrix: dense columns, or one run of codes, or a sparse matrix."""
-        entries = self.entries(inputs)
+        entries, stride = self.factors[0].basis(inputs), self.factors[0].width
         if self._is_text:
             return [entries]
+        for factor in self.factors[1:]:
+            entries = [
+                (np.where((at < 0) | (code < 0), -1, at + code * stride), _times(value, other))
+                for code, other in factor.basis(inputs)
+                for at, value in entries
+            ]
+            stride *= factor.width
         if self.storage == "codes":
-            return [self.factors[0].codes.astype(np.int32).take(entries[0][0])]
-        return [value for _, value in entries]
+            return [entries[0][0]]
+        if all(factor.storage == "dense" for factor in self.factors):
+            return [value for _, value in entries]
+        matrix = _sparse(entries, self.width)
+        return [matrix] if self.storage == "sparse" else list(matrix.toarray(order="F").T)
 
     def scores(self, inputs: Inputs, b: Floats) -> Floats:
         """[k, n]."""
         table = self.table(b)
-        entries: Any = self.entries(inputs)
+        entries: Any = self.entries(inputs, BATCH)
         if self._is_text:
             rows, count = row_of_each_entry(entries), entries.shape[0]
             products = (entries.data * row.take(entries.indices) for row in table)
             return np.array([np.bincount(rows, each, count) for each in products], float)
         parts = (_times(table.take(at, axis=1).reshape(len(b), -1), x) for at, x in entries)
-        scores: Floats = reduce(iadd, parts)
+        scores: Floats = reduce(add, parts)
         return scores
 
     def contributions(self, inputs: Inputs, b: Floats) -> Iterator[tuple[str, Floats]]:
@@ -122,7 +144,7 @@ class Term(Storable, frozen=True):
         table = as_scores(self.table(b))
         if len(self.factors) == 1:
             return self.factors[0].scorer(table)
-        return lambda inputs: row_score(self.entries(inputs), table)
+        return lambda inputs: row_score(self.entries(inputs, ROW), table)
 
     def _by_factor(self, b: Floats, change: Callable[[Factor, Floats], Floats]) -> Floats:
         if len(self.factors) == 1:
@@ -134,7 +156,7 @@ class Term(Storable, frozen=True):
 
     @cached_property
     def _strides(self) -> list[tuple[Factor, int]]:
-        sizes = [len(factor.codes) for factor in self.factors[:-1]]
+        sizes = [factor.positions for factor in self.factors[:-1]]
         return [(f, math.prod(sizes[:at])) for at, f in enumerate(self.factors) if at]
 
     @cached_property
@@ -149,3 +171,11 @@ class Term(Storable, frozen=True):
 
 def _times(left: Any, right: Any) -> Any:
     return left if right is ONE else right if left is ONE else left * right
+
+
+def _sparse(entries: list[Entry], width: int) -> Csr:
+    codes = np.stack([code for code, _ in entries], axis=1).astype(np.int32)
+    values = np.stack([np.broadcast_to(value, len(codes)) for _, value in entries], axis=1)
+    kept = codes >= 0
+    ends = np.append(0, kept.sum(axis=1).cumsum())
+    return sparse.csr_array((values[kept].astype(float), codes[kept], ends), (len(codes), width))

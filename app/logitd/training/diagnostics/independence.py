@@ -62,7 +62,8 @@ def _shared_ids(fitted: Fitted, folds: Integers) -> dict[str, float]:
     params = fitted.params
     if params.group_by or params.order_by:  # The user has said how rows belong together.
         return {}
-    used = {params.target, params.weights, params.offset, *(params.features or [])}
+    named = [*(params.features or []), *params.term_columns()]
+    used = {params.target, params.weights, params.offset, *named}
     profile = fitted.data.profile
     names = [c.name for c in profile.columns if c.name not in used and _is_id(c, profile.rows)]
     shares = {}

@@ -1,8 +1,8 @@
 """Do some terms determine others, exactly or nearly?
 
 A term's variance inflation factor (VIF) is 1 / (1 - R^2) of its regression on the other terms.
-Products are left out, since they follow their factors by design; so are was-missing terms and rare
-levels, which coincide by chance.
+Products and splines are left out, since their terms overlap by design; so are was-missing terms and
+rare levels, which coincide by chance.
 """
 
 import math
@@ -77,6 +77,8 @@ def _compared_columns(fitted: Fitted, sample: Sample) -> Integers:
         column for column in varying if fitted.regressors[column].kind in ("number", "trend")
     ]
     for codes, span in sample.coded():
+        if fitted.regressors[span.start].kind == "product":
+            continue
         # Bin 0 has the rows with no column of their own: the reference level.
         counts = np.bincount(codes + 1)
         common = counts >= FEWEST_LEVEL_ROWS

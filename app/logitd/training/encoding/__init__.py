@@ -5,7 +5,18 @@ weight zero is the same as none.
 """
 
 from logitd.training.encoding.encoder import fit_encoder, summarize
-from logitd.training.encoding.products import check_degree
+from logitd.training.encoding.listing import check_terms, list_terms, multiplied
+from logitd.training.encoding.products import check_degree, check_products
 from logitd.training.encoding.references import check_reference, check_reference_levels
 
-__all__ = ["check_degree", "check_reference", "check_reference_levels", "fit_encoder", "summarize"]
+__all__ = [
+    "check_degree",
+    "check_products",
+    "check_reference",
+    "check_reference_levels",
+    "check_terms",
+    "fit_encoder",
+    "list_terms",
+    "multiplied",
+    "summarize",
+]

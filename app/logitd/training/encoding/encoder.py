@@ -1,6 +1,5 @@
 """From the summaries of all parts to an encoder."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,12 +12,13 @@ from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.encoder import Encoder
 from logitd.model.features import FEATURES
 from logitd.model.features.numeric import Numeric
-from logitd.model.terms.plain import plain_factor
-from logitd.model.terms.term import Term
+from logitd.schemas.formula import FactorSpec, TermSpec
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.cells.cells import quoted
-from logitd.training.encoding.products import check_degree, products
+from logitd.training.encoding.listing import multiplied
+from logitd.training.encoding.products import check_degree, check_products, products
+from logitd.training.encoding.terms import ColumnReader, fit_terms
 
 # Solvers add up the squares of a column, which must stay finite.
 LARGEST_TERM = 1e140
@@ -46,35 +46,33 @@ def summarize(frame: Frame, specs: Sequence[ColumnSpec], weights: Floats | None)
     return Summaries(specs, columns, frame.rows, float(weight))
 
 
-def fit_encoder(parts: Sequence[Summaries], params: TrainParams, limits: Limits) -> Encoder:
+def fit_encoder(
+    parts: Sequence[Summaries],
+    listed: Sequence[TermSpec],
+    params: TrainParams,
+    limits: Limits,
+    read: ColumnReader,
+) -> Encoder:
     specs, rows = parts[0].specs, sum(part.rows for part in parts)
     row_weight = min(1.0, sum(part.weight for part in parts) / rows) if rows else 1.0
-    # With no intercept, the first category's levels stand in for it, as they do in R.
-    first_category = next((spec for spec in specs if spec.type == "categorical"), None)
-    whole = None if params.fit_intercept else first_category
+    features, binary = {}, set()
+    for index, spec in enumerate(specs):
+        summaries = [part.columns[index] for part in parts]
+        reference = params.reference_levels.get(spec.name)
+        features[spec.name] = FEATURES[spec.type].fit(spec, summaries, reference, row_weight)
+        if spec.type == "numeric" and all(summary.binary for summary in summaries):
+            binary.add(FactorSpec(spec.name))
 
-    features, terms, numbers, binary = [], [], [], set()
-    for at, spec in enumerate(specs):
-        summaries, reference = (
-            [p.columns[at] for p in parts],
-            params.reference_levels.get(spec.name),
-        )
-        features.append(feature := FEATURES[spec.type].fit(spec, summaries, reference, row_weight))
-        drops_reference = not params.penalized and spec is not whole
-        factors = [
-            plain_factor(spec.name, index, variable, drops_reference)
-            for index, variable in enumerate(feature.variables())
-        ]
-        terms += [Term((factor,)) for factor in factors]
-        if isinstance(feature, Numeric):
-            _check_size(feature, params.degree)
-            numbers.append(factors[0])
-            if all(summary.binary for summary in summaries):
-                binary.add(factors[0])
-
+    numbers, known = multiplied(listed, specs), {frozenset(term) for term in listed}
     check_degree(len(numbers), params.degree, limits)
-    terms += map(Term, products(numbers, binary, params.degree))
-    encoder = Encoder(tuple(features), tuple(terms))
+    added = products(numbers, binary, params.degree)
+    listed = [*listed, *(t for t in added if len(set(t)) < len(t) or frozenset(t) not in known)]
+    degrees = {factor.column: len(term) for term in sorted(listed, key=len) for factor in term}
+    for name, feature in features.items():
+        if isinstance(feature, Numeric):
+            _check_size(feature, degrees[name])
+
+    encoder = Encoder(tuple(features.values()), tuple(fit_terms(listed, features, params, read)))
     _check_width(encoder, limits)
     return encoder
 
@@ -92,13 +90,12 @@ def _check_size(feature: Numeric, degree: int) -> None:
 
 def _check_width(encoder: Encoder, limits: Limits) -> None:
     if encoder.width > limits.max_terms:
-        widths = Counter[str]()
-        for term in encoder.terms:
-            widths[term.factors[0].column] += term.width
-        [(name, width)] = widths.most_common(1)
+        widest = max(encoder.terms, key=lambda term: term.width)
+        names = [factor.column for factor in widest.factors]
         detail = (
             f"The model would have {encoder.width:,} terms, and the limit is {limits.max_terms:,} "
-            f"(LOGITD_MAX_TERMS). {quoted(name)} alone makes {width:,}: `exclude` it, or "
-            "group its values first."
+            f"(LOGITD_MAX_TERMS). {' times '.join(map(quoted, names))} alone makes "
+            f"{widest.width:,}: leave it out, or group its values first."
         )
-        raise Refusal("limit_exceeded", detail, column=name)
+        raise Refusal("limit_exceeded", detail, column=names[0])
+    check_products(encoder.product_terms, limits)

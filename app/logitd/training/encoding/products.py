@@ -1,11 +1,11 @@
-"""Listing the products that `degree` adds."""
+"""The products that `degree` adds, and the limit on all products."""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations_with_replacement
 
 from logitd.errors import Refusal
-from logitd.model.terms.factor import Factor
+from logitd.schemas.formula import FactorSpec, TermSpec
 from logitd.schemas.limits import Limits
 
 
@@ -20,9 +20,19 @@ def check_degree(numeric_count: int, degree: int, limits: Limits) -> None:
         raise Refusal("limit_exceeded", detail)
 
 
+def check_products(count: int, limits: Limits) -> None:
+    if count > limits.max_polynomial_terms:
+        detail = (
+            f"Products would add at least {count:,} terms, and may add "
+            f"{limits.max_polynomial_terms:,} (LOGITD_MAX_POLYNOMIAL_TERMS). Ask for fewer "
+            "interactions, or give their splines fewer degrees of freedom."
+        )
+        raise Refusal("limit_exceeded", detail)
+
+
 def products(
-    numbers: Sequence[Factor], binary: Collection[Factor], degree: int
-) -> Iterator[tuple[Factor, ...]]:
+    numbers: Sequence[FactorSpec], binary: Collection[FactorSpec], degree: int
+) -> Iterator[TermSpec]:
     """Those in `binary` hold only 0 and 1, so that their powers would repeat them."""
     for size in range(2, degree + 1):
         for factors in combinations_with_replacement(numbers, size):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -56,7 +57,17 @@ class TrainingData:
 
     def encoder(self, rows: Selection) -> Encoder:
         summaries = self.shards.map(_summarize, self._shares(rows), self.roles.features)
-        return fit_encoder(summaries, self.params, self.limits)
+        read = partial(self.numbers, rows)
+        return fit_encoder(summaries, self.roles.terms, self.params, self.limits, read)
+
+    def numbers(self, rows: Selection, spec: ColumnSpec) -> tuple[Floats, Floats]:
+        """One column for a transform to learn from, as `TrainingColumn.read` gives it."""
+        values = np.concatenate(self.shards.map(_numbers, None, spec))
+        weights = np.ones(len(values)) if rows.weights is None else rows.weights
+        # A row that is dropped for a gap elsewhere keeps its value: R's knots count it too.
+        weightless = weights <= np.finfo(float).tiny
+        values[~rows.rows & (self.outcomes.used | weightless)] = np.nan
+        return values, np.where(rows.rows, weights, 0.0)
 
     def blocks(
         self, encoder: Encoder, rows: Selection, class_weights: Floats | None = None
@@ -118,6 +129,10 @@ def _score(
 ) -> Floats:
     scores = encoder.scores(shard.frame(features, share.rows), theta[:, 1:], theta[:, 0])
     return scores if share.offset is None else scores + share.offset
+
+
+def _numbers(shard: Shard, _: None, spec: ColumnSpec) -> Any:
+    return shard.read([spec]).columns[spec.name]
 
 
 def _cells(shard: Shard, rows: Flags, column: str) -> pa.Array:

@@ -7,11 +7,19 @@ from logitd.model.columns.bands import in_order
 from logitd.model.columns.frame import ColumnSpec
 from logitd.schemas.base import Notice
 from logitd.schemas.datasets import ColumnProfile, ColumnType, Profile
+from logitd.schemas.formula import Formula, TermSpec
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.cells.cells import quoted
 from logitd.tables.storage.table import unknown_column
-from logitd.training.encoding import check_degree, check_reference
+from logitd.training.encoding import (
+    check_degree,
+    check_products,
+    check_reference,
+    check_terms,
+    list_terms,
+    multiplied,
+)
 from logitd.training.inputs.classes import (
     check_class_count,
     check_named_classes,
@@ -31,6 +39,8 @@ WHY_LEFT_OUT = {
 class Roles:
     target: ColumnSpec
     features: tuple[ColumnSpec, ...]
+    terms: list[TermSpec]
+    """Without the products of `degree`, which depend on the rows."""
     weights: ColumnSpec | None
     offset: ColumnSpec | None
     group_by: ColumnSpec | None
@@ -43,11 +53,12 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
         raise Refusal("invalid_parameter", "`target` is required: name the column to predict.")
     columns = {column.name: column for column in profile.columns}
     others = [params.target, params.weights, params.offset, params.group_by, params.order_by]
-    named = [*others, *(params.features or []), *params.exclude, *params.types]
+    wanted = [*(params.features or []), *params.term_columns()]
+    named = [*others, *wanted, *params.exclude, *params.types]
     for name in [*named, *params.reference_levels]:
         if name is not None and name not in columns:
             raise unknown_column(name, columns)
-    if params.target in [*others[1:], *(params.features or [])]:
+    if params.target in [*others[1:], *wanted]:
         detail = f"{quoted(params.target)} is the target, so it cannot have another use as well."
         raise Refusal("invalid_parameter", detail, column=params.target)
     target = columns[params.target]
@@ -61,9 +72,17 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     def spec(name: str | None, kind: ColumnType) -> ColumnSpec | None:
         return None if name is None else _spec(columns[name], kind)
 
-    features, warnings = _features(columns, params, others)
-    check_degree(sum(feature.type == "numeric" for feature in features), params.degree, limits)
-    _check_degree_adds_terms(columns, features, params.degree)
+    counts = {name: column.distinct for name, column in columns.items()}
+    if params.formula is None:
+        features, warnings = _features(columns, params, others)
+        terms = list_terms(features, params, counts)
+    else:
+        features, terms, warnings = _from_formula(params.formula, columns, params, others)
+    check_terms(terms, features, counts)
+    check_products(sum(len(term) > 1 for term in terms), limits)
+    numbers = [columns[factor.column] for factor in multiplied(terms, features)]
+    check_degree(len(numbers), params.degree, limits)
+    _check_degree_adds_terms(numbers, params.degree)
     _check_references(columns, features, params)
     used = {*others, *(feature.name for feature in features)}
     warnings += [notice for c in profile.columns if c.name in used for notice in c.warnings]
@@ -72,6 +91,7 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     return Roles(
         target=_spec(target, "categorical"),
         features=features,
+        terms=terms,
         weights=spec(params.weights, "numeric"),
         offset=spec(params.offset, "numeric"),
         group_by=spec(params.group_by, "categorical"),
@@ -113,10 +133,28 @@ def _features(
     return tuple(features), warnings
 
 
-def _check_degree_adds_terms(
-    columns: dict[str, ColumnProfile], features: tuple[ColumnSpec, ...], degree: int
-) -> None:
-    numbers = [columns[spec.name] for spec in features if spec.type == "numeric"]
+def _from_formula(
+    text: str, columns: dict[str, ColumnProfile], params: TrainParams, other_uses: list[str | None]
+) -> tuple[tuple[ColumnSpec, ...], list[TermSpec], list[Notice]]:
+    """`.` stands for the features that there would be without a formula."""
+    others, warnings = _features(columns, params, other_uses) if Formula(text).has_dot else ((), [])
+    try:
+        terms = Formula(text, [spec.name for spec in others]).terms
+    except ValueError as error:
+        raise Refusal("invalid_parameter", str(error)) from None
+    names = dict.fromkeys(factor.column for term in terms for factor in term)
+    if not names:
+        raise Refusal("no_features", "`formula` leaves no column to predict from.")
+    unused = [name for name in params.features or [] if name not in names]
+    for name in unused + [name for name in params.exclude if name in names]:
+        field = "features" if unused else "exclude"
+        detail = f"`{field}` contradicts `formula` about {quoted(name)}. Leave `{field}` out."
+        raise Refusal("invalid_parameter", detail, column=name)
+    specs = (_spec(columns[name], params.types.get(name, columns[name].type)) for name in names)
+    return tuple(specs), terms, [each for each in warnings if names.keys().isdisjoint(each.columns)]
+
+
+def _check_degree_adds_terms(numbers: list[ColumnProfile], degree: int) -> None:
     # A power of a column of zeros and ones is that column again.
     if degree > 1 and len(numbers) < 2 and all(_all_levels(c) == ["0", "1"] for c in numbers):
         detail = (
