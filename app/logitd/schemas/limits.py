@@ -20,4 +20,4 @@ class Limits(BaseModel):
     max_predict_rows: PositiveInt = Field(200_000, description="Rows in one JSON prediction.")
     max_classes: PositiveInt = Field(1_000, description="Classes of a target.")
     max_terms: PositiveInt = Field(1_000_000, description="Terms of a model.")
-    max_polynomial_terms: PositiveInt = Field(5_000, description="Terms that `degree` may add.")
+    max_polynomial_terms: PositiveInt = Field(5_000, description="Terms that products may add.")
