@@ -25,11 +25,11 @@ def assert_levels(column, levels):
     "cells",
     [
         *("1|2|3|1,2|2,3", "1,2|1,3|2,3", "3,1|1|2|3|2,1", "1|2|1,10|10|2,11", "1|2|1, 2"),
-        *("0|0,1|0,1,2|1,2", "101|102|101,102|102,103"),
+        *("0|0,1|0,1,2|1,2", "0|1|0,1|0,2|1,2", "101|102|101,102|102,103"),
         *("007.1|008.45|038.11|250.0", "01.10|01.11|10.20", "038.9|401.9|401.90|V45.1"),
         *("AA|Aa|aa|BB", "Rr|rr", "A/A|A/a|a/a", "AaBb|AAbb|aabb|AABB", "xY7q|XY7q|ab3Z"),
         *("Na|K|Cl", "na|k|cl", "NA|K|CL", "Nan|Phuket|Krabi", "Nat|Null|Smith"),
-        "3.1|3.10|3.1.2|beta",
+        *("3.1|3.10|3.1.2|beta", "042|008.45|V27.0"),
     ],
 )
 def test_each_of_these_cells_is_a_level(read, cells):
@@ -54,7 +54,7 @@ def test_careless_case_merges_and_markers_stay_missing(read, cells, levels):
     assert_levels(column_of(read, cells), levels)
 
 
-@pytest.mark.parametrize("cells", ["Co|CO|Fe", "mW|MW|kW"])
+@pytest.mark.parametrize("cells", ["Co|CO|Fe", "mW|MW|kW", "AA|aa|Bb"])
 def test_symbols_that_differ_in_case_are_refused_until_that_is_settled(read, cells):
     assert "`case_sensitive`" in column_of(read, cells).problem.detail
     assert_levels(column_of(read, cells, case_sensitive=True), cells)

@@ -58,11 +58,12 @@ def _profile(dataset: Dataset) -> Answer:
         for column in dataset.columns
     ]
     source = dataset.source.model_dump(exclude_defaults=True).items()
+    warnings = [*dataset.warnings, *(notice for c in dataset.columns for notice in c.warnings)]
     view = sections(
         plain(f"Dataset {dataset.id}: {dataset.rows:,} rows", "bold"),
         plain(", ".join(f"{name.replace('_', ' ')} {value!r}" for name, value in source)),
         table(["Column", "Type", "Missing", "Distinct", "Values"], rows),
-        *(plain(as_options(notice.detail), "yellow") for notice in dataset.warnings),
+        *(plain(as_options(notice.detail), "yellow") for notice in warnings),
         *(plain(as_options(c.problem.detail), "yellow") for c in dataset.columns if c.problem),
     )
     return Answer(dataset, view)

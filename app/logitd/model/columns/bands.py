@@ -21,9 +21,11 @@ _BOUND = re.compile(
 )
 # In (0,10], as R and pandas write an interval, numbers are plain and the comma parts them.
 _INTERVAL = re.compile(r"[(\[](?P<low>[^,;]+)[,;] ?(?P<high>[^,;]+)[)\]]")
-_BELOW = re.compile(r"[<≤]|\b(under|below|less|fewer|younger|before|up to|at most|lt|le)\b")
-_ABOVE = re.compile(r"[>≥+]|\b(over|above|more|greater|older|after|plus|at least|up$|gt|ge)\b")
-_THROUGH = re.compile(r"[-–—~<≤]|\b(to|and|through|bis)\b")
+_BELOW = re.compile(r"[<≤]|\b(under|below|less|fewer|younger|before|up to|at most|lt|le)(?![a-z])")
+_ABOVE = re.compile(
+    r"[>≥+]|\b(over|above|more|greater|older|after|plus|at least|up$|gt|ge)(?![a-z])"
+)
+_THROUGH = re.compile(r"[-–—~_<≤]|\b(to|and|through|bis)\b")
 _AMOUNT = re.compile(r"[-−]?[$€£¥]? ?[0-9.]")
 # Times are in years.
 _SCALES = {"k": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9, "month": 1 / 12}

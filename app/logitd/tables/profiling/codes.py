@@ -31,31 +31,36 @@ def are_zero_padded(shapes: Sequence[Shape]) -> bool:
 def differ_by_trailing_zeros(cells: pa.Array) -> bool:
     """Whether two of these distinct cells are as 3.1 and 3.10. 1 and 1.0 do not count."""
     short = pc.ascii_rtrim(cells.filter(pc.ends_with(cells, "0")), "0")
-    short = short.filter(pc.match_substring(short, "."))
-    return len(short) > 0 and any(
-        map(_UNSIGNED.fullmatch, short.filter(pc.is_in(short, cells)).to_pylist())
+    return any(
+        "." in cell and _UNSIGNED.fullmatch(cell)
+        for cell in cells.filter(pc.is_in(cells, short)).to_pylist()
     )
+
+
+def options_of(cell: str) -> list[int]:
+    """Empty unless the cell can be a list, which names no option twice, as 2,2 would."""
+    options = list(map(int, cell.split(","))) if _OPTIONS.fullmatch(cell) else []
+    return options if len(set(options)) == len(options) else []
 
 
 def as_lists(cells: Sequence[str], rows: int) -> Literal["proven", "likely"] | None:
     """Whether the commas in these distinct cells separate the options of a multiple choice.
 
-    A list names no option twice, as 2,2 would, and its options also come first or alone.
+    Unlike the digits of a fraction, the later options of a list also come first or alone.
     """
     numerals = list(filter(_DIGITS_AND_COMMAS.fullmatch, cells))
     written = [cell for cell in numerals if "," in cell]
-    if not written or not all(map(_OPTIONS.fullmatch, written)):
+    if not written or not all(map(options_of, written)):
         return None
-    lists = [list(map(int, cell.split(","))) for cell in written]
-    if any(len(set(options)) < len(options) for options in lists):
-        return None
+    lists = list(map(options_of, written))
     if any(" " in cell or (cell.count(",") > 1 and cell.index(",") < 3) for cell in written):
         return "proven"
     alone = {int(cell) for cell in numerals if cell.isdigit() and len(cell) <= 3}
     first, later = {options[0] for options in lists}, {options[-1] for options in lists}
     # In rising order, the last option never comes first.
     known = alone | first | {max(alone | first) + 1}
-    if 0 in first | later or later <= _HALVES_AND_QUARTERS or len(later & known) <= len(later) / 2:
+    fractions = first == {0} or 0 in later or later <= _HALVES_AND_QUARTERS
+    if fractions or len(later & known) <= len(later) / 2:
         return None
     rising, repeated = all(options == sorted(options) for options in lists), rows >= 2 * len(cells)
     return "likely" if bool(alone) + rising + repeated >= 2 else None

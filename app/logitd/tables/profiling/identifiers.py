@@ -23,6 +23,7 @@ _ID_NAME = re.compile(
 )
 _CODE_NAME = re.compile(
     r"(.* )?(id|uid|identifier|(?<!of )code|zip|zipcode|postcode|sku|version)( \d+)?|id .*"
+    r"|.* (cd|key)|user|customer|patient|subject|site|store"
     rf"|(.* )?({_THINGS}|{_GROUPS}) ?(id|no|nr|number|key)"
 )
 _INDEX_NAME = re.compile(rf"({UNNAMED}|index level) \d+")

@@ -31,6 +31,8 @@ FEW = 12
 
 _SAMPLE = 32
 _MAX_SHAPES = 2_000
+_MAX_CODES = 50_000
+_PADDED_DECIMAL = r"^0\d+\.\d+$"
 _CODE = re.compile(DIGIT_CODE)
 _DATE_NAME = re.compile(r"^day$|^date |(?<!to )\b(date|datetime|timestamp|dob|at)$")
 _DAY_AND_MONTH = r"^\D*(?P<first>\d\d?)[-/.](?P<next>\d\d?)[-/.]\d\d"
@@ -72,13 +74,15 @@ def classify(counted: CellCounts) -> Kind:
     if len(unsure) == len(markers) and _is_boolean(values, sample):
         return Kind("categorical", markers | USUAL_MARKERS, boolean=True)
     digits = sum(bool(re.search(r"\d", cell[:30])) for cell, _ in sample) > len(sample) / 4
-    verbatim = digits and has_byte(values.cells, ".") and differ_by_trailing_zeros(values.cells)
+    dotted = digits and len(values) <= _MAX_CODES and has_byte(values.cells, ".")
+    verbatim = dotted and differ_by_trailing_zeros(values.cells)
     if digits and (kind := _as_numbers(values, sample) or _as_dates(values, sample)):
         return replace(kind, markers=kind.markers | markers, verbatim=kind.verbatim or verbatim)
     markers |= USUAL_MARKERS
     if _is_prose(values, sample):
         return Kind("text", markers)
     levels = _markers_that_are_levels(markers, [cell for cell, _ in sample])
+    verbatim = verbatim or (dotted and values.has_match(_PADDED_DECIMAL))
     return Kind("categorical", markers - levels, verbatim=verbatim)
 
 
@@ -92,11 +96,11 @@ def classify_numbers(name: str, numbers: Numbers) -> Kind:
 
 
 def are_months(moments: Floats) -> bool:
-    """Whether dates are each the first of their month, or each the last."""
+    """Whether dates are all the same day of their month, or all the last."""
     if len(moments) < 3 or (moments % DAY).any():
         return False
     days = (moments // DAY).astype(np.int64).astype("datetime64[D]")
-    return any((start == start.astype("datetime64[M]")).all() for start in (days, days + 1))
+    return any(len(set(day - day.astype("datetime64[M]"))) == 1 for day in (days, days + 1))
 
 
 def _markers_that_are_levels(markers: frozenset[str], others: list[str]) -> set[str]:

@@ -38,7 +38,9 @@ def _are_symbols(variants: Variants) -> bool:
     (first, most), (second, fewer), *others = variants
     short = len(first) == 2 and first.lower() not in _SHORT_WORDS
     common = fewer >= max(2, most / 10)
-    return short and common and not others and (_is_mixed(first) or _is_mixed(second))
+    # Ny beside both NY and ny is careless, and so is us beside US.
+    telling = _is_mixed(first) or _is_mixed(second) or _ALLELES.fullmatch(first)
+    return short and common and (len(others) > 1 or (not others and bool(telling)))
 
 
 def _is_mixed(cell: str) -> bool:

@@ -61,7 +61,7 @@ def _settle_case(
     if override or case_matters(groups):
         amend_format(profile, case_sensitive=True)
     elif groups and (variants := doubtful_case(groups, counted.longest)):
-        (usual, _), (other, _) = variants
+        (usual, _), (other, _), *_ = variants
         row = column.row_of(other)
         detail = (
             f"{locate(other, column.name, row)} is ambiguous: it may or may not be the same level "

@@ -43,8 +43,9 @@ def profile_column(column: Column, context: Context) -> ColumnProfile:
         profile.type in ("categorical", "text") or profile.problem
     ):
         describe_levels(profile, column, found.without(profile.spelling.na_values), context)
-    # One value beside empty cells still tells rows apart.
-    if profile.distinct == 0 or (profile.distinct == 1 and profile.missing == 0):
+    # One value still tells rows apart beside empty cells, or if it is both 3.1 and 3.10.
+    same = profile.missing == 0 and not (kind.verbatim and profile.type == "numeric")
+    if profile.distinct == 0 or (profile.distinct == 1 and same):
         profile.left_out = "constant"
     if column.nested_row is not None:
         detail = (

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from logitd.schemas.datasets import ColumnProfile, ReadOptions
 from logitd.tables.cells.cells import scalar_text
-from logitd.tables.profiling.codes import as_lists, differ_by_trailing_zeros
+from logitd.tables.profiling.codes import as_lists
 from logitd.tables.profiling.column import Column
 from logitd.tables.profiling.context import Context, agreed
 from logitd.tables.profiling.counts import count_cells
@@ -63,14 +63,15 @@ def _needs_text(name: str, column: StoredColumn) -> bool:
 
 
 def _may_be_levels(name: str, numbers: Numbers) -> bool:
-    cells, span = numbers.cells, numbers.span
-    if cells is None or span.values is None:
+    span = numbers.span
+    if not numbers.marks or span.values is None:
         return False
-    if "," not in numbers.marks:
-        return differ_by_trailing_zeros(cells) or has_dotted_code_name(name)
+    if not numbers.lists:
+        dotted = "." in numbers.marks and has_dotted_code_name(name)
+        return dotted or not numbers.padded.isdisjoint(numbers.unpadded)
     # A part of whole numbers alone kept no cells.
     wholes = map(scalar_text, span.values[span.values % 1 == 0].tolist())
-    return as_lists(list({*cells.to_pylist(), *wholes}), span.present) is not None
+    return as_lists(list({*numbers.lists, *wholes}), span.present) is not None
 
 
 def _may_group(numbers: Numbers | None) -> bool:

@@ -1,7 +1,7 @@
 """A batch of cells as it is stored: plain numbers as float64, the rest as dictionary-coded text."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,7 @@ from logitd.tables.cells.columns import (
     without_markers,
 )
 from logitd.tables.formats.values import value_text
+from logitd.tables.profiling.codes import options_of
 from logitd.tables.profiling.spans import Span, merged, span_of
 
 # Under the other decimal mark this is no number, as 1.234 would be.
@@ -35,8 +36,11 @@ class Numbers:
     # The decimal marks that cells were read with, and whether one of them allows no other reading.
     marks: frozenset[DecimalMark] = frozenset()
     settled: bool = False
-    # The distinct cells, where a few with a decimal mark repeat: they may yet prove to be codes.
-    cells: pa.Array | None = None
+    # Few distinct values may yet prove to be levels. These are the fractions that were written as
+    # 3.10 and as 3.1, and the cells of parts whose commas may separate choices.
+    padded: frozenset[float] = frozenset()
+    unpadded: frozenset[float] = frozenset()
+    lists: frozenset[str] = frozenset()
 
 
 def pack_column(
@@ -60,13 +64,19 @@ def merged_numbers(first: Numbers | None, second: Numbers | None, most: int) -> 
     if first is None or second is None:
         return first or second
     span = merged([first.span, second.span], most)
-    cells = [part.cells for part in (first, second) if part.cells is not None]
-    return Numbers(
+    numbers = Numbers(
         span=span,
         markers=first.markers | second.markers,
         marks=first.marks | second.marks,
         settled=first.settled or second.settled,
-        cells=pc.unique(pa.concat_arrays(cells)) if cells and span.values is not None else None,
+    )
+    if span.values is None:
+        return numbers
+    return replace(
+        numbers,
+        padded=first.padded | second.padded,
+        unpadded=first.unpadded | second.unpadded,
+        lists=first.lists | second.lists,
     )
 
 
@@ -81,22 +91,45 @@ def _pack_numerals(
         return None
     values = without_markers(cast.values, na_values)
     span = span_of(values, most_distinct)
-    if _has_codes(cast.cells, values, span) or _has_padded_decimals(cast.cells, probe, span):
+    if _has_codes(cast.cells, values, span) or _has_padding(cast.cells, values, probe, span):
         return None
     marked = settling or has_byte(cast.cells, ".")
     marks = frozenset([mark] if marked else [])
-    few = marked and span.values is not None and len(span.values) <= max(_FEW, span.present / 2)
-    distinct = pc.unique(cast.cells).drop_null() if few else None
-    return pa.array(values), Numbers(span, cast.markers, marks, bool(settling), distinct)
+    numbers = Numbers(span, cast.markers, marks, bool(settling))
+    if marked and span.values is not None and len(span.values) <= max(_FEW, span.present / 2):
+        if mark == ".":
+            padded, unpadded = _by_trailing_zero(cast.cells, values, span.values)
+            numbers = replace(numbers, padded=padded, unpadded=unpadded)
+        elif all(options_of(cell) for cell in probe if "," in cell):
+            numbers = replace(numbers, lists=frozenset(pc.unique(cast.cells).drop_null().tolist()))
+    return pa.array(values), numbers
 
 
-def _has_padded_decimals(cells: pa.Array, probe: list[str], span: Span) -> bool:
-    """As in 007.1. The least value then has fewer digits than any cell, which is seldom so."""
+def _by_trailing_zero(
+    cells: pa.Array, values: Floats, distinct: Floats
+) -> tuple[frozenset[float], frozenset[float]]:
+    """The fractions that a cell writes with a closing zero, and those that a cell writes without."""
+    offsets, data = bytes_of(cells)
+    zero_last = data.take(offsets[1:] - 1, mode="clip") == ord("0")
+    padded = _fractions(values[zero_last])
+    return padded, _fractions(values[~zero_last] if padded else distinct)
+
+
+def _fractions(values: Floats) -> frozenset[float]:
+    distinct = np.unique(values)
+    return frozenset(distinct[distinct > np.floor(distinct)].tolist())
+
+
+def _has_padding(cells: pa.Array, values: Floats, probe: list[str], span: Span) -> bool:
+    """As in 007.1. Only values with fewer digits than the first cells have need a look."""
     if span.low < 0 or span.wholes == span.present:
         return False
     width = min((len(cell.partition(".")[0]) for cell in probe if cell[:1].isdigit()), default=2)
-    suspect = width > 1 and span.low < 10 ** (width - 1)
-    return bool(suspect and pc.any(pc.match_substring_regex(cells, "^0[0-9]")).as_py())
+    least = 10 ** (min(width, 16) - 1)
+    if width < 2 or span.low >= least:
+        return False
+    small = cells.take(np.flatnonzero(values < least)[:_FEW])
+    return any(cell[0] == "0" and cell[1:2].isdigit() for cell in small.to_pylist())
 
 
 def _has_codes(cells: pa.Array, values: Floats, span: Span) -> bool:
