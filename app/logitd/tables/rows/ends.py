@@ -6,7 +6,7 @@ if its only such cells are numbers that were computed from the other rows.
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,6 +22,7 @@ from logitd.tables.cells.columns import Floats, numbers
 from logitd.tables.formats.forms import GAP, NUMBER, are_numbers, are_repeated, form_of
 
 Places = NDArray[np.intp]
+Cell = str | float | None
 
 # A label is never needed for a sum or a mean. It allows for one that is stale or roughly rounded,
 # and for statistics such as the maximum, which a row of data may equal too.
@@ -32,6 +33,7 @@ _LABEL = re.compile(
 )
 _CELL_FORMATS = (CellFormat(thousands=","), CellFormat(decimal=",", thousands="."))
 _SAMPLE_ROWS = 40
+_QUICK_ROWS = 12
 # A row is judged by this many of its first and last cells, and of its gaps.
 _JUDGED = 6
 
@@ -40,7 +42,7 @@ _JUDGED = 6
 class _Column:
     """The cells near one end, the outermost first. Those past `depth` are taken to be data."""
 
-    cells: list[str | float | None]
+    cells: list[Cell]
     depth: int
 
     def __post_init__(self) -> None:
@@ -48,16 +50,6 @@ class _Column:
         self.counts = Counter(self.forms)
         self.inner = self.forms[self.depth :]
         self.numeric = are_numbers(self.inner)
-
-    @cached_property
-    def values(self) -> list[float]:
-        return [_value(cell) for cell in self.cells]
-
-    def is_far_out(self, depth: int) -> bool:
-        value, inner = self.values[depth], self.values[self.depth :]
-        if value % 1 and not any(each % 1 for each in inner):
-            return True
-        return abs(value) > 2 * max(map(abs, inner))
 
 
 @dataclass
@@ -103,6 +95,8 @@ class End:
         """The places of the totals at this end, and of the other rows that are no data."""
         self.most = min(self.most, len(self.places) // 2, len(self.places) - 2)
         rows: list[_Row] = []
+        if self.most < 1 or self._is_plain():
+            return self.places[:0], self.places[:0]
         while len(rows) < self.most and not self._is_data(row := self._row(len(rows))):
             rows.append(row)
         while rows and not self._are_outside(rows):
@@ -112,11 +106,22 @@ class End:
         places, computed = self.places[: len(rows)], np.array([bool(r.numbers) for r in rows], bool)
         return places[computed], places[~computed]
 
+    def _is_plain(self) -> bool:
+        """A quick look that settles most tables of numbers: the outermost row is like any other."""
+        place = int(self.places[0])
+        if place in self.ragged or any(form != NUMBER for form in self._forms(place)):
+            return False
+        near = pa.array(np.append(place, self.places[self.most :][:_QUICK_ROWS]))
+        judged = self._arrays[:_JUDGED] + self._arrays[_JUDGED:][-_JUDGED:]
+        columns = (cells.take(near).to_pylist() for cells in judged)
+        return not any(_is_far_out(cells[0], cells[1:]) for cells in columns)
+
     def _is_data(self, row: _Row) -> bool:
         return row.has_known_word or not (row.words or self._stands_out(row))
 
     def _stands_out(self, row: _Row) -> bool:
-        far_out = (self._column(at).is_far_out(row.depth) for at in row.numbers)
+        columns = (self._column(at).cells for at in row.numbers)
+        far_out = (_is_far_out(cells[row.depth], cells[self.most :]) for cells in columns)
         return bool(row.unlike or row.labelled or any(far_out))
 
     def _are_outside(self, rows: list[_Row]) -> bool:
@@ -166,7 +171,7 @@ class End:
     def _row(self, depth: int) -> _Row:
         place = int(self.places[depth])
         row = _Row(depth, faults=int(place in self.ragged))
-        held = [form_of(cells[place].as_py()) != GAP for cells in self._arrays]
+        held = [form != GAP for form in self._forms(place)]
         filled, empty = np.flatnonzero(held).tolist(), np.flatnonzero(np.logical_not(held)).tolist()
         for at in sorted({*filled[:_JUDGED], *filled[-_JUDGED:], *empty[:_JUDGED]}):
             column = self._column(at)
@@ -182,6 +187,9 @@ class End:
                 row.faults += column.numeric
                 row.new_levels += not column.numeric and are_repeated(column.inner)
         return row
+
+    def _forms(self, place: int) -> Iterator[str]:
+        return (form_of(cells[place].as_py()) for cells in self._arrays)
 
     @cached_property
     def _arrays(self) -> list[pa.Array]:
@@ -204,10 +212,19 @@ class End:
         return Refusal("ambiguous_file", detail, place + 1)
 
 
-def _value(cell: str | float | None) -> float:
+def _is_far_out(cell: Cell, others: list[Cell]) -> bool:
+    """As a sum would be, or a mean among whole numbers."""
+    value, values = _value(cell), [each for each in map(_value, others) if each == each] or [0.0]
+    is_fraction = bool(value % 1) and not any(each % 1 for each in values)
+    return is_fraction or abs(value) > 2 * max(map(abs, values))
+
+
+def _value(cell: Cell) -> float:
     try:
-        return read_number(cell, _CELL_FORMATS[0]) or 0.0
-    except Refusal:
+        return float(cell or 0)
+    except ValueError:
+        with suppress(Refusal):
+            return read_number(cell, _CELL_FORMATS[0]) or 0.0
         return 0.0
 
 

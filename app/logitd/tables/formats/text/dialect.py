@@ -16,8 +16,8 @@ _SAMPLE_WIDTH = 48
 _OUTLINE = (
     (re.compile(r"""(?<![^,;\t|\n ])(?:"(?:[^"]++|"")*+"?|'[^'\n]*+'(?![^,;\t|\n ]))"""), "a"),
     (re.compile(r"(?m)^#.*"), ""),
-    (re.compile(r"(?<![^,;\t|\n ])[-+.\d]++(?![^,;\t|\n ])"), "1"),
-    (re.compile(r"[^,;\t|\n 1][^,;\t|\n ]*+|1[^,;\t|\n ]++"), "a"),
+    (re.compile(r"[-+.\d]++"), "1"),
+    (re.compile(r"1?[^,;\t|\n 1][^,;\t|\n ]*+"), "a"),
     (re.compile(r"a, (?=a.*[;\t])"), ""),  # A name such as `mass, kg`.
     (re.compile(r"(?m)^ +| +$| +(?=[ ,;\t|])|(?<=[,;\t|]) +"), ""),
 )
@@ -34,9 +34,12 @@ def choose_delimiter(start: bytes, given: str | None) -> str:
     marks = [mark for mark in ",;\t|" if sum(mark in line for line in later) >= len(later) / 2]
     if lines and " " in lines[0] and _are_aligned(later):
         marks.append(" ")
-    sample = "\n".join(line[:_SAMPLE_WIDTH] for line in lines)
-    dialect = clevercsv.Detector().detect(sample, delimiters=marks, method="consistency")
-    return str((dialect and dialect.delimiter) or next(iter(marks), ","))
+    if len(marks) > 1:
+        sample = "\n".join(line[:_SAMPLE_WIDTH] for line in lines)
+        dialect = clevercsv.Detector().detect(sample, delimiters=marks, method="consistency")
+        if dialect and dialect.delimiter:
+            return str(dialect.delimiter)
+    return marks[0] if marks else ","
 
 
 def _outline(start: bytes) -> list[str]:

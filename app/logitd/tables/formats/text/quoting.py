@@ -79,7 +79,8 @@ def single_spaced(rows: bytes) -> bytes:
 
 
 def count_lines(data: bytes) -> int:
-    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+    lone_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
+    return data.count(b"\n") + lone_returns
 
 
 def _end_of_rows(data: bytes, quotes: NDArray[np.intp], final: bool) -> int:
