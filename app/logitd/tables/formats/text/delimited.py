@@ -107,7 +107,9 @@ def _piece_size(file: File) -> int:
     usual = PIECE_BYTES if file.compression else file.path.stat().st_size // 4 + 1
     usual = min(max(usual, PIECE_BYTES // 4), PIECE_BYTES)
     lines = max(count_lines(file.head), 1)
-    columns = 1 + max(file.head.count(mark) if mark in file.head else 0 for mark in b",;\t|") // lines
+    columns = (
+        1 + max(file.head.count(mark) if mark in file.head else 0 for mark in b",;\t|") // lines
+    )
     rows = max(file.ample_rows(columns), _FEWEST_ROWS)
     line = min(len(file.head) // lines, columns * _NUMBER_BYTES)  # Long texts need no more room.
     return min(max(usual, rows * line), 8 * PIECE_BYTES)
