@@ -100,7 +100,7 @@ def are_months(moments: Floats) -> bool:
     if len(moments) < 3 or (moments % DAY).any():
         return False
     days = (moments // DAY).astype(np.int64).astype("datetime64[D]")
-    return any(len(set(day - day.astype("datetime64[M]"))) == 1 for day in (days, days + 1))
+    return any(not np.ptp(day - day.astype("datetime64[M]")) for day in (days, days + 1))
 
 
 def _markers_that_are_levels(markers: frozenset[str], others: list[str]) -> set[str]:

@@ -108,7 +108,7 @@ def _pack_numerals(
 def _by_trailing_zero(
     cells: pa.Array, values: Floats, distinct: Floats
 ) -> tuple[frozenset[float], frozenset[float]]:
-    """The fractions that a cell writes with a closing zero, and those that a cell writes without."""
+    """The fractions that are written with a closing zero, and those that are written without."""
     offsets, data = bytes_of(cells)
     zero_last = data.take(offsets[1:] - 1, mode="clip") == ord("0")
     padded = _fractions(values[zero_last])
