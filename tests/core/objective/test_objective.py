@@ -1,3 +1,5 @@
+from dataclasses import is_dataclass
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -73,3 +75,22 @@ def test_losses_are_exact_at_extreme_scores(classes):
     others = classes - 1
     assert_allclose(losses, [0, 1e6 + np.log(others), others * np.exp(-50), 0], atol=1e-300)
     assert_allclose(residuals[-1], [0, -1, -others * np.exp(-50), 0], atol=1e-300)
+
+
+def held_values(value):
+    """What a record holds, cached values included, but for the table's own rows."""
+    if is_dataclass(value):
+        value = tuple(v for name, v in vars(value).items() if name not in ("blocks", "layout"))
+    if isinstance(value, tuple):
+        return [each for part in value for each in held_values(part)]
+    return [value]
+
+
+def test_an_objective_holds_nothing_that_can_change():
+    objective, theta, _, _ = weighted_case(4)
+    objective.evaluate(theta)
+    values = held_values(objective)
+    arrays = [value for value in values if isinstance(value, np.ndarray)]
+    assert len(arrays) > 10
+    assert not any(array.flags.writeable for array in arrays)
+    assert all(isinstance(value, np.ndarray | int | float) for value in values)

@@ -1,7 +1,9 @@
 """Exact solvers against other libraries and the optimality conditions, on each of their routes."""
 
+import gc
 import pickle
 import tracemalloc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -219,3 +221,17 @@ def test_a_tolerance_that_cannot_be_met_is_not_claimed(solver):
     found = fit(*table(9, 100, 3), 0.01, solver, tol=0.0)
     assert (found.converged, found.stop_reason) == (False, "stalled")
     assert found.gradient_norm < 1e-9
+
+
+@pytest.mark.parametrize("solver", EXACT)
+def test_a_fit_lets_go_of_its_rows_without_the_garbage_collector(solver):
+    posed = problem(*table(12, 100, 3), 0.01)
+    rows = weakref.ref(posed.blocks)
+    gc.disable()
+    try:
+        found = solve(posed, Controls(solver))
+        del posed
+        assert found.converged
+        assert rows() is None
+    finally:
+        gc.enable()

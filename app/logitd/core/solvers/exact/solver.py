@@ -23,7 +23,7 @@ from logitd.errors import Refusal
 
 MAX_ITER = {"newton": 200, "lbfgs": 1000, "auto": 500}
 # In passes over the data: a Hessian that is worth taking at every step, and one worth holding.
-CHEAP_HESSIAN = 2.5
+CHEAP_HESSIAN = 2.0
 DEAR_HESSIAN = 8.0
 # Without the matrix, a kinked penalty pays for products on every active set that it tries.
 DEAR_PROXIMAL_HESSIAN = 25.0

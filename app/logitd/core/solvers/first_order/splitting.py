@@ -20,7 +20,8 @@ class SplitPenalty:
         stats, spread = objective.stats, coordinates.spread
         self.whole = replace(objective.penalty, unit=objective.penalty.unit / spread)
         self.excess = np.maximum(self.whole.diagonal - EXPLICIT_L2, 0.0)
-        self.is_proximal = not self.whole.is_smooth or self.excess.any()
+        self._has_excess = bool(self.excess.any())
+        self.is_proximal = self._has_excess or not self.whole.is_smooth
 
         distance = np.append(1.0, stats.mean) - coordinates.centre
         mean_square = (np.hypot(np.append(0.0, stats.deviation), distance) / spread) ** 2
@@ -28,10 +29,11 @@ class SplitPenalty:
 
     def gradient(self, weights: Floats) -> Floats:
         gradient = self.whole.curvature_times(weights)
-        return gradient - self.excess * weights if self.is_proximal else gradient
+        return gradient - self.excess * weights if self._has_excess else gradient
 
     def proximal_step(self, weights: Floats, length: Floats | float) -> Floats:
-        return self.whole.proximal_step(weights, length) / (1 + length * self.excess)
+        shrunk = self.whole.proximal_step(weights, length)
+        return shrunk / (1 + length * self.excess) if self._has_excess else shrunk
 
     def best_at_zero(self, weights: Floats, gradient: Floats) -> Flags:
         """Where, given the gradient on all rows, a safe step on that weight alone ends at zero."""
