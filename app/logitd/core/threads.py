@@ -6,10 +6,11 @@ products in parallel as well as BLAS. BLAS itself is held to one thread, or the 
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,7 +18,6 @@ import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded before it can
 from threadpoolctl import threadpool_limits
 
 from logitd.core.arrays import keep_freed_memory
-from logitd.threads import results_in_order
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -38,24 +38,56 @@ def thread_count() -> int:
 
 def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`function` of each item, in order. Of several errors, the first item's is raised."""
-    return list(iterate_threads(function, items))
+    results: list[Result] = []
+    feed_threads(function, items, results.append)
+    return results
 
 
-def iterate_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """The same, with only a few results held at a time."""
+def feed_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], consume: Callable[[Result], None]
+) -> None:
+    """Compute in parallel, and hand each result to `consume` in the order of the items.
+
+    The caller works too, and waits only for threads that have begun, so calls may nest.
+    """
     pool = _pool()
-    if len(items) == 1 or thread_count() == 1:
-        return map(function, items)
+    if len(items) == 1:
+        consume(function(items[0]))
+        return
+    waiting = iter(range(len(items)))
+    finished: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
+    lock = threading.Lock()
+    consumed = 0
+
+    def work() -> None:
+        nonlocal consumed
+        while not errors and (index := next(waiting, None)) is not None:
+            try:
+                finished[index] = function(items[index])
+                with lock:
+                    while consumed in finished:
+                        consume(finished.pop(consumed))
+                        consumed += 1
+            except BaseException as error:
+                errors[index] = error
+
     # The context carries NumPy's error state.
-    tasks = (partial(copy_context().run, function, item) for item in items)
-    return results_in_order(tasks, pool, 2 * thread_count())
+    extra = range(min(thread_count(), len(items)) - 1)
+    others = [pool.submit(copy_context().run, work) for _ in extra]
+    work()
+    for other in others:
+        if not other.cancel():
+            other.result()
+    if errors:
+        raise errors[min(errors)]
 
 
 @cache
 def _pool() -> ThreadPoolExecutor:
     threadpool_limits(1, user_api="blas")
     keep_freed_memory()
-    return ThreadPoolExecutor(thread_count(), thread_name_prefix="logitd-core")
+    return ThreadPoolExecutor(max(thread_count() - 1, 1), thread_name_prefix="logitd-core")
 
 
 if hasattr(os, "register_at_fork"):  # Threads do not survive a fork.

@@ -1,7 +1,8 @@
 """Work on the pieces of a file, on several threads, in order and in bounded memory."""
 
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
@@ -12,7 +13,6 @@ from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.tables.cells.cells import quoted
 from logitd.tables.formats.file import Piece
-from logitd.threads import results_in_order
 
 Result = TypeVar("Result")
 # Gets a batch, its number and whether it is the last. Gives a result and the rows that count.
@@ -62,8 +62,17 @@ def _raise(refusal: Refusal) -> None:
 def in_order(tasks: Iterator[Callable[[], Result]], threads: int) -> Generator[Result, None, None]:
     """The results, from at most that many threads, which work only a little ahead."""
     threads = min(pa.cpu_count(), threads)
-    with ThreadPoolExecutor(threads, thread_name_prefix="logitd-tables") as pool:
-        yield from results_in_order(tasks, pool, threads)
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="logitd-tables")
+    pending: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            pending.append(pool.submit(task))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _within_limits(batch: pa.RecordBatch, limits: Limits) -> pa.RecordBatch:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 from itertools import accumulate, pairwise
 from typing import Any, Protocol, TypeVar
 
@@ -12,8 +11,9 @@ import numpy as np
 from logitd.core.arrays import Floats, Integers, Rows
 from logitd.core.design.columns import LOCKED_RESULTS
 from logitd.core.design.matrix import Matrix
-from logitd.core.threads import iterate_threads, map_threads
+from logitd.core.threads import feed_threads, map_threads
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # A slice stays in cache between the product that scores it and the one that makes the gradient.
@@ -134,9 +134,15 @@ def add(left: Any, right: Any) -> Any:
     return tuple(map(add, left, right)) if isinstance(left, tuple) else left + right
 
 
-def sum_threads(function: Callable[[Any], Result], items: Sequence[Any]) -> Result:
+def sum_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Result:
     """The results added in the order of the items, as they come."""
-    return reduce(add, iterate_threads(function, items))
+    total: list[Result] = []
+
+    def include(result: Result) -> None:
+        total.append(add(total.pop(), result) if total else result)
+
+    feed_threads(function, items, include)
+    return total[0]
 
 
 def _slices(block: Block, fewest: int) -> list[Block]:
