@@ -48,7 +48,8 @@ def feed_threads(
 ) -> None:
     """Compute in parallel, and hand each result to `consume` in the order of the items.
 
-    The caller works too, and waits only for threads that have begun, so calls may nest.
+    The caller works too, and waits only for threads that have begun, so calls may nest. A future
+    for each item, as in reading a file, would add a twentieth to a long table's fit.
     """
     pool = _pool()
     if len(items) == 1:
