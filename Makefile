@@ -27,7 +27,7 @@ oldest: .venv/.test  ## Test the lowest declared versions, and exports in ONNX R
 		--python $(BIN)/python --no-deps > $(OLDEST)/lowest.txt
 	uv pip install --quiet --python $(OLDEST)/logitd --constraint $(OLDEST)/lowest.txt --editable '.[test]'
 	uv pip install --quiet --python $(OLDEST)/onnx onnxruntime==1.17.0 'numpy<2'
-	ONNX_RUNTIME_PYTHON=$(OLDEST)/onnx/bin/python $(OLDEST)/logitd/bin/pytest $(TESTS)
+	ONNX_RUNTIME_PYTHON=$(OLDEST)/onnx/bin/python $(OLDEST)/logitd/bin/pytest -p no:anyio $(TESTS)
 
 clients: .venv/.test  ## Generate two clients from the OpenAPI document, and use them
 	uv venv --quiet --clear --python $(BIN)/python $(GENERATORS)
