@@ -12,7 +12,14 @@ from onnx import TensorProto
 
 from logitd.core.arrays import Floats
 from logitd.exports.onnx_graph import Graph, strings
-from logitd.exports.translation import NO_NUMBER, NUMBER, Positions, Symbol, translate
+from logitd.exports.translation import (
+    NO_NUMBER,
+    NUMBER,
+    Positions,
+    Symbol,
+    read_features,
+    translate,
+)
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.features.categorical import Categorical
 from logitd.model.features.date import Unit
@@ -31,9 +38,10 @@ _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div"}
 
 def export_onnx(model: Model) -> bytes:
     """One input a feature; the outputs `label` and `probabilities`."""
-    types = {"categorical": TensorProto.STRING}
-    graph = Graph({spec.name: types.get(spec.type, TensorProto.DOUBLE) for spec in model.specs})
-    writer = _OnnxWriter(graph, [f for f in model.encoder.features if isinstance(f, Categorical)])
+    types, read = dict.fromkeys(["categorical", "text"], TensorProto.STRING), read_features(model)
+    inputs = {spec.name: types.get(spec.type, TensorProto.DOUBLE) for spec in model.specs}
+    graph = Graph(inputs, sorted(model.unused - {feature.spec.name for feature in read}))
+    writer = _OnnxWriter(graph, [feature for feature in read if isinstance(feature, Categorical)])
     translate(model, writer)
     op, scores = graph.op, writer.scores(model.intercept)
 

@@ -16,12 +16,13 @@ ROWS = "n"
 
 
 class Graph:
-    def __init__(self, inputs: Mapping[str, int]) -> None:
+    def __init__(self, inputs: Mapping[str, int], optional: Iterable[str] = ()) -> None:
         """Each input has one element a row, of the type that its name maps to."""
         self._inputs = inputs
         self._names = (name for at in count() if (name := f"v{at}") not in inputs)
         self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        # A constant with an input's name is that input's default.
+        self._constants = [helper.make_tensor(name, inputs[name], [0], []) for name in optional]
         self._outputs: list[onnx.ValueInfoProto] = []
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:

@@ -4,7 +4,7 @@ A term is translated by stating its entries for symbols instead of numbers.
 """
 
 import string
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partialmethod
 from typing import Any, Protocol, TypeVar
@@ -15,6 +15,7 @@ from logitd.core.arrays import Floats
 from logitd.errors import Refusal
 from logitd.exports.spellings import likely_cells
 from logitd.model.columns.frame import ColumnSpec
+from logitd.model.features.base import Feature
 from logitd.model.features.categorical import Categorical
 from logitd.model.features.date import Date, Unit
 from logitd.model.features.numeric import Measured
@@ -79,10 +80,16 @@ class ScoreWriter(Operations, Protocol):
         """Add to the scores the value times the column of [k, positions] at the position."""
 
 
+def read_features(model: Model) -> Sequence[Feature]:
+    """Those with an effect. If none has any, the first still tells how many rows there are."""
+    features = model.encoder.features
+    return [each for each in features if each.spec.name not in model.unused] or features[:1]
+
+
 def translate(model: Model, writer: ScoreWriter) -> None:
     """Add everything but the intercept."""
     encoder, inputs = model.encoder, {}
-    for feature in encoder.features:
+    for feature in read_features(model):
         name, kind = feature.spec.name, feature.spec.type
         if kind not in _VARIABLES:
             raise not_exportable(
@@ -92,6 +99,8 @@ def translate(model: Model, writer: ScoreWriter) -> None:
             )
         inputs[name] = _VARIABLES[kind](feature, writer)
     for term, span in zip(encoder.terms, encoder.spans, strict=True):
+        if any(factor.column not in inputs for factor in term.factors):
+            continue
         table = term.table(model.coefficients[:, span])
         for position, value in term.entries(inputs, writer):
             writer.add(table, position, value)

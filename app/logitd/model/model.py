@@ -9,7 +9,7 @@ from logitd.core.arrays import Floats
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.encoder import Encoder
-from logitd.model.features.base import WarnedRows
+from logitd.model.features.base import WarnedRows, WarningCode
 from logitd.model.inference import Inference
 from logitd.model.stored import Storable, require
 from logitd.tables.cells.cells import quoted
@@ -85,11 +85,25 @@ class Model(Storable, frozen=True):
 
     @cached_property
     def specs(self) -> tuple[ColumnSpec, ...]:
-        """The columns that a prediction needs: the features, then any offset."""
+        """The columns that a prediction reads: the features, then any offset."""
         specs = self.encoder.specs
         if self.offset and all(spec.name != self.offset.name for spec in specs):
             return (*specs, self.offset)
         return specs
+
+    @cached_property
+    def unused(self) -> frozenset[str]:
+        """The features that change no score and no interval. A row may leave them out."""
+        counts = self.coefficients.any(axis=0)
+        if self.inference.factor is not None:
+            counts |= self.inference.factor[1:].any(axis=1)
+        terms = zip(self.encoder.terms, self.encoder.spans, strict=True)
+        used = {f.column for term, span in terms if counts[span].any() for f in term.factors}
+        return frozenset(self.encoder.variables) - used - {self.offset and self.offset.name}
+
+    def deserves(self, warning: tuple[WarningCode, str]) -> bool:
+        """Nothing stands in for a missing value that would have had no effect."""
+        return warning[0] != "imputed" or warning[1] not in self.unused
 
     @cached_property
     def baselines(self) -> list[Floats]:
@@ -110,7 +124,7 @@ class Model(Storable, frozen=True):
             if np.isnan(scores).any():
                 self.encoder.check_domains(frame, first_row)
         check_scores(scores, first_row)
-        return scores, {warning: rows for warning, rows in warnings.items() if rows.any()}
+        return scores, {w: rows for w, rows in warnings.items() if rows.any() and self.deserves(w)}
 
 
 def check_scores(scores: Floats, first_row: int) -> None:

@@ -60,8 +60,9 @@ def score_file(
     def pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int, bool]]:
         nonlocal rows
         for index, batch in enumerate(batches):
+            _check_kept(keep, batch.schema.names)
+            batch = _with_all_features(batch, model)
             if index == 0:
-                _check_kept(keep, batch.schema.names)
                 specs.extend(_file_specs(batch, model.specs, read))
             for start in range(0, max(batch.num_rows, 1), most_rows):
                 yield batch.slice(start, most_rows), rows + start, index == start == 0
@@ -92,8 +93,9 @@ def labelled_frames(
     rows, specs = 0, None
     for batch in _batches(model, source, read, limits):
         batch = _named(batch, model)
+        _check_target(model, batch.schema.names)
+        batch = _with_all_features(batch, model)
         if specs is None:
-            _check_target(model, batch.schema.names)
             weights = [model.weights] if model.weights else []
             present = [spec for spec in weights if spec.name in batch.schema.names]
             specs = _file_specs(batch, [*model.specs, model.target, *present], read)
@@ -129,11 +131,19 @@ def _check_target(model: Model, names: Sequence[str]) -> None:
         raise Refusal("unknown_column", detail, column=name)
 
 
+def _with_all_features(batch: pa.RecordBatch, model: Model) -> pa.RecordBatch:
+    """An unused feature that the file lacks is missing in every row."""
+    require_features(model, names := dict.fromkeys(batch.schema.names))
+    if not (absent := model.unused.difference(names)):
+        return batch
+    empty = [pa.nulls(batch.num_rows, pa.string())] * len(absent)
+    return pa.RecordBatch.from_arrays([*batch.columns, *empty], [*names, *absent])
+
+
 def _file_specs(
     first: pa.RecordBatch, specs: Sequence[ColumnSpec], read: ReadOptions
 ) -> list[ColumnSpec]:
     """A file may spell numbers and dates otherwise than training did. Its first batch decides."""
-    require_features(specs, dict.fromkeys(first.schema.names))
     trained = {spec.name: (spec.type, spec.spelling) for spec in specs}
     spellings = file_cell_formats(first, trained, read)
     return [replace(spec, spelling=spellings[spec.name]) for spec in specs]

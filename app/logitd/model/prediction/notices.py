@@ -1,6 +1,6 @@
 """What a prediction says when a row lacks a feature, or holds a value that training did not."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from logitd.errors import Refusal
-from logitd.model.columns.frame import ColumnSpec
 from logitd.model.features.base import Feature, WarningCode
+from logitd.model.model import Model
 from logitd.model.prediction.answers import Answers
 from logitd.schemas.base import suggestion
 from logitd.tables.cells.cells import quoted
@@ -49,19 +49,18 @@ def warning_texts(answers: Answers, empty: NDArray[np.bool_] | None = None) -> p
     return pc.binary_join(lists, "; ")
 
 
-def require_features(
-    specs: Sequence[ColumnSpec], given: Collection[str], row: int | None = None
-) -> None:
-    absent = [spec.name for spec in specs if spec.name not in given]
+def require_features(model: Model, given: Collection[str], row: int | None = None) -> None:
+    names = [spec.name for spec in model.specs]
+    absent = [name for name in names if name not in given and name not in model.unused]
     if not absent:
         return
-    names = ", ".join(map(quoted, absent[:NAMES_LISTED]))
+    listed = ", ".join(map(quoted, absent[:NAMES_LISTED]))
     if len(absent) > NAMES_LISTED:
-        names += f" and {len(absent) - NAMES_LISTED:,} more"
+        listed += f" and {len(absent) - NAMES_LISTED:,} more"
     detail = (
-        f"The model needs {names}, which {'the request' if row is None else f'row {row}'} lacks."
+        f"The model needs {listed}, which {'the request' if row is None else f'row {row}'} lacks."
     )
-    known = {spec.name for spec in specs}
+    known = set(names)
     for name in [name for name in given if name not in known][:NAMES_SEARCHED]:
         if hint := suggestion(name, absent[:NAMES_LISTED]):
             detail += f" It has {quoted(name)}.{hint}"

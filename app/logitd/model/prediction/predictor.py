@@ -54,15 +54,18 @@ class Predictor:
         return tuple(filter(None, map(record_type, [loose] if usual == loose else [usual, loose])))
 
     @cached_property
+    def _required(self) -> set[str]:
+        return set(self._names) - self._model.unused
+
+    @cached_property
     def _contributions(self) -> Callable[..., Any]:
         return record_maker(self._names)
 
     def one(self, row: Mapping[str, Any], options: PredictOptions = _NO_OPTIONS) -> dict[str, Any]:
         try:
-            cells = [row[name] for name in self._names]
+            cells: Sequence[Any] = [row[name] for name in self._names]
         except KeyError:
-            require_features(self._model.specs, row)
-            raise
+            cells = self._cells(row)
         [prediction] = self._predict([cells], 1, options)
         prediction.warnings = prediction.warnings or []
         members: dict[str, Any] = msgspec.to_builtins(prediction)
@@ -75,9 +78,7 @@ class Predictor:
         try:
             arrays = list(map(self._pick, rows))
         except KeyError:
-            for number, row in enumerate(rows, 1):
-                require_features(self._model.specs, row, number)
-            raise
+            arrays = [self._cells(row, number) for number, row in enumerate(rows, 1)]
         return self._predict(arrays, len(rows), options)
 
     def many_arrays(
@@ -99,10 +100,17 @@ class Predictor:
         self, columns: Mapping[str, Sequence[Any]]
     ) -> tuple[list[str], Floats, list[str]]:
         """The labels, the probabilities as [n, classes], and each row's warnings as one text."""
-        require_features(self._model.specs, columns)
-        answers = self._answer(columns, _NO_OPTIONS)
+        require_features(self._model, columns)
+        absent = dict.fromkeys(self._model.unused, [None] * len(next(iter(columns.values()), ())))
+        answers = self._answer({**absent, **columns}, _NO_OPTIONS)
         warnings = [text or "" for text in warning_texts(answers).to_pylist()]
         return self._labels(answers), answers.probabilities.T, warnings
+
+    def _cells(self, row: Mapping[str, Any], number: int | None = None) -> tuple[Any, ...]:
+        """An unused feature that the row lacks is missing."""
+        if not row.keys() >= self._required:
+            require_features(self._model, row, number)
+        return tuple(map(row.get, self._names))
 
     def _predict(
         self, rows: Iterable[Sequence[Any]], count: int, options: PredictOptions
@@ -127,8 +135,8 @@ class Predictor:
     ) -> Prediction:
         warnings: RowWarnings = []
         label, shares = decide_one(self._score(cells, warnings), threshold, shift)
-        notices = list(map(self._notice, warnings)) if warnings else None
-        return Prediction(self._model.classes[label], self._probabilities(*shares), notices)
+        notices = warnings and [self._notice(w) for w in warnings if self._model.deserves(w)]
+        return Prediction(self._model.classes[label], self._probabilities(*shares), notices or None)
 
     def _answer(self, columns: Mapping[str, Sequence[Any]], options: PredictOptions) -> Answers:
         rows = len(columns[self._names[0]])
