@@ -187,12 +187,6 @@ def test_parts_merge_to_the_whole():
     assert_same(encoder_of_parts(frames, MIXED), encoder_of(columns, MIXED))
 
 
-def test_missing_rows_are_those_with_any_gap():
-    columns = mixed_columns(80, gaps=("age", "city", "note", "joined"))
-    expected = [None in row for row in zip(*columns.values(), strict=True)]
-    assert read_frame(text_batch(columns), MIXED).missing().tolist() == expected
-
-
 def test_a_numeric_table_is_copied_once():
     values = np.random.default_rng(0).normal(size=(40, 20_000))
     batch = pa.record_batch({f"x{index}": column for index, column in enumerate(values)})

@@ -1,5 +1,6 @@
 """Typed columns: what training and prediction both turn their cells into."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,12 +34,9 @@ class Frame:
         count = len(range(self.rows)[rows]) if isinstance(rows, slice) else len(rows)
         return Frame(count, {name: values[rows] for name, values in self.columns.items()})
 
-    def missing(self) -> Flags:
-        """The rows that lack a value in any column."""
-        result = np.zeros(self.rows, bool)
-        for values in self.columns.values():
-            result |= is_missing(values)
-        return result
+
+def has_text(specs: Iterable[ColumnSpec]) -> bool:
+    return any(spec.type == "text" for spec in specs)
 
 
 def is_missing(values: Values) -> Flags:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.blocks import Block, Blocks
-from logitd.model.columns.frame import ColumnSpec
+from logitd.model.columns.frame import ColumnSpec, has_text
 from logitd.model.encoder import Encoder
 from logitd.model.model import Model
 from logitd.schemas.datasets import Profile
@@ -106,8 +106,7 @@ class TrainingData:
 def _summarize(shard: Shard, share: _Share, features: tuple[ColumnSpec, ...]) -> Any:
     summaries = summarize(shard.frame(features, share.rows), features, share.weights)
     # Only a text's counts of words grow with the part.
-    has_text = any(spec.type == "text" for spec in features)
-    return shard.hold(summaries, SUMMARIES_SHARE) if has_text else summaries
+    return shard.hold(summaries, SUMMARIES_SHARE) if has_text(features) else summaries
 
 
 def _encode(

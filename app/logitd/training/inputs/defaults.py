@@ -3,6 +3,7 @@
 from typing import Any
 
 from logitd.core.problem import Solution
+from logitd.model.columns.frame import has_text
 from logitd.model.features.categorical import Categorical
 from logitd.model.model import Model
 from logitd.schemas.params import TrainParams
@@ -13,8 +14,8 @@ KFOLD_ROWS = 5_000
 
 
 def with_defaults(params: TrainParams, roles: Roles, outcomes: Outcomes) -> TrainParams:
-    has_text = any(spec.type == "text" for spec in roles.features)
-    alpha = "cv" if params.alpha is None and params.penalized and has_text else params.alpha
+    tunes = params.alpha is None and params.penalized and has_text(roles.features)
+    alpha = "cv" if tunes else params.alpha
     validation = params.validation
     if validation is None:
         is_small = outcomes.used.sum() < KFOLD_ROWS and params.order_by is None

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from logitd.core.arrays import Flags
 from logitd.core.design.blocks import Block, Blocks, LocalBlocks
 from logitd.core.threads import map_threads
-from logitd.model.columns.frame import ColumnSpec, Frame
+from logitd.model.columns.frame import ColumnSpec, Frame, has_text
 from logitd.model.columns.reading import read_frame
 from logitd.tables.storage.table import Part
 from logitd.training.inputs.spill import Spill
@@ -57,7 +57,9 @@ class Shard:
         if (frame := self._kept.get(names)) is None:
             frame = self.read(specs)
             if self._keep:
-                frame = self._kept[names] = self.hold(frame, FRAMES_SHARE)
+                # Other columns are no larger than the part, whose size `keep` has allowed for.
+                frame = self.hold(frame, FRAMES_SHARE) if has_text(specs) else frame
+                self._kept[names] = frame
         return frame if rows is None or rows.all() else frame.take(np.flatnonzero(rows))
 
 
