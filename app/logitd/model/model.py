@@ -94,11 +94,11 @@ class Model(Storable, frozen=True):
     @cached_property
     def unused(self) -> frozenset[str]:
         """The features that change no score and no interval. A row may leave them out."""
-        counts = self.coefficients.any(axis=0)
+        sizes = np.count_nonzero(self.coefficients, axis=0)
         if self.inference.factor is not None:
-            counts |= self.inference.factor[1:].any(axis=1)
+            sizes += np.count_nonzero(self.inference.factor[1:], axis=1)
         terms = zip(self.encoder.terms, self.encoder.spans, strict=True)
-        used = {f.column for term, span in terms if counts[span].any() for f in term.factors}
+        used = {f.column for term, span in terms if sizes[span].any() for f in term.factors}
         return frozenset(self.encoder.variables) - used - {self.offset and self.offset.name}
 
     def deserves(self, warning: tuple[WarningCode, str]) -> bool:

@@ -135,7 +135,7 @@ class Predictor:
     ) -> Prediction:
         warnings: RowWarnings = []
         label, shares = decide_one(self._score(cells, warnings), threshold, shift)
-        notices = warnings and [self._notice(w) for w in warnings if self._model.deserves(w)]
+        notices = [self._notice(w) for w in warnings if self._model.deserves(w)] if warnings else []
         return Prediction(self._model.classes[label], self._probabilities(*shares), notices or None)
 
     def _answer(self, columns: Mapping[str, Sequence[Any]], options: PredictOptions) -> Answers:
