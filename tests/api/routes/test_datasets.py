@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api.tables import ENDLESS, PENGUINS, as_csv, customers, ok, refused
+from tests.api.tables import ENDLESS, PENGUINS, WAIT, as_csv, customers, ok, refused
 
 
 def test_a_dataset_from_upload_to_deletion(http, server):
@@ -65,3 +65,19 @@ def test_a_dataset_in_use_stays(http):
     ok(http.post(f"/jobs/{job['id']}/cancel"))
     assert job["id"] in refused(in_use, 409, "in_use")
     ok(http.delete(f"/datasets/{dataset}"), 204)
+
+
+def test_a_files_warnings_reach_its_model_and_skip_rows_its_answers(http):
+    rows = [row | {"plan": row["plan"] + "é"} for row in customers(60)]
+    files = {"file": as_csv(rows).encode("cp1252") + b"Source: our own survey\n"}
+    dataset = ok(http.post("/datasets", files=files, data={"skip_rows": "2"}), 201)
+    assert (dataset["rows"], dataset["source"]["skipped_rows"]) == (59, 2)
+    assert [each["code"] for each in dataset["warnings"]] == ["encoding_guessed", "rows_skipped"]
+    fields = {"dataset": dataset["id"], "target": "left"}
+    job = ok(http.post("/train", json=fields, headers=WAIT))
+    model = ok(http.get(f"/models/{job['model']}"))
+    assert model["warnings"][:2] == dataset["warnings"]
+
+    fields = {"model": model["id"], "skip_rows": "[2, -2]"}
+    lines = http.post("/predict", files=files, data=fields).text.splitlines()[1:]
+    assert [at for at, line in enumerate(lines) if "empty_row" in line] == [0, 59, 60]

@@ -96,7 +96,7 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
         offset=spec(params.offset, "numeric"),
         group_by=spec(params.group_by, "categorical"),
         order_by=None if params.order_by is None else _order(columns[params.order_by], params),
-        warnings=warnings + target_warnings,
+        warnings=profile.warnings + warnings + target_warnings,
     )
 
 
