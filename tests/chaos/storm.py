@@ -1,25 +1,29 @@
-"""Jobs and steady predictions, while processes are killed and frozen and the database restarts.
+"""Jobs, predictions, revocations and alias moves, while one fault follows another.
 
 Job n trains on a table whose right answer is known from n, so every prediction can be checked.
 """
 
 import random
-import signal
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
 
 import httpx
-import psutil
 
-from tests.support.servers import Program, running, running_server
+from logitd.errors import Refusal
+from logitd.store import aliases, keys, models
+from tests.chaos.faults import Faults
+from tests.support.samples import packed
 from tests.support.waiting import until
 
-LEASE_SECONDS = 2
 CALLERS = 6
 NAMES = ["first", "second", "third"]
+MOVED = "moved"
 # Far more updates than the fit needs, so that faults find jobs in mid-fit.
 SLOW_FIT = {"solver": "gd", "learning_rate": 1, "max_iter": 3000, "tol": 0, "validation": "none"}
 
@@ -35,28 +39,40 @@ def request_for(number):
     return {**table, **SLOW_FIT, "penalty": "none", "name": NAMES[number % len(NAMES)]}
 
 
+@dataclass
+class Outcome:
+    counts: dict[str, int]
+    slowest_request: float
+    """Seconds, less any wait that it asked for."""
+    latest_change: float
+    """The longest that a server answered by an old key or alias, while it and the database ran."""
+
+
 class Storm:
-    def __init__(self, servers, workers, postgres, seed):
-        self.servers, self.workers, self.postgres = servers, workers, postgres
-        self.random = random.Random(seed)
+    def __init__(self, service, outage_seconds, seed):
+        self.service, self.servers = service, service.servers
+        self.faults = Faults(service, outage_seconds, seed)
         self.calm = threading.Event()
         self.numbers = {}
         self.answers = Counter()
-        self.faults = Counter()
+        self.request_seconds, self.change_seconds = [], []
 
-    def run(self, jobs, faults):
+    def run(self, jobs, rounds):
         """Each fault strikes a wave of jobs, so a slow machine gets no more of them."""
-        waves = [range(1 + first, jobs, faults) for first in range(faults)]
-        with ThreadPoolExecutor(len(self.servers) + CALLERS) as pool:
+        kinds = self.faults.schedule(rounds)
+        waves = [range(1 + first, jobs, len(kinds)) for first in range(len(kinds))]
+        for _ in range(2):
+            models.add(self.service.operator, packed(), MOVED)
+        with ThreadPoolExecutor(2 * len(self.servers) + 1 + CALLERS) as pool:
             try:
-                predicting = [pool.submit(self._predict, server) for server in self.servers]
+                steady = [pool.submit(self._predict, server) for server in self.servers]
+                steady += [pool.submit(self._browse, server) for server in self.servers]
+                steady += [pool.submit(self._change)]
                 self._train(0)  # The workers are up, and there is a model to ask.
                 earlier = []
-                for wave, fault in zip(waves, self._faults(), strict=False):
+                for wave, kind in zip(waves, kinds, strict=True):
                     training = [pool.submit(self._train, number) for number in wave]
-                    time.sleep(self.random.uniform(0.05, 0.4))
-                    fault(self.random.choice(self.servers + self.workers * 2))
-                    self.faults[fault.__name__.replace("_", " ").strip()] += 1
+                    self.faults.strike(kind)
                     # Not for this wave: the next fault may find this one's damage unrepaired.
                     _finish(earlier)
                     earlier = training
@@ -64,11 +80,12 @@ class Storm:
             finally:
                 self.calm.set()
                 pool.shutdown(wait=False, cancel_futures=True)
-            _finish(predicting)
+            _finish(steady)
 
     def check(self):
-        """Asserts what is promised, and returns the counts."""
-        jobs, models = self._all("/jobs"), self._all("/models")
+        """Asserts what is promised at any speed, and returns the counts and the times."""
+        jobs = self._all("/jobs")
+        models = [model for model in self._all("/models") if model["name"] != MOVED]
         assert sorted(job["id"] for job in jobs) == sorted(self.numbers)
         assert len(self._all("/datasets")) == len(jobs)
         succeeded = {job["id"]: job["model"] for job in jobs if job["status"] == "succeeded"}
@@ -85,17 +102,20 @@ class Storm:
             assert model["id"] == model_id
             assert abs(probability - positives(self.numbers[model["job"]]) / 20) < 1e-6
 
-        for program in self.servers + self.workers:
+        for program in self.servers + self.service.workers:
             for line in program.log().splitlines():
                 assert line.startswith("{"), line
                 assert '"exception"' not in line, line
-        return {
+        counts = {
             "jobs": len(jobs),
             "succeeded": len(succeeded),
             "needed another attempt": sum(job["attempt"] > 1 for job in jobs),
             "predictions": self.answers.total(),
-            **self.faults,
+            "requests": len(self.request_seconds),
+            "changes of a key or an alias seen": len(self.change_seconds),
+            **self.faults.counts,
         }
+        return Outcome(counts, max(self.request_seconds), max(self.change_seconds))
 
     def _train(self, number):
         headers = {"Idempotency-Key": f"job {number}"}
@@ -104,53 +124,74 @@ class Storm:
         deadline = time.monotonic() + 200
         while job["status"] in ("queued", "running") and not self.calm.is_set():
             assert time.monotonic() < deadline, job
-            job = self._insist("GET", f"/jobs/{job['id']}", headers={"Prefer": "wait=2"})
+            job = self._insist("GET", f"/jobs/{job['id']}", wait=2)
 
     def _predict(self, server):
         while not self.calm.wait(0.02):
             name = random.choice(NAMES)
-            response = _try(server, "GET", "/predict", params={"model": name, "x0": 1})
+            response = self._try(server, "GET", "/predict", params={"model": name, "x0": 1})
             if response is not None and response.status_code != 404:
                 answer = response.raise_for_status().json()
                 self.answers[
                     name, answer["version"], answer["model"], answer["probabilities"]["1"]
                 ] += 1
 
-    def _faults(self):
-        faults = [self._kill_child, self._freeze, self._kill_parent, self._kill, self._terminate]
-        faults += [self._restart_database] if self.postgres else []
-        while True:
-            yield from self.random.sample(faults, len(faults))
+    def _browse(self, server):
+        """Requests that need the database, and one that needs the file store, in every outage."""
+        while not self.calm.wait(0.25):
+            if page := self._try(server, "GET", "/datasets", params={"limit": 1}):
+                for dataset in page.raise_for_status().json()["items"]:
+                    if rows := self._try(server, "GET", f"/datasets/{dataset['id']}/rows"):
+                        rows.raise_for_status()
 
-    def _kill_child(self, program):
-        with suppress(IndexError, psutil.NoSuchProcess):
-            self.random.choice(program.descendants()).kill()
+    def _change(self):
+        """Make and revoke keys and move an alias, and see each change arrive at every server."""
+        operator, versions = self.service.operator, cycle([1, 2])
+        while not self.calm.wait(0.25):
+            with suppress(Refusal):  # The database is away, or a frozen process has its lock.
+                aliases.move(operator, MOVED, "live", version := next(versions))
+                self._await({}, lambda answer, now=version: answer.json().get("version") == now)
+                key, secret = keys.create(operator, "predict")
+                with_key = {"Authorization": f"Bearer {secret}"}
+                self._await(with_key, lambda answer: answer.status_code == 200)
+                keys.revoke(operator, key.id)
+                self._await(with_key, lambda answer: answer.status_code == 401)
 
-    def _freeze(self, program):
-        program.signal_all(signal.SIGSTOP)
-        time.sleep(LEASE_SECONDS * 2)
-        program.signal_all(signal.SIGCONT)
+    def _await(self, headers, arrived):
+        committed, well_since = time.monotonic(), self.faults.well_since
+        row = {"model": MOVED, "x": 1, "town": "Ostrava"}
 
-    def _kill_parent(self, program):
-        program.process.kill()
-        program.process.wait()
-        program.start()
+        def has_arrived(server, lateness):
+            sent = time.monotonic()
+            answer = self._try(server, "GET", "/predict", params=row, headers=headers)
+            if answer is None or arrived(answer):
+                return answer is not None or self.calm.is_set()
+            lateness.append(sent - max(committed, well_since["database"], well_since[server]))
+            return False
 
-    def _kill(self, program):
-        program.kill()
-        program.start()
+        def watch(server):
+            until(partial(has_arrived, server, lateness := [0]), seconds=200)
+            self.change_seconds.append(max(lateness))
 
-    def _terminate(self, program):
-        program.stop()
-        program.start()
+        with ThreadPoolExecutor(len(self.servers)) as pool:
+            list(pool.map(watch, self.servers))
 
-    def _restart_database(self, _):
-        with self.postgres.away():
-            time.sleep(self.random.uniform(0, LEASE_SECONDS * 2))
+    def _try(self, server, method, path, wait=0, **request):
+        """None if the server or its storage is away, or if it was frozen in mid-request."""
+        if wait:
+            request["headers"] = {"Prefer": f"wait={wait}"}
+        started = time.monotonic()
+        try:
+            response = server.http.request(method, path, **request)
+        except httpx.TransportError:
+            return None
+        finally:
+            self.request_seconds.append(time.monotonic() - started - wait)
+        return None if response.status_code in (408, 503) else response
 
     def _insist(self, method, path, **request):
         def ask():
-            return _try(random.choice(self.servers), method, path, **request)
+            return self._try(random.choice(self.servers), method, path, **request)
 
         return until(ask, seconds=200).raise_for_status().json()
 
@@ -169,31 +210,7 @@ def _finish(tasks):
         task.result()
 
 
-def _try(server, method, path, **request):
-    """None if the server or its database is away."""
-    try:
-        response = server.http.request(method, path, **request)
-    except httpx.TransportError:
-        return None
-    return None if response.status_code == 503 else response
-
-
-def weather(folder, postgres, servers, workers, jobs, faults, seed):
-    """Without `postgres`, on SQLite."""
-    settings = {"data_dir": folder / "data", "lease_seconds": LEASE_SECONDS}
-    if postgres:
-        settings["database_url"] = postgres.emptied()
-    with ExitStack() as stack:
-        trainers = [
-            Program(folder / f"worker-{n}", "worker", "--workers", 1, **settings)
-            for n in range(workers)
-        ]
-        for trainer in trainers:
-            stack.enter_context(running(trainer))
-        apis = [
-            stack.enter_context(running_server(folder / f"api-{n}", "--workers", "0", **settings))
-            for n in range(servers)
-        ]
-        storm = Storm(apis, trainers, postgres, seed)
-        storm.run(jobs, faults)
-        return storm.check()
+def weather(service, jobs, rounds, outage_seconds, seed):
+    storm = Storm(service, outage_seconds, seed)
+    storm.run(jobs, rounds)
+    return storm.check()

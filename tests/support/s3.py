@@ -69,7 +69,7 @@ def running_s3(weed, folder):
     ):
         try:
             until(lambda: subprocess.run(make_bucket, capture_output=True).returncode == 0, 120)
-            yield S3(
+            s3 = S3(
                 {
                     "AWS_ACCESS_KEY_ID": "test",
                     "AWS_SECRET_ACCESS_KEY": secret,
@@ -78,5 +78,8 @@ def running_s3(weed, folder):
                     "AWS_ALLOW_HTTP": "true",
                 }
             )
+            # Its first write waits until it has made a volume, which no test should have to.
+            s3.client().put("first", b"x")
+            yield s3
         finally:
             process.kill()

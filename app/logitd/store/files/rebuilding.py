@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from logitd.core.arrays import Floats
 from logitd.errors import Refusal
 from logitd.schemas.datasets import ColumnProfile, Profile, ReadOptions
 from logitd.schemas.limits import Limits
@@ -78,6 +79,8 @@ def _without_checksums(record: Record, folder: Path, target: Path, limits: Limit
     stored = _well_formed(folder, profile)
     alike = _read_alike(profile, fresh.profile) if fresh else set()
     differing = _differing(stored, fresh)
+    if stored and fresh:
+        alike -= {name for name in differing & alike if _is_new_rule(stored, fresh, name)}
     checksums: Checksums = checksums_of([original] if whole else [])
     # Where the original is read otherwise today, or not at all, the stored cells must stand.
     if stored and not differing & alike and _ranges_hold(stored):
@@ -140,10 +143,29 @@ def _differing(stored: Table | None, fresh: Table | None) -> set[str]:
     return {name for name in names if not _cells(stored, name).equals(_cells(fresh, name))}
 
 
+def _arrays(table: Table, name: str) -> list[pa.Array]:
+    return [part.read([name]).column(0) for part in table.parts]
+
+
 def _cells(table: Table, name: str) -> pa.ChunkedArray:
     """As text, so that it does not matter where parts end or how they are coded."""
-    arrays = (part.read([name]).column(0) for part in table.parts)
-    return pa.chunked_array([array.cast(pa.string()) for array in arrays])
+    return pa.chunked_array([array.cast(pa.string()) for array in _arrays(table, name)])
+
+
+def _numbers(table: Table, name: str) -> Floats | None:
+    """None for a column that is stored as text."""
+    arrays = _arrays(table, name)
+    if any(array.type != pa.float64() for array in arrays):
+        return None
+    return np.concatenate([array.to_numpy(zero_copy_only=False) for array in arrays])
+
+
+def _is_new_rule(stored: Table, fresh: Table, name: str) -> bool:
+    """Damage neither turns numbers into text nor rounds them, as to single precision."""
+    then, now = _numbers(stored, name), _numbers(fresh, name)
+    if then is None or now is None:
+        return (then is None) != (now is None)
+    return np.allclose(then, now, rtol=1e-6, atol=0, equal_nan=True)
 
 
 def _ranges_hold(table: Table) -> bool:
@@ -151,10 +173,8 @@ def _ranges_hold(table: Table) -> bool:
 
 
 def _range_holds(table: Table, column: ColumnProfile) -> bool:
-    arrays = [part.read([column.name]).column(0) for part in table.parts]
-    if not isinstance(column.min, float) or any(array.type != pa.float64() for array in arrays):
+    if not isinstance(column.min, float) or (values := _numbers(table, column.name)) is None:
         return True
-    values = np.concatenate([array.to_numpy(zero_copy_only=False) for array in arrays])
     present = values[~np.isnan(values)]
     found = present.min(initial=np.inf), present.max(initial=-np.inf), len(values) - len(present)
     return found == (column.min, column.max, column.missing)
