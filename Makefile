@@ -38,7 +38,7 @@ clients: .venv/.test  ## Generate two clients from the OpenAPI document, and use
 bench: .venv/.bench  ## Time fitting beside its peers
 	$(BIN)/python -m benchmarks.fitting
 
-chaos: .venv/.test  ## Run 500 jobs while processes are killed and the database restarts
+chaos: .venv/.test  ## Run 500 jobs while processes are killed, and storage and callers stall
 	$(BIN)/python -m tests.chaos
 
 $(BIN)/python:

@@ -1,6 +1,7 @@
 """An API, a worker and a Dask cluster that share only PostgreSQL and a real S3 server."""
 
 import os
+import re
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ def test_a_table_goes_from_one_machine_to_the_others_and_is_deleted(s3, postgres
 
     with running_cluster(tmp_path / "dask", workers=1, env=os.environ | s3.env) as cluster:
         dask = {"dask_address": cluster.address, "dask_min_size": "1MB"}
-        worker = Program(tmp_path / "worker", "worker", **shared, **dask)
+        worker = Program(tmp_path / "worker", "worker", "--port", 0, **shared, **dask)
         api = Server(tmp_path / "api", "--workers", "0", **shared)
         worker.env |= s3.env
         api.env |= s3.env
@@ -34,6 +35,10 @@ def test_a_table_goes_from_one_machine_to_the_others_and_is_deleted(s3, postgres
 
             again = http.post(f"/models/{large['id']}/evaluate", json={"dataset": large["dataset"]})
             assert again.json()["log_loss"] == pytest.approx(large["metrics"]["train"]["log_loss"])
+
+            probes = re.search('"url": "([^"]+)"', worker.log())[1]
+            assert http.get(f"{probes}/health/live").json() == {"status": "ok"}
+            assert http.get(f"{probes}/models").status_code == 404
 
             assert s3.objects("some/prefix")
             for model in (small, large):
