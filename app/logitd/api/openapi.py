@@ -34,7 +34,7 @@ def form_content(fields: type[BaseModel], name: str) -> Json:
 
 def table_content(fields: type[BaseModel], name: str, example: Json) -> Json:
     """The three ways to send a table with `fields`."""
-    body = create_model(f"{name}RequestBody", __base__=(InlineTable, fields))
+    body = create_model(f"{name}Body", __base__=(InlineTable, fields))
     return json_content(body, example) | form_content(fields, name) | RAW_CONTENT
 
 

@@ -51,7 +51,7 @@ async def get_job(request: Request, service: Serving, id: Id, seconds: Wait) -> 
     "/{id}/events",
     response_class=Response,
     responses={
-        **openapi.gives(_EVENTS_TYPE),
+        200: {"content": {_EVENTS_TYPE: {}}},
         204: {"description": "The last event has been seen."},
     },
 )
