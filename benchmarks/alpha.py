@@ -18,7 +18,6 @@ from sklearn.metrics import log_loss
 
 from benchmarks.harness import duration, machine, median_seconds, print_table, seconds
 from benchmarks.inference import read, shape, train
-from logitd.model.prediction.links import probabilities
 from logitd.training.fitting import alpha
 
 # Rows, columns, classes and penalty.
@@ -61,7 +60,8 @@ def compare(folder: Path, rows: int, width: int, classes: int, penalty: str) -> 
     runs = {"job": partial(job, validation="none"), "peer": partial(peer, solver), "validated": job}
     ours, theirs, validated = median_seconds(runs, 3).values()
     scores = trained.model.coefficients @ x[rows:].T + trained.model.intercept[:, None]
-    answers = probabilities(scores).T, peer(solver).predict_proba(scaled[rows:])
+    shares = trained.model.family.probabilities(scores)
+    answers = shares.T, peer(solver).predict_proba(scaled[rows:])
     return [
         f"{shape((rows, width))}, {classes} classes, {penalty}",
         duration(ours),

@@ -109,6 +109,7 @@ def model_of(encoder, classes=2, **fields):
     names = ("no", "yes") if classes == 2 else tuple(f"c{index}" for index in range(classes))
     defaults = {
         "encoder": encoder,
+        "family_name": "binary" if classes == 2 else "softmax",
         "classes": names,
         "positive_class": "yes" if classes == 2 else None,
         "reference_class": None,

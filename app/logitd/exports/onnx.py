@@ -17,6 +17,7 @@ from logitd.exports.translation import (
     NUMBER,
     Positions,
     Symbol,
+    link_for,
     read_features,
     translate,
 )
@@ -46,20 +47,26 @@ def export_onnx(model: Model) -> bytes:
     op, scores = graph.op, writer.scores(model.intercept)
 
     shifted = scores if model.decision_shift is None else op("Add", scores, model.decision_shift)
-    if len(model.classes) == 2:
-        probabilities = op("Sigmoid", op("Mul", scores, [-1.0, 1.0]))
-        threshold = DEFAULT_THRESHOLD if model.threshold is None else model.threshold
-        positive = op("GreaterOrEqual", op("Sigmoid", shifted), float(threshold))
-        chosen = op("Cast", op("Squeeze", positive, [1]), to=TensorProto.INT64)
-    else:
-        probabilities = op("Softmax", scores, axis=1)
-        chosen = op("ArgMax", shifted, axis=1, keepdims=0)
+    link = link_for(model, {"binary": _logistic, "softmax": _softmax})
+    probabilities, chosen = link(model, graph, scores, shifted)
     unscored = op("IsNaN", op("Gather", probabilities, 0, axis=1))
     labels = op("Gather", strings([*model.classes, ""]), op("Where", unscored, -1, chosen))
 
     graph.output("label", labels, TensorProto.STRING)
     graph.output("probabilities", probabilities, TensorProto.DOUBLE, len(model.classes))
     return graph.serialize({"classes": json.dumps(model.classes)})
+
+
+def _logistic(model: Model, graph: Graph, scores: str, shifted: str) -> tuple[str, str]:
+    """The probabilities, and the index of the label."""
+    op, threshold = graph.op, DEFAULT_THRESHOLD if model.threshold is None else model.threshold
+    positive = op("GreaterOrEqual", op("Sigmoid", shifted), float(threshold))
+    chosen = op("Cast", op("Squeeze", positive, [1]), to=TensorProto.INT64)
+    return op("Sigmoid", op("Mul", scores, [-1.0, 1.0])), chosen
+
+
+def _softmax(model: Model, graph: Graph, scores: str, shifted: str) -> tuple[str, str]:
+    return graph.op("Softmax", scores, axis=1), graph.op("ArgMax", shifted, axis=1, keepdims=0)
 
 
 class _OnnxWriter:

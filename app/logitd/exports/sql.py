@@ -13,7 +13,7 @@ from logitd.exports.dialects import (
 )
 from logitd.exports.sql_expressions import Step
 from logitd.exports.sql_scores import SEPARATOR, SOURCE, SqlWriter, column
-from logitd.exports.translation import not_exportable, translate
+from logitd.exports.translation import link_for, not_exportable, translate
 from logitd.model.model import Model
 from logitd.schemas.params import DEFAULT_THRESHOLD
 from logitd.tables.cells.cells import quoted
@@ -36,7 +36,7 @@ def export_sql(
     writer = SqlWriter(syntax, model.intercept)
     translate(model, writer)
     sums = {f"score{at}": _sum(parts) for at, parts in enumerate(writer.parts)}
-    link = _logistic if len(sums) == 1 else _softmax
+    link = link_for(model, {"binary": _logistic, "softmax": _softmax})
     later, results = link(model, list(sums), syntax)
     steps: dict[str, Step] = {}
     known: list[str] = []

@@ -59,6 +59,9 @@ class Symbol:
     __truediv__, __rtruediv__ = partialmethod(_apply, "/", False), partialmethod(_apply, "/", True)
 
 
+Link = TypeVar("Link")
+
+
 class ScoreWriter(Operations, Protocol):
     def number(self, feature: Measured) -> Symbol:
         """A number, or a date in seconds. A missing one is the training mean."""
@@ -131,6 +134,13 @@ _VARIABLES: dict[ColumnType, Callable[[Any, ScoreWriter], list[Symbol]]] = {
 def folded(text: str) -> str:
     """In lower case as far as every database and runtime agrees on that, which is A to Z."""
     return text.lower() if text.isascii() else text.translate(_ASCII_LOWER)
+
+
+def link_for(model: Model, links: dict[str, Link]) -> Link:
+    """Of a format's ways from scores to probabilities, the one for the model's family."""
+    if model.family_name not in links:
+        raise not_exportable(f"This format lacks the family '{model.family_name}'. Train another")
+    return links[model.family_name]
 
 
 def not_exportable(reason: str, column: str | None = None) -> Refusal:

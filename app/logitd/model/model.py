@@ -6,6 +6,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from logitd.core.arrays import Floats
+from logitd.core.families import FAMILIES
+from logitd.core.families.family import Family
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.encoder import Encoder
@@ -19,9 +21,10 @@ LARGEST_SCORE = 1e300
 
 
 class Model(Storable, frozen=True):
-    """k is the number of classes, or 1 for two: their score is the log-odds of the second."""
+    """k is the family's count of scores. Two classes have one: the log-odds of the second."""
 
     encoder: Encoder
+    family_name: str
     classes: tuple[str, ...]
     positive_class: str | None
     reference_class: str | None
@@ -46,7 +49,9 @@ class Model(Storable, frozen=True):
         require(self.positive_class == positive, "positive_class is not the second of two classes")
         require(self.reference_class in (None, *self.classes), "reference_class is not a class")
         require(self.threshold is None or 0 <= self.threshold <= 1, "threshold is not from 0 to 1")
-        k = 1 if binary else count
+        require(self.family_name in FAMILIES, "family_name is not a known family")
+        k = self.family.score_count
+        require((k == 1) == binary, "the family is for another number of classes")
         _require_finite(self.coefficients, (k, self.encoder.width), "coefficients")
         _require_finite(self.intercept, (k,), "intercept")
         if self.decision_shift is not None:
@@ -75,6 +80,10 @@ class Model(Storable, frozen=True):
             require(
                 factor.ndim == 2 and (1, len(factor)) == shape, "factor does not match the terms"
             )
+
+    @cached_property
+    def family(self) -> Family:
+        return FAMILIES[self.family_name](len(self.classes))
 
     @property
     def shown_threshold(self) -> float | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 def upgrade(model: dict[str, Any]) -> None:
     """In format 1 each feature implied its terms, and products were listed apart."""
+    model["family_name"] = "binary" if len(model["classes"]) == 2 else "softmax"
     encoder, terms = model["encoder"], []
     for feature in encoder["features"]:
         feature["spec"] = feature.pop("plan")

@@ -88,6 +88,7 @@ def _model(final: Fitted, threshold: float | None, inference: Inference) -> Mode
     has_reference = family.shift_invariant and not params.penalized
     return Model(
         encoder=final.encoder,
+        family_name=family.name,
         classes=classes,
         positive_class=classes[1] if len(classes) == 2 else None,
         reference_class=classes[family.reference_class] if has_reference else None,

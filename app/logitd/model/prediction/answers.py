@@ -10,7 +10,7 @@ from logitd.errors import Refusal
 from logitd.model.columns.frame import Frame
 from logitd.model.features.base import WarnedRows
 from logitd.model.model import Model, check_scores
-from logitd.model.prediction.links import decide, probabilities
+from logitd.model.prediction.links import decide
 from logitd.schemas.predictions import PredictOptions
 
 NORMAL_QUANTILE = float(ndtri(0.975))
@@ -41,11 +41,11 @@ class Answers:
 def answer(model: Model, frame: Frame, options: PredictOptions, first_row: int = 0) -> Answers:
     rule = decision_rule(model, options)
     scores, warnings = model.scores_with_warnings(frame, first_row)
-    labels = decide(scores, *rule)
+    labels = decide(model.family, scores, *rule)
     with np.errstate(over="ignore", invalid="ignore"):
         explanations = _explain(model, frame, labels, first_row) if options.explain else None
         intervals = _intervals(model, frame, scores[0]) if options.interval else None
-    return Answers(labels, probabilities(scores), warnings, explanations, intervals)
+    return Answers(labels, model.family.probabilities(scores), warnings, explanations, intervals)
 
 
 def decision_rule(model: Model, options: PredictOptions) -> tuple[float | None, Floats | None]:

@@ -134,7 +134,8 @@ class Predictor:
         self, cells: Sequence[Any], threshold: float | None, shift: Floats | None
     ) -> Prediction:
         warnings: RowWarnings = []
-        label, shares = decide_one(self._score(cells, warnings), threshold, shift)
+        score = self._score(cells, warnings)
+        label, shares = decide_one(self._model.family, score, threshold, shift)
         notices = [self._notice(w) for w in warnings if self._model.deserves(w)] if warnings else []
         return Prediction(self._model.classes[label], self._probabilities(*shares), notices or None)
 

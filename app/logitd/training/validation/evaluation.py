@@ -44,7 +44,7 @@ def evaluate(model: Model, source: Path, options: ReadOptions, limits: Limits) -
         raise Refusal("invalid_target", detail, column=model.target.name)
     scores = np.concatenate([part.scores for part in parts], axis=1)
     weights = np.concatenate([part.weights for part in parts]) if model.weights else None
-    predicted = decide(scores, model.threshold, model.decision_shift)
+    predicted = decide(model.family, scores, model.threshold, model.decision_shift)
     metrics, curves = measure(labels, scores, predicted, weights, model.classes)
     left_out = sum((part.left_out for part in parts), Counter[str]())
     warnings = _warnings(model, parts)

@@ -18,7 +18,7 @@ def measure_sets(
     model: Model, final: Fitted, scores: Floats, held_out: HeldOut | None
 ) -> tuple[MetricSets, CurveSets]:
     """`scores` are the model's, over the rows that it was fitted to."""
-    predicted = _decide(scores, model.threshold, model.decision_shift)
+    predicted = _decide(model, scores, model.threshold, model.decision_shift)
     train, train_curves = measure(final.labels, scores, predicted, final.weights, model.classes)
     validation = curves = None
     if held_out is not None:
@@ -26,7 +26,7 @@ def measure_sets(
             held_out.spans, split_thresholds(final, held_out), held_out.shifts, strict=True
         )
         predicted = np.concatenate(
-            [_decide(held_out.scores[:, span], cut, -shift) for span, cut, shift in splits]
+            [_decide(model, held_out.scores[:, span], cut, -shift) for span, cut, shift in splits]
         )
         validation, curves = measure(
             held_out.labels, held_out.scores, predicted, held_out.weights, model.classes
@@ -38,8 +38,11 @@ def measure_sets(
     )
 
 
-def _decide(scores: Floats, threshold: float | None, shift: Floats | None) -> Integers:
-    return np.concatenate([decide(scores[:, at], threshold, shift) for at in row_chunks(scores)])
+def _decide(
+    model: Model, scores: Floats, threshold: float | None, shift: Floats | None
+) -> Integers:
+    chunks = (scores[:, at] for at in row_chunks(scores))
+    return np.concatenate([decide(model.family, chunk, threshold, shift) for chunk in chunks])
 
 
 def no_skill(validation: Metrics | None) -> list[Notice]:
