@@ -14,12 +14,12 @@ from pydantic_core import to_json
 from typing_extensions import TypeIs
 
 from logitd.client import frames
-from logitd.client.frames import Frame
+from logitd.client.frames import DataFrame
 from logitd.schemas.datasets import Dataset
 
 File = str | PathLike[str] | IO[bytes]
 Rows = Iterable[Mapping[str, Any]] | Iterable[Iterable[Any]]
-Table = File | Frame | Rows | Dataset
+Table = File | DataFrame | Rows | Dataset
 Body = dict[str, Any]
 
 _PLAIN_TYPES = (str, int, bool, type(None))
@@ -36,7 +36,7 @@ def labelled(
         raise ValueError(f"`y` has the shape {shape}. Give one column, with a label for each row.")
     if frames.is_matrix(table):
         table = frames.matrix_frame(table, features)
-    if isinstance(table, Frame):
+    if isinstance(table, DataFrame):
         return frames.with_labels(table, y, target)
     rows = [_named(row, features) for row in _listed(table)]
     if any(target in row for row in rows):
@@ -48,7 +48,7 @@ def labelled(
 def table_body(table: Table, fields: Mapping[str, Any]) -> Iterator[Body]:
     if isinstance(table, Dataset):
         yield json_body({"dataset": table.id, **fields})
-    elif isinstance(table, Frame) or _is_file(table):
+    elif isinstance(table, DataFrame) or _is_file(table):
         with file_body(table, fields) as body:
             yield body
     else:
@@ -56,11 +56,11 @@ def table_body(table: Table, fields: Mapping[str, Any]) -> Iterator[Body]:
 
 
 @contextmanager
-def file_body(source: File | Frame, fields: Mapping[str, Any]) -> Iterator[Body]:
+def file_body(source: File | DataFrame, fields: Mapping[str, Any]) -> Iterator[Body]:
     """A multipart body, which is streamed from the disk and can be sent again."""
     with ExitStack() as stack:
         file: IO[bytes]
-        if isinstance(source, Frame):
+        if isinstance(source, DataFrame):
             name, file = "frame.parquet", stack.enter_context(TemporaryFile())
             frames.write_parquet(source, file)
         elif isinstance(source, str | PathLike):
@@ -82,9 +82,9 @@ def json_body(fields: Mapping[str, Any]) -> Body:
     return {"content": _encode(given), "headers": {"Content-Type": "application/json"}}
 
 
-def rows_fields(rows: Frame | Rows) -> dict[str, Any]:
+def rows_fields(rows: DataFrame | Rows) -> dict[str, Any]:
     """`rows` if they name their cells, else `X`."""
-    if isinstance(rows, Frame):
+    if isinstance(rows, DataFrame):
         return {"rows": frames.frame_rows(rows)}
     listed = _listed(rows)
     if all(isinstance(row, Mapping) for row in listed):

@@ -22,7 +22,7 @@ from logitd.client.bodies import (
 )
 from logitd.client.connection import Connection, Destination, Schema
 from logitd.client.errors import NotFound, WaitTimeout, error_of_job
-from logitd.client.frames import Frame, read_parquet
+from logitd.client.frames import DataFrame, read_parquet
 from logitd.schemas.base import Item, Page
 from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.datasets import Dataset
@@ -143,7 +143,7 @@ class Client:
 
     # Predicting
 
-    def predict(self, ref: Ref, rows: Frame | Rows, **options: Any) -> Predictions:
+    def predict(self, ref: Ref, rows: DataFrame | Rows, **options: Any) -> Predictions:
         """Score rows or a data frame. Options: `threshold`, `explain`, `interval`."""
         body = json_body({**rows_fields(rows), **options})
         path = _path("models", ref, "predict")
@@ -157,7 +157,7 @@ class Client:
     def score_file(
         self,
         ref: Ref,
-        source: File | Frame,
+        source: File | DataFrame,
         destination: Destination,
         *,
         format: ScoreFormat | None = None,
@@ -175,7 +175,7 @@ class Client:
             headers = self._connection.download(destination, "POST", path, repeatable=True, **body)
         return headers["Logitd-Model"]
 
-    def score_frame(self, ref: Ref, source: File | Frame, **options: Any) -> Any:
+    def score_frame(self, ref: Ref, source: File | DataFrame, **options: Any) -> Any:
         """`score_file` into a pyarrow table, which has a row for each of the source's."""
         scores = BytesIO()
         self.score_file(ref, source, scores, format="parquet", **options)

@@ -9,13 +9,13 @@ from typing import IO, Any, Protocol, runtime_checkable
 
 
 @runtime_checkable
-class Frame(Protocol):
+class DataFrame(Protocol):
     """A data frame of pandas, polars, pyarrow, DuckDB or any other library that speaks Arrow."""
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-def arrow_table(frame: Frame) -> Any:
+def arrow_table(frame: DataFrame) -> Any:
     import pyarrow as pa
 
     if getattr(frame, "ndim", 2) == 1:
@@ -43,7 +43,7 @@ def _column(series: Any) -> Any:
     return pa.array(series.astype("string"), from_pandas=True)
 
 
-def frame_rows(frame: Frame) -> list[dict[str, Any]]:
+def frame_rows(frame: DataFrame) -> list[dict[str, Any]]:
     """With NaN as None and a duration in seconds, as the server reads them in Parquet."""
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -68,18 +68,18 @@ def is_matrix(table: Any) -> bool:
     return getattr(table, "ndim", 0) == 2 and hasattr(table, "dtype") and table.dtype.kind in "iuf"
 
 
-def matrix_frame(matrix: Any, names: Sequence[str] | None) -> Frame:
+def matrix_frame(matrix: Any, names: Sequence[str] | None) -> DataFrame:
     import pyarrow as pa
 
     width = matrix.shape[1]
     if names and len(names) != width:
         raise ValueError(f"The array has {width} columns, and the model {len(names)} features.")
     columns = [pa.array(column, from_pandas=True) for column in matrix.T]
-    frame: Frame = pa.table(columns, names=names or [f"x{index}" for index in range(width)])
+    frame: DataFrame = pa.table(columns, names=names or [f"x{index}" for index in range(width)])
     return frame
 
 
-def with_labels(frame: Frame, labels: Iterable[Any], target: str) -> Frame:
+def with_labels(frame: DataFrame, labels: Iterable[Any], target: str) -> DataFrame:
     import pyarrow as pa
 
     table = arrow_table(frame)
@@ -88,11 +88,11 @@ def with_labels(frame: Frame, labels: Iterable[Any], target: str) -> Frame:
     column = _column(labels) if hasattr(labels, "iloc") else pa.array(labels, from_pandas=True)
     if len(column) != table.num_rows:
         raise ValueError(f"The table has {table.num_rows:,} rows, and `y` {len(column):,} labels.")
-    labelled: Frame = table.append_column(target, column)
+    labelled: DataFrame = table.append_column(target, column)
     return labelled
 
 
-def write_parquet(frame: Frame, file: IO[bytes]) -> None:
+def write_parquet(frame: DataFrame, file: IO[bytes]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
