@@ -13,7 +13,7 @@ import numpy as np
 
 from logitd.model.features.base import CellReader, RowWarnings
 from logitd.model.model import LARGEST_SCORE, Model
-from logitd.model.terms.factor import Score, Scorer, as_scores
+from logitd.model.terms.factor import Inputs, Score, Scorer, as_scores
 from logitd.model.terms.plain import plain_factor
 from logitd.tables.cells.cells import missing_numbers, read_number
 
@@ -44,11 +44,10 @@ class RowScorer:
     def _score(self, cells: Sequence[Any], warnings: RowWarnings) -> Score:
         score = self._numbers.score(cells, warnings) if self._numbers else None
         if score is None:
-            score, inputs = self._intercept, {}
+            inputs = {}
             for at, name, read in self._readers:
                 inputs[name] = read(cells[at], warnings)
-            for scorer in self._scorers:
-                score = score + scorer(inputs)
+            score = _sum(self._intercept, self._scorers, inputs)
         if offset := self._model.offset:
             number = read_number(cells[self._offset_at], offset.spelling)
             score = score + (math.nan if number is None else number)
@@ -106,11 +105,16 @@ class _Numbers:
         [score] = as_scores((self._theta * values).cumsum(axis=1)[:, -1:])
         if self._products:
             inputs = {name: (float(x), 0.0) for name, x in zip(self._names, cells, strict=True)}
-            for scorer in self._products:
-                score = score + scorer(inputs)
+            score = _sum(score, self._products, inputs)
         return score
 
 
 def _scorers(model: Model, first: int) -> list[Scorer]:
     summands = model.encoder.summands[first:]
     return [summand.scorer(model.coefficients[:, span]) for summand, span in summands]
+
+
+def _sum(score: Score, scorers: list[Scorer], inputs: Inputs) -> Score:
+    for column, variable, scorer in scorers:
+        score = score + scorer(inputs if column is None else inputs[column][variable])
+    return score

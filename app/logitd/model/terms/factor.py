@@ -23,7 +23,8 @@ ONE = 1.0
 
 Score = Any
 """One row's score: a float for two classes, which is far quicker than an array, else [k]."""
-Scorer = Callable[[Inputs], Score]
+Scorer = tuple[str | None, int, Callable[[Any], Score]]
+"""A column, a variable, and a function of its value. With no column, it takes all the `Inputs`."""
 
 Storage = Literal["dense", "codes", "sparse"]
 """`dense`: a value for each coefficient. `codes`: the value 1 for one. `sparse`: anything else."""
@@ -85,7 +86,7 @@ class Factor(Storable, frozen=True, tag_field="kind", omit_defaults=True):
 
     def scorer(self, table: list[Score]) -> Scorer:
         """For one row, where it is a term's only factor."""
-        return lambda inputs: row_score(self.entries(inputs, ROW), table)
+        return None, 0, lambda inputs: row_score(self.entries(inputs, ROW), table)
 
 
 def row_score(entries: Iterable[Entry], table: list[Score]) -> Score:

@@ -47,7 +47,7 @@ class Monomials:
             yield column, np.concatenate(found, axis=1)
 
     def scorer(self, b: Floats) -> Scorer:
-        return lambda inputs: as_scores(self.scores(inputs, b))[0]
+        return None, 0, lambda inputs: as_scores(self.scores(inputs, b))[0]
 
     def _runs(self, inputs: Inputs, b: Floats) -> Iterator[Floats]:
         """[terms, rows] for each run of rows."""

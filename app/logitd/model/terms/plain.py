@@ -22,8 +22,7 @@ class Linear(Factor, frozen=True, tag="linear"):
         return variable.high - variable.low
 
     def scorer(self, table: list[Score]) -> Scorer:
-        column, variable, [slope] = self.column, self.variable, table
-        return lambda inputs: slope * inputs[column][variable]
+        return self.column, self.variable, table[0].__mul__
 
 
 class Flag(Linear, frozen=True, tag="flag"):
@@ -79,8 +78,7 @@ class Indicators(Factor, frozen=True, tag="indicators"):
         return b if self.drops_reference else b - b[..., self.reference, None]
 
     def scorer(self, table: list[Score]) -> Scorer:
-        column, variable = self.column, self.variable
-        return lambda inputs: table[inputs[column][variable]]
+        return self.column, self.variable, table.__getitem__
 
     @cached_property
     def _coded(self) -> Integers:

@@ -144,7 +144,7 @@ class Term(Storable, frozen=True):
         table = as_scores(self.table(b))
         if len(self.factors) == 1:
             return self.factors[0].scorer(table)
-        return lambda inputs: row_score(self.entries(inputs, ROW), table)
+        return None, 0, lambda inputs: row_score(self.entries(inputs, ROW), table)
 
     def _by_factor(self, b: Floats, change: Callable[[Factor, Floats], Floats]) -> Floats:
         if len(self.factors) == 1:
