@@ -46,6 +46,8 @@ def test_it_states_the_target_the_types_and_the_intercept(text, fits):
         ({"formula": "y ~ a", "target": "z"}, "contradicts"),
         ({"formula": "y ~ a", "transforms": "log"}, "in it"),
         ({"interactions": [["a", "a"]]}, "twice"),
+        ({"interactions": ["a", "b"]}, "two or three features"),
+        ({"transforms": {"a": {"spline": 2.5}}}, "one for each column"),
     ],
 )
 def test_what_it_cannot_read_is_refused(params, fault):

@@ -74,6 +74,14 @@ def test_the_fit_and_its_inference_equal_the_local_ones(clustered, server, table
     assert losses[0] == pytest.approx(losses[1], 1e-6)
 
 
+def test_transforms_learn_from_all_parts(clustered, server, table):
+    fields = {"formula": "y ~ ns(x0, 3) * shop", "penalty": "none", "validation": "none"}
+    there, here = (each.train(table, **fields) for each in (clustered, server))
+    assert there["fit"]["cluster"]["workers"] == 2
+    expected = pytest.approx(figures(server, here, "estimate"), abs=1e-6)
+    assert figures(clustered, there, "estimate") == expected
+
+
 def test_a_refusal_on_a_dask_worker_reaches_the_caller_and_no_log(cluster, clustered, table):
     text = table.read_text().rstrip("\n") + "\n" + ",".join([""] * 16) + ",a,True\n"
     problem = clustered.submit(text, wait=100, target="y", missing="error").json()

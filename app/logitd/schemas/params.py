@@ -1,8 +1,17 @@
 """The parameters of training: one definition for JSON, forms, OpenAPI, the CLI and the docs."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from logitd.schemas.base import Request
 from logitd.schemas.datasets import ColumnType
@@ -61,6 +70,11 @@ TransformChoice = (
     TransformName | Annotated[dict[str, int | list[float]], Field(min_length=1, max_length=1)]
 )
 Interaction = Annotated[list[str], Field(min_length=2, max_length=MOST_FACTORS)]
+# An example says more about these than their schemas do.
+_SHAPES = {
+    "transforms": 'one transform, or one for each column, as in {"a": "log", "b": {"spline": 3}}',
+    "interactions": 'lists of two or three features, as in [["a", "b"]]',
+}
 
 
 class PrecisionRule(Request):
@@ -249,6 +263,14 @@ class TrainParams(Request):
         if not isinstance(given, dict):
             return given
         return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+
+    @field_validator(*_SHAPES, mode="wrap")
+    @classmethod
+    def _check_shape(cls, given: Any, check: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        try:
+            return check(given)
+        except ValidationError:
+            raise ValueError(f"it takes {_SHAPES[str(info.field_name)]}") from None
 
     @field_validator("interactions")
     @classmethod
