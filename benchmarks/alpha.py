@@ -16,8 +16,8 @@ from pyarrow import csv
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.metrics import log_loss
 
-from benchmarks.harness import duration, machine, median_seconds, print_table, seconds
 from benchmarks.inference import read, shape, train
+from benchmarks.support.harness import duration, machine, median_seconds, print_table, seconds
 from logitd.training.fitting import alpha
 
 # Rows, columns, classes and penalty.

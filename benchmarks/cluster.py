@@ -12,7 +12,7 @@ import pandas as pd
 from dask_ml.linear_model import LogisticRegression
 from distributed import Client, wait
 
-from benchmarks.harness import duration, machine, print_table, seconds
+from benchmarks.support.harness import duration, machine, print_table, seconds
 from tests.support.cluster import running_cluster
 from tests.support.servers import running_server
 

@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from benchmarks.harness import print_table
-from benchmarks.simulated import FAULTS, TRUTH, clean_table
+from benchmarks.support.harness import print_table
+from benchmarks.support.simulated import FAULTS, TRUTH, clean_table
 from logitd.model.describe import coefficient_table
 from tests.support.training import fit
 

@@ -17,7 +17,7 @@ from urllib.parse import urlencode
 
 import psutil
 
-from benchmarks.harness import duration, machine, print_table, seconds
+from benchmarks.support.harness import duration, machine, print_table, seconds
 from logitd.api.connections import connection_limit
 from tests.api.tables import CUSTOMER, ENDLESS, as_csv, customers, ok, submit, train
 from tests.support.callers import connect, head, post

@@ -17,9 +17,16 @@ import numpy as np
 from scipy.special import log_softmax
 from threadpoolctl import ThreadpoolController
 
-from benchmarks.harness import duration, machine, median_seconds, peak_bytes, print_table, seconds
-from benchmarks.peers import Fit, peers
-from benchmarks.workloads import HARD_WORKLOADS, WORKLOADS, Workload
+from benchmarks.support.harness import (
+    duration,
+    machine,
+    median_seconds,
+    peak_bytes,
+    print_table,
+    seconds,
+)
+from benchmarks.support.peers import Fit, peers
+from benchmarks.support.workloads import HARD_WORKLOADS, WORKLOADS, Workload
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.families import family_for
 from logitd.core.penalties.elastic_net import ElasticNet

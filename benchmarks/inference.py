@@ -16,7 +16,7 @@ import statsmodels.api as sm
 from pyarrow import csv
 from scipy.special import expit
 
-from benchmarks.harness import duration, machine, median_seconds, print_table, seconds
+from benchmarks.support.harness import duration, machine, median_seconds, print_table, seconds
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams

@@ -15,8 +15,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from benchmarks.harness import duration, machine, median_seconds, print_table
-from benchmarks.workloads import flights
+from benchmarks.support.harness import duration, machine, median_seconds, print_table
+from benchmarks.support.workloads import flights
 from tests.support.servers import running_server
 
 

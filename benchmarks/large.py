@@ -14,7 +14,7 @@ import psutil
 import pyarrow as pa
 from pyarrow import csv
 
-from benchmarks.harness import duration, machine, print_table
+from benchmarks.support.harness import duration, machine, print_table
 from tests.support.servers import Program, running, running_server
 from tests.support.waiting import until
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from benchmarks.harness import duration, machine, median_seconds, print_table
+from benchmarks.support.harness import duration, machine, median_seconds, print_table
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.tables.reading import read_table

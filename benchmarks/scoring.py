@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from benchmarks.harness import duration, machine, print_table, seconds
+from benchmarks.support.harness import duration, machine, print_table, seconds
 from logitd.model.model import Model
 from logitd.model.prediction.files import score_file
 from logitd.model.prediction.predictor import Predictor

@@ -23,9 +23,9 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from benchmarks import serving_peers
-from benchmarks.harness import duration, machine, print_table, seconds
-from benchmarks.serving_load import HEADERS, KEY, Call, steady_latencies
+from benchmarks.support import serving_peers
+from benchmarks.support.harness import duration, machine, print_table, seconds
+from benchmarks.support.serving_load import HEADERS, KEY, Call, steady_latencies
 from tests.support.waiting import free_port
 
 SERVER_CORE, *_, LOAD_CORE = sorted(os.sched_getaffinity(0))
@@ -84,7 +84,13 @@ def logitd(folder: Path, *prefix: str):
 
 def fastapi_peer(factory: str, folder: Path):
     port = free_port()
-    command = [*PINNED, sys.executable, "-m", "uvicorn", f"benchmarks.serving_peers:{factory}"]
+    command = [
+        *PINNED,
+        sys.executable,
+        "-m",
+        "uvicorn",
+        f"benchmarks.support.serving_peers:{factory}",
+    ]
     command += ["--factory", "--no-access-log", f"--port={port}", f"--app-dir={Path.cwd()}"]
     return serving(command, port, "/docs", folder, **{serving_peers.FOLDER_VARIABLE: folder})
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.harness import machine, print_table
-from benchmarks.serving_load import CONNECTIONS, HEADERS, KEY
+from benchmarks.support.harness import machine, print_table
+from benchmarks.support.serving_load import CONNECTIONS, HEADERS, KEY
 from tests.api.tables import CUSTOMER, customers, ok, train
 from tests.support.servers import Server, running_server
 

@@ -20,8 +20,8 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
-from benchmarks.harness import duration, machine, median_seconds, print_table, seconds
-from benchmarks.sweep_features import FEATURES, Bench, Feature
+from benchmarks.support.harness import duration, machine, median_seconds, print_table, seconds
+from benchmarks.support.sweep_features import FEATURES, Bench, Feature
 from logitd.client import Client
 from tests.support.servers import Server, running_server
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from benchmarks.harness import duration, machine, median_seconds, print_table
+from benchmarks.support.harness import duration, machine, median_seconds, print_table
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.reading import read_frame
 from logitd.model.columns.vocabulary import MAX_VOCABULARY

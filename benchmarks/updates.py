@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.harness import machine, median_seconds, print_table
+from benchmarks.support.harness import machine, median_seconds, print_table
 from logitd.core.curve import Curve
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.matrix import Matrix

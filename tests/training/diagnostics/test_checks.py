@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from benchmarks.simulated import FAULTS, clean_table
+from benchmarks.support.simulated import FAULTS, clean_table
 from tests.support.training import fit
 
 

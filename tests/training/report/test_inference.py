@@ -3,7 +3,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
-from benchmarks.simulated import clean_table
+from benchmarks.support.simulated import clean_table
 from logitd.core.inference import covariance as core
 from logitd.model.describe import coefficient_table
 from logitd.model.prediction.predictor import Predictor

@@ -12,7 +12,15 @@ import onnxruntime
 import pandas as pd
 from playwright.sync_api import Page
 
-from benchmarks.sweep_inputs import Maker, csv_file, many_classes, many_levels, mixed, text, wide
+from benchmarks.support.sweep_inputs import (
+    Maker,
+    csv_file,
+    many_classes,
+    many_levels,
+    mixed,
+    text,
+    wide,
+)
 from logitd.client import Client
 from tests.support.servers import Server
 

@@ -13,7 +13,7 @@ import tabmat
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.workloads import Workload
+from benchmarks.support.workloads import Workload
 
 Fit = Callable[[float], np.ndarray]
 
