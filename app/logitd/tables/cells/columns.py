@@ -7,6 +7,7 @@ one-cell function, which also words any refusal. `first_row` is the number of ro
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -137,7 +138,12 @@ def flags(array: pa.Array) -> NDArray[np.bool_]:
 
 
 def one_of(cells: pa.Array, words: Collection[str]) -> pa.Array:
-    return pc.is_in(cells, pa.array(list(words), pa.string()))
+    return pc.is_in(cells, _word_array(frozenset(words)))
+
+
+@lru_cache(maxsize=64)
+def _word_array(words: frozenset[str]) -> pa.Array:
+    return pa.array(list(words), pa.string())
 
 
 def bytes_of(cells: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:

@@ -78,6 +78,8 @@ class CellCounts:
         if not cells:
             return self
         keep = pc.invert(one_of(self.cells, cells))
+        if not keep.false_count:
+            return self
         return CellCounts(self.cells.filter(keep), self.counts[flags(keep)], self.complete)
 
     def shapes(self, most: int) -> list[Shape]:
