@@ -141,4 +141,8 @@ class Encoder(Storable, frozen=True):
 
     @cached_property
     def _stored(self) -> dict[Storage, list[Term]]:
-        return {s: [t for t in self.terms if t.storage == s and t.width] for s in get_args(Storage)}
+        stored: dict[Storage, list[Term]] = {storage: [] for storage in get_args(Storage)}
+        for term, span in zip(self.terms, self.spans, strict=True):
+            if span.stop > span.start:
+                stored[term.storage].append(term)
+        return stored

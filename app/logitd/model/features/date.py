@@ -153,14 +153,17 @@ class Date(Measured, frozen=True, tag="date"):
         name, spelling, flagged = self.spec.name, self.spec.spelling, self.flagged
         fill = self._cell_reader(lambda moment, _spelling, _name: moment)
         cycles = [(unit, positions.tolist()) for unit, positions in self.positions]
+        if_missing = [0.0, 1.0][: 1 + flagged] + [positions[-1] for _, positions in cycles]
 
         def read(cell: object, warnings: RowWarnings) -> list[float]:
             seconds, missing = fill(read_moment(cell, spelling, name), warnings)
+            if missing:
+                return if_missing
             when = _datetime(seconds)
             at = {"month": when.month - 1, "weekday": when.weekday(), "hour": when.hour}
-            values = [self.years(seconds), missing] if flagged else [self.years(seconds)]
+            values = [self.years(seconds), 0.0] if flagged else [self.years(seconds)]
             for unit, positions in cycles:
-                values.append(positions[-1 if missing else at[unit]])
+                values.append(positions[at[unit]])
             return values
 
         return read

@@ -9,7 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
-from itertools import product
+from itertools import pairwise, product
 from operator import add, or_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -59,13 +59,14 @@ class Term(Storable, frozen=True):
     def __post_init__(self) -> None:
         require(1 <= len(self.factors) <= MAX_FACTORS, "a term has no factor, or too many")
         if len(self.factors) > 1:
-            require(self.width and not self._is_text, "a product is empty, or holds a text")
+            has_text = any(isinstance(factor, BagOfWords) for factor in self.factors)
+            require(self.width and not has_text, "a product is empty, or holds a text")
 
     @property
     def width(self) -> int:
-        return math.prod(factor.width for factor in self.factors)
+        return math.prod([factor.width for factor in self.factors])
 
-    @cached_property
+    @property
     def storage(self) -> Storage:
         kinds = {factor.storage for factor in self.factors}
         if len(kinds) == 1:
@@ -78,18 +79,25 @@ class Term(Storable, frozen=True):
         return math.prod(factor.width for factor in self.factors if factor.storage == "dense")
 
     def regressors(self, variables: Mapping[str, Sequence[Variable]]) -> list[Regressor]:
-        columns, powers = tuple(self._shares), []
-        for factor, power in Counter(self.factors).items():
+        columns = tuple({factor.column: None for factor in self.factors})
+        if len(self.factors) == 1:
+            [factor] = self.factors
             variable = variables[factor.column][factor.variable]
-            powers.append([n if power == 1 else f"{n}^{power}" for n in factor.names(variable)])
-        kind = "product" if len(self.factors) > 1 else factor.regressor_kind or variable.kind
-        names = ("*".join(parts[::-1]) for parts in product(*powers[::-1]))
-        missing = f"{variable.name}={MISSING_LEVEL}"
-        return [Regressor(n, columns, "missing" if n == missing else kind) for n in names]
+            kinds = {f"{variable.name}={MISSING_LEVEL}": "missing"}
+            kind = factor.regressor_kind or variable.kind
+            return [Regressor(n, columns, kinds.get(n, kind)) for n in factor.names(variable)]
+        powers = []
+        for factor, power in Counter(self.factors).items():
+            names = factor.names(variables[factor.column][factor.variable])
+            powers.append([name if power == 1 else f"{name}^{power}" for name in names])
+        return [
+            Regressor("*".join(each[::-1]), columns, "product") for each in product(*powers[::-1])
+        ]
 
     def entries(self, inputs: Inputs, ops: Operations) -> list[Entry]:
-        entries = self.factors[0].entries(inputs, ops)
-        for factor, stride in self._strides:
+        entries, stride = self.factors[0].entries(inputs, ops), 1
+        for earlier, factor in pairwise(self.factors):
+            stride *= earlier.positions
             entries = [
                 (at + position * stride, _times(value, other))
                 for position, other in factor.entries(inputs, ops)
@@ -116,9 +124,10 @@ class Term(Storable, frozen=True):
                 for at, value in entries
             ]
             stride *= factor.width
-        if self.storage == "codes":
+        kinds = {factor.storage for factor in self.factors}
+        if kinds == {"codes"}:
             return [entries[0][0]]
-        if all(factor.storage == "dense" for factor in self.factors):
+        if kinds == {"dense"}:
             return [value for _, value in entries]
         matrix = _sparse(entries, self.width)
         return [matrix] if self.storage == "sparse" else list(matrix.toarray(order="F").T)
@@ -155,18 +164,13 @@ class Term(Storable, frozen=True):
         return grid.reshape(len(b), -1)
 
     @cached_property
-    def _strides(self) -> list[tuple[Factor, int]]:
-        sizes = [factor.positions for factor in self.factors[:-1]]
-        return [(f, math.prod(sizes[:at])) for at, f in enumerate(self.factors) if at]
-
-    @cached_property
     def _shares(self) -> dict[str, float]:
         counts = Counter(factor.column for factor in self.factors)
         return {column: count / len(self.factors) for column, count in counts.items()}
 
-    @cached_property
+    @property
     def _is_text(self) -> bool:
-        return any(isinstance(factor, BagOfWords) for factor in self.factors)
+        return isinstance(self.factors[0], BagOfWords)
 
 
 def _times(left: Any, right: Any) -> Any:

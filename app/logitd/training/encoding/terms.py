@@ -62,8 +62,12 @@ def _with_margins(terms: Sequence[TermSpec]) -> Iterator[tuple[TermSpec, list[bo
 
     Only then does a category's reference level repeat what the model has. This is R's rule.
     """
-    seen: set[frozenset[FactorSpec]] = {frozenset()}
+    seen: set[frozenset[FactorSpec]] = set()
     for term in terms:
+        if len(term) == 1:  # Most are, and the rest of such a term is the intercept.
+            seen.add(frozenset(term))
+            yield term, [True]
+            continue
         whole = frozenset(term)
         yield term, [whole - {factor} in seen for factor in term]
         for size in range(len(term)):
