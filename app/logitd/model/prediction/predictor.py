@@ -18,7 +18,7 @@ from logitd.model.model import Model
 from logitd.model.prediction.answers import Answers, answer, decision_rule, why_no_interval
 from logitd.model.prediction.links import decide_one
 from logitd.model.prediction.notices import require_features, warning_notice, warning_texts
-from logitd.model.prediction.records import Prediction, record_maker, record_type
+from logitd.model.prediction.records import PredictionRecord, record_maker, record_type
 from logitd.model.prediction.row import RowScorer
 from logitd.schemas.predictions import PredictOptions
 
@@ -71,7 +71,9 @@ class Predictor:
         members: dict[str, Any] = msgspec.to_builtins(prediction)
         return members
 
-    def many(self, rows: Sequence[Any], options: PredictOptions = _NO_OPTIONS) -> list[Prediction]:
+    def many(
+        self, rows: Sequence[Any], options: PredictOptions = _NO_OPTIONS
+    ) -> list[PredictionRecord]:
         """For dictionaries, or for rows of one of `row_types`."""
         if rows and isinstance(rows[0], msgspec.Struct):
             return self._predict(map(msgspec.structs.astuple, rows), len(rows), options)
@@ -83,7 +85,7 @@ class Predictor:
 
     def many_arrays(
         self, rows: Sequence[Sequence[Any]], options: PredictOptions = _NO_OPTIONS
-    ) -> list[Prediction]:
+    ) -> list[PredictionRecord]:
         """For rows that hold the features in order, and then any offset."""
         for number, row in enumerate(rows, 1):
             if len(row) != len(self._names):
@@ -114,7 +116,7 @@ class Predictor:
 
     def _predict(
         self, rows: Iterable[Sequence[Any]], count: int, options: PredictOptions
-    ) -> list[Prediction]:
+    ) -> list[PredictionRecord]:
         """The rows are of one length. Each starts with a cell for each of the model's specs."""
         if count <= self._few_rows and not (options.explain or options.interval):
             rows, rule = list(rows), decision_rule(self._model, options)
@@ -132,12 +134,14 @@ class Predictor:
 
     def _predict_row(
         self, cells: Sequence[Any], threshold: float | None, shift: Floats | None
-    ) -> Prediction:
+    ) -> PredictionRecord:
         warnings: RowWarnings = []
         score = self._score(cells, warnings)
         label, shares = decide_one(self._model.family, score, threshold, shift)
         notices = [self._notice(w) for w in warnings if self._model.deserves(w)] if warnings else []
-        return Prediction(self._model.classes[label], self._probabilities(*shares), notices or None)
+        return PredictionRecord(
+            self._model.classes[label], self._probabilities(*shares), notices or None
+        )
 
     def _answer(self, columns: Mapping[str, Sequence[Any]], options: PredictOptions) -> Answers:
         rows = len(columns[self._names[0]])
@@ -150,9 +154,9 @@ class Predictor:
             raise Refusal("too_large", detail)
         return answer(self._model, frame_of_cells(columns, self._model.specs), options)
 
-    def _predictions(self, answers: Answers) -> list[Prediction]:
+    def _predictions(self, answers: Answers) -> list[PredictionRecord]:
         shares = map(self._probabilities, *answers.probabilities.tolist())
-        predictions = list(map(Prediction, self._labels(answers), shares))
+        predictions = list(map(PredictionRecord, self._labels(answers), shares))
         for warning, rows in answers.warnings.items():
             _warn(predictions, rows, self._notice(warning))
         if explained := answers.explanations:
@@ -184,6 +188,6 @@ def _usual_cell(feature: Feature | None) -> Any:
     return Literal[("", *feature.levels)] | bool | int | float | None
 
 
-def _warn(predictions: list[Prediction], rows: Flags, notice: dict[str, Any]) -> None:
+def _warn(predictions: list[PredictionRecord], rows: Flags, notice: dict[str, Any]) -> None:
     for row in np.flatnonzero(rows).tolist():
         predictions[row].warnings = [*(predictions[row].warnings or ()), notice]

@@ -9,7 +9,7 @@ import msgspec
 _ESCAPED_IN_JSON = re.compile(r'["\\\x00-\x1f]')
 
 
-class Prediction(msgspec.Struct, gc=False, omit_defaults=True):
+class PredictionRecord(msgspec.Struct, gc=False, omit_defaults=True):
     """Written as `schemas.predictions.Prediction`."""
 
     label: str
