@@ -22,6 +22,7 @@ SAVED_AS = {
     "title with a comma": "Wells, by town\n" + CLEAN,
     "comments": "# Exported: today\n# By: me, you, and them, too\n" + CLEAN,
     "scattered notes": "Wells,,by town\n,deep ones,\n" + CLEAN,
+    "many comments": "# One, of many\n" * 30 + EUROPEAN,
     "group names": "Place,Measures,\n" + CLEAN,
     "blank rows": CLEAN.replace("980\n", "980\n\n,,\n  \n , ,\n") + ",,\n\n",
     "spaces": CLEAN.replace(",", ", "),

@@ -98,7 +98,7 @@ def test_limits_and_damage(refusal, saved, kind):
     content = saved(kind, {f"x{at}": np.arange(500) / 3 for at in range(5)})
     assert "LOGITD_MAX_COLUMNS" in refusal(content, max_columns=4).detail
     assert refusal(content, max_unpacked_size=10_000).code == "too_large"
-    assert refusal(content[:300]).code == "unreadable_file"
+    assert refusal(content[:-999]).code == "unreadable_file"
 
 
 ARFF = """% Shops

@@ -44,6 +44,8 @@ FOOTERS = {
     "other languages": [["Yhteensä", 53.5, 6], ["Keskiarvo", 4.458, 0.5], ["Suurin", 9, 1]],
     "mean alone": [["Průměr", 4.5, 0.5]],
     "extremes first": [["Min", 1, 0], ["Max", 9, 1], ["Count", 12, 12], TOTAL],
+    "counts": [["Anzahl", 12, 12]],
+    "deviations": [["Écart-type", 2.62, 0.52]],
     "stale total": [["Grand total", 60, 7]],
     "note": [[], ["Source: shop survey"]],
     "notes around": [["* Figures for 2024 are provisional"], TOTAL, [], ["Made on", "4 Mar 2025"]],
@@ -159,6 +161,11 @@ def test_joined_tables_each_with_units_and_a_total(read, kind):
     table = read(WRITERS[kind]([HEADER, [None, "kg", "flag"], *ROWS, TOTAL] * 3))
     source = table.profile.source
     assert (contents(table)["y"], source.total_rows, source.skipped_rows) == (Y * 3, 3, 5)
+
+
+def test_a_header_that_recurs_in_another_case_or_order(read, refusal):
+    assert read(as_csv([HEADER, *ROWS, ["SHOP", " X", "Y"], *ROWS])).profile.rows == 24
+    assert "another order" in refusal(as_csv([HEADER, *ROWS, HEADER[::-1], *ROWS])).detail
 
 
 def test_joined_files_of_words_with_byte_order_marks(read, small_pieces):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
-from statistics import median_high
+from statistics import median_high, mode
 
 from logitd.errors import Refusal
 from logitd.schemas.datasets import ReadOptions
@@ -30,9 +30,11 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> int:
         raise unreadable("The file has no header: its first rows are empty. Set `header_row`.")
     usual = median_high(list(filled.values())[len(filled) // 2 :])
     numbers = list(filled)
+    widths = [len(rows[at - 1]) for at in numbers if not rows[at - 1][0].lstrip().startswith("#")]
+    width = mode(widths or [len(rows[numbers[-1] - 1])])
     for place, number in enumerate(numbers):
         row, below = rows[number - 1], [rows[later - 1] for later in numbers[place + 1 :]]
-        if not _is_title(row, below[:12], usual):
+        if not _is_title(row, below[:12], usual, width):
             if cell := _number_for_name(row, below[:12]) or _level_for_name(row, below):
                 detail = (
                     f"Row {number} holds values such as {quoted(cell)} where column names belong. "
@@ -79,8 +81,8 @@ def _is_number(cell: str) -> bool:
     return form_of(cell) == NUMBER
 
 
-def _is_title(row: Row, below: Sequence[Row], usual: int) -> bool:
-    if below and row[0].lstrip().startswith("#") and len(row) != len(below[-1]):
+def _is_title(row: Row, below: Sequence[Row], usual: int, width: int) -> bool:
+    if row[0].lstrip().startswith("#") and len(row) != width:
         return True
     if not below or _filled(row) >= max(usual, _filled(below[0])):
         return False

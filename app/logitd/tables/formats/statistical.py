@@ -1,10 +1,12 @@
 """SPSS, Stata and SAS files. Value labels are levels, and declared missing codes are missing."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -33,8 +35,14 @@ class Package:
     # A date is a count from the epoch, and its display format says of what.
     epoch: str
     units: dict[str, str]
+    # Where a format does not count its rows, only its length shows that a file was cut short.
+    record_bytes: int = 1
 
     def read(self, file: File) -> Contents:
+        data = file.seekable()
+        size = data.stat().st_size if isinstance(data, Path) else data.seek(0, os.SEEK_END)
+        if size % self.record_bytes:
+            raise unreadable(f"The {self.name} file is cut short. Send it again.")
         _, about = self._load(file, metadataonly=True)
         file.check_columns(about.number_columns)
         row_bytes = sum(max(width, 8) for width in about.variable_storage_width.values()) or 8
@@ -125,7 +133,7 @@ _SAS_UNITS = {
     r"(IS|E|B)8601DA": "D",
 }
 SAS = Package("sas7bdat", "read_sas7bdat", "1960-01-01", _SAS_UNITS)
-SAS_TRANSPORT = Package("xpt", "read_xport", "1960-01-01", _SAS_UNITS)
+SAS_TRANSPORT = Package("xpt", "read_xport", "1960-01-01", _SAS_UNITS, record_bytes=80)
 
 
 def _levels(file: File, declared: dict[str, Labels], first: Columns) -> dict[str, Labels]:

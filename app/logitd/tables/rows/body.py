@@ -12,9 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from logitd.errors import Refusal
 from logitd.schemas.datasets import ReadOptions
 from logitd.tables.cells.cells import PADDING, trimmed
-from logitd.tables.cells.columns import flags
+from logitd.tables.cells.columns import flags, one_of
 from logitd.tables.formats.file import RAGGED, Contents, unreadable
 from logitd.tables.formats.forms import NUMBER, form_of
 from logitd.tables.formats.values import value_text
@@ -121,12 +122,26 @@ def _header_copies(batch: pa.RecordBatch, header: list[str] | None) -> Places:
     at = next(words, None)
     if header is None or at is None or not pa.types.is_string(batch.column(at).type):
         return np.arange(0)
-    places = np.flatnonzero(flags(pc.equal(batch.column(at), header[at]).fill_null(False)))
-    for name, cells in zip(names, batch.columns, strict=True) if len(places) else ():
+    spellings = {each for name in names for each in (name, name.upper(), name.title(), f" {name}")}
+    keys = [name.strip('"').lower() for name in names]
+    places = np.flatnonzero(flags(one_of(batch.column(at), {*spellings, *header, *keys} - {""})))
+    in_order = np.ones(len(places), bool)
+    for key, cells in zip(keys, batch.columns, strict=True):
+        if not len(places):
+            break
         # Joining files leaves a byte-order mark in front of the quote that opens a header.
-        texts = pc.utf8_trim(cells.take(places).cast(pa.string()).fill_null(""), PADDING + '"')
-        places = places[flags(pc.equal(pc.utf8_lower(texts), pc.utf8_lower(name.strip('"'))))]
-    return places
+        texts = cells.take(places).cast(pa.string()).fill_null("")
+        texts = pc.utf8_lower(pc.utf8_trim(texts, PADDING + '"'))
+        named = flags(one_of(texts, keys))
+        places, in_order = places[named], (in_order & flags(pc.equal(texts, key)))[named]
+    for place in places[~in_order][:1].tolist():
+        if len({cells[place].as_py() for cells in batch.columns}) == len(names):
+            detail = (
+                "A row repeats the header with its names in another order. Join the tables by "
+                "their columns' names, or set `skip_rows` to 0 if that row is data."
+            )
+            raise Refusal("ambiguous_file", detail, place + 1)
+    return places[in_order]
 
 
 def _subtotals(batch: pa.RecordBatch, kept: Places) -> Places:

@@ -34,6 +34,8 @@ _LABEL = re.compile(
 _CELL_FORMATS = (CellFormat(thousands=","), CellFormat(decimal=",", thousands="."))
 _SAMPLE_ROWS = 40
 _QUICK_ROWS = 12
+# Of fewer rows than this, a row of data is a statistic by chance too often.
+_FEWEST_ROWS = 5
 # A row is judged by this many of its first and last cells, and of its gaps.
 _JUDGED = 6
 
@@ -151,10 +153,15 @@ class End:
         sums_or_means = all(each & {"sum", "mean", "" if self.whole else "new"} for each in found)
         if row.labelled:
             return sums_or_means or "far" in some or self._is_computed(row, size)
-        if row.unlike and self.whole and len(self.places) - size >= 5:
+        telling = bool(some & {"far", "fraction"})
+        if len(self.places) - size < _FEWEST_ROWS:
+            return sums_or_means and telling
+        if len(found) > 1 and (telling or row.unlike > 1) and self._is_computed(row, size):
+            return True
+        if row.unlike and self.whole:
             exact = any({"sum", "far"} <= each for each in found)
             return exact or (sums_or_means and "new" in some)
-        return sums_or_means and bool(some & {"far", "fraction"})
+        return sums_or_means and telling
 
     def _statistics(self, row: _Row, size: int) -> list[set[str]]:
         """For each of its numbers, what it is to those of the rows past the first `size`."""
@@ -165,7 +172,7 @@ class End:
             for cell_format in _CELL_FORMATS:
                 with suppress(Refusal), np.errstate(all="ignore"):
                     values = numbers(cells, cell_format, "", 0)
-                    names |= _relations(values[0], values[1:], row.labelled)
+                    names |= _relations(values[0], values[1:], row)
         return found
 
     def _row(self, depth: int) -> _Row:
@@ -228,7 +235,7 @@ def _value(cell: Cell) -> float:
         return 0.0
 
 
-def _relations(value: float, others: Floats, labelled: bool) -> set[str]:
+def _relations(value: float, others: Floats, row: _Row) -> set[str]:
     """The statistics of the others that the value equals, as far as its digits go."""
     if not len(others := others[~np.isnan(others)]):
         return set()
@@ -243,7 +250,8 @@ def _relations(value: float, others: Floats, labelled: bool) -> set[str]:
         "sample sd": others.std() * np.sqrt(len(others) / max(len(others) - 1, 1)),
     }
     decimals = len(np.format_float_positional(value).partition(".")[2])
-    rounding = 0.5 * 10.0**-decimals if decimals or (labelled and abs(value) >= 10) else 0
+    rounded = decimals or (abs(value) >= 10 and (row.labelled or len(row.numbers) > 1))
+    rounding = 0.5 * 10.0**-decimals if rounded else 0
     found = {
         name
         for name, exact in statistics.items()
@@ -253,6 +261,6 @@ def _relations(value: float, others: Floats, labelled: bool) -> set[str]:
         found.add("new")
     if decimals and not (others % 1).any():
         found.add("fraction")
-    if abs(value) >= 0.999 * abs(others.sum()) > np.abs(others).max() * (1 if labelled else 2):
+    if abs(value) >= 0.999 * abs(others.sum()) > np.abs(others).max() * (1 if row.labelled else 2):
         found.add("far")
     return found

@@ -1,6 +1,7 @@
 """The character between cells. Quoting is never guessed: a sample may have none of it."""
 
 import re
+from itertools import dropwhile
 
 import clevercsv
 
@@ -15,7 +16,6 @@ _SAMPLE_LINES = 24
 _SAMPLE_WIDTH = 48
 _OUTLINE = (
     (re.compile(r"""(?<![^,;\t|\n ])(?:"(?:[^"]++|"")*+"?|'[^'\n]*+'(?![^,;\t|\n ]))"""), "a"),
-    (re.compile(r"(?m)^#.*"), ""),
     (re.compile(r"[-+.\d]++"), "1"),
     (re.compile(r"1?[^,;\t|\n 1][^,;\t|\n ]*+"), "a"),
     (re.compile(r"a, (?=a.*[;\t])"), ""),  # A name such as `mass, kg`.
@@ -44,8 +44,9 @@ def choose_delimiter(start: bytes, given: str | None) -> str:
 
 def _outline(start: bytes) -> list[str]:
     """The first lines, with `1` for each number and `a` for each word or quoted cell."""
-    lines = start[: 2**15].splitlines()[:_SAMPLE_LINES]
-    text = b"\n".join(lines).decode(errors="ignore")
+    lines = [line for line in start[: 2**15].splitlines() if line.strip()]
+    uncommented = list(dropwhile(lambda line: line.startswith(b"#"), lines)) or lines
+    text = b"\n".join(uncommented[:_SAMPLE_LINES]).decode(errors="ignore")
     for pattern, short in _OUTLINE:
         text = pattern.sub(short, text)
     return list(filter(str.strip, text.split("\n")))
