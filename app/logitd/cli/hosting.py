@@ -178,7 +178,10 @@ def _in_child(store: Store, function: Callable[..., Any], *args: Any) -> Any:
         with closing(Child(settings)) as child:
             return child.call(function, args, limits, store.changes.closing.is_set)
     except (Abandoned, ChildLost):
-        raise Refusal("unavailable", "The process that read the file ended. Retry.") from None
+        # A supervisor may signal all our processes at once, and the child is the first to go.
+        if store.changes.closing.wait(1):
+            raise Refusal("unavailable", "The server is stopping. Retry shortly.") from None
+        raise Refusal("worker_lost", "The process that checked the dataset died.") from None
 
 
 def _close_on_signals(store: Store) -> None:

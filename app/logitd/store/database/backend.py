@@ -1,5 +1,6 @@
 """What SQLite and PostgreSQL each do in a way of their own."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
@@ -56,3 +57,13 @@ class Backend(ABC):
     def erase(self, connection: Connection) -> None:
         """Drop the copies that deleted rows leave behind."""
         return
+
+
+def poll(driver: Any, query: str, seconds: float) -> Iterator[bool]:
+    """Keeps yielding whether the query's answer has changed."""
+    seen = None
+    while True:
+        answer = driver.execute(query).fetchone()
+        yield answer != seen
+        seen = answer
+        time.sleep(seconds)

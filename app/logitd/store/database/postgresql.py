@@ -12,7 +12,7 @@ from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, create_engine, event
 
 from logitd.errors import Refusal
-from logitd.store.database.backend import ENGINE_OPTIONS, Backend, database_away, unusable
+from logitd.store.database.backend import ENGINE_OPTIONS, Backend, database_away, poll, unusable
 from logitd.store.files.folders import storage_full
 
 Result = TypeVar("Result")
@@ -83,7 +83,8 @@ class PostgreSQL(Backend):
 
     def listen(self, driver: _Driver) -> Iterator[bool]:
         if driver.pooled or driver.execute("SELECT pg_is_in_recovery()").fetchone() == (True,):
-            yield from _poll(driver)
+            # `LISTEN` hears nothing there. The snapshot changes with every commit that wrote.
+            yield from poll(driver, "SELECT pg_current_snapshot()::text", POLL_SECONDS)
         driver.execute("LISTEN logitd")
         yield True
         while True:
@@ -152,13 +153,3 @@ def _lock_limits(seconds: float) -> str:
     """A frozen process loses its locks just before those who came later tire of waiting."""
     limits = {"idle_in_transaction_session_timeout": 0.8 * seconds, "lock_timeout": 0.9 * seconds}
     return "; ".join(f"SET LOCAL {name} = {int(limit * 1000)}" for name, limit in limits.items())
-
-
-def _poll(driver: _Driver) -> Iterator[bool]:
-    """For where `LISTEN` hears nothing. The snapshot changes with every commit that wrote."""
-    seen = None
-    while True:
-        snapshot = driver.execute("SELECT pg_current_snapshot()::text").fetchone()
-        yield snapshot != seen
-        seen = snapshot
-        time.sleep(POLL_SECONDS)

@@ -1,14 +1,13 @@
 """SQLite, in WAL mode."""
 
 import sqlite3
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event
 
 from logitd.errors import Refusal
-from logitd.store.database.backend import ENGINE_OPTIONS, Backend, unusable
+from logitd.store.database.backend import ENGINE_OPTIONS, Backend, poll, unusable
 from logitd.store.files.folders import locked, storage_full
 
 POLL_SECONDS = 0.005
@@ -35,12 +34,7 @@ class SQLite(Backend):
         event.listen(self.engine, "connect", self._configure)
 
     def listen(self, driver: sqlite3.Connection) -> Iterator[bool]:
-        seen = None
-        while True:
-            version = driver.execute("PRAGMA data_version").fetchone()
-            yield version != seen
-            seen = version
-            time.sleep(POLL_SECONDS)
+        return poll(driver, "PRAGMA data_version", POLL_SECONDS)
 
     def refusal(self, error: BaseException) -> Refusal | None:
         code = getattr(error, "sqlite_errorcode", 0)
