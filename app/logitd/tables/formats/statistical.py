@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -61,8 +60,10 @@ class Package:
             ]
             return pa.RecordBatch.from_arrays(arrays, names)
 
-        pieces: Iterator[Piece] = (partial(convert, run) for run in chain([first], runs))
-        return Contents(Source(format=self.name), names, pieces, 8 * PIECE_BYTES, frozenset(labels))
+        # Python's numbers take four times the room, so no more than one run of them is kept.
+        batches = chain([convert(first)], map(convert, runs))
+        pieces: Iterator[Piece] = (batch.slice for batch in batches)
+        return Contents(Source(format=self.name), names, pieces, 4 * PIECE_BYTES, frozenset(labels))
 
     def _runs(self, file: File, rows: int, row_bytes: int) -> Iterator[Columns]:
         """Not every file says how many rows it has."""
@@ -72,6 +73,7 @@ class Package:
             count = max(map(len, run.values()), default=0)
             if count or not offset:
                 yield run
+            del run
             offset += count
             file.check_unpacked(row_bytes * offset)
 
