@@ -3,15 +3,18 @@
 from collections import Counter
 
 import numpy as np
+from scipy.special import expit
 
 from benchmarks.support.harness import print_table
 from benchmarks.support.simulated import FAULTS, TRUTH, clean_table
+from logitd.core.metrics.comparison import Sample, log_loss_difference, roc_auc_difference
 from logitd.model.describe import coefficient_table
 from tests.support.training import fit
 
 TABLES = 1_000
 FAULTY_TABLES = 100
 SIZES = (300, 1_000, 3_000, 300, 1_000, 30_000, 500, 2_000)
+DIFFERENCES = {"log_loss": log_loss_difference, "roc_auc": roc_auc_difference}
 
 
 def main() -> None:
@@ -33,6 +36,30 @@ def main() -> None:
         ["Warning", "On clean tables", f"Planted in {FAULTY_TABLES} tables: found, columns right"],
         [[code, f"{alarms[code] / TABLES:.1%}", f"{found(code):.0%}"] for code in FAULTS],
     )
+    print()
+    print_table(
+        ["Paired difference", "Rows", "95% interval holds the truth"],
+        [
+            [name, f"{rows:,}", f"{paired_coverage(difference, rows):.1%}"]
+            for name, difference in DIFFERENCES.items()
+            for rows in (300, 1_000, 3_000)
+        ],
+    )
+
+
+def two_models(random: np.random.Generator, rows: int) -> tuple[Sample, np.ndarray, np.ndarray]:
+    """Outcomes, and the probabilities of the true model and of one that lacks a feature."""
+    a, b = random.normal(size=(2, rows))
+    true, lesser = a + 0.5 * b - 1, a - 1
+    sample = Sample(random.binomial(1, expit(true)), np.ones(rows))
+    return sample, expit([-true, true]), expit([-lesser, lesser])
+
+
+def paired_coverage(difference, rows: int) -> float:
+    random = np.random.default_rng(rows)
+    truth = difference(*two_models(random, 2_000_000)).difference
+    intervals = [difference(*two_models(random, rows)) for _ in range(2 * TABLES)]
+    return float(np.mean([each.ci_low <= truth <= each.ci_high for each in intervals]))
 
 
 def found(code: str) -> float:

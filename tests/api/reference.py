@@ -8,7 +8,7 @@ from pydantic import ByteSize
 
 from logitd.api.app import create_app
 from logitd.api.routes.pages import document_of
-from logitd.schemas.bodies import ExportOptions, ScoreFields, TableFields
+from logitd.schemas.bodies import EvaluateOptions, ExportOptions, ScoreFields, TableFields
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.params import TrainParams
 from logitd.schemas.problems import CODES
@@ -73,6 +73,7 @@ TABLES = {
     "training": lambda: fields(TrainParams),
     "reading": lambda: fields(TableFields),
     "predicting": lambda: fields(ScoreFields, without=ReadOptions.model_fields),
+    "evaluating": lambda: fields(EvaluateOptions),
     "exporting": lambda: fields(ExportOptions),
     "settings": settings,
     "errors": errors,

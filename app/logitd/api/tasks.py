@@ -10,7 +10,7 @@ import msgspec
 from logitd.exports.document import export_document, import_document
 from logitd.model.describe import coefficient_table
 from logitd.model.model import Model
-from logitd.schemas.bodies import ExportOptions
+from logitd.schemas.bodies import EvaluateOptions, ExportOptions
 from logitd.schemas.datasets import Profile, ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.models import Report
@@ -21,6 +21,7 @@ from logitd.store.files.checksums import recording_checksums
 from logitd.store.files.files import refusing_deleted
 from logitd.store.files.folders import flushing_ahead
 from logitd.store.packed import Packed, pack
+from logitd.training.validation.against import Rival
 
 # What only helpers need is imported where it is used, which keeps the API process small.
 
@@ -68,11 +69,13 @@ def check_training(profile: Profile, params: TrainParams, limits: Limits) -> Non
     check_request(profile, params, limits)
 
 
-def evaluate(model: Model, source: TableSource, limits: Limits) -> Evaluation:
+def evaluate(
+    model: Model, source: TableSource, limits: Limits, options: EvaluateOptions, rival: Rival | None
+) -> Evaluation:
     from logitd.training.validation import evaluation
 
     with refusing_deleted(source.path):
-        return evaluation.evaluate(model, source.path, source.options, limits)
+        return evaluation.evaluate(model, source.path, source.options, limits, options, rival)
 
 
 def coefficients(model: Model, limit: int | None) -> bytes:

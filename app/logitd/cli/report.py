@@ -12,15 +12,18 @@ from logitd.cli.terminal import plain, table
 from logitd.client import Client
 from logitd.schemas.base import Notice
 from logitd.schemas.models import Coefficient, Coefficients, ModelInfo
-from logitd.schemas.statistics import Metrics
+from logitd.schemas.statistics import Comparison, GroupMetrics, Metrics
 
 METRICS = {
     "roc_auc": "ROC AUC",
+    "gini": "Gini",
+    "ks": "KS",
     "accuracy": "Accuracy",
     "precision": "Precision",
     "recall": "Recall",
     "f1": "F1",
     "brier": "Brier score",
+    "calibration_slope": "Calibration slope",
     "log_loss": "Log loss",
     "base_log_loss": "Log loss of the base rate",
     "rows": "Rows",
@@ -53,6 +56,23 @@ def sections(first: RenderableType, *others: RenderableType) -> Group:
 def metrics_table(sets: Mapping[str, Metrics]) -> RenderableType:
     rows = ([title, *(getattr(s, key) for s in sets.values())] for key, title in METRICS.items())
     return table(["Metric", *sets], rows)
+
+
+def groups_table(column: str, groups: list[GroupMetrics]) -> RenderableType:
+    shown = {"rows": "Rows", "positive_rate": "Positive", "flagged_rate": "Flagged"}
+    shown |= {key: METRICS[key] for key in ("roc_auc", "precision", "recall", "log_loss")}
+    rows = ([g.value or "(missing)", *(getattr(g, key) for key in shown)] for g in groups)
+    return table([column, *shown.values()], rows)
+
+
+def comparison_view(other: str, comparison: Comparison) -> RenderableType:
+    figures = {METRICS[key]: getattr(comparison, key) for key in ("log_loss", "roc_auc")}
+    rows = ([title, f.difference, f.ci_low, f.ci_high] for title, f in figures.items() if f)
+    verdict = {True: "Better than", False: "Worse than", None: "Not told apart from"}
+    return Group(
+        table([f"Less {other}", "Difference", "2.5%", "97.5%"], rows),
+        plain(f"{verdict[comparison.better]} {other}, by log loss.", "bold"),
+    )
 
 
 def warning_lines(warnings: Iterable[Notice]) -> list[Text]:

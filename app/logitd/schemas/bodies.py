@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from logitd.schemas.base import Request
 from logitd.schemas.curves import LossPoint
 from logitd.schemas.datasets import ReadOptions
-from logitd.schemas.params import Name, TrainParams
+from logitd.schemas.params import Name, Share, TrainParams
 from logitd.schemas.predictions import PredictOptions
 
 FileFormat = Literal["csv", "parquet"]
@@ -30,6 +30,16 @@ class TableFields(FileFields):
 
 
 class TrainFields(TableFields, TrainParams):
+    pass
+
+
+class EvaluateOptions(Request):
+    threshold: Share | None = Field(None, description="Overrides the model's threshold.")
+    by: str | None = Field(None, description="A column: add the metrics for each of its values.")
+    against: str | None = Field(None, description="A model to compare with, on the same rows.")
+
+
+class EvaluateFields(TableFields, EvaluateOptions):
     pass
 
 

@@ -14,6 +14,8 @@ class ClassMetrics(BaseModel):
     f1: float | None
     roc_auc: float | None
     average_precision: float | None
+    ks: float | None = None
+    gini: float | None = None
 
 
 class Metrics(BaseModel):
@@ -27,6 +29,11 @@ class Metrics(BaseModel):
     roc_auc: float | None
     average_precision: float | None
     brier: float | None
+    ks: float | None = Field(None, description="The Kolmogorov-Smirnov statistic.")
+    gini: float | None = Field(None, description="Twice `roc_auc`, less 1.")
+    calibration_slope: float | None = Field(
+        None, description="For two classes. Below 1, the probabilities are too extreme."
+    )
     confusion_matrix: list[list[float]] = Field(
         description="True classes down, predicted across, in the order of `classes`."
     )
@@ -56,10 +63,17 @@ class CalibrationBin(BaseModel):
     weight: float
 
 
+class GainsPoint(BaseModel):
+    share: float = Field(description="Of the rows, from the highest probability down.")
+    captured: float = Field(description="The share of the class that is among those rows.")
+    lift: float = Field(description="`captured` over `share`.")
+
+
 class ClassCurves(BaseModel):
     roc: list[RocPoint]
     precision_recall: list[PrecisionRecallPoint]
     calibration: list[CalibrationBin]
+    gains: list[GainsPoint] = []
 
 
 class CurveSets(BaseModel):
@@ -69,10 +83,32 @@ class CurveSets(BaseModel):
     validation: dict[str, ClassCurves] | None
 
 
+class GroupMetrics(Metrics):
+    value: str | None = Field(description="Null for the rows that have none.")
+    positive_rate: float | None = Field(description="The share that is of the positive class.")
+    flagged_rate: float | None = Field(description="The share that is labelled positive.")
+
+
+class Difference(BaseModel):
+    difference: float = Field(description="This model's figure less the other's.")
+    ci_low: float | None = Field(description="With `ci_high`, a paired 95% interval.")
+    ci_high: float | None
+
+
+class Comparison(BaseModel):
+    model: str = Field(description="The other model's id.")
+    log_loss: Difference
+    roc_auc: Difference | None
+    better: bool | None = Field(description="By log loss. Null if its interval holds zero.")
+
+
 class Evaluation(Metrics):
+    threshold: float | None = Field(None, description="The one that labelled the rows.")
     rows_left_out: dict[str, int]
     warnings: list[Notice] = Field(description="Cells that the model could only take as average.")
     curves: dict[str, ClassCurves]
+    groups: list[GroupMetrics] | None = None
+    against: Comparison | None = None
 
 
 class FitStatistics(BaseModel):

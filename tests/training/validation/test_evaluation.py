@@ -5,8 +5,10 @@ import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
 from logitd.errors import Refusal
+from logitd.schemas.bodies import EvaluateOptions
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
+from logitd.training.validation.against import Rival
 from logitd.training.validation.evaluation import evaluate
 from tests.support.training import fit, noisy_table, positive_probabilities
 
@@ -16,9 +18,10 @@ def trained():
     return fit(noisy_table().assign(w=2), weights="w")
 
 
-def evaluated(trained, table, folder):
+def evaluated(trained, table, folder, rival=None, **options):
     table.to_csv(folder / "new.csv", index=False)
-    return evaluate(trained.model, folder / "new.csv", ReadOptions(), Limits())
+    asked = EvaluateOptions(**options)
+    return evaluate(trained.model, folder / "new.csv", ReadOptions(), Limits(), asked, rival)
 
 
 @pytest.mark.parametrize("weights", [None, np.arange(400) % 4])
@@ -70,3 +73,49 @@ def test_cells_that_score_as_the_average_are_counted(trained, tmp_path):
     [warning] = evaluated(trained, table, tmp_path).warnings
     assert (warning.code, warning.columns) == ("unseen_level", ["g"])
     assert "7 of the rows" in warning.detail
+
+
+def test_another_threshold_labels_the_rows_and_the_groups(trained, tmp_path):
+    table = noisy_table(seed=1).assign(site=lambda t: np.array(["s10", "s2", None])[t.index % 3])
+    result = evaluated(trained, table, tmp_path, threshold=0.3, by="site")
+    table = table.assign(flagged=positive_probabilities(trained, table) >= 0.3)
+    assert result.recall == pytest.approx(table["flagged"][table["y"] == 1].mean())
+    assert [group.value for group in result.groups] == ["s2", "s10", None]
+    for group in result.groups:
+        own = table[table["site"].fillna("") == (group.value or "")]
+        assert group.log_loss == pytest.approx(evaluated(trained, own, tmp_path).log_loss)
+        rates = group.positive_rate, group.flagged_rate
+        assert rates == pytest.approx((own["y"].mean(), own["flagged"].mean()))
+
+
+@pytest.mark.parametrize("by", ["a", "absent"])
+def test_groups_need_a_column_with_few_values(trained, tmp_path, by):
+    with pytest.raises(Refusal) as refusal:
+        evaluated(trained, noisy_table(), tmp_path, by=by)
+    assert refusal.value.column == by
+
+
+def test_a_comparison_is_of_the_two_evaluations(trained, tmp_path):
+    lesser = fit(noisy_table(), features=["b"], positive_class="0", validation="none")
+    table = noisy_table(seed=1).assign(y=lambda t: t["y"].where(t.index > 2))
+    ours = evaluated(trained, table, tmp_path, Rival("m", lesser.model))
+    theirs = evaluated(lesser, table, tmp_path, Rival("m", trained.model))
+    assert ours.against.log_loss.difference == pytest.approx(ours.log_loss - theirs.log_loss)
+    assert ours.against.roc_auc.difference == pytest.approx(ours.roc_auc - theirs.roc_auc)
+    assert (ours.against.better, theirs.against.better) == (True, False)
+    assert evaluated(trained, table, tmp_path, Rival("m", trained.model)).against.better is None
+
+
+def test_copies_within_a_group_add_no_certainty(trained, tmp_path):
+    rival = Rival("m", fit(noisy_table(), features=["b"], validation="none").model, group_by="id")
+    table = noisy_table(100, seed=1)
+    once = evaluated(trained, table, tmp_path, rival)
+    copies = table.assign(id=table.index).iloc[np.arange(500) % 100]
+    often = evaluated(trained, copies, tmp_path, rival)
+    assert dict(often.against.log_loss) == pytest.approx(dict(once.against.log_loss))
+
+
+def test_a_model_of_another_target_is_no_rival(trained, tmp_path):
+    other = fit(noisy_table(), target="g", validation="none")
+    with pytest.raises(Refusal, match="same target and classes"):
+        evaluated(trained, noisy_table(50), tmp_path, Rival("m", other.model))

@@ -16,17 +16,19 @@ from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, NameFi
 from logitd.api.service import Serving
 from logitd.errors import Refusal
 from logitd.schemas.base import Page
-from logitd.schemas.bodies import TableFields
+from logitd.schemas.bodies import EvaluateFields, EvaluateOptions
 from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.models import Coefficients, ModelInfo
 from logitd.schemas.statistics import CurveSets, Diagnostics, Evaluation
+from logitd.serving.checks import select
 from logitd.store import models
 from logitd.store.summaries import without_values
+from logitd.training.validation.against import Rival
 
 router = APIRouter(prefix="/models", tags=["Models"])
 
 _FEW_COEFFICIENTS = 5_000
-_LABELLED = openapi.table_content(TableFields, "Evaluate", {"rows": EXAMPLE_ROWS})
+_LABELLED = openapi.table_content(EvaluateFields, "Evaluate", {"rows": EXAMPLE_ROWS})
 
 Largest = Annotated[
     int | None,
@@ -114,10 +116,15 @@ def get_diagnostics(service: Serving, ref: Ref) -> Diagnostics:
 
 @router.post("/{ref}/evaluate", openapi_extra=openapi.takes(_LABELLED))
 async def evaluate(request: Request, service: Serving, ref: Ref) -> Evaluation:
-    """Metrics and curves on labelled rows."""
-    model = (await service.models.get(ref)).model
-    async with received(request, TableFields) as upload:
+    """Metrics and curves on labelled rows, by group or against another model if asked."""
+    served = await service.models.get(ref)
+    async with received(request, EvaluateFields) as upload:
+        options, rival = select(upload.fields, EvaluateOptions), None
+        if options.against is not None:
+            other = await service.models.get(options.against)
+            params = (await to_thread(models.get, service.store, served.id)).params
+            frequencies = params.get("weight_kind") == "frequency"
+            rival = Rival(other.id, other.model, frequencies, params.get("group_by"))
         source = await source_of(service, upload)
-        return await in_helper(
-            request, tasks.evaluate, model, source, service.limits, size=source.size
-        )
+        task = tasks.evaluate, served.model, source, service.limits, options, rival
+        return await in_helper(request, *task, size=source.size)

@@ -20,10 +20,18 @@ from logitd.cli.command import (
     written,
 )
 from logitd.cli.options import options_of, split_items
-from logitd.cli.report import SHOWN_CLASSES, metrics_table, sections, warning_lines
+from logitd.cli.report import (
+    SHOWN_CLASSES,
+    comparison_view,
+    groups_table,
+    metrics_table,
+    sections,
+    warning_lines,
+)
 from logitd.cli.terminal import file_output, number, plain, table
 from logitd.client import Client
 from logitd.client.client import score_format
+from logitd.schemas.bodies import EvaluateOptions
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.predictions import Prediction, PredictOptions
 
@@ -60,6 +68,7 @@ def predict(
 
 @client_command
 @options_of(ReadOptions, "Reading the file")
+@options_of(EvaluateOptions, "Evaluating")
 def evaluate(
     client: Client,
     ref: Ref,
@@ -75,6 +84,10 @@ def evaluate(
         counts = zip(model.classes, result.confusion_matrix, strict=True)
         rows = ([label, *(int(n) if n.is_integer() else n for n in row)] for label, row in counts)
         parts.append(table(["True \\ predicted", *model.classes], rows))
+    if result.groups:
+        parts.append(groups_table(options["by"], result.groups))
+    if result.against:
+        parts.append(comparison_view(options["against"], result.against))
     left_out = result.rows_left_out.items()
     parts += [plain(f"Left out: {n:,} rows ({why.replace('_', ' ')})") for why, n in left_out if n]
     return Answer(result, sections(*parts, *warning_lines(result.warnings)))

@@ -13,7 +13,8 @@ from scipy.special import entr, expit
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import sum_threads
-from logitd.core.metrics.ranking import CHUNK_ROWS, Areas, Ranking, precision
+from logitd.core.metrics.calibration import calibration_slope
+from logitd.core.metrics.ranking import CHUNK_ROWS, Discrimination, Ranking, precision
 from logitd.core.threads import map_threads
 from logitd.schemas.statistics import ClassCurves, ClassMetrics, Metrics
 
@@ -22,7 +23,8 @@ MOST_POINTS = 100
 FEWEST_POINTS = 10
 POINTS_IN_ALL = 2_000
 CALIBRATION_BINS = 10
-_AVERAGED = ("precision", "recall", "f1", "roc_auc", "average_precision")
+GAINS_SHARES = np.arange(1, 11) / 10
+_AVERAGED = ("precision", "recall", "f1", "roc_auc", "average_precision", "ks", "gini")
 
 
 def measure(
@@ -57,24 +59,26 @@ def measure(
         probabilities = expit(scores[0]) if count == 2 else np.exp(scores[label] - normalizer)
         return Ranking.of(labels == label, probabilities, weights)
 
-    def examine(label: int) -> tuple[list[Areas], ClassCurves]:
+    def examine(label: int) -> tuple[list[Discrimination], ClassCurves, float | None]:
         ranking = ranking_of(label)
         sides = [ranking.mirrored(), ranking] if count == 2 else [ranking]
         points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scores)))
-        return map_threads(Ranking.areas, sides), _curves(ranking, points)
+        slope = calibration_slope(labels, scores[0], weights, ranking) if count == 2 else None
+        return map_threads(Ranking.discrimination, sides), _curves(ranking, points), slope
 
     pairs, loss, squared_error = sum_threads(sums_from, range(0, len(labels) or 1, CHUNK_ROWS))
     confusion = pairs.reshape(count, count)
     support, labelled = confusion.sum(axis=1), confusion.sum(axis=0)
     total = float(support.sum())
-    areas, curves = zip(*map_threads(examine, scored), strict=True)
-    each = list(map(_class_metrics, chain(*areas), confusion.diagonal(), support, labelled))
+    ranked, curves, slopes = zip(*map_threads(examine, scored), strict=True)
+    each = list(map(_class_metrics, chain(*ranked), confusion.diagonal(), support, labelled))
     metrics = Metrics(
         rows=len(labels),
         log_loss=_ratio(loss, total),
         base_log_loss=float(entr(support / total).sum()) if total else None,
         accuracy=_ratio(confusion.trace(), total),
         brier=_ratio(squared_error, total),
+        calibration_slope=slopes[0],
         confusion_matrix=confusion.tolist(),
         per_class=dict(zip(classes, each, strict=True)),
         **{name: _macro_average(each[scored.start :], name) for name in _AVERAGED},
@@ -96,15 +100,16 @@ def _losses(labels: Integers, scores: Floats, normalizer: Floats) -> Floats:
     return np.asarray(normalizer - own)
 
 
-def _class_metrics(areas: Areas, hits: float, support: float, labelled: float) -> ClassMetrics:
-    roc_auc, average_precision = areas
+def _class_metrics(
+    ranked: Discrimination, hits: float, support: float, labelled: float
+) -> ClassMetrics:
     return ClassMetrics(
         support=support,
         precision=_ratio(hits, labelled),
         recall=_ratio(hits, support),
         f1=_ratio(2 * hits, support + labelled),
-        roc_auc=roc_auc,
-        average_precision=average_precision,
+        gini=None if ranked.roc_auc is None else 2 * ranked.roc_auc - 1,
+        **ranked._asdict(),
     )
 
 
@@ -128,16 +133,28 @@ def _curves(ranking: Ranking, points: int) -> ClassCurves:
         if negatives.total:
             roc = [{"threshold": None, "fpr": 0.0, "tpr": 0.0}]
             roc += _points(threshold=thresholds, fpr=false / negatives.total, tpr=recall)
-    calibration = _calibration(ranking, CALIBRATION_BINS * points)
+    cuts = np.union1d(*(s.quantiles(CALIBRATION_BINS * points) for s in (positives, negatives)))
     return ClassCurves.model_validate(
-        {"roc": roc, "precision_recall": precision_recall, "calibration": calibration}
+        {
+            "roc": roc,
+            "precision_recall": precision_recall,
+            "calibration": _calibration(ranking, cuts),
+            "gains": _gains(ranking, cuts) if positives.total else [],
+        }
     )
 
 
-def _calibration(ranking: Ranking, resolution: int) -> list[dict[str, float | None]]:
-    """Bins of equal weight, as nearly as ties allow. Edges are among each side's quantiles."""
+def _gains(ranking: Ranking, cuts: Floats) -> list[dict[str, float | None]]:
+    """Linear between the cuts, and across tied rows, which have no order among them."""
+    both_ends = np.column_stack([cuts, np.nextafter(cuts, 2)]).ravel()[::-1]
+    true, false = ranking.counts(both_ends)
+    captured = np.interp(GAINS_SHARES, (true + false) / (true + false)[-1], true / true[-1])
+    return _points(share=GAINS_SHARES, captured=captured, lift=captured / GAINS_SHARES)
+
+
+def _calibration(ranking: Ranking, candidates: Floats) -> list[dict[str, float | None]]:
+    """Bins of equal weight, as nearly as ties allow. Edges are among the candidates."""
     sides = ranking.positives, ranking.negatives
-    candidates = np.union1d(*(side.quantiles(resolution) for side in sides))
     candidates = np.concatenate([[-1.0], candidates, [2.0]])
     up_to = sum(side.before(side.probabilities.searchsorted(candidates, "right")) for side in sides)
     marks = np.linspace(0, sum(side.total for side in sides), CALIBRATION_BINS + 1)

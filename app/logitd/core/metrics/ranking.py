@@ -3,16 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats, Integers
 
-Areas = tuple[float | None, float | None]
-
 # Long tables are gone through in chunks, so that no more than the sorted probabilities is held.
 CHUNK_ROWS = 2**16
+
+
+class Discrimination(NamedTuple):
+    roc_auc: float | None = None
+    """A tie counts half."""
+    average_precision: float | None = None
+    ks: float | None = None
+    """The largest gap between the distribution functions of the positives and the negatives."""
 
 
 @dataclass(frozen=True)
@@ -88,36 +94,40 @@ class Ranking:
         )
 
     def mirrored(self) -> Self:
-        """Of the other class of two, which orders the rows the other way round. For `areas`."""
+        """Of the other class of two, which orders the rows the other way round."""
         return type(self)(self.negatives.negated(), self.positives.negated())
 
     def counts(self, thresholds: Floats) -> tuple[Floats, Floats]:
         """The weight of true positives and of false positives at each threshold."""
         return self.positives.at_least(thresholds), self.negatives.at_least(thresholds)
 
-    def areas(self) -> Areas:
-        """ROC AUC, in which a tie counts half, and average precision."""
+    def discrimination(self) -> Discrimination:
         if not self.positives.total:
-            return None, None
-        chunks = [self._chunk_sums(*chunk) for chunk in self.positives.distinct()]
-        weight, outranked, precise = np.sum(chunks, axis=0)
-        roc_auc = float(outranked / weight) if self.negatives.total else None
-        return roc_auc, float(precise / weight)
+            return Discrimination()
+        chunks = np.array([self._chunk_figures(*chunk) for chunk in self.positives.distinct()])
+        weight, outranked, precise, _ = chunks.sum(axis=0).tolist()
+        if not self.negatives.total:
+            return Discrimination(average_precision=precise / weight)
+        return Discrimination(outranked / weight, precise / weight, float(chunks[:, -1].max()))
 
-    def _chunk_sums(self, thresholds: Floats, before: Floats) -> Floats:
-        """Over these positives: their weight, the share of negatives below, and the precision."""
+    def _chunk_figures(self, thresholds: Floats, before: Floats) -> Floats:
+        """Sums over these positives of 1, the share of negatives below and precision; then KS."""
         negatives = self.negatives
         # Searching is most of the cost, so the other end of a tie is sought only where one is.
         places = negatives.probabilities.searchsorted(thresholds)
         below = negatives.before(places)
         precisions = precision(self.positives.total - before[:-1], negatives.total - below)
+        gap = 0.0
         if negatives.total:
             tied = np.flatnonzero(negatives.probabilities.take(places, mode="clip") == thresholds)
             ends = negatives.probabilities.searchsorted(thresholds[tied], "right")
-            below[tied] = (below[tied] + negatives.before(ends)) / 2
             below /= negatives.total
+            up_to, shares = below.copy(), before / self.positives.total
+            up_to[tied] = negatives.before(ends) / negatives.total
+            gap = max((below - shares[:-1]).max(), (shares[1:] - up_to).max())
+            below[tied] = (below[tied] + up_to[tied]) / 2
         weights = np.diff(before)
-        return np.array([weights.sum(), (weights * below).sum(), (weights * precisions).sum()])
+        return np.array([weights.sum(), (weights * below).sum(), (weights * precisions).sum(), gap])
 
 
 def precision(true: Floats, false: Floats) -> Floats:

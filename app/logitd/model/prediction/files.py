@@ -87,19 +87,22 @@ def score_file(
 
 
 def labelled_frames(
-    model: Model, source: Path, read: ReadOptions, limits: Limits
-) -> Iterator[tuple[Frame, int]]:
-    """Each batch of a file with its target and any weights, and the number of rows before it."""
+    model: Model, source: Path, read: ReadOptions, limits: Limits, arrays_of: Model | None = None
+) -> Iterator[tuple[pa.RecordBatch, Frame, int]]:
+    """Each batch of a file, its frame with the target and any weights, and the rows before it.
+
+    Arrays are in the order of the features of `arrays_of`, or else of the model.
+    """
     rows, specs = 0, None
     for batch in _batches(model, source, read, limits):
-        batch = _named(batch, model)
+        batch = _named(batch, arrays_of or model)
         _check_target(model, batch.schema.names)
         batch = _with_all_features(batch, model)
         if specs is None:
             weights = [model.weights] if model.weights else []
             present = [spec for spec in weights if spec.name in batch.schema.names]
             specs = _file_specs(batch, [*model.specs, model.target, *present], read)
-        yield read_frame(batch, specs, rows), rows
+        yield batch, read_frame(batch, specs, rows), rows
         rows += batch.num_rows
 
 

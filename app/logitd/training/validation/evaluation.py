@@ -6,28 +6,39 @@ from pathlib import Path
 
 import numpy as np
 
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Flags, Floats, Integers, Rows
+from logitd.core.metrics.comparison import Sample
 from logitd.core.metrics.metrics import measure
 from logitd.errors import Refusal
 from logitd.model.columns.frame import Frame
 from logitd.model.columns.levels import Levels, level_index
 from logitd.model.features.base import WarningCode
 from logitd.model.model import Model
+from logitd.model.prediction.answers import decision_rule
 from logitd.model.prediction.files import labelled_frames
 from logitd.model.prediction.links import decide
 from logitd.model.prediction.notices import warning_notice
 from logitd.schemas.base import Notice
-from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.bodies import EvaluateOptions
+from logitd.schemas.datasets import CellFormat, ReadOptions
 from logitd.schemas.limits import Limits
-from logitd.schemas.statistics import Evaluation
+from logitd.schemas.predictions import PredictOptions
+from logitd.schemas.statistics import ClassCurves, Evaluation, Metrics
 from logitd.tables.cells.cells import quoted
 from logitd.training.inputs.outcomes import check_weights, leave_out
+from logitd.training.validation.against import Rival, class_order, compare
+from logitd.training.validation.groups import Grouping, group_metrics
 
 MISSING, UNSEEN = -1, -2
+_NO_OPTIONS = EvaluateOptions()
+_IDS = CellFormat(case_sensitive=True, verbatim=True)
 
 
 @dataclass(frozen=True)
 class _Scored:
+    """A batch. The arrays after `used` hold only the rows that it marks."""
+
+    used: Flags
     labels: Integers
     scores: Floats
     weights: Floats
@@ -35,20 +46,70 @@ class _Scored:
     warnings: Counter[tuple[WarningCode, str]]
 
 
-def evaluate(model: Model, source: Path, options: ReadOptions, limits: Limits) -> Evaluation:
-    """Rows count by the model's column of weights, if the file has it."""
-    parts = [_score(model, *each) for each in labelled_frames(model, source, options, limits)]
+def evaluate(
+    model: Model,
+    source: Path,
+    read: ReadOptions,
+    limits: Limits,
+    options: EvaluateOptions = _NO_OPTIONS,
+    rival: Rival | None = None,
+) -> Evaluation:
+    """Rows count by the model's column of weights, if the file has it.
+
+    `rival` is the model that `options.against` refers to.
+    """
+    rule = decision_rule(model, PredictOptions(threshold=options.threshold))
+    order = class_order(model, rival.model) if rival else []
+    by = None if options.by is None else Grouping(options.by, _spelling(model, options.by, read))
+    clusters = Grouping(rival.group_by, _IDS) if rival and rival.group_by else None
+    parts = []
+    for batch, frame, first_row in labelled_frames(model, source, read, limits):
+        parts.append(part := _score(model, frame, first_row))
+        if by:
+            by.read(batch, part.used, first_row)
+            by.check_few()
+        if clusters and clusters.column in batch.schema.names:
+            clusters.read(batch, part.used, first_row)
     labels = np.concatenate([part.labels for part in parts])
     if not len(labels):
         detail = f"No row has a value in {quoted(model.target.name)} to compare predictions with."
         raise Refusal("invalid_target", detail, column=model.target.name)
     scores = np.concatenate([part.scores for part in parts], axis=1)
-    weights = np.concatenate([part.weights for part in parts]) if model.weights else None
-    predicted = decide(model.family, scores, model.threshold, model.decision_shift)
-    metrics, curves = measure(labels, scores, predicted, weights, model.classes)
-    left_out = sum((part.left_out for part in parts), Counter[str]())
-    warnings = _warnings(model, parts)
-    return Evaluation(**dict(metrics), rows_left_out=left_out, warnings=warnings, curves=curves)
+    weights = np.concatenate([part.weights for part in parts])
+    predicted = decide(model.family, scores, *rule)
+
+    def measured(rows: Rows) -> tuple[Metrics, dict[str, ClassCurves]]:
+        own = weights[rows] if model.weights else None
+        return measure(labels[rows], scores[:, rows], predicted[rows], own, model.classes)
+
+    metrics, curves = measured(slice(None))
+    result = Evaluation(
+        **dict(metrics),
+        threshold=model.shown_threshold if options.threshold is None else options.threshold,
+        rows_left_out=sum((part.left_out for part in parts), Counter[str]()),
+        warnings=_warnings(model, parts),
+        curves=curves,
+    )
+    if by:
+        result.groups = [group_metrics(value, measured(rows)[0]) for value, rows in by.groups()]
+    if rival:
+        used = np.concatenate([part.used for part in parts])
+        frames = labelled_frames(rival.model, source, read, limits, arrays_of=model)
+        others = np.concatenate([rival.model.scores(frame, at) for _, frame, at in frames], axis=1)
+        theirs = rival.model.family.probabilities(others[:, used])[order]
+        sample = Sample(labels, weights, rival.frequencies, clusters.units() if clusters else None)
+        result.against = compare(rival, sample, model.family.probabilities(scores), theirs)
+    return result
+
+
+def _spelling(model: Model, column: str, read: ReadOptions) -> CellFormat:
+    """A column of levels that the model knows is grouped as the model reads it."""
+    for spec in (*model.specs, model.target):
+        if spec.name == column and spec.type == "categorical":
+            return spec.spelling
+    return CellFormat(
+        na_values=tuple(read.na_values or ()), case_sensitive=bool(read.case_sensitive)
+    )
 
 
 def _warnings(model: Model, parts: list[_Scored]) -> list[Notice]:
@@ -72,7 +133,7 @@ def _score(model: Model, frame: Frame, first_row: int) -> _Scored:
     used, left_out = leave_out({"no_target": labels == MISSING, "zero_weight": weights == 0})
     scores, warnings = model.scores_with_warnings(frame, first_row)
     counts = Counter({warning: int(rows[used].sum()) for warning, rows in warnings.items()})
-    return _Scored(labels[used], scores[:, used], weights[used], Counter(left_out), counts)
+    return _Scored(used, labels[used], scores[:, used], weights[used], Counter(left_out), counts)
 
 
 def _labels(model: Model, cells: Levels, first_row: int) -> Integers:
