@@ -47,6 +47,7 @@ FOOTERS = {
     "counts": [["Anzahl", 12, 12]],
     "deviations": [["Écart-type", 2.62, 0.52]],
     "stale total": [["Grand total", 60, 7]],
+    "stale means": [["Total", 60, 7], ["Average", 5, 1], ["Moyenne", 4.62, 0.54]],
     "note": [[], ["Source: shop survey"]],
     "notes around": [["* Figures for 2024 are provisional"], TOTAL, [], ["Made on", "4 Mar 2025"]],
     "share": [TOTAL, ["Share", None, 0.5]],

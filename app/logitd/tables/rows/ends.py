@@ -135,8 +135,10 @@ class End:
                 return False
         return all(
             row.unlike >= max(len(row.numbers), 1)
+            or row.labelled
             or self._is_computed(row, size)
             or self._is_total(row, size)
+            or any("fraction" in each for each in self._statistics(row, size))
             for row in rows[:-1]
         )
 
