@@ -36,7 +36,7 @@ def ours(batch: pa.RecordBatch) -> object:
     frame = read_frame(batch, specs)
     terms = list_terms(specs, TrainParams(), {})
     summaries = summarize(frame, specs, None)
-    return fit_encoder([summaries], terms, TrainParams(), Limits(), None).encode(frame)
+    return fit_encoder([summaries], terms, TrainParams(), Limits(), None, None).encode(frame)
 
 
 def theirs(texts: list[str]) -> object:

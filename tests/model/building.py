@@ -93,7 +93,7 @@ def encoder_of_parts(frames, specs, weights=None, limits=None, **params):
     request = TrainParams(**params)
     terms = list_terms(specs, request, dict.fromkeys(spec.name for spec in specs))
     parts = pickle.loads(pickle.dumps([summarize(frame, specs, weights) for frame in frames]))
-    return fit_encoder(parts, terms, request, limits or Limits(), read)
+    return fit_encoder(parts, terms, request, limits or Limits(), read, None)
 
 
 def sizes(encoder):

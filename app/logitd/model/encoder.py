@@ -97,14 +97,17 @@ class Encoder(Storable, frozen=True):
 
     def encode(self, frame: Frame) -> Matrix:
         """A level that training never saw has no column here, though `scores` knows its average."""
-        inputs, stored = self.inputs(frame), self._stored
+        return self.matrix(self.inputs(frame), frame.rows)
+
+    def matrix(self, inputs: Inputs, rows: int) -> Matrix:
+        stored = self._stored
 
         def encoded(storage: Storage) -> Iterator[Any]:
             return (part for term in stored[storage] for part in term.encode(inputs))
 
-        dense = stacked(encoded("dense"), sum(t.width for t in stored["dense"]), frame.rows)
+        dense = stacked(encoded("dense"), sum(t.width for t in stored["dense"]), rows)
         levels = tuple(term.width for term in stored["codes"])
-        codes = np.array(list(encoded("codes")), np.int32).reshape(len(levels), frame.rows)
+        codes = np.array(list(encoded("codes")), np.int32).reshape(len(levels), rows)
         blocks = list(encoded("sparse"))
         rest = sparse.hstack(blocks, "csr") if len(blocks) > 1 else next(iter(blocks), None)
         return Matrix(dense.T, codes, levels, rest)

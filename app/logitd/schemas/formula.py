@@ -38,7 +38,7 @@ class Formula:
         self.columns: list[str] = []
         """Those that it names after the `~`."""
         self.categorical: list[str] = []
-        self.has_dot = False
+        self.has_dot = self.smooths = False
         self.intercept: bool | None = None
         self.target = self._name()
         self._expect("~")
@@ -97,6 +97,7 @@ class Formula:
                 f"It takes {', '.join(FUNCTIONS)}."
             )
         column, df = self._name(), None
+        self.smooths |= function == "s"
         if function == "factor":
             self.categorical.append(column)
         if function == "ns":

@@ -73,7 +73,7 @@ Interaction = Annotated[list[str], Field(min_length=2, max_length=MOST_FACTORS)]
 # An example says more about these than their schemas do.
 _SHAPES = {
     "transforms": 'one transform, or one for each column, as in {"a": "log", "b": {"spline": 3}}',
-    "interactions": 'lists of two or three features, as in [["a", "b"]]',
+    "interactions": 'lists of two or three features, as in [["a", "b"]], or "auto"',
 }
 
 
@@ -118,11 +118,18 @@ class TrainParams(Request):
     degree: int = Field(1, ge=1, le=4, description="Degree of polynomial terms of numeric columns.")
     transforms: dict[str, TransformChoice] | TransformChoice | None = Field(
         None,
-        description='Per column: `log`, `log1p`, `{"spline": 3}` or `{"bins": [6, 12]}`. Or one of '
-        "these, for every numeric feature with enough distinct values.",
+        description='Per column: `smooth`, `bins`, `log`, `log1p`, `{"spline": 3}` or '
+        '`{"bins": [6, 12]}`. Or one of these, for every numeric feature with enough distinct '
+        "values.",
     )
-    interactions: list[Interaction] | None = Field(
-        None, description="Lists of two or three features to multiply, of any type but text."
+    interactions: list[Interaction] | Literal["auto"] | None = Field(
+        None,
+        description="Lists of two or three features to multiply, of any type but text. Or `auto`, "
+        "which picks the pairs that help.",
+    )
+    monotone: dict[str, Literal["increasing", "decreasing"]] = Field(
+        {},
+        description="Per column, the only way that it may move the positive class's probability.",
     )
     formula: str | None = Field(
         None,
@@ -229,11 +236,36 @@ class TrainParams(Request):
     def shared_transform(self) -> str | dict[str, Any] | None:
         return None if self.column_transforms else self.transforms or None
 
+    @property
+    def smooths(self) -> bool:
+        """Whether the model has curves, so that each term learns its own penalty."""
+        if self.formula is not None:
+            return Formula(self.formula).smooths
+        return "smooth" in (self.transforms, *self.column_transforms.values())
+
+    @property
+    def named_interactions(self) -> list[list[str]]:
+        return self.interactions if isinstance(self.interactions, list) else []
+
+    @property
+    def directions(self) -> dict[str, int]:
+        return {name: 1 if way == "increasing" else -1 for name, way in self.monotone.items()}
+
+    def observations(self, weights: Any, factors: Any = 1.0) -> float:
+        """How many independent rows there are in rows of these weights, by Kish's formula. Only a
+        frequency weight counts as several rows. `factors` are the rows' class weights."""
+        if not len(weights):
+            return 0.0
+        whole = weights * factors
+        relative = factors if self.weight_kind == "frequency" else whole / whole.max()
+        total = (whole if self.weight_kind == "frequency" else relative).sum()
+        return float(total / ((whole / whole.sum()) * relative).sum())
+
     def term_columns(self) -> list[str]:
-        """Those that `transforms`, `interactions` and the right side of `formula` name."""
-        multiplied = [name for names in self.interactions or [] for name in names]
+        """Those that `transforms`, `interactions`, `monotone` and the terms of `formula` name."""
+        multiplied = [name for names in self.named_interactions for name in names]
         in_formula = [] if self.formula is None else Formula(self.formula).columns
-        return [*self.column_transforms, *multiplied, *in_formula]
+        return [*self.column_transforms, *multiplied, *self.monotone, *in_formula]
 
     def ignored(self) -> dict[str, str]:
         """The parameters that the other choices leave unused, each with the reason."""
@@ -246,6 +278,9 @@ class TrainParams(Request):
             reasons["l1_ratio"] = "only penalty 'elasticnet' uses it"
         if self.penalty in ("none", "firth"):
             reasons["alpha"] = f"penalty '{self.penalty}' has no strength"
+        if self.smooths:
+            learned = "with `smooth`, each term's penalty and start are learned"
+            reasons |= dict.fromkeys(("alpha", "standardize", "initial_weights"), learned)
         if self.weights is None:
             reasons["weight_kind"] = "it needs `weights`"
         return reasons
@@ -274,8 +309,8 @@ class TrainParams(Request):
 
     @field_validator("interactions")
     @classmethod
-    def _check_interactions(cls, given: list[list[str]] | None) -> list[list[str]] | None:
-        if any(len(set(names)) < len(names) for names in given or []):
+    def _check_interactions(cls, given: Any) -> Any:
+        if isinstance(given, list) and any(len(set(names)) < len(names) for names in given):
             raise ValueError("one names a feature twice. For powers, use `degree` or a spline")
         return given
 
@@ -284,7 +319,7 @@ class TrainParams(Request):
         """Its target, types and intercept become those fields, which still count as not sent."""
         if self.formula is None:
             return self
-        if self.transforms or self.interactions:
+        if self.transforms or self.named_interactions:
             raise ValueError("With a `formula`, write transforms and interactions in it.")
         formula = Formula(self.formula)
         stated = {"target": formula.target, "fit_intercept": formula.intercept}
@@ -306,6 +341,17 @@ class TrainParams(Request):
             raise ValueError("Penalty 'firth' needs solver 'auto' or 'newton'.")
         if self.penalty in ("l1", "elasticnet") and self.solver == "lbfgs":
             raise ValueError(f"Solver 'lbfgs' cannot fit '{self.penalty}'. Use 'auto' or 'newton'.")
+        if self.smooths and self.penalty != "l2":
+            raise ValueError(
+                f"Penalty '{self.penalty}' cannot fit `smooth`, which has a penalty of its own. "
+                'Leave `penalty` out, or use a spline, as in {"spline": 3}.'
+            )
+        if self.smooths and self.solver in FIRST_ORDER:
+            raise ValueError(f"Solver '{self.solver}' cannot fit `smooth`. Use 'auto'.")
+        if self.monotone and self.penalty == "firth":
+            raise ValueError("Penalty 'firth' cannot keep to `monotone`. Use another.")
+        if self.monotone and self.solver not in ("auto", "newton"):
+            raise ValueError(f"Solver '{self.solver}' cannot keep to `monotone`. Use 'auto'.")
         if self.validation == "none" and not isinstance(self.threshold, float):
             raise ValueError("A `threshold` rule is tuned on held-out rows. Turn `validation` on.")
         if self.validation == "none" and self.patience is not None:

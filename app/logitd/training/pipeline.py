@@ -13,6 +13,7 @@ from logitd.schemas.params import TrainParams
 from logitd.tables.storage.table import Table
 from logitd.training.diagnostics import diagnose
 from logitd.training.fitting.fit import Fitted, fit_rows
+from logitd.training.fitting.monotone import in_heights
 from logitd.training.inputs.data import TrainingData
 from logitd.training.inputs.defaults import resolved, with_defaults
 from logitd.training.inputs.outcomes import read_outcomes
@@ -86,13 +87,16 @@ def _model(final: Fitted, threshold: float | None, inference: Inference) -> Mode
     params, roles, classes, theta = final.params, final.data.roles, final.classes, final.theta
     family = final.problem.family
     has_reference = family.shift_invariant and not params.penalized
+    encoder, coefficients = final.encoder, theta[:, 1:].copy()
+    if params.monotone:
+        encoder, coefficients = in_heights(encoder, coefficients)
     return Model(
-        encoder=final.encoder,
+        encoder=encoder,
         family_name=family.name,
         classes=classes,
         positive_class=classes[1] if len(classes) == 2 else None,
         reference_class=classes[family.reference_class] if has_reference else None,
-        coefficients=theta[:, 1:].copy(),
+        coefficients=coefficients,
         intercept=theta[:, 0].copy(),
         # Putting the base rate back takes an intercept.
         fit_intercept=params.fit_intercept or params.class_weight is not None,

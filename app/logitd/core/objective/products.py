@@ -35,6 +35,8 @@ class HessianOperator:
         self._key = uuid.uuid4().int if remember else None
         self.accuracy = accuracy
         """The share of the residual that a solve may leave."""
+        smooth = objective.penalty.is_smooth or objective.penalty.blocks
+        self.most_products = MOST_PRODUCTS if smooth else MOST_PROXIMAL_PRODUCTS
         self.products = 0
         self.fell_short = False
 
@@ -52,9 +54,7 @@ class HessianOperator:
         direction = self._precondition(residual, free)
         size = np.vdot(residual, direction)
         enough = self.accuracy**2 * size
-        for _ in range(
-            MOST_PRODUCTS if self._objective.penalty.is_smooth else MOST_PROXIMAL_PRODUCTS
-        ):
+        for _ in range(self.most_products):
             if size <= enough:
                 return solution
             product = self.times(direction)

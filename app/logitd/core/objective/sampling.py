@@ -34,7 +34,7 @@ def sampled(objective: Objective, seed: int) -> Objective:
     """
     size, stats = sample_size(objective), objective.stats
     weights, squares = stats.class_weights, stats.mean_square
-    uniform = _uniform(objective, size, seed)
+    uniform = uniform_sample(objective, size, seed)
     uneven = _uneven_columns(objective, uniform)
     if not len(uneven) and not stats.has_weights and weights.min() > 0.3 * weights.mean():
         return replace(objective, blocks=LocalBlocks([uniform]))
@@ -47,8 +47,9 @@ def sampled(objective: Objective, seed: int) -> Objective:
     return replace(objective, blocks=LocalBlocks([Block.stack(pieces)]))
 
 
-def _uniform(objective: Objective, size: int, seed: int) -> Block:
-    rows, counts = stratified_rows(objective.blocks.rows, size, seed)
+def uniform_sample(objective: Objective, size: int, seed: int) -> Block:
+    """At most so many rows, weighted to stand for all."""
+    rows, counts = stratified_rows(objective.blocks.rows, min(size, objective.blocks.rows), seed)
     block = objective.blocks.take(rows)
     return replace(block, weights=block.weighted(counts.astype(float)))
 

@@ -18,8 +18,8 @@ from logitd.core.arrays import Floats, Integers, read_only
 
 @dataclass(frozen=True)
 class Penalty(ABC):
-    """Where Q is not diagonal, override `curvature_times` and `add_curvature`. Where a field has a
-    value for each entry, override `select`."""
+    """Where Q is not diagonal, override `blocks`, `curvature_times` and `add_curvature`. Where a
+    field has a value for each entry, override `select`."""
 
     alpha: float
     """The overall strength. With 0, a fit counts as unpenalized."""
@@ -33,6 +33,11 @@ class Penalty(ABC):
     @abstractmethod
     def diagonal(self) -> Floats:
         """Of Q."""
+
+    @cached_property
+    def blocks(self) -> tuple[tuple[slice, Floats], ...]:
+        """The runs of entries that Q ties together, in order, each with its block of Q."""
+        return ()
 
     @cached_property
     @abstractmethod

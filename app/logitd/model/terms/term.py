@@ -20,6 +20,7 @@ from logitd.core.arrays import Csr, Floats
 from logitd.model.features.base import MISSING_LEVEL, Variable
 from logitd.model.features.text import row_of_each_entry
 from logitd.model.stored import Storable, require
+from logitd.model.terms.common_levels import CommonLevels
 from logitd.model.terms.factor import (
     ONE,
     Entry,
@@ -41,7 +42,9 @@ MOST_DENSE_LEVELS = 8
 if TYPE_CHECKING:
     AnyFactor = Factor
 else:  # msgspec decodes a stored factor by the union of its kinds.
-    AnyFactor = reduce(or_, TRANSFORMS.values(), Linear | Flag | Indicators | BagOfWords)
+    AnyFactor = reduce(
+        or_, TRANSFORMS.values(), Linear | Flag | Indicators | CommonLevels | BagOfWords
+    )
 
 
 class Regressor(NamedTuple):
@@ -50,7 +53,7 @@ class Regressor(NamedTuple):
     name: str
     columns: tuple[str, ...]
     kind: str
-    """`product`, `missing`, `band`, `spline`, or that of its variable."""
+    """`product`, `missing`, `band`, `spline`, `smooth`, `step`, or that of its variable."""
 
 
 class Term(Storable, frozen=True):

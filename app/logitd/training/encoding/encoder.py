@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from logitd.core.arrays import Floats
+from logitd.core.arrays import Floats, Integers
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.encoder import Encoder
@@ -52,6 +52,7 @@ def fit_encoder(
     params: TrainParams,
     limits: Limits,
     read: ColumnReader,
+    labels: Integers,
 ) -> Encoder:
     specs, rows = parts[0].specs, sum(part.rows for part in parts)
     row_weight = min(1.0, sum(part.weight for part in parts) / rows) if rows else 1.0
@@ -72,7 +73,8 @@ def fit_encoder(
         if isinstance(feature, Numeric):
             _check_size(feature, degrees[name])
 
-    encoder = Encoder(tuple(features.values()), tuple(fit_terms(listed, features, params, read)))
+    terms = fit_terms(listed, features, params, read, labels)
+    encoder = Encoder(tuple(features.values()), tuple(terms))
     _check_width(encoder, limits)
     return encoder
 

@@ -23,10 +23,11 @@ def list_terms(
 ) -> list[TermSpec]:
     """Each feature by itself, then `interactions`. A formula lists its own."""
     factors = {spec.name: FactorSpec(spec.name) for spec in features}
-    interactions = params.interactions or []
+    interactions = params.named_interactions
     for name in params.term_columns():
         if name not in factors:
-            detail = f"{quoted(name)} has a transform or an interaction, so list it in `features`."
+            detail = f"{quoted(name)} has a transform, an interaction or a direction, "
+            detail += "so list it in `features`."
             raise Refusal("invalid_parameter", detail, column=name)
     if shared := params.shared_transform:
         transform, argument = _transform(shared)

@@ -5,32 +5,62 @@ from functools import cache, partial
 from itertools import combinations
 from typing import Any
 
-from logitd.core.arrays import Floats
+import numpy as np
+
+from logitd.core.arrays import Floats, Integers
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.terms.factor import Factor
 from logitd.model.terms.plain import plain_factor
 from logitd.model.terms.term import Term
 from logitd.model.terms.transforms import TRANSFORMS
+from logitd.model.terms.transforms.smooth import MOST_KNOTS, Smooth
 from logitd.model.terms.transforms.transform import TrainingColumn
 from logitd.schemas.formula import FactorSpec, TermSpec
 from logitd.schemas.params import TrainParams
+from logitd.training.encoding.bands import choose_edges
+from logitd.training.encoding.surfaces import surface
 
 ColumnReader = Callable[[ColumnSpec], tuple[Floats, Floats]]
 """As `TrainingColumn.read`. Only a transform calls it, for one column at a time."""
 
 
 def fit_terms(
-    listed: Sequence[TermSpec], features: dict[str, Any], params: TrainParams, read: ColumnReader
+    listed: Sequence[TermSpec],
+    features: dict[str, Any],
+    params: TrainParams,
+    read: ColumnReader,
+    labels: Integers,
 ) -> list[Term]:
+    """`labels` are over the whole table, like what `read` gives."""
     variables = {name: feature.variables() for name, feature in features.items()}
+    directions = params.directions
+
+    @cache
+    def edges(name: str) -> tuple[float, ...]:
+        values, weights = read(features[name].spec)
+        observations = params.observations(weights[weights > 0])
+        return choose_edges(values, weights, labels, observations, directions.get(name, 0))
 
     @cache
     def fit(spec: FactorSpec, drops_reference: bool) -> Factor:
-        if spec.transform is None:
-            return plain_factor(spec.column, 0, variables[spec.column][0], drops_reference)
-        feature = features[spec.column]
-        column = TrainingColumn(feature, drops_reference, partial(read, feature.spec))
-        return TRANSFORMS[spec.transform].fit(column, spec.argument)
+        name, transform, argument = spec
+        if transform is None:
+            return plain_factor(name, 0, variables[name][0], drops_reference)
+        own, direction = partial(read, features[name].spec), directions.get(name, 0)
+        column = TrainingColumn(
+            features[name], drops_reference, own, params.observations, direction
+        )
+        return TRANSFORMS[transform].fit(column, edges(name) if chooses_bands(spec) else argument)
+
+    def side(factor: Factor) -> Factor:
+        """Of a surface, in which every number is a curve."""
+        variable = variables[factor.column][0]
+        if factor.storage != "dense":
+            return factor
+        if variable.kind == "number":
+            return fit(FactorSpec(factor.column, "smooth"), False)
+        evenly = np.linspace(variable.low, variable.high, MOST_KNOTS)
+        return Smooth.of(factor.column, 0, evenly, np.ones(len(evenly)), MOST_KNOTS)
 
     terms, completed = [], set()
     lacks_intercept = not params.fit_intercept
@@ -44,7 +74,10 @@ def fit_terms(
             factors.append(factor)
         # A category of one level may have no coefficient, and then neither has its product.
         empty = [factor for factor in factors if not factor.width]
-        terms.append(Term(tuple(empty[:1] or factors)))
+        if len(term) > 1 and any(spec.transform == "smooth" for spec in term):
+            terms.append(surface([side(factor) for factor in factors]))
+        else:
+            terms.append(Term(tuple(empty[:1] or factors)))
         # A feature's other variables, such as a date's month, follow the first term that has it.
         for name, transform, _ in term:
             if name not in completed and not (transform and TRANSFORMS[transform].codes_missing):
@@ -55,6 +88,10 @@ def fit_terms(
                     if index and (len(term) == 1 or variable.kind == "missing")
                 ]
     return terms
+
+
+def chooses_bands(spec: FactorSpec) -> bool:
+    return spec.transform == "bins" and spec.argument is None
 
 
 def _with_margins(terms: Sequence[TermSpec]) -> Iterator[tuple[TermSpec, list[bool]]]:

@@ -64,6 +64,8 @@ def fit_rows(
     if final is None:
         check_reference_levels(design.encoder, data.params)
     start = given_start(design) if final is None else _warm_start(final)
+    if design.guess is not None:
+        start = Start(design.encoder, design.guess)
     if path := choose_alpha(design, monitor, nested=final is not None):
         design = design.with_alpha(path.alpha)
 

@@ -24,7 +24,7 @@ def start_for(design: Design, start: Start | None) -> Floats | None:
     if start is None:
         return None
     encoder, problem, theta = design.encoder, design.problem, start.theta
-    if encoder.regressors != start.encoder.regressors:
+    if encoder is not start.encoder and encoder.regressors != start.encoder.regressors:
         known = {term: 1 + index for index, term in enumerate(start.encoder.regressors)}
         padded = np.column_stack([theta, np.zeros(len(theta))])
         theta = padded[:, [0, *(known.get(term, -1) for term in encoder.regressors)]]

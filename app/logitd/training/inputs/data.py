@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.blocks import Block, Blocks
 from logitd.model.columns.frame import ColumnSpec, has_text
 from logitd.model.encoder import Encoder
 from logitd.model.model import Model
+from logitd.model.terms.factor import Inputs
 from logitd.schemas.datasets import Profile
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
@@ -58,7 +60,16 @@ class TrainingData:
     def encoder(self, rows: Selection) -> Encoder:
         summaries = self.shards.map(_summarize, self._shares(rows), self.roles.features)
         read = partial(self.numbers, rows)
-        return fit_encoder(summaries, self.roles.terms, self.params, self.limits, read)
+        terms, labels = self.roles.terms, self.outcomes.labels
+        return fit_encoder(summaries, terms, self.params, self.limits, read, labels)
+
+    def inputs(self, encoder: Encoder, rows: Selection) -> Inputs:
+        """In this process's memory, so only for a sample."""
+        parts = self.shards.map(_inputs, self.shards.split(rows.rows), self.roles.features, encoder)
+        return {
+            name: [_joined(each) for each in zip(*(part[name] for part in parts), strict=True)]
+            for name in encoder.variables
+        }
 
     def numbers(self, rows: Selection, spec: ColumnSpec) -> tuple[Floats, Floats]:
         """One column for a transform to learn from, as `TrainingColumn.read` gives it."""
@@ -128,6 +139,14 @@ def _score(
 ) -> Floats:
     scores = encoder.scores(shard.frame(features, share.rows), theta[:, 1:], theta[:, 0])
     return scores if share.offset is None else scores + share.offset
+
+
+def _inputs(shard: Shard, rows: Flags, features: tuple[ColumnSpec, ...], encoder: Encoder) -> Any:
+    return encoder.inputs(shard.frame(features, rows))
+
+
+def _joined(parts: tuple[Any, ...]) -> Any:
+    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
 
 
 def _numbers(shard: Shard, _: None, spec: ColumnSpec) -> Any:

@@ -15,7 +15,7 @@ KFOLD_ROWS = 5_000
 
 def with_defaults(params: TrainParams, roles: Roles, outcomes: Outcomes) -> TrainParams:
     tunes = params.alpha is None and params.penalized and has_text(roles.features)
-    alpha = "cv" if tunes else params.alpha
+    alpha = "cv" if tunes and not params.smooths else params.alpha
     validation = params.validation
     if validation is None:
         is_small = outcomes.used.sum() < KFOLD_ROWS and params.order_by is None

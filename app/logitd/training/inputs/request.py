@@ -13,7 +13,9 @@ from logitd.schemas.params import TrainParams
 from logitd.tables.cells.cells import quoted
 from logitd.tables.storage.table import unknown_column
 from logitd.training.encoding import (
+    check_curves,
     check_degree,
+    check_monotone,
     check_products,
     check_reference,
     check_terms,
@@ -79,6 +81,8 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     else:
         features, terms, warnings = _from_formula(params.formula, columns, params, others)
     check_terms(terms, features, counts)
+    check_curves(terms)
+    check_monotone(terms, features, params)
     check_products(sum(len(term) > 1 for term in terms), limits)
     numbers = [columns[factor.column] for factor in multiplied(terms, features)]
     check_degree(len(numbers), params.degree, limits)

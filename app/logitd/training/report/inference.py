@@ -33,6 +33,8 @@ ALL_SEPARATED = "The classes are separated, so no estimate is finite. See the wa
 COLLINEAR = "Other terms determine this one, so its own effect is unknown. Leave one of them out."
 CONSTANT = "This term is the same in every row."
 ONE_GROUP = "This term rests on a single group, so it has no clustered error."
+CHOSEN = "This term was chosen with the target, so the usual errors and tests do not hold."
+SOME_CHOSEN = "Some terms were chosen with the target, so the usual tests do not hold."
 NO_PROFILE = "Its profile leads to probabilities too near 0 or 1 to be computed."
 SINGULAR = "Some terms are too nearly collinear for their errors to be computed. Leave one out."
 
@@ -42,11 +44,20 @@ def infer(fitted: Fitted) -> tuple[Inference, FitStatistics]:
         return Inference(reason=reason), fit_statistics(fitted, None, reason)
     solution = fitted.solution
     objective = Objective.of(fitted.problem).without(np.array(solution.dropped, np.intp))
+    if fitted.chosen:
+        return _inference(fitted, objective), fit_statistics(fitted, None, SOME_CHOSEN)
     return _inference(fitted, objective), fit_statistics(fitted, objective, None)
 
 
 def _why_invalid(fitted: Fitted) -> str | None:
     params, solution = fitted.params, fitted.solution
+    if params.smooths:
+        return (
+            "With `smooth`, each term's penalty is learned from the target, so the usual errors "
+            "and tests do not hold. For a curve that has them, use a spline and `penalty: none`."
+        )
+    if params.monotone:
+        return "`monotone` bounds the estimates, so the usual errors and tests do not hold."
     if params.penalized:
         return (
             f"Penalty '{params.penalty}' shrinks the estimates, so the usual errors and tests do "
@@ -111,6 +122,7 @@ def _inference(fitted: Fitted, objective: Objective) -> Inference:
     )
     # A sandwich is falsely narrow where residuals cancel: on separated rows, or a group's own.
     intervals = len(theta) == 1 and len(order) <= MOST_STORED_TERMS + 1
+    intervals &= not fitted.chosen
     intervals &= root is plain or not (separation or reasons[ONE_GROUP].any())
     return Inference(
         method=method,
@@ -171,7 +183,12 @@ def _term_reasons(fitted: Fitted, objective: Objective) -> dict[str, Flags]:
     if group := fitted.params.group_by:
         own[:, 1:] = [term.kind == "level" and group in term.columns for term in fitted.regressors]
         own[:, 0] = own.any()  # The intercept is then the reference group's.
+    chosen, encoder = np.zeros_like(own), fitted.encoder
+    chosen[:, 1:] = encoder.to_matrix_order(
+        encoder.repeat([t in fitted.chosen for t in encoder.terms])
+    )
     return {
+        CHOSEN: chosen & ~own & ~constant & ~collinear & ~separated,
         ONE_GROUP: own & ~constant & ~collinear & ~separated,
         CONSTANT: constant,
         COLLINEAR: collinear & ~constant,

@@ -38,6 +38,7 @@ class Lbfgs:
 
     def step(self, point: Point, small: float) -> Floats:
         if not self._finishing:
+            self._newton.preconditioner.prepare(point.theta)
             self._remember(point)
             step = self._two_loops(point)
             decrement = newton_decrement(self._objective, point, step)

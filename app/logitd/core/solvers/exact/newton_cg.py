@@ -53,6 +53,7 @@ class NewtonCG:
 
     def _solve(self, point: Point, small: float, accuracy: float, most_sets: int) -> Floats:
         objective, held = self._objective, self.preconditioner
+        held.prepare(point.theta)
         curvature = HessianOperator(
             objective, point.theta, held.diagonal.diagonal, held.solve, accuracy
         )

@@ -56,12 +56,12 @@ class DiagonalPreconditioner:
         centred = self.centre * -vector[:, :1]
         centred += vector
         centred *= free
-        result = self._solve_centred(centred)
+        result = self._solve_centred(centred, free)
         result *= free
         result[:, 0] -= np.vecdot(self.centre, result)
         return result
 
-    def _solve_centred(self, vector: Floats) -> Floats:
+    def _solve_centred(self, vector: Floats, free: Flags) -> Floats:
         return vector / self.diagonal
 
 
@@ -139,7 +139,7 @@ class SchurPreconditioner(DiagonalPreconditioner):
         plain.centre[:, entries] = 0.0
         return SchurPreconditioner(plain.centre, plain.diagonal, entries, blocks, scale)
 
-    def _solve_centred(self, vector: Floats) -> Floats:
+    def _solve_centred(self, vector: Floats, free: Flags) -> Floats:
         result = vector / self.diagonal
         parts = np.split(vector[:, self.entries] * self.scale, len(self.blocks))
         solved = [block.solve(part) for block, part in zip(self.blocks, parts, strict=True)]

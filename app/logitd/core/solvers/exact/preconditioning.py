@@ -7,6 +7,7 @@ from enum import IntEnum
 from logitd.core.arrays import Flags, Floats
 from logitd.core.objective.hessian import DenseHessian, Hessians
 from logitd.core.objective.objective import Objective
+from logitd.core.solvers.exact.block_jacobi import BlockJacobi, loss_blocks
 from logitd.core.solvers.exact.costs import hessian_cost, schur_cost, two_level_cost
 from logitd.core.solvers.exact.preconditioners import (
     DiagonalPreconditioner,
@@ -18,13 +19,14 @@ from logitd.core.solvers.exact.two_level import TwoLevelPreconditioner, directio
 Solve = Callable[[Floats, Flags], Floats]
 
 DIAGONAL_COST = 2.5  # In passes.
+BLOCKS_COST = 15.0
 LEAST_DIRECTIONS = 16
 
 
 class _Kind(IntEnum):
     """From the roughest to the best."""
 
-    DIAGONAL, TWO_LEVEL, SHARED_SCHUR, SCHUR, HESSIAN = range(5)
+    DIAGONAL, TWO_LEVEL, SHARED_SCHUR, SCHUR, BLOCKS, HESSIAN = range(6)
 
 
 class AdaptivePreconditioner:
@@ -39,6 +41,11 @@ class AdaptivePreconditioner:
         self._held = _Kind.DIAGONAL
         self._passes = self._built_at = 0
         self._history: list[tuple[int, float]] = []
+
+    def prepare(self, theta: Floats) -> None:
+        """Before a step. Beside a penalty with blocks, a diagonal is never good enough."""
+        if self._objective.penalty.blocks and self._held < _Kind.BLOCKS:
+            self._held, self._solve = _Kind.BLOCKS, self._build(_Kind.BLOCKS, theta)
 
     def solve(self, vector: Floats, free: Flags) -> Floats:
         centre = self._objective.centre
@@ -69,6 +76,9 @@ class AdaptivePreconditioner:
         if kind == _Kind.DIAGONAL:
             self.diagonal = DiagonalPreconditioner.at(objective, theta)
             return self.diagonal.solve
+        if kind == _Kind.BLOCKS:
+            self.diagonal = DiagonalPreconditioner.at(objective, theta)
+            return BlockJacobi.build(objective, self.diagonal, loss_blocks(objective, theta)).solve
         if kind == _Kind.TWO_LEVEL:
             self._two_level = TwoLevelPreconditioner.build(objective, theta, self._two_level)
             return self._two_level.solve
@@ -79,9 +89,12 @@ class AdaptivePreconditioner:
 
 
 def _costs(objective: Objective) -> dict[_Kind, float]:
-    costs = {_Kind.DIAGONAL: DIAGONAL_COST}
-    if not objective.penalty.is_smooth:  # The others cannot follow an active set as it changes.
+    penalty = objective.penalty
+    costs = {_Kind.BLOCKS: BLOCKS_COST} if penalty.blocks else {_Kind.DIAGONAL: DIAGONAL_COST}
+    if not penalty.is_smooth:  # The others cannot follow an active set as it changes.
         return costs
+    if penalty.blocks:
+        return costs | {_Kind.HESSIAN: hessian_cost(objective)}
     k, directions = len(objective.free), direction_count(objective)
     schur = schur_cost(objective, SchurPartition.of(objective.stats))
     two_level = two_level_cost(objective, directions)

@@ -31,7 +31,8 @@ DEAR_PROXIMAL_HESSIAN = 25.0
 
 def exact(objective: Objective, controls: Controls, start: Floats, curve: Curve) -> Solution:
     if controls.solver == "lbfgs" and not objective.penalty.is_smooth:
-        raise Refusal("invalid_parameter", "Solver 'lbfgs' cannot fit L1. Use 'auto' or 'newton'.")
+        detail = "Solver 'lbfgs' cannot fit L1 or a constraint. Use 'auto' or 'newton'."
+        raise Refusal("invalid_parameter", detail)
     iterations, hessians = iterations_for(controls, curve), Hessians()
     if controls.solver == "auto" and np.array_equal(start, objective.zeros()):
         point = _first_guess(objective, controls.seed, hessians, iterations)

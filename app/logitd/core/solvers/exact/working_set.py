@@ -20,7 +20,9 @@ Choose = Callable[[Objective, Floats, Hessians], Method]
 
 
 def wants_working_sets(objective: Objective) -> bool:
-    return not objective.penalty.is_smooth and len(objective.stats.mean) > 2 * FIRST_COLUMNS
+    """Only a kink can hold a coefficient at zero, so all must have one."""
+    penalty, width = objective.penalty, len(objective.stats.mean)
+    return width > 2 * FIRST_COLUMNS and bool(np.less(*penalty.slopes)[1:].all())
 
 
 def on_working_sets(

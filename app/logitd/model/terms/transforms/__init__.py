@@ -2,6 +2,7 @@
 
 from logitd.model.terms.transforms.bins import Bins
 from logitd.model.terms.transforms.log import Log, Log1p
+from logitd.model.terms.transforms.smooth import Smooth
 from logitd.model.terms.transforms.spline import NaturalSpline
 from logitd.model.terms.transforms.transform import Transform
 
@@ -10,4 +11,5 @@ TRANSFORMS: dict[str, type[Transform]] = {
     "log1p": Log1p,
     "spline": NaturalSpline,
     "bins": Bins,
+    "smooth": Smooth,
 }

@@ -10,7 +10,7 @@ from logitd.model.stored import require
 from logitd.model.terms.factor import ONE, Entry, Factor, Inputs
 from logitd.model.terms.operations import BATCH, Operations
 from logitd.model.terms.plain import Indicators
-from logitd.model.terms.transforms.transform import TrainingColumn, Transform, is_rising
+from logitd.model.terms.transforms.transform import TrainingColumn, Transform, is_rising, shown
 
 MOST_EDGES = 100
 
@@ -18,7 +18,7 @@ MOST_EDGES = 100
 class Bins(Indicators, Transform, frozen=True, tag="bins"):
     edges: tuple[float, ...]
 
-    usage = f'{{"bins": [6, 12]}}, with 1 to {MOST_EDGES} edges in rising order'
+    usage = f'"bins", or {{"bins": [6, 12]}}, with 1 to {MOST_EDGES} edges in rising order'
     regressor_kind = "band"
     codes_missing = True
 
@@ -29,6 +29,8 @@ class Bins(Indicators, Transform, frozen=True, tag="bins"):
 
     @staticmethod
     def accepts(argument: Any) -> bool:
+        if argument is None:  # Training then chooses the edges, and gives them to `fit`.
+            return True
         return type(argument) is tuple and 1 <= len(argument) <= MOST_EDGES and is_rising(argument)
 
     @classmethod
@@ -54,7 +56,7 @@ class Bins(Indicators, Transform, frozen=True, tag="bins"):
         return variable.kind == "number" and variable.flagged == self.flagged
 
     def names(self, variable: Variable) -> list[str]:
-        ends = ["-inf", *(repr(edge + 0.0).removesuffix(".0") for edge in self.edges), "inf"]
+        ends = ["-inf", *map(shown, self.edges), "inf"]
         bands = [f"[{low}, {high})".replace("[-inf", "(-inf") for low, high in pairwise(ends)]
         return super().names(variable._replace(levels=bands + [MISSING_LEVEL] * self.flagged))
 

@@ -17,6 +17,10 @@ class TrainingColumn:
     read: Callable[[], tuple[Floats, Floats]]
     """Values and weights, over the whole table. A value is NaN if it is missing or held out, and a
     weight is 0 if its row is not fitted."""
+    observations: Callable[[Floats], float]
+    """How many independent rows there are in rows of these weights."""
+    direction: int
+    """1 or -1 if it is `monotone`, else 0."""
 
 
 class Transform:
@@ -47,3 +51,8 @@ class Transform:
 
 def is_rising(values: tuple[float, ...]) -> bool:
     return all(low < high for low, high in pairwise(values))
+
+
+def shown(number: float) -> str:
+    """In full, as a term's name has it."""
+    return repr(number + 0.0).removesuffix(".0")

@@ -1,0 +1,62 @@
+"""Which pairs of features interact: a score test of each pair's surface, on the residuals.
+
+The surface is taken to be drawn from its prior, and its variance is tested against zero (Lin,
+1997). So a smooth pattern counts for more than a rough one, as it will in the fit.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from logitd.core.arrays import Floats, Integers
+from logitd.core.design.columns import CodedColumns
+
+MOST_SCORES = 5
+
+
+class Cells(NamedTuple):
+    """One side of the grids."""
+
+    codes: Integers
+    """[n]: each row's cell."""
+    shapes: Floats
+    """[cells, any]: the prior's functions of the cell, which have independent weights."""
+
+
+def pair_scores(sides: Sequence[Cells], residuals: Floats, variances: Floats) -> Floats:
+    """[sides, sides]: z, which is standard normal for a pair that does not interact.
+
+    `residuals` and `variances` are [k, n], and include the rows' weights.
+    """
+    sizes = tuple(len(side.shapes) for side in sides)
+    cells = CodedColumns(np.array([side.codes for side in sides]), sizes)
+    starts = np.cumsum(sizes) - sizes
+
+    def by_pair(values: Floats) -> Floats:
+        return np.asarray(np.add.reduceat(np.add.reduceat(values, starts), starts, axis=1))
+
+    statistic, mean, variance = np.zeros((3, len(sides), len(sides)))
+    scores = np.argsort(-variances.sum(axis=1))[:MOST_SCORES]
+    for score in scores:
+        sums, weights = (cells.cross(values[score], cells) for values in (residuals, variances))
+        totals = np.split(weights.diagonal(), starts[1:])
+        kernel = block_diag(*map(_kernel, sides, totals))
+        squared = np.square(kernel)
+        statistic += by_pair(sums * (kernel @ sums @ kernel))
+        mean += by_pair(weights * np.outer(kernel.diagonal(), kernel.diagonal()))
+        variance += 2 * by_pair(weights * (squared @ weights @ squared))
+    if len(residuals) > 1:  # The classes' residuals sum to zero, so they are not independent.
+        variance *= len(scores) / max(len(scores) - 1, 1)
+    # A scaled chi-square with that mean and variance, made normal by Wilson and Hilferty's rule.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        spread = variance / (9 * np.square(mean))
+        z = (np.cbrt(statistic / mean) - 1 + spread) / np.sqrt(spread)
+    return np.where(mean > 1e-12, z, -np.inf)
+
+
+def _kernel(side: Cells, weights: Floats) -> Floats:
+    """The covariance of the cells, about their weighted mean."""
+    centred = side.shapes - weights @ side.shapes / max(weights.sum(), 1e-300)
+    return centred @ centred.T
