@@ -105,3 +105,8 @@ class Settings(BaseSettings, Limits):
     dataset_cache_size: ByteSize = Field(
         ByteSize(20 * 2**30), description="Local copies of datasets from an S3 store."
     )
+
+    @property
+    def limits(self) -> Limits:
+        """Apart from the other settings, so that no secret travels to a child process."""
+        return Limits(**self.model_dump(include=set(Limits.model_fields)))

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from logitd.store import datasets
+from logitd.store import datasets, verified
 from logitd.store.files.bucket import Bucket
 from logitd.tables.storage.table import open_table
 from tests.support.s3 import BUCKET, READER
@@ -59,7 +59,7 @@ def test_one_machine_reads_and_deletes_what_another_stored(machine, s3, tmp_path
     assert datasets.preview(worker, dataset, 1)[0]["town"] == "Quillhaven"
     with worker.files.scratch() as scratch:
         assert datasets.original(worker, dataset, scratch).path.read_text() == CSV
-    with datasets.table_folder(worker, dataset) as folder:
+    with verified.folder(worker, dataset) as folder:
         assert open_table(folder).parts[0].read(["x"]).num_rows == 60
         assert not (folder / datasets.ORIGINAL_FILE).exists()
 
@@ -75,7 +75,7 @@ def test_a_full_cache_drops_what_no_job_is_using(machine):
     store = machine("worker", dataset_cache_size=1)
     first, second = add_dataset(store), add_dataset(store)
     assert cached(store) == {second}
-    with datasets.table_folder(store, first):
+    with verified.folder(store, first):
         third = add_dataset(store)
         assert cached(store) == {first, third}
 
@@ -84,7 +84,7 @@ def test_the_cache_may_be_removed_at_any_time(machine):
     store = machine("worker")
     dataset = add_dataset(store)
     shutil.rmtree(store.settings.data_dir / "cache")
-    with datasets.table_folder(store, dataset) as folder:
+    with verified.folder(store, dataset) as folder:
         assert open_table(folder).profile.rows == 60
 
 
@@ -129,7 +129,7 @@ def test_a_refused_upload_has_its_cause_and_stores_no_row(
 def test_a_download_with_a_wrong_secret_is_no_outage(machine, monkeypatch):
     dataset = add_dataset(machine("api"))
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
-    with refused("misconfigured") as caught, datasets.table_folder(machine("worker"), dataset):
+    with refused("misconfigured") as caught, verified.folder(machine("worker"), dataset):
         pass
     assert "403 SignatureDoesNotMatch" in caught.value.detail
 

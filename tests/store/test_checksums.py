@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from logitd.store import datasets, spreads, verified
+from logitd.store import datasets, verified
 from logitd.store.files import rebuilding
 from logitd.store.files.checksums import CHECKSUMS_FILE, ORIGINAL_FILE
 from logitd.tables.storage.table import INDEX_FILE, PREVIEW_FILE, open_table
@@ -37,7 +37,7 @@ def contents(folder):
 
 
 def cells(store, dataset):
-    with datasets.table_folder(store, dataset) as folder:
+    with verified.folder(store, dataset) as folder:
         table = open_table(folder)
         names = [column.name for column in table.profile.columns]
         return str([row for part in table.parts for row in part.read(names).to_pylist()])
@@ -70,7 +70,7 @@ def test_a_file_is_rebuilt_byte_for_byte(store, folder, name, damage):
 
 
 def test_rows_are_checked_too(store, folder):
-    for name, read in [(PREVIEW_FILE, datasets.preview), (PART, spreads.spread)]:
+    for name, read in [(PREVIEW_FILE, datasets.preview), (PART, datasets.spread)]:
         before = read(store, folder.name, 3000)
         zero(folder / name)
         assert read(store, folder.name, 3000) == before

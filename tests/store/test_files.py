@@ -3,7 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
-from logitd.store import datasets
+from logitd.store import datasets, verified
 from logitd.tables.storage.table import open_table
 from tests.support.samples import CSV, add_dataset, draft
 
@@ -19,7 +19,7 @@ def test_a_dataset_keeps_its_profile_rows_and_original(store):
     assert datasets.page(store, 5, None).items == [dataset] == [datasets.get(store, dataset.id)]
     assert (dataset.rows, dataset.size, dataset.filename) == (60, len(CSV), "t.csv")
     assert datasets.preview(store, dataset.id, 1)[0]["town"] == "Quillhaven"
-    with datasets.table_folder(store, dataset.id) as folder:
+    with verified.folder(store, dataset.id) as folder:
         assert open_table(folder).profile.columns == dataset.columns
     with store.files.scratch() as scratch:
         original = datasets.original(store, dataset.id, scratch).path

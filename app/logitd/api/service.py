@@ -23,7 +23,6 @@ from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.serving import pools
 from logitd.serving.cache import ModelCache
-from logitd.serving.checks import select
 from logitd.store.store import Store
 from logitd.worker.helpers import Helpers
 
@@ -38,7 +37,6 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Service:
     limits: Limits
-    """Apart from the other settings, so that no secret travels with a task."""
     store: Store
     helpers: Helpers
     access: Access
@@ -80,7 +78,7 @@ async def running(store: Store) -> AsyncIterator[Service]:
 
         for changed, refresh in ((access.changed, refresh_keys), (jobs.changed, jobs.refresh)):
             stack.callback(asyncio.create_task(_keep_current(changed, refresh)).cancel)
-        yield Service(select(store.settings, Limits), store, helpers, access, models, jobs, log)
+        yield Service(store.settings.limits, store, helpers, access, models, jobs, log)
 
 
 async def _keep_current(changed: asyncio.Event, refresh: Callable[[], Awaitable[None]]) -> None:

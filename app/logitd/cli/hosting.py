@@ -30,7 +30,7 @@ from logitd.store.database.backend import Unusable
 from logitd.store.database.migrating import migrate
 from logitd.store.files.folders import locked
 from logitd.store.store import Store, process_store
-from logitd.worker.children import Abandoned, Child, ChildLost, ResourceLimits
+from logitd.worker.children import Abandoned, Child, ChildLost
 from logitd.worker.dispatcher import dispatching
 from logitd.worker.forking import follow_parent, keep_pandas_out
 
@@ -172,11 +172,9 @@ def _open_store(check: bool = False) -> Store:
 
 
 def _in_child(store: Store, function: Callable[..., Any], *args: Any) -> Any:
-    settings = store.settings
-    limits = ResourceLimits(settings.max_request_seconds, settings.max_request_memory, "request")
     try:
-        with closing(Child(settings)) as child:
-            return child.call(function, args, limits, store.changes.closing.is_set)
+        with closing(Child(store.settings)) as child:
+            return child.call(function, args, "request", store.changes.closing.is_set)
     except (Abandoned, ChildLost):
         # A supervisor may signal all our processes at once, and the child is the first to go.
         if store.changes.closing.wait(1):

@@ -7,7 +7,7 @@ touched: they may belong to a copy of this database.
 
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -17,6 +17,7 @@ import pydantic_core
 from sqlalchemy import Connection, insert, select, update
 from sqlalchemy import delete as delete_from
 
+from logitd.core.arrays import stratified_rows
 from logitd.errors import Refusal
 from logitd.schemas.base import Page
 from logitd.schemas.datasets import Dataset, Profile, ReadOptions
@@ -27,10 +28,18 @@ from logitd.store.files.checksums import ORIGINAL_FILE
 from logitd.store.files.files import refusing_deleted
 from logitd.store.store import Store
 from logitd.tables.cells.cells import quoted
-from logitd.tables.storage.table import PREVIEW_FILE, preview_rows
+from logitd.tables.storage.table import (
+    INDEX_FILE,
+    PREVIEW_FILE,
+    open_table,
+    preview_rows,
+    stored_rows,
+)
 
 # An upload that takes longer gives up. After twice this, it is over by any machine's clock.
 LONGEST_UPLOAD = timedelta(hours=6)
+# The most that `spread` reads. With a bucket, each part is a download.
+SPREAD_PARTS, SPREAD_CELLS = 8, 500_000
 
 _STORED = select(datasets).where(datasets.c.state == "stored")
 _SHOWN = _STORED.with_only_columns(*datasets.c["id", "filename", "size", "created_at", "profile"])
@@ -137,15 +146,29 @@ def preview(store: Store, dataset: str, limit: int) -> list[dict[str, Any]]:
             return preview_rows(path, limit)
 
 
+def spread(store: Store, dataset: str, limit: int) -> list[dict[str, Any]]:
+    """Rows from all over the table, for when the first would mislead, as in a sorted one."""
+    with store.db.read() as connection:
+        find(connection, dataset)
+    with store.files.scratch() as scratch:
+        index = verified.files(store, dataset, [INDEX_FILE], scratch) / INDEX_FILE
+        with refusing_deleted(index):
+            table = open_table(index.parent)
+            parts = [table.parts[at] for at in _evenly(len(table.parts), SPREAD_PARTS)]
+            most = min(limit, SPREAD_CELLS // len(table.profile.columns) + 1)
+            wanted, rows = _evenly(sum(part.rows for part in parts), most), []
+            verified.files(store, dataset, [part.name for part in parts], scratch)
+            for part in parts:
+                rows += stored_rows(part.path, [at for at in wanted if 0 <= at < part.rows])
+                wanted = [at - part.rows for at in wanted]
+            return rows
+
+
 def original(store: Store, dataset: str, scratch: Path) -> Original:
     with store.db.read() as connection:
         row = find(connection, dataset)
     path = verified.original(store, dataset, row.size, scratch)
     return Original(path, row.filename, ReadOptions.model_validate_json(row.options))
-
-
-def table_folder(store: Store, dataset: str) -> AbstractContextManager[Path]:
-    return verified.folder(store, dataset)
 
 
 def delete(store: Store, dataset: str) -> None:
@@ -203,3 +226,8 @@ def _finish_deletion(store: Store, dataset: str) -> None:
 
 def _dataset(row: AnyRow) -> Dataset:
     return Dataset.model_validate({**row._asdict(), **pydantic_core.from_json(row.profile)})
+
+
+def _evenly(count: int, most: int) -> list[int]:
+    places: list[int] = stratified_rows(count, min(count, most), seed=0)[0].tolist()
+    return places

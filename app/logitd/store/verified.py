@@ -9,7 +9,6 @@ from sqlalchemy import select
 
 from logitd.errors import Refusal
 from logitd.schemas.datasets import Profile, ReadOptions
-from logitd.schemas.limits import Limits
 from logitd.store.database.schema import datasets
 from logitd.store.files.checksums import CHECKSUMS_FILE, ORIGINAL_FILE, damaged, read_checksums
 from logitd.store.files.rebuilding import Record, dataset_damaged, rebuild
@@ -55,8 +54,7 @@ def original(store: Store, dataset: str, size: int, scratch: Path) -> Path:
 
 def repair(store: Store, dataset: str) -> bool:
     """Mend the store's files, and this disk's copy of them. False if the store's were sound."""
-    record = _record(store, dataset)
-    limits = Limits(**{name: getattr(store.settings, name) for name in Limits.model_fields})
+    record, limits = _record(store, dataset), store.settings.limits
     with store.files.scratch() as scratch:
         held = store.files.some(dataset, store.files.require(dataset), scratch)
         try:

@@ -12,12 +12,10 @@ import struct
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import psutil
-from pydantic import ByteSize
 
 from logitd.errors import Refusal
 from logitd.logs import configure_logs
@@ -27,6 +25,8 @@ from logitd.worker.forking import CONTEXT, follow_parent
 from logitd.worker.memory import MemoryUser, resident_bytes
 
 Result = TypeVar("Result")
+Subject = Literal["job", "request"]
+"""Whose limits apply, as in the settings `max_job_seconds` and `max_request_memory`."""
 
 CHECK_SECONDS = 0.05
 FROZEN_SECONDS = 30  # A child that stops for this long in mid-message counts as lost.
@@ -43,27 +43,6 @@ class ChildLost(Exception):
 
 class Abandoned(Exception):
     """The caller no longer wanted the result."""
-
-
-@dataclass(frozen=True)
-class ResourceLimits:
-    seconds: float
-    memory: ByteSize
-    subject: str
-    """As in the settings `max_<subject>_seconds` and `max_<subject>_memory`."""
-
-    def check(self, seconds: float, memory: int) -> None:
-        if seconds > self.seconds:
-            raise Refusal("out_of_time", self._passed(f"{self.seconds:g} seconds", "seconds"))
-        if memory > self.memory:
-            raise Refusal("out_of_memory", self._passed(self.memory.human_readable(), "memory"))
-
-    def _passed(self, amount: str, kind: str) -> str:
-        setting = f"LOGITD_MAX_{self.subject}_{kind}".upper()
-        return (
-            f"The {self.subject} needed more than {amount}, the most that {setting} allows. "
-            "Use fewer rows or columns, or raise that setting."
-        )
 
 
 class Child:
@@ -88,13 +67,13 @@ class Child:
         self,
         function: Callable[..., Result],
         args: tuple[Any, ...],
-        limits: ResourceLimits,
+        subject: Subject,
         abandoned: Callable[[], bool],
         callback: Callable[[Any], Any] | None = None,
     ) -> Result:
         """With `callback`, the function gets one more argument, which calls it in this process."""
         child, total = self.warm(), self._settings.max_total_memory
-        user = MemoryUser.starting(self._settings, limits.subject, child.pid, child.inherited)
+        user = MemoryUser.starting(self._settings, subject, child.pid, child.inherited)
         with closing(user), self._ending_on_error():
             self._started, self._cpu_at_start = time.monotonic(), child.cpu_seconds()
             child.pipe.send((function, args, callback is not None))
@@ -107,7 +86,7 @@ class Child:
                     child.pipe.send(_outcome(callback, value))
                 if abandoned():
                     raise Abandoned
-                limits.check(self.seconds(), memory := child.memory())
+                self._check_limits(subject, memory := child.memory())
                 user.check(memory, total)
             retained = child.memory() - child.inherited
         if retained > min(RETAINED_BYTES, RETAINED_SHARE * total):
@@ -127,6 +106,17 @@ class Child:
         running, self._process = self._process, None
         if running:
             running.kill()
+
+    def _check_limits(self, subject: Subject, memory: int) -> None:
+        settings = self._settings
+        most_seconds, most_memory = {
+            "job": (settings.max_job_seconds, settings.max_job_memory),
+            "request": (settings.max_request_seconds, settings.max_request_memory),
+        }[subject]
+        if self.seconds() > most_seconds:
+            raise Refusal("out_of_time", _passed(subject, f"{most_seconds:g} seconds", "seconds"))
+        if memory > most_memory:
+            raise Refusal("out_of_memory", _passed(subject, most_memory.human_readable(), "memory"))
 
     @contextmanager
     def _ending_on_error(self) -> Iterator[None]:
@@ -166,6 +156,14 @@ class _Process:
         with suppress(psutil.NoSuchProcess):
             self._status.kill()
         self.pipe.close()
+
+
+def _passed(subject: Subject, amount: str, kind: str) -> str:
+    setting = f"LOGITD_MAX_{subject}_{kind}".upper()
+    return (
+        f"The {subject} needed more than {amount}, the most that {setting} allows. "
+        "Use fewer rows or columns, or raise that setting."
+    )
 
 
 def _serve(pipe: Connection, log_level: str, niceness: int) -> None:

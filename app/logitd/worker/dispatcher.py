@@ -31,12 +31,17 @@ _log = logging.getLogger(__name__)
 def dispatching(store: Store, workers: int) -> Iterator[None]:
     """Run jobs until the store is closing or the block ends, then hand back the unfinished."""
     dispatcher = _Dispatcher(store, workers)
-    duties = [dispatcher.keep_leases, dispatcher.sweep]
+    pauses = {dispatcher.keep_leases: LEASE_CHECK_SECONDS, dispatcher.sweep: SWEEP_SECONDS}
     if workers:
-        duties.append(dispatcher.start_jobs)
+        pauses[dispatcher.start_job] = 0
     if workers and store.settings.express_seconds:
-        duties.append(dispatcher.start_short_jobs)
-    threads = [threading.Thread(target=duty, name=duty.__name__, daemon=True) for duty in duties]
+        pauses[dispatcher.start_short_job] = 0
+    threads = [
+        threading.Thread(
+            target=dispatcher.repeat, name=step.__name__, args=(step, pause), daemon=True
+        )
+        for step, pause in pauses.items()
+    ]
     for thread in threads:
         thread.start()
     try:
@@ -78,33 +83,21 @@ class _Dispatcher:
         self._reap_at = self._datasets_at = 0.0
         store.changes.subscribe("jobs", self._changed.set)
 
-    def start_jobs(self) -> None:
-        self._repeat(self._start_job, every=0)
-
-    def start_short_jobs(self) -> None:
-        self._repeat(self._start_short_job, every=0)
-
-    def keep_leases(self) -> None:
-        self._repeat(self._keep_leases, every=LEASE_CHECK_SECONDS)
-
-    def sweep(self) -> None:
-        self._repeat(self._sweep, every=SWEEP_SECONDS)
-
-    def _repeat(self, step: Callable[[], None], every: float) -> None:
+    def repeat(self, step: Callable[[], None], every: float) -> None:
         while not self._closing.wait(every):
             with _logging_faults():
                 step()
                 continue
             self._closing.wait(RETRY_SECONDS)
 
-    def _start_job(self) -> None:
+    def start_job(self) -> None:
         self._changed.clear()
         if self._closing.is_set():
             return
         if not self._start(self.slots.take(), None, most_downloads=self._workers):
             self._changed.wait()
 
-    def _start_short_job(self) -> None:
+    def start_short_job(self) -> None:
         # It is not told of new jobs, so that a free worker, on any machine, is quicker.
         self._freed.wait(EXPRESS_CHECK_SECONDS)
         self._freed.clear()
@@ -147,7 +140,7 @@ class _Dispatcher:
     def _downloads(self) -> int:
         return sum(run.slot is None for run in list(self.runs))
 
-    def _keep_leases(self) -> None:
+    def keep_leases(self) -> None:
         try:
             for run in list(self.runs):
                 run.keep_alive()
@@ -160,7 +153,7 @@ class _Dispatcher:
             self._reap_at = time.monotonic() + self._store.settings.lease_seconds
             raise
 
-    def _sweep(self) -> None:
+    def sweep(self) -> None:
         self._store.files.remove_abandoned_scratch()
         if time.monotonic() > self._datasets_at:
             datasets.sweep(self._store)

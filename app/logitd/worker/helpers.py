@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from logitd.errors import Refusal
 from logitd.serving.pools import SMALL_TABLE_BYTES
 from logitd.settings import Settings
-from logitd.worker.children import Abandoned, ChildLost, ResourceLimits
+from logitd.worker.children import Abandoned, ChildLost
 from logitd.worker.slots import Preempted, Slot, Slots
 
 Result = TypeVar("Result")
@@ -40,9 +40,6 @@ class Helpers:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._limits = ResourceLimits(
-            settings.max_request_seconds, settings.max_request_memory, "request"
-        )
         self._slots = Slots(settings, settings.helpers)
         self._threads = ThreadPoolExecutor(settings.helpers + 1, thread_name_prefix="helper")
         self._waiting: list[_Call] = []
@@ -136,7 +133,7 @@ class Helpers:
 
         try:
             wait([self._warming])  # If that failed, so will this call, which says so.
-            return slot.child.call(call.function, call.args, self._limits, abandoned, call.callback)
+            return slot.child.call(call.function, call.args, "request", abandoned, call.callback)
         except ChildLost:
             _log.error("a helper process died")
             raise Refusal("unavailable", "The process that read the file died. Retry.") from None

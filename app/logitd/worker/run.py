@@ -8,7 +8,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
 from logitd.errors import Refusal
-from logitd.schemas.limits import Limits
 from logitd.schemas.params import FIRST_ORDER, TrainParams
 from logitd.schemas.problems import Problem
 from logitd.store import datasets, models, queue, verified
@@ -17,7 +16,7 @@ from logitd.store.queue import Claim
 from logitd.store.store import Store
 from logitd.tables.storage.table import INDEX_FILE
 from logitd.worker.attempt import Cluster, Task, attempt
-from logitd.worker.children import Abandoned, ChildLost, ResourceLimits
+from logitd.worker.children import Abandoned, ChildLost
 from logitd.worker.memory import MemoryInUse
 from logitd.worker.slots import Preempted, Slot
 
@@ -94,8 +93,6 @@ class JobRun:
         return f"failed: {problem.code}" if mine else None
 
     def _fit(self, task: Task) -> Packed:
-        settings = self._store.settings
-        limits = ResourceLimits(settings.max_job_seconds, settings.max_job_memory, "job")
         self.slot = slot = self.slot or self._slot_again()
 
         def abandoned() -> bool:
@@ -103,7 +100,7 @@ class JobRun:
             return self._abandoned()
 
         try:
-            return slot.child.call(attempt, (task,), limits, abandoned, self._set_progress)
+            return slot.child.call(attempt, (task,), "job", abandoned, self._set_progress)
         except MemoryInUse as shortage:
             self._shortage = shortage
             raise Abandoned from None
@@ -167,23 +164,20 @@ class JobRun:
         if cluster := self._cluster(params):
             table = verified.files(store, claim.dataset, [INDEX_FILE], scratch)
         else:
-            table = folders.enter_context(datasets.table_folder(store, claim.dataset))
+            table = folders.enter_context(verified.folder(store, claim.dataset))
         return Task(
             table=table,
             cluster=cluster,
             params=params,
             start_model=models.content(store, claim.start_model) if claim.start_model else None,
-            limits=Limits(**{name: getattr(store.settings, name) for name in Limits.model_fields}),
+            limits=store.settings.limits,
             memory=store.settings.max_job_memory,
             scratch=scratch,
         )
 
     def _cluster(self, params: TrainParams) -> Cluster | None:
-        store, dataset, address = (
-            self._store,
-            self._claim.dataset,
-            self._store.settings.dask_address,
-        )
+        store, dataset = self._store, self._claim.dataset
+        address = store.settings.dask_address
         if address is None or params.solver in FIRST_ORDER:
             return None
         large = datasets.get(store, dataset).size >= store.settings.dask_min_size

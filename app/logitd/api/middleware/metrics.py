@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import get_args
 
 from prometheus_client import (
     CollectorRegistry,
@@ -17,7 +16,6 @@ from prometheus_client import (
 from prometheus_client.core import GaugeMetricFamily
 
 from logitd.errors import Refusal
-from logitd.schemas.jobs import Status
 from logitd.store import jobs
 from logitd.store.store import Store
 
@@ -68,11 +66,11 @@ class _JobCollector:
         if census is None:
             return
         by_status = GaugeMetricFamily("logitd_jobs", "Stored jobs.", labels=["status"])
-        for status in get_args(Status):
-            by_status.add_metric([status], census.counts.get(status, 0))
+        for status, count in census.counts.items():
+            by_status.add_metric([status], count)
         yield by_status
         yield GaugeMetricFamily(
-            "logitd_queue_depth", "Jobs waiting for a worker.", census.counts.get("queued", 0)
+            "logitd_queue_depth", "Jobs waiting for a worker.", census.counts["queued"]
         )
         yield GaugeMetricFamily(
             "logitd_queue_age_seconds",

@@ -15,7 +15,7 @@ from logitd.schemas.base import Page
 from logitd.schemas.bodies import FileFields, Rows
 from logitd.schemas.datasets import Dataset
 from logitd.serving import pools
-from logitd.store import datasets, spreads
+from logitd.store import datasets
 from logitd.tables.storage.table import MAX_PREVIEW_ROWS
 
 router = APIRouter(prefix="/datasets", tags=["Datasets"])
@@ -58,7 +58,7 @@ def get_dataset(service: Serving, id: Id) -> Dataset:
 @router.get("/{id}/rows")
 async def get_rows(service: Serving, id: Id, limit: RowCount = 20, spread: Spread = False) -> Rows:
     """The first rows, as they were read; or with `spread`, rows from all over the table."""
-    read = spreads.spread if spread else datasets.preview
+    read = datasets.spread if spread else datasets.preview
     return Rows(items=await pools.file_store().run(read, service.store, id, limit))
 
 
