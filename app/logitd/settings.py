@@ -1,11 +1,24 @@
 """The server's settings, each read from the variable `LOGITD_<NAME>`."""
 
+from base64 import b64decode
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 import psutil
-from pydantic import ByteSize, Field, NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
+from pydantic import (
+    ByteSize,
+    Field,
+    HttpUrl,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    Secret,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from logitd.schemas.limits import Limits
@@ -14,6 +27,7 @@ CONTAINER_MEMORY_FILES = (
     Path("/sys/fs/cgroup/memory.max"),
     Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
 )
+SHORTEST_SECRET_BYTES = 24  # As Standard Webhooks asks.
 
 
 def _share_of_memory(share: float) -> ByteSize:
@@ -50,6 +64,13 @@ class Settings(BaseSettings, Limits):
         ByteSize(256 * 2**20), description="Smaller uploads train locally, even with Dask."
     )
     api_key: SecretStr | None = Field(None, description="A key with the `admin` scope.")
+    webhook_url: Secret[HttpUrl] | None = Field(None, description="Where events are posted.")
+    webhook_secret: SecretStr | None = Field(
+        None, description="Signs the events: `whsec_`, then at least 24 random bytes in base64."
+    )
+    webhook_timeout_seconds: PositiveFloat = Field(
+        15, description="How long the receiver of an event may take to answer."
+    )
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="The least serious events that are logged."
     )
@@ -110,3 +131,18 @@ class Settings(BaseSettings, Limits):
     def limits(self) -> Limits:
         """Apart from the other settings, so that no secret travels to a child process."""
         return Limits(**self.model_dump(include=set(Limits.model_fields)))
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _check_secret(cls, given: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if given is None and info.data.get("webhook_url") is None:
+            return None
+        text = given.get_secret_value().removeprefix("whsec_") if given else ""
+        with suppress(ValueError):
+            key = b64decode(text + "=" * (-len(text) % 4), validate=True)
+            if len(key) >= SHORTEST_SECRET_BYTES:
+                return given
+        raise PydanticCustomError(
+            "webhook_secret",
+            "webhooks need 24 or more bytes in base64, as `openssl rand -base64 32` prints them",
+        )

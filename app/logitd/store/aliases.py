@@ -1,10 +1,13 @@
 """Aliases: movable names for a version. Each move is one transaction."""
 
+from typing import Literal
+
 from sqlalchemy import Connection, insert, select, update
 from sqlalchemy import delete as delete_from
 
 from logitd.errors import Refusal
 from logitd.schemas.models import Alias, EarlierTarget, MoveKind
+from logitd.store import outbox
 from logitd.store.database.paging import AnyRow
 from logitd.store.database.schema import alias_history, aliases, models, now
 from logitd.store.references import identify
@@ -21,12 +24,15 @@ def move(store: Store, name: str, alias: str, version: int, expected: int | None
         model = identify(connection, f"{name}:{version}").id
         current = _current(connection, name, alias)
         _check_expected(name, alias, current, expected)
+        if current and current.model == model:
+            return _alias(connection, name, alias)
         if current is None:
             forget_from(connection, name, alias, version)
             row = {"name": name, "alias": alias, "model": model, "set_at": now()}
             connection.execute(insert(aliases), row)
-        elif current.model != model:
+        else:
             _replace(connection, current, model, "promotion")
+        _announce(store, connection, name, alias, current, "promotion")
         return _alias(connection, name, alias)
 
 
@@ -37,6 +43,7 @@ def roll_back(store: Store, name: str, alias: str, expected: int | None = None) 
         if (earlier := rollback_target(connection, name, alias, current.model)) is None:
             raise Refusal("not_found", f"{name}@{alias} has no earlier version to go back to.")
         _replace(connection, current, earlier.model, "rollback")
+        _announce(store, connection, name, alias, current, "rollback")
         return _alias(connection, name, alias)
 
 
@@ -54,9 +61,30 @@ def of_name(store: Store, name: str) -> list[Alias]:
 
 def delete(store: Store, name: str, alias: str) -> None:
     with store.db.write("models") as connection:
-        _existing(connection, name, alias)
+        current = _existing(connection, name, alias)
         for table in (aliases, alias_history):
             connection.execute(delete_from(table).where(is_alias(table, name, alias)))
+        _announce(store, connection, name, alias, current, "deletion")
+
+
+def _announce(
+    store: Store,
+    connection: Connection,
+    name: str,
+    alias: str,
+    before: AnyRow | None,
+    kind: MoveKind | Literal["deletion"],
+) -> None:
+    after = _current(connection, name, alias)
+    data = {
+        "name": name,
+        "alias": alias,
+        "kind": kind,
+        "model": after.model if after else None,
+        "version": after.version if after else None,
+        "previous_version": before.version if before else None,
+    }
+    outbox.add(store, connection, "alias.moved", data)
 
 
 def _current(connection: Connection, name: str, alias: str) -> AnyRow | None:

@@ -50,8 +50,8 @@ def insert_model(
     name: str | None,
     job: str | None = None,
     dataset: str | None = None,
-) -> None:
-    """Needs an exclusive write on `models`."""
+) -> int | None:
+    """Needs an exclusive write on `models`. Returns the version."""
     version, summaries = None, {"summary": packed.summary, "full_summary": packed.full_summary}
     if name is not None:
         version = _next_version(connection, name)
@@ -62,6 +62,7 @@ def insert_model(
     row = {"id": model, "name": name, "version": version, "job": job, "dataset": dataset}
     parts = {**summaries, "findings": packed.findings, "content": packed.content}
     connection.execute(insert(models), {**row, **parts, "created_at": now()})
+    return version
 
 
 def resolve(store: Store, ref: str) -> Identity:

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select, update
 
 from logitd.schemas.problems import Problem
+from logitd.store import outbox
 from logitd.store.database.schema import datasets, jobs, now
 from logitd.store.models import insert_model, new_model_id
 from logitd.store.packed import Packed, Snapshot
@@ -92,13 +93,15 @@ def succeed(store: Store, claim: Claim, packed: Packed, snapshot: Snapshot) -> b
     ending = {"status": "succeeded", "model": model, "finished_at": now()}
     with store.db.write("models") as connection:
         if mine := _write(connection, claim, ending | _shown(snapshot)):
-            insert_model(connection, model, packed, claim.name, claim.id, claim.dataset)
+            version = insert_model(connection, model, packed, claim.name, claim.id, claim.dataset)
+            made = {"model": model, "version": version}
+            outbox.add(store, connection, "job.succeeded", _facts(claim) | made)
     return mine
 
 
 def fail(store: Store, claim: Claim, problem: Problem, snapshot: Snapshot | None = None) -> bool:
     with store.db.write("jobs", exclusive=False) as connection:
-        return _write(connection, claim, _failure(problem) | _shown(snapshot))
+        return _fail(store, connection, claim, problem, _shown(snapshot))
 
 
 def hand_back(store: Store, claim: Claim) -> bool:
@@ -110,7 +113,7 @@ def hand_back(store: Store, claim: Claim) -> bool:
 def lose(store: Store, claim: Claim) -> bool:
     """The process that ran the job has died."""
     with store.db.write("jobs", exclusive=False) as connection:
-        return _write(connection, claim, _after_loss(claim))
+        return _lose(store, connection, claim)
 
 
 def requeue_expired(store: Store) -> list[Claim]:
@@ -124,7 +127,7 @@ def requeue_expired(store: Store) -> list[Claim]:
         rows = connection.execute(expired.with_for_update(skip_locked=True)).all()
         claims = [Claim(*row) for row in rows]
         for lost in claims:
-            _write(connection, lost, _after_loss(lost))
+            _lose(store, connection, lost)
     return claims
 
 
@@ -138,16 +141,26 @@ def _shown(snapshot: Snapshot | None) -> dict[str, Any]:
     return vars(snapshot) if snapshot else {}
 
 
-def _failure(problem: Problem) -> dict[str, Any]:
-    return {"status": "failed", "error": problem.model_dump_json(), "finished_at": now()}
+def _facts(claim: Claim) -> dict[str, Any]:
+    return {"job": claim.id, "attempt": claim.attempt, "name": claim.name}
 
 
-def _after_loss(claim: Claim) -> dict[str, Any]:
+def _fail(
+    store: Store, connection: Connection, claim: Claim, problem: Problem, values: dict[str, Any]
+) -> bool:
+    ending = {"status": "failed", "error": problem.model_dump_json(), "finished_at": now()}
+    if mine := _write(connection, claim, ending | values):
+        # The problem's detail may quote a cell.
+        outbox.add(store, connection, "job.failed", _facts(claim) | {"code": problem.code})
+    return mine
+
+
+def _lose(store: Store, connection: Connection, claim: Claim) -> bool:
     losses = {"losses": claim.losses + 1}
     if claim.losses + 1 < MAX_ATTEMPTS:
-        return losses | {"status": "queued"}
+        return _write(connection, claim, losses | {"status": "queued"})
     detail = (
         f"The job lost its worker {MAX_ATTEMPTS} times. If the system kills workers for lack of "
         "memory, lower LOGITD_MAX_JOB_MEMORY or run fewer of them."
     )
-    return losses | _failure(Problem.of("worker_lost", detail))
+    return _fail(store, connection, claim, Problem.of("worker_lost", detail), losses)

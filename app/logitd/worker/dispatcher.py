@@ -1,4 +1,4 @@
-"""The dispatcher: threads that claim jobs, one for each job that runs, and two for upkeep."""
+"""The dispatcher: threads that claim jobs, one for each job that runs, and others for upkeep."""
 
 import logging
 import threading
@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 from logitd.errors import Refusal
 from logitd.serving.pools import SMALL_TABLE_BYTES
-from logitd.store import datasets, queue
+from logitd.store import datasets, outbox, queue
 from logitd.store.store import Store
 from logitd.worker.children import ChildLost
 from logitd.worker.run import JobRun
@@ -36,6 +36,10 @@ def dispatching(store: Store, workers: int) -> Iterator[None]:
         pauses[dispatcher.start_job] = 0
     if workers and store.settings.express_seconds:
         pauses[dispatcher.start_short_job] = 0
+    if store.settings.webhook_url:
+        from logitd.worker.webhooks import Sender  # Most servers need no HTTP client.
+
+        pauses[Sender(store).send_next] = 0
     threads = [
         threading.Thread(
             target=dispatcher.repeat, name=step.__name__, args=(step, pause), daemon=True
@@ -155,6 +159,8 @@ class _Dispatcher:
 
     def sweep(self) -> None:
         self._store.files.remove_abandoned_scratch()
+        if dropped := outbox.trim(self._store):
+            _log.warning("undelivered webhooks were dropped", extra={"events": dropped})
         if time.monotonic() > self._datasets_at:
             datasets.sweep(self._store)
             self._datasets_at = time.monotonic() + DATASET_SWEEP_SECONDS

@@ -69,7 +69,13 @@ metadata = MetaData(
 )
 
 # One row. It names this database's folder in the file store. A copy of the database shares it.
-installation = Table("installation", metadata, Column("id", Text, primary_key=True))
+installation = Table(
+    "installation",
+    metadata,
+    Column("id", Text, primary_key=True),
+    # Until then, some process is taken to deliver webhooks.
+    Column("webhooks_until", Double),
+)
 
 # Writers take turns at a topic's row, and readers see from its count that something changed.
 revisions = Table(
@@ -119,6 +125,8 @@ jobs = Table(
     Column("error", Text),
     Column("params", Text, nullable=False),
     Column("curve", Text),
+    # The ids of several datasets, with spaces between them. `dataset` is then null.
+    Column("stacked", Text),
     Index(None, "status", "position"),
     Index(None, "dataset"),
 )
@@ -146,6 +154,7 @@ models = Table(
     Column("content", LargeBinary, nullable=False),
     # Only where `summary` leaves something out.
     Column("full_summary", Text),
+    Column("stacked", Text),
     UniqueConstraint("name", "version"),
 )
 
@@ -169,6 +178,17 @@ alias_history = Table(
     # Or `rollback`, or `new_version` for what a bare name served before `live` was set.
     Column("ended_by", Text, nullable=False, server_default="promotion"),
     Index(None, "name", "alias"),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    _position(),
+    Column("id", Text, nullable=False, unique=True),
+    Column("body", Text, nullable=False),
+    Column("tries", Integer, nullable=False),
+    Column("added", Double, nullable=False),
+    Column("due", Double, nullable=False, index=True),
 )
 
 keys = Table(
