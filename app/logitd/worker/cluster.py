@@ -1,14 +1,13 @@
-"""A table's parts on a Dask cluster, where each worker holds a run of them.
+"""A table's parts on a Dask cluster, where each worker holds the shards of some.
 
-A round sends one function to every run and adds up what comes back. When a worker dies, Dask makes
-its run again on another, from the store.
+A round sends one function to every worker and adds up what comes back. When one dies, Dask makes
+its shards again on another, from the store.
 """
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -29,14 +28,6 @@ from logitd.worker.resident import Resident, call, load_shards
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class _Run:
-    """Some consecutive parts."""
-
-    parts: slice
-    shards: Future
-
-
 class ClusterShards(Shards):
     def __init__(self, client: Client, folder_url: str, parts: Sequence[Part]) -> None:
         super().__init__(parts)
@@ -44,27 +35,21 @@ class ClusterShards(Shards):
         workers = sorted(client.nthreads())[: len(parts)]
         edges = [len(parts) * index // len(workers) for index in range(len(workers) + 1)]
         self.use = ClusterUse(workers=len(workers), rounds=0, bytes_moved=0)
-        self._runs = []
-        for worker, (start, stop) in zip(workers, pairwise(edges), strict=True):
-            recipe = (load_shards, folder_url, parts[start:stop])
+        self._spans = [slice(*ends) for ends in pairwise(edges)]
+        self._shards = []
+        for worker, span in zip(workers, self._spans, strict=True):
+            recipe = (load_shards, folder_url, parts[span])
             shards = self._submit(Resident.of, recipe, workers=[worker], allow_other_workers=True)
-            self._runs.append(_Run(slice(start, stop), shards))
+            self._shards.append(shards)
 
     def map(self, function: Callable[..., Result], shares: Shares, *args: Any) -> list[Result]:
-        calls = [("map", function, shares and shares[run.parts], *args) for run in self._runs]
-        results = self.round([run.shards for run in self._runs], calls)
-        return [result for run in results for result in run]
+        calls = [("map", function, shares and shares[span], *args) for span in self._spans]
+        return [result for results in self.round(self._shards, calls) for result in results]
 
     def blocks(self, function: Callable[..., Block], shares: Shares, *args: Any) -> Blocks:
-        residents = [
-            self._submit(
-                Resident.made_by,
-                ("blocks", function, shares and shares[run.parts], *args),
-                run.shards,
-            )
-            for run in self._runs
-        ]
-        return _ClusterBlocks(self, residents)
+        calls = [("blocks", function, shares and shares[span], *args) for span in self._spans]
+        pairs = zip(calls, self._shards, strict=True)
+        return _ClusterBlocks(self, [self._submit(Resident.made_by, *pair) for pair in pairs])
 
     def round(self, residents: Sequence[Future], calls: Sequence[tuple[Any, ...]]) -> list[Any]:
         """What each resident answers to its call: a method's name, then the arguments."""
@@ -115,7 +100,7 @@ class _ClusterBlocks:
         return total
 
     def map(self, function: Callable[..., Result], *args: Any) -> list[Result]:
-        return [result for run in self._ask_all("map", function, *args) for result in run]
+        return [result for some in self._ask_all("map", function, *args) for result in some]
 
     def take(self, rows: Integers) -> Block:
         shares = np.split(rows, np.searchsorted(rows, self._edges[1:-1]))

@@ -1,4 +1,4 @@
-"""What lives on a Dask worker: a run of a table's parts, or the blocks that were made from it."""
+"""What lives on a Dask worker: some of a table's shards, or the blocks made from them."""
 
 import math
 import pickle

@@ -142,7 +142,8 @@ def _badly_scaled(problem: FitProblem, stats: ColumnStats) -> Flags:
 
 def _measure(blocks: Blocks, classes: int, basis: Basis | None) -> ColumnStats:
     seen = blocks if basis is None else basis.apply(blocks)
-    class_weights, sums, squares, entries, first = seen.sum(_moments, classes)
+    class_weights, sums, squares, entries = seen.sum(_moments, classes)
+    empty = blocks.take(np.arange(0))
     with np.errstate(over="ignore", invalid="ignore"):
         mean, mean_square = sums / class_weights.sum(), squares / class_weights.sum()
         variance = mean_square - np.square(mean)
@@ -152,28 +153,19 @@ def _measure(blocks: Blocks, classes: int, basis: Basis | None) -> ColumnStats:
         class_weights,
         mean,
         variance,
-        first.block.matrix,
+        empty.matrix,
         entries / blocks.rows,
-        first.block.offset is not None,
-        first.block.weights is not None,
+        empty.offset is not None,
+        empty.weights is not None,
     )
 
 
-@dataclass(frozen=True)
-class _First:
-    block: Block
-
-    def __add__(self, other: "_First") -> "_First":
-        return self
-
-
-def _moments(block: Block, classes: int) -> tuple[Floats, Floats, Floats, int, _First]:
+def _moments(block: Block, classes: int) -> tuple[Floats, Floats, Floats, int]:
     weights = block.weighted(np.ones(block.rows))
     with np.errstate(over="ignore", invalid="ignore"):
         sums, squares = block.matrix.moments(weights[None])
     class_weights = np.bincount(block.labels, weights, classes).astype(float)
-    empty = _First(block.take(np.empty(0, np.intp)))
-    return class_weights, sums[0, 1:], squares[0, 1:], block.matrix.entries, empty
+    return class_weights, sums[0, 1:], squares[0, 1:], block.matrix.entries
 
 
 def _ranges(block: Block, columns: Integers) -> Largest:

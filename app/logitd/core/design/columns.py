@@ -11,6 +11,7 @@ Weights w are [n], and not negative.
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,6 @@ from logitd.core.design.merged_codes import merge_codes
 ROWS_PER_BIN = 4
 MOST_BINS = 4000
 MOST_PAIRED_BINS = 800
-WIDE_COLUMNS = 500
 # NumPy keeps the interpreter lock during a product with up to this many results, however long.
 LOCKED_RESULTS = 500
 THREADED_ENTRIES = 2**18
@@ -37,21 +37,16 @@ class DenseColumns:
         return int(self.values.shape[1])
 
     def times(self, coefficients: Floats) -> Floats:
-        if self.width > WIDE_COLUMNS:  # L1 leaves most coefficients at zero.
-            used = np.flatnonzero(coefficients.any(axis=0))
-            if len(used) < self.width / 5:
-                few: Floats = coefficients[:, used] @ self.values.T[used]
-                return few
         return coefficients @ self.values.T
 
     def transposed_times(self, values: Floats) -> Floats:
-        runs = 1 + LOCKED_RESULTS // max(len(values) * self.width, 1)
-        if runs == 1 or self.values.size < THREADED_ENTRIES:
+        chunks = 1 + LOCKED_RESULTS // max(len(values) * self.width, 1)
+        if chunks == 1 or self.values.size < THREADED_ENTRIES:
             return values @ self.values
-        # A result for each of several runs of rows makes enough of them to let other threads work.
-        end = len(self.values) // runs * runs
-        by_run = values[:, :end].reshape(len(values), runs, -1).swapaxes(0, 1)
-        totals: Floats = (by_run @ self.values[:end].reshape(runs, -1, self.width)).sum(axis=0)
+        # A result for each of several chunks of rows makes enough to let other threads work.
+        end = len(self.values) // chunks * chunks
+        by_chunk = values[:, :end].reshape(len(values), chunks, -1).swapaxes(0, 1)
+        totals: Floats = (by_chunk @ self.values[:end].reshape(chunks, -1, self.width)).sum(0)
         return totals + values[:, end:] @ self.values[end:]
 
     def squared_times(self, coefficients: Floats) -> Floats:
@@ -109,6 +104,7 @@ class CodedColumns:
 
     def gram(self, weights: Floats) -> Floats:
         # Each pair of features takes a count of the rows, and merging leaves far fewer pairs.
+        # That takes a third off a fit to a long survey of 25 questions.
         codes, sizes, columns = merge_codes(self.codes, self.levels, math.isqrt(len(weights)))
         if len(sizes) > 0.7 * len(self.levels) or sum(sizes) > MOST_PAIRED_BINS:
             return self.cross(weights, self)
@@ -208,8 +204,4 @@ Columns = DenseColumns | CodedColumns | SparseColumns
 
 def spans(widths: tuple[int, ...], start: int = 0) -> list[slice]:
     """Where each of several runs lies when they are laid end to end."""
-    result = []
-    for width in widths:
-        result.append(slice(start, start + width))
-        start += width
-    return result
+    return [slice(*ends) for ends in pairwise(accumulate(widths, initial=start))]

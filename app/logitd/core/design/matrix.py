@@ -108,9 +108,9 @@ class Matrix:
         size = len(scales) * (1 + self.width)
         rows, total = max(STACKED_ENTRIES // size, 2 * size), np.zeros((size, size))
         for start in range(0, self.rows, rows):
-            part = self.take(slice(start, start + rows))
-            columns = np.ones((1 + part.width, part.rows), scales.dtype)
-            columns[1:] = part.to_dense().T
+            chunk = self.take(slice(start, start + rows))
+            columns = np.ones((1 + chunk.width, chunk.rows), scales.dtype)
+            columns[1:] = chunk.to_dense().T
             stacked = (scales[:, None, start : start + rows] * columns).reshape(size, -1)
             total += stacked @ stacked.T
         return total
@@ -144,7 +144,7 @@ class Matrix:
             self.dense if len(first) == d else self.dense[:, first],
             np.array(codes, np.int32).reshape(len(codes), self.rows),
             tuple(levels),
-            _sparse_columns(self.sparse, last) if len(last) else None,
+            None if self.sparse is None or not len(last) else self.sparse[:, last],
         )
 
     def to_dense(self) -> Floats:
@@ -189,14 +189,3 @@ def _sparse_rows(matrix: Csr, rows: Rows) -> Csr:
     entries, shape = slice(ends[0], ends[-1]), (stop - start, matrix.shape[1])
     parts = matrix.data[entries], matrix.indices[entries], ends - ends[0]
     return sparse_view(sp.csr_array, shape, *parts)
-
-
-def _sparse_columns(matrix: Csr, columns: Integers) -> Csr:
-    """Twice as fast as SciPy's indexing, which allows for any order and for repeats."""
-    wanted = np.zeros(matrix.shape[1], bool)
-    wanted[columns] = True
-    entries = np.flatnonzero(wanted.take(matrix.indices))
-    kind, shape = matrix.indices.dtype, (matrix.shape[0], len(columns))
-    indices = (wanted.cumsum(dtype=kind) - 1).take(matrix.indices.take(entries))
-    ends = entries.searchsorted(matrix.indptr).astype(kind)
-    return sparse_view(sp.csr_array, shape, matrix.data.take(entries), indices, ends)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import daxpy
 
 from logitd.core.arrays import Floats
 
@@ -30,14 +29,8 @@ class BfgsUpdates:
         shares = []
         for step, change, curvature in reversed(self.pairs):
             shares.append(np.vdot(step, vector) / curvature)
-            vector = _plus(vector, -shares[-1], change)
+            vector -= shares[-1] * change
         vector = guess(vector)
         for step, change, curvature in self.pairs:
-            vector = _plus(vector, shares.pop() - np.vdot(change, vector) / curvature, step)
+            vector += (shares.pop() - np.vdot(change, vector) / curvature) * step
         return vector
-
-
-def _plus(total: Floats, share: float, vector: Floats) -> Floats:
-    """total + share * vector, in total's memory."""
-    result: Floats = daxpy(vector.ravel(), total.ravel(), a=share).reshape(total.shape)
-    return result

@@ -135,9 +135,9 @@ class Objective:
         blocks: Blocks = Transformed(self.blocks, change)
         small = entries * self.blocks.rows <= GATHERED_ENTRIES
         if small and dense <= GATHERED_SHARE * self.stats.row_entries:
-            pieces = self.blocks.map(change)
-            entries = sum(piece.matrix.entries for piece in pieces) / self.blocks.rows
-            blocks = LocalBlocks(pieces)
+            narrow = self.blocks.map(change)
+            entries = sum(block.matrix.entries for block in narrow) / self.blocks.rows
+            blocks = LocalBlocks(narrow)
         kept = np.append(0, 1 + columns)
         return replace(
             self,

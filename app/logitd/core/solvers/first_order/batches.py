@@ -101,7 +101,7 @@ class MiniBatch(NamedTuple):
         return scores
 
 
-class Batches:
+class MiniBatches:
     """The rows of an objective in batches of `size`, which is less than their number."""
 
     def __init__(self, objective: Objective, coordinates: Coordinates, size: int) -> None:

@@ -7,7 +7,7 @@ from logitd.core.arrays import Flags, Floats
 from logitd.core.objective.objective import Objective
 from logitd.core.problem import Controls, Point
 from logitd.core.solvers.first_order import RULES
-from logitd.core.solvers.first_order.batches import Batches
+from logitd.core.solvers.first_order.batches import MiniBatches
 from logitd.core.solvers.first_order.coordinates import Coordinates
 from logitd.core.solvers.first_order.rules import SCHEDULES, Memory
 from logitd.core.solvers.first_order.splitting import SplitPenalty
@@ -27,7 +27,7 @@ class Setup:
     controls: Controls
     coordinates: Coordinates
     penalty: SplitPenalty
-    batches: Batches | None
+    batches: MiniBatches | None
     """None when every update uses all rows."""
     start: Point
     baseline: float
@@ -39,7 +39,7 @@ class Setup:
         coordinates = choose(objective)
         batches = None
         if controls.solver != "gd" and controls.batch_size < objective.blocks.rows:
-            batches = Batches(objective, coordinates, controls.batch_size)
+            batches = MiniBatches(objective, coordinates, controls.batch_size)
         first = objective.evaluate(start)
         zero = objective.evaluate(objective.zeros())
         penalty = SplitPenalty(objective, coordinates)

@@ -7,8 +7,8 @@ from logitd.core.curve import Curve
 from logitd.core.design.blocks import Blocks
 from logitd.core.objective.objective import Objective, held_out_loss
 from logitd.core.problem import Point
+from logitd.core.solvers.first_order.convergence import has_converged
 from logitd.core.solvers.first_order.descent import THINNING, Descent, Schedule, Setup
-from logitd.core.solvers.first_order.optimality import is_optimal
 
 # Multiples of the baseline. A run may pass the first and recover, but not end above it.
 UNSTABLE, DIVERGED = 2.0, 1e6
@@ -39,7 +39,10 @@ class RunResult:
 
 def run(setup: Setup, schedule: Schedule, stopping: StoppingRule, curve: Curve) -> RunResult:
     objective, descent = setup.objective, Descent(setup, schedule)
-    optimality, patience = _OptimalityTest(objective, stopping), _EarlyStopping(objective, stopping)
+    convergence, patience = (
+        _ConvergenceTest(objective, stopping),
+        _EarlyStopping(objective, stopping),
+    )
     point, steady = setup.start, True
     while True:
         updates, norm = descent.updates, point.gradient_norm
@@ -50,7 +53,7 @@ def run(setup: Setup, schedule: Schedule, stopping: StoppingRule, curve: Curve) 
             return RunResult(point, updates, "diverged", False)
         if stopping.stop_loss is not None and loss is not None and loss < stopping.stop_loss:
             return RunResult(point, updates, "stop_loss", steady)
-        if optimality.passes(point, updates):
+        if convergence.passes(point, updates):
             return RunResult(point, updates, "converged", steady)
         if updates == schedule.updates:
             unstable = point.value > UNSTABLE * setup.baseline
@@ -65,7 +68,7 @@ def run(setup: Setup, schedule: Schedule, stopping: StoppingRule, curve: Curve) 
         steady &= point.value <= ceiling
 
 
-class _OptimalityTest:
+class _ConvergenceTest:
     """It takes several passes, so after a failure it is not made again for a while."""
 
     def __init__(self, objective: Objective, stopping: StoppingRule) -> None:
@@ -78,7 +81,7 @@ class _OptimalityTest:
         if tol is None or updates < self._due or point.gradient_norm > min(tol, aim):
             return False
         self._due = updates * THINNING
-        return is_optimal(self._objective, point, tol)
+        return has_converged(self._objective, point, tol)
 
 
 class _EarlyStopping:

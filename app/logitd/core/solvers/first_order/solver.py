@@ -7,8 +7,8 @@ from logitd.core.arrays import Floats
 from logitd.core.curve import Curve
 from logitd.core.objective.objective import Objective
 from logitd.core.problem import Controls, Solution
+from logitd.core.solvers.first_order.convergence import has_converged
 from logitd.core.solvers.first_order.descent import Schedule, Setup
-from logitd.core.solvers.first_order.optimality import is_optimal
 from logitd.core.solvers.first_order.rate_search import best_rate
 from logitd.core.solvers.first_order.run import StoppingRule, run
 from logitd.errors import Refusal
@@ -56,7 +56,7 @@ def first_order(objective: Objective, controls: Controls, start: Floats, curve: 
             f"went from {setup.start.value:.3g} to {result.point.value:.3g} in "
             f"{result.updates} updates. {advice}",
         )
-    converged = result.reason == "converged" or is_optimal(objective, result.point, tol)
+    converged = result.reason == "converged" or has_converged(objective, result.point, tol)
     reason = "converged" if converged and result.reason == "max_iter" else result.reason
     found = objective.solution(result.point, controls.solver, reason, result.updates, max_iter, tol)
     return replace(found, converged=converged, learning_rate=rate, schedule=name)

@@ -18,7 +18,7 @@ KINK_DAMPING = 1e-4
 LARGEST_MOVE = 0.5
 
 
-def is_optimal(objective: Objective, point: Point, tol: float) -> bool:
+def has_converged(objective: Objective, point: Point, tol: float) -> bool:
     """`tol` bounds the gradient, and the share of the objective that the step expects to gain."""
     if point.gradient_norm > tol:
         return False
