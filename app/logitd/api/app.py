@@ -14,6 +14,7 @@ from logitd.api.middleware.problems import handle_error
 from logitd.api.routes import (
     aliases,
     datasets,
+    effects,
     exports,
     inference,
     jobs,
@@ -34,6 +35,7 @@ _RESOURCES = (
     train,
     jobs,
     models,
+    effects,
     aliases,
     exports,
     datasets,

@@ -82,6 +82,12 @@ def coefficients(model: Model, limit: int | None) -> bytes:
     return msgspec.json.encode(coefficient_table(model, limit))
 
 
+def effects(model: Model) -> bytes:
+    from logitd.model.effects.listing import effects_of
+
+    return effects_of(model).model_dump_json().encode()
+
+
 def export(model: Model, report: bytes, options: ExportOptions) -> bytes:
     if options.format == "sql":
         from logitd.exports.sql import export_sql

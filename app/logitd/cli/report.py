@@ -8,10 +8,12 @@ from rich.text import Text
 
 from logitd.cli.advice import as_options
 from logitd.cli.command import Answer
+from logitd.cli.effects import effects_view
 from logitd.cli.terminal import plain, table
 from logitd.client import Client
 from logitd.schemas.base import Notice
 from logitd.schemas.models import Coefficient, Coefficients, ModelInfo
+from logitd.schemas.params import TrainParams
 from logitd.schemas.statistics import Comparison, GroupMetrics, Metrics
 
 METRICS = {
@@ -28,6 +30,7 @@ METRICS = {
     "base_log_loss": "Log loss of the base rate",
     "rows": "Rows",
 }
+SHOWN_EFFECTS = 15
 SHOWN_COEFFICIENTS = 60
 SHOWN_CLASSES = 12
 SHOWN_COLUMNS = 20
@@ -39,14 +42,16 @@ def ref_of(model: ModelInfo) -> str:
 
 def model_report(client: Client, model: ModelInfo, every_term: bool = False) -> Answer:
     coefficients = client.coefficients(model)
+    effects = client.effects(model, limit=SHOWN_EFFECTS)
     sets = {"Validation": model.metrics.validation, "Training": model.metrics.train}
     view = sections(
         Group(*_heading(model)),
         metrics_table({name: metrics for name, metrics in sets.items() if metrics}),
+        effects_view(effects, f"logitd models effects {ref_of(model)}"),
         Group(*_coefficients(model, coefficients, every_term)),
         *warning_lines(model.warnings),
     )
-    return Answer({**dict(model), "coefficients": coefficients}, view)
+    return Answer({**dict(model), "coefficients": coefficients, "effects": effects}, view)
 
 
 def sections(first: RenderableType, *others: RenderableType) -> Group:
@@ -115,6 +120,11 @@ def _coefficients(
     model: ModelInfo, coefficients: Coefficients, every_term: bool
 ) -> Iterator[RenderableType]:
     items = coefficients.items
+    command = f"logitd models show {ref_of(model)} --all"
+    if TrainParams.model_construct(**model.params).smooths and not every_term:
+        told = f"Its {len(items):,} coefficients are mostly heights at knots. See `{command}`."
+        yield plain(told, "dim")
+        return
     shown = items if every_term else _largest(items)
     columns = {"Class": "class_"} if len(model.classes) > 2 else {}
     columns |= {"Term": "term", "Estimate": "estimate"}
@@ -123,7 +133,6 @@ def _coefficients(
     columns["Odds ratio"] = "odds_ratio"
     yield table(list(columns), ([getattr(item, key) for key in columns.values()] for item in shown))
     if len(shown) < len(items):
-        command = f"logitd models show {ref_of(model)} --all"
         yield plain(f"The {len(shown)} largest effects of {len(items):,}. See `{command}`.", "dim")
     yield from (plain(line, "dim") for line in _references(model))
     reasons = [coefficients.reason] if coefficients.reason else [item.reason for item in shown]

@@ -26,6 +26,7 @@ from logitd.client.frames import DataFrame, read_parquet
 from logitd.schemas.base import Item, Page
 from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.datasets import Dataset
+from logitd.schemas.effects import DEFAULT_EFFECTS, Effects, FeatureTests, Margins
 from logitd.schemas.jobs import Job, Status
 from logitd.schemas.models import Alias, Coefficients, ModelInfo
 from logitd.schemas.predictions import OnePrediction, Predictions
@@ -204,6 +205,16 @@ class Client:
 
     def coefficients(self, ref: Ref) -> Coefficients:
         return self._get(Coefficients, "models", ref, "coefficients")
+
+    def effects(self, ref: Ref, *, limit: int = DEFAULT_EFFECTS) -> Effects:
+        """Each feature's curve and each interaction's surface, the most important first."""
+        return self._get(Effects, "models", ref, "effects", params={"limit": limit})
+
+    def tests(self, ref: Ref) -> FeatureTests:
+        return self._get(FeatureTests, "models", ref, "tests")
+
+    def margins(self, ref: Ref) -> Margins:
+        return self._get(Margins, "models", ref, "margins")
 
     def diagnostics(self, ref: Ref) -> Diagnostics:
         return self._get(Diagnostics, "models", ref, "diagnostics")

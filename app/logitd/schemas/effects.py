@@ -4,6 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+DEFAULT_EFFECTS = 100
+MOST_EFFECTS = 2_000
+
 AxisKind = Literal["number", "band", "date", "level", "word"]
 
 

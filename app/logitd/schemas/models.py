@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from logitd.schemas.base import Notice
 from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.datasets import ColumnType
+from logitd.schemas.effects import Effects, FeatureTests, Margins
 from logitd.schemas.statistics import CurveSets, Diagnostics, FitStatistics, MetricSets
 
 MoveKind = Literal["promotion", "rollback"]
@@ -69,6 +70,10 @@ class Report(BaseModel):
     path: AlphaPath | None
     curves: CurveSets
     diagnostics: Diagnostics
+    # A model that version 0.1.0 stored has none of these.
+    effects: Effects | None = None
+    tests: FeatureTests | None = None
+    margins: Margins | None = None
 
 
 class ModelInfo(ModelSummary):

@@ -25,6 +25,8 @@ from logitd.tables.cells.cells import quoted
 # A page ends early rather than grow past this.
 PAGE_BYTES = 4 * 2**20
 
+ReportPart = Literal["loss", "path", "curves", "diagnostics", "effects", "tests", "margins"]
+
 _FACTS = ("id", "name", "version", "job", "dataset", "created_at")
 _SHOWN = select(*models.c[_FACTS], models.c.summary)
 _FULL_SUMMARY = func.coalesce(models.c.full_summary, models.c.summary).label("summary")
@@ -93,13 +95,11 @@ def report(store: Store, ref: str) -> bytes:
     return b'{"summary":%b,%b' % (row.summary.encode(), row.findings[1:].encode())
 
 
-def finding(
-    store: Store, ref: str, part: Literal["loss", "path", "curves", "diagnostics"]
-) -> bytes:
-    """One part of the `Report`, as JSON."""
+def finding(store: Store, ref: str, part: ReportPart) -> bytes:
+    """As JSON: null if the model was stored without it."""
     with store.db.read() as connection:
         findings = _row(connection, select(models.c.findings), ref).findings
-    return bytes(_FINDINGS.decode(findings)[part])
+    return bytes(_FINDINGS.decode(findings).get(part, b"null"))
 
 
 def page(store: Store, limit: int, cursor: str | None, name: str | None = None) -> bytes:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from logitd.model.describe import feature_infos
+from logitd.model.effects.listing import effects_of
 from logitd.model.inference import Inference
 from logitd.model.model import Model
 from logitd.schemas.limits import Limits
@@ -23,6 +24,7 @@ from logitd.training.inputs.spill import Spill
 from logitd.training.monitor import Monitor
 from logitd.training.report.inference import infer
 from logitd.training.report.notices import fit_notices
+from logitd.training.report.rows import AveragedRows
 from logitd.training.validation.held_out import validate
 from logitd.training.validation.metrics import measure_sets, no_skill
 from logitd.training.validation.thresholds import choose_threshold
@@ -58,6 +60,7 @@ def train(
     inference, statistics = infer(final)
     diagnostics, failed_checks = diagnose(final)
     warnings = roles.warnings + outcomes.warnings + fit_notices(final) + failed_checks
+    rows = AveragedRows(final).for_effects()
     scores, final = final.scores, final.without_matrix()
     scores += final.shift[:, None]
 
@@ -78,7 +81,14 @@ def train(
         warnings=warnings + not_validated + no_skill(metrics.validation) + unmet,
     )
     report = Report(
-        summary=summary, loss=final.loss, path=final.path, curves=curves, diagnostics=diagnostics
+        summary=summary,
+        loss=final.loss,
+        path=final.path,
+        curves=curves,
+        diagnostics=diagnostics,
+        effects=effects_of(
+            model, rows, None if inference.factor is None else inference.factor[None]
+        ),
     )
     return Trained(model, report)
 

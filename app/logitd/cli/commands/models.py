@@ -6,10 +6,13 @@ import typer
 
 from logitd.cli.advice import as_options
 from logitd.cli.command import Answer, Ref, client_command, deleted
+from logitd.cli.effects import effects_view, margins_view, points_view, tests_view
 from logitd.cli.listing import DEFAULT_LIMIT, Limit, listing, listing_group
-from logitd.cli.report import model_report, ref_of
-from logitd.cli.terminal import Cell, table
+from logitd.cli.report import model_report, ref_of, sections
+from logitd.cli.terminal import Cell, printable, table
 from logitd.client import Client
+from logitd.schemas.base import suggestion
+from logitd.schemas.effects import DEFAULT_EFFECTS, MOST_EFFECTS
 from logitd.schemas.models import ModelInfo
 
 models = listing_group("List, show and delete models.")
@@ -34,8 +37,45 @@ def show(
     ref: Ref,
     every_term: Annotated[bool, typer.Option("--all", help="Print every coefficient.")] = False,
 ) -> Answer:
-    """Print a model's metrics, coefficients and warnings."""
+    """Print a model's metrics, effects, coefficients and warnings."""
     return model_report(client, client.model(ref), every_term)
+
+
+@models.command("effects")
+@client_command
+def effects(
+    client: Client,
+    ref: Ref,
+    column: Annotated[str | None, typer.Option(help="Print the points of its effects.")] = None,
+    limit: Annotated[int, typer.Option(help="How many effects to print.")] = DEFAULT_EFFECTS,
+) -> Answer:
+    """Rank a model's features and interactions by their effects."""
+    if column is None:
+        found = client.effects(ref, limit=limit)
+        return Answer(found, effects_view(found, f"logitd models effects {ref} --limit N"))
+    found = client.effects(ref, limit=MOST_EFFECTS)
+    known = [name for item in found.items for name in item.columns]
+    found.items = [item for item in found.items if column in item.columns][:limit]
+    if not found.items:
+        detail = f"no effect has that column.{suggestion(column, known)}"
+        raise typer.BadParameter(printable(detail), param_hint="--column")
+    return Answer(found, sections(*map(points_view, found.items)))
+
+
+@models.command("tests")
+@client_command
+def tests(client: Client, ref: Ref) -> Answer:
+    """Test each feature and interaction as a whole."""
+    found = client.tests(ref)
+    return Answer(found, tests_view(found))
+
+
+@models.command("margins")
+@client_command
+def margins(client: Client, ref: Ref) -> Answer:
+    """Print the average marginal effects on the probability."""
+    found = client.margins(ref)
+    return Answer(found, margins_view(found))
 
 
 @models.command("diagnostics")

@@ -1,0 +1,97 @@
+"""The values of one axis at which an effect is shown."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from logitd.core.arrays import Floats, Integers
+from logitd.model.effects.rows import EffectRows, single_words, word_shares
+from logitd.model.features.base import Feature, Variable
+from logitd.model.features.date import YEAR, Date
+from logitd.model.features.text import Text
+from logitd.model.terms.transforms.bins import Bins
+from logitd.schemas.effects import AxisKind
+
+
+class Grid(NamedTuple):
+    labels: list[Any]
+    variables: dict[int, Any]
+    """The values at the points, of each variable that the axis has."""
+    cells: Integers | None
+    """The point that each training row is nearest to; one past the last for none."""
+    shares: Floats | None = None
+    """Where the model knows them."""
+
+
+def axis_kind(variable: Variable, factors: Sequence[Any]) -> AxisKind:
+    if variable.shares:
+        return "level"
+    if variable.kind == "word":
+        return "word"
+    if variable.kind == "trend":
+        return "date"
+    return "band" if all(isinstance(factor, Bins) for factor in factors) else "number"
+
+
+def level_grid(variable: Variable, index: int, codes: Integers, most: int) -> Grid:
+    """The commonest levels, in their own order."""
+    shares = np.array(variable.shares)
+    shown = np.sort(np.argsort(-shares, kind="stable")[:most])
+    points = np.full(len(shares) + 1, len(shown))
+    points[shown] = np.arange(len(shown))
+    labels = [variable.levels[level] for level in shown]
+    return Grid(labels, {index: shown}, points[codes], shares[shown])
+
+
+def word_grid(feature: Text, b: Floats, most: int) -> Grid:
+    """Texts of one word each: those that move the most rows the furthest."""
+    shares = word_shares(feature)
+    shown = np.argsort(-np.abs(b).max(axis=0) * np.sqrt(shares), kind="stable")[:most]
+    labels = [feature.vocabulary[word] for word in shown]
+    return Grid(labels, {0: single_words(shown, len(shares))}, None, shares[shown])
+
+
+def number_grid(
+    feature: Feature, variable: Variable, factors: Sequence[Any], rows: EffectRows, most: int
+) -> Grid:
+    """With a last point for missing, if training saw that."""
+    values, *others = rows.inputs[feature.spec.name]
+    missing = others[0] if getattr(feature, "flagged", False) else None
+    if axis_kind(variable, factors) == "band":
+        bounds = np.unique([edge for factor in factors for edge in factor.edges])
+        points = np.append(variable.low, bounds)
+    else:
+        present = values if missing is None else values[~missing]
+        points = _spread(variable, present if rows.is_training else None, most)
+        bounds = points[:-1] / 2 + points[1:] / 2
+    labels = _dates(feature, points) if isinstance(feature, Date) else points.tolist()
+    cells = bounds.searchsorted(values, "right") if rows.is_training else None
+    if missing is None:
+        return Grid(labels, {0: points}, cells)
+    if cells is not None:
+        cells[missing] = len(points)
+    is_missing = np.arange(len(points) + 1) == len(points)
+    filled = np.append(points, feature.average()[0])
+    return Grid([*labels, None], {0: filled, 1: is_missing}, cells)
+
+
+def _spread(variable: Variable, values: Floats | None, most: int) -> Floats:
+    """Training values: half at quantiles, for where the rows are, and half evenly spaced."""
+    low, high = variable.low, variable.high
+    if values is None:
+        return np.unique(np.linspace(low, high, most))
+    values = np.concatenate([[low], values, [high]])
+    values.sort()
+    if np.count_nonzero(values[1:] != values[:-1]) >= most:
+        steps = np.arange(most) / (most - 1)
+        even = low * (1 - steps[2:-1:2]) + high * steps[2:-1:2]
+        quantiles = (steps[1::2] * (len(values) - 1)).astype(int)
+        values = values.take([0, *values.searchsorted(even), *quantiles, -1], mode="wrap")
+        values.sort()
+    return values[np.append(True, values[1:] != values[:-1])]
+
+
+def _dates(feature: Date, years: Floats) -> list[str]:
+    moments = np.round(feature.mean + years * YEAR).astype(np.int64).astype("datetime64[s]")
+    return [f"{moment}Z".removesuffix("T00:00:00Z") for moment in moments]

@@ -1,0 +1,157 @@
+"""A model's effects, ranked, with as many points as a reader can use."""
+
+import math
+from functools import cache
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from logitd.core.arrays import Floats
+from logitd.core.inference.covariance import Z_95
+from logitd.model.effects.components import Axis, Component, components_of
+from logitd.model.effects.grids import Grid, axis_kind, level_grid, number_grid, word_grid
+from logitd.model.effects.rows import EffectRows
+from logitd.model.features.text import Text
+from logitd.model.model import Model
+from logitd.model.terms.plain import Linear
+from logitd.schemas.effects import MOST_EFFECTS, Effects
+
+MOST_POINTS = 10_000
+# Along each axis, by the number of axes. A straight line has points only to show where rows lie.
+AXIS_POINTS = {1: 50, 2: 14, 3: 6, 4: 4}
+LINE_POINTS = 12
+
+
+class _Surface(NamedTuple):
+    """A component on its grid."""
+
+    values: list[tuple[Any, ...]]
+    effects: Floats
+    shares: list[float | None]
+    inputs: dict[str, Any]
+
+
+def effects_of(model: Model, rows: EffectRows | None = None, root: Floats | None = None) -> Effects:
+    """`root` is [k, 1 + p, r]: times its own transpose, the estimates' covariance."""
+    if rows is None:
+        rows = EffectRows.simulated(model.encoder)
+        root = None if model.inference.factor is None else model.inference.factor[None]
+    with np.errstate(over="ignore", invalid="ignore"):
+        return _Listing(model, rows, root).effects()
+
+
+class _Listing:
+    def __init__(self, model: Model, rows: EffectRows, root: Floats | None) -> None:
+        self._model, self._rows, self._root = model, rows, root
+        self._features = {feature.spec.name: feature for feature in model.encoder.features}
+
+    def effects(self) -> Effects:
+        model, rows = self._model, self._rows
+        components = components_of(model.encoder, rows)
+        labels = _score_labels(model)
+        scores = list(labels)
+        sizes = np.array([self._importance(each) for each in components])
+        sizes = np.nan_to_num(sizes.reshape(len(components), len(model.coefficients))[:, scores])
+        surface = cache(self._surface)
+        items, points = [], 0
+        for place in np.argsort(-sizes, axis=None, kind="stable")[:MOST_EFFECTS].tolist():
+            component, score = components[place // len(scores)], scores[place % len(scores)]
+            is_known = rows.is_training or self._level_shares(component)
+            item: dict[str, Any] = {
+                "name": "*".join(map(self._name, component.axes)),
+                "columns": [axis.column for axis in component.axes],
+                "kinds": [self._kind(component, axis) for axis in component.axes],
+                "class": labels[score],
+                "importance": sizes.flat[place] if is_known else None,
+                "points": [],
+            }
+            if points < MOST_POINTS:
+                item["points"] = self._points(component, surface(component), score)
+                points += len(item["points"])
+            items.append(item)
+        measured = len(rows.shares) if rows.is_training else None
+        return Effects.model_validate({"items": items, "total": sizes.size, "rows": measured})
+
+    def _importance(self, component: Component) -> Floats:
+        inputs: Any = self._rows.inputs
+        shares: Any = self._rows.shares
+        if known := self._level_shares(component):
+            [(column, variable)] = component.axes
+            inputs, shares = {column: {variable: np.arange(len(known))}}, known
+        return np.asarray(np.abs(component.at(inputs, self._model.coefficients)) @ shares)
+
+    def _level_shares(self, component: Component) -> tuple[float, ...]:
+        (column, variable), *others = component.axes
+        return () if others else self._model.encoder.variables[column][variable].shares
+
+    def _surface(self, component: Component) -> _Surface:
+        grids = [self._grid(component, axis) for axis in component.axes]
+        sizes = [len(grid.labels) for grid in grids]
+        inputs = {component.axes[0].column: grids[0].variables}
+        if len(grids) > 1:
+            places = np.indices(sizes).reshape(len(sizes), -1)
+            inputs = {}
+            for axis, grid, at in zip(component.axes, grids, places, strict=True):
+                own = {index: values[at] for index, values in grid.variables.items()}
+                inputs.setdefault(axis.column, {}).update(own)
+        effects = component.at(inputs, self._model.coefficients)  # type: ignore[arg-type]
+        values = list(product(*(grid.labels for grid in grids)))
+        return _Surface(values, np.nan_to_num(effects), self._shares(grids, sizes), inputs)
+
+    def _grid(self, component: Component, axis: Axis) -> Grid:
+        feature, most = self._features[axis.column], AXIS_POINTS[len(component.axes)]
+        variable = self._model.encoder.variables[axis.column][axis.variable]
+        if isinstance(feature, Text):
+            return word_grid(feature, self._model.coefficients[:, component.summands[0].span], most)
+        if variable.shares:
+            codes = self._rows.inputs[axis.column][axis.variable]
+            return level_grid(variable, axis.variable, codes, most)
+        factors = component.factors(axis)
+        if len(factors) == 1 and type(factors[0]) is Linear:
+            most = min(most, LINE_POINTS)
+        return number_grid(feature, variable, factors, self._rows, most)
+
+    def _shares(self, grids: list[Grid], sizes: list[int]) -> list[Any]:
+        if len(grids) == 1 and grids[0].shares is not None:
+            return list(grids[0].shares.tolist())
+        if not self._rows.is_training:
+            return [None] * math.prod(sizes)
+        cells: Any = grids[0].cells
+        for grid, size in zip(grids[1:], sizes[1:], strict=True):
+            cells = cells * (size + 1) + grid.cells
+        padded = [size + 1 for size in sizes]
+        totals = np.bincount(cells, self._rows.shares, math.prod(padded)).reshape(padded)
+        return list(totals[(slice(-1),) * len(sizes)].ravel().tolist())
+
+    def _points(self, component: Component, surface: _Surface, score: int) -> list[dict[str, Any]]:
+        effects = surface.effects[score]
+        lows = highs = [None] * len(effects)
+        if self._root is not None and self._has_errors(component, score):
+            spreads = component.at(surface.inputs, self._root[score, 1:].T)
+            if np.isfinite(reach := Z_95 * np.linalg.norm(spreads, axis=0)).all():
+                lows, highs = (effects - reach).tolist(), (effects + reach).tolist()
+        figures = zip(surface.values, effects.tolist(), lows, highs, surface.shares, strict=True)
+        return [
+            {"values": values, "effect": effect, "low": low, "high": high, "share": share}
+            for values, effect, low, high, share in figures
+        ]
+
+    def _has_errors(self, component: Component, score: int) -> bool:
+        errors = self._model.inference.std_errors
+        spans = [summand.span for summand in component.summands]
+        return errors is not None and all(np.isfinite(errors[score, 1:][s]).all() for s in spans)
+
+    def _name(self, axis: Axis) -> str:
+        variables = self._model.encoder.variables[axis.column]
+        return variables[axis.variable].name if axis.variable else axis.column
+
+    def _kind(self, component: Component, axis: Axis) -> str:
+        variable = self._model.encoder.variables[axis.column][axis.variable]
+        return axis_kind(variable, component.factors(axis))
+
+
+def _score_labels(model: Model) -> dict[int, str]:
+    """The class of each row of coefficients. The reference class has no effects."""
+    labels = model.classes[-len(model.coefficients) :]
+    return {row: label for row, label in enumerate(labels) if label != model.reference_class}
