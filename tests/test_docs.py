@@ -62,3 +62,11 @@ def test_every_link_leads_somewhere(page):
 def test_the_readme_lists_every_page():
     linked = {ROOT / target for target in LINK.findall(PAGES[0].read_text())}
     assert set(PAGES[1:]) <= linked
+
+
+def test_every_path_in_the_architecture_page_exists():
+    paths = re.findall(r"`(\w+/[\w/.]+)`", (ROOT / "docs/architecture.md").read_text())
+    assert len(paths) > 20
+    assert [
+        p for p in paths if not ((ROOT / "app/logitd" / p).exists() or (ROOT / p).exists())
+    ] == []

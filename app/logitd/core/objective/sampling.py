@@ -43,8 +43,8 @@ def sampled(objective: Objective, seed: int) -> Objective:
     by_column[0, uneven] = 1 / (squares[uneven] * len(uneven))
     per_class = size / (2 if len(uneven) else 1) / np.count_nonzero(weights)
     by_class = per_class / np.where(weights > 0, weights, np.inf)
-    pieces = objective.blocks.map(_draw, by_column, by_class, seed)
-    return replace(objective, blocks=LocalBlocks([Block.stack(pieces)]))
+    drawn = objective.blocks.map(_draw, by_column, by_class, seed)
+    return replace(objective, blocks=LocalBlocks([Block.stack(drawn)]))
 
 
 def uniform_sample(objective: Objective, size: int, seed: int) -> Block:

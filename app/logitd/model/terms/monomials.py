@@ -11,8 +11,8 @@ from logitd.model.terms.plain import Linear
 from logitd.model.terms.term import Term
 
 FEWEST_TERMS = 12
-# Rows are worked on in runs whose products fit in the cache.
-RUN_ENTRIES = 2**18
+# Rows are worked on in chunks whose products fit in the cache.
+CHUNK_ENTRIES = 2**18
 
 
 class Monomials:
@@ -34,14 +34,14 @@ class Monomials:
 
     def scores(self, inputs: Inputs, b: Floats) -> Floats:
         # A running sum has one order, however many rows there are.
-        sums = [(b[:, :, None] * run).cumsum(axis=1)[:, -1].copy() for run in self._runs(inputs, b)]
-        return np.concatenate(sums, axis=1)
+        sums = ((b[:, :, None] * chunk).cumsum(axis=1) for chunk in self._chunks(inputs, b))
+        return np.concatenate([running[:, -1].copy() for running in sums], axis=1)
 
     def contributions(self, inputs: Inputs, b: Floats) -> Iterator[tuple[str, Floats]]:
         sums: list[list[Floats]] = [[] for _ in self._variables]
-        for run in self._runs(inputs, b):
+        for chunk in self._chunks(inputs, b):
             for found, (terms, shares) in zip(sums, self._shares, strict=True):
-                weighted = (b[:, terms] * shares)[:, :, None] * run[terms]
+                weighted = (b[:, terms] * shares)[:, :, None] * chunk[terms]
                 found.append(weighted.cumsum(axis=1)[:, -1].copy())
         for (column, _), found in zip(self._variables, sums, strict=True):
             yield column, np.concatenate(found, axis=1)
@@ -49,12 +49,12 @@ class Monomials:
     def scorer(self, b: Floats) -> Scorer:
         return None, 0, lambda inputs: as_scores(self.scores(inputs, b))[0]
 
-    def _runs(self, inputs: Inputs, b: Floats) -> Iterator[Floats]:
-        """[terms, rows] for each run of rows."""
+    def _chunks(self, inputs: Inputs, b: Floats) -> Iterator[Floats]:
+        """[terms, rows] for each chunk of rows."""
         numbers = np.array([inputs[column][at] for column, at in self._variables], float)
         numbers = numbers.reshape(len(numbers), -1)
         padded = np.concatenate([numbers, np.ones((1, numbers.shape[1]))])
-        step = max(RUN_ENTRIES // b.size, 8)
+        step = max(CHUNK_ENTRIES // b.size, 8)
         for start in range(0, max(numbers.shape[1], 1), step):
             values = padded[self._factors[0], start : start + step]
             for factors in self._factors[1:]:

@@ -94,10 +94,8 @@ def level_text(
     return cell_text(number, cell_format) if math.isfinite(number) else text
 
 
-def level_key(
-    cell: object, cell_format: CellFormat, column: str | None = None, row: int | None = None
-) -> str | None:
-    text = level_text(cell, cell_format, column, row)
+def level_key(cell: object, cell_format: CellFormat, column: str | None = None) -> str | None:
+    text = level_text(cell, cell_format, column)
     return None if text is None else shown_key(text, cell_format)
 
 

@@ -47,33 +47,33 @@ class Package:
         row_bytes = sum(max(width, 8) for width in about.variable_storage_width.values()) or 8
         file.check_unpacked(row_bytes * (about.number_rows or 0))
         names = unique_names([name or "" for name in about.column_names])
-        runs = self._runs(file, max(2 * PIECE_BYTES // row_bytes, 1), row_bytes)
-        first = next(runs)
+        chunks = self._chunks(file, max(2 * PIECE_BYTES // row_bytes, 1), row_bytes)
+        first = next(chunks)
         labels = _levels(file, about.variable_value_labels, first)
 
-        def convert(run: Columns) -> pa.RecordBatch:
+        def convert(chunk: Columns) -> pa.RecordBatch:
             arrays = [
                 _labelled(values, labels[name])
                 if name in labels
                 else self._plain(values, name, about)
-                for name, values in run.items()
+                for name, values in chunk.items()
             ]
             return pa.RecordBatch.from_arrays(arrays, names)
 
-        # Python's numbers take four times the room, so no more than one run of them is kept.
-        batches = chain([convert(first)], map(convert, runs))
+        # Python's numbers take four times the room, so no more than one chunk of them is kept.
+        batches = chain([convert(first)], map(convert, chunks))
         pieces: Iterator[Piece] = (batch.slice for batch in batches)
         return Contents(Source(format=self.name), names, pieces, 4 * PIECE_BYTES, frozenset(labels))
 
-    def _runs(self, file: File, rows: int, row_bytes: int) -> Iterator[Columns]:
+    def _chunks(self, file: File, rows: int, row_bytes: int) -> Iterator[Columns]:
         """Not every file says how many rows it has."""
         offset, count = 0, rows
         while count == rows:
-            run, _ = self._load(file, row_offset=offset, row_limit=rows)
-            count = max(map(len, run.values()), default=0)
+            chunk, _ = self._load(file, row_offset=offset, row_limit=rows)
+            count = max(map(len, chunk.values()), default=0)
             if count or not offset:
-                yield run
-            del run
+                yield chunk
+            del chunk
             offset += count
             file.check_unpacked(row_bytes * offset)
 

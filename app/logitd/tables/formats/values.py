@@ -24,11 +24,11 @@ _POWERS_OF_TEN = 10.0 ** np.arange(23)
 
 def row_pieces(names: Sequence[str], rows: Iterator[Sequence[object]]) -> Iterator[Piece]:
     """The last is never short, so that it has rows to compare a table's closing ones with."""
-    size, run = rows_in_a_piece(len(names)), list[Sequence[object]]()
-    while run := run + list(islice(rows, size + size // 2 - len(run))):
-        end = size if len(run) == size + size // 2 else len(run)
-        yield partial(_row_batch, names, run[:end])
-        run = run[end:]
+    size, held = rows_in_a_piece(len(names)), list[Sequence[object]]()
+    while held := held + list(islice(rows, size + size // 2 - len(held))):
+        end = size if len(held) == size + size // 2 else len(held)
+        yield partial(_row_batch, names, held[:end])
+        held = held[end:]
 
 
 def _row_batch(names: Sequence[str], rows: list[Sequence[object]]) -> pa.RecordBatch:

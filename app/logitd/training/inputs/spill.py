@@ -64,7 +64,7 @@ class Spill:
     def fill_scores(
         self, scores: Floats, theta: Floats, score: Callable[[Floats], Sequence[Floats]]
     ) -> Floats:
-        """A few classes at a time. `score` takes their rows of `theta`, and answers in pieces."""
+        """A few classes at a time. `score` takes their rows of `theta`, and answers in blocks."""
         step = self._classes_at_once(scores.shape[1])
         for start in range(0, len(theta), step):
             classes = slice(start, start + step)

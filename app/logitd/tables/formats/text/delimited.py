@@ -61,7 +61,7 @@ class _Text:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _RawPiece:
     """Whole rows, which begin `offset` bytes and then `skipped` lines into the text."""
 
     data: bytes
@@ -76,8 +76,8 @@ def read(file: File) -> Contents:
     start = next(blocks)
     source.delimiter = choose_delimiter(start, file.options.delimiter)
     text = _Text(file, source.delimiter.encode(), block_size)
-    runs = _runs(text, chain([start], blocks))
-    first = next(runs)
+    raws = _raw_pieces(text, chain([start], blocks))
+    first = next(raws)
 
     sample = _sample(text, first.data)
     rows = [cells for cells, _ in sample]
@@ -92,9 +92,9 @@ def read(file: File) -> Contents:
     names = column_names(header, len(below[0]) if below else 1)
     skipped = number + ruled or int(not rows[0])
     end = sample[skipped - 1][1] if skipped else 0
-    body = _Run(first.data[end:], 0, count_lines(first.data[:end]))
-    runs = _emptied(text, chain([body], runs), {at - skipped for at in listed}, len(names), source)
-    pieces = (partial(_parse, text, names, run) for run in runs)
+    body = _RawPiece(first.data[end:], 0, count_lines(first.data[:end]))
+    raws = _emptied(text, chain([body], raws), {at - skipped for at in listed}, len(names), source)
+    pieces = (partial(_parse, text, names, raw) for raw in raws)
     return Contents(source, names, pieces, block_size, header=header)
 
 
@@ -115,7 +115,7 @@ def _piece_size(file: File) -> int:
     return min(max(usual, rows * line), 8 * PIECE_BYTES)
 
 
-def _runs(text: _Text, blocks: Iterator[bytes]) -> Iterator[_Run]:
+def _raw_pieces(text: _Text, blocks: Iterator[bytes]) -> Iterator[_RawPiece]:
     rest, offset = b"", 0
     max_cell = text.file.limits.max_cell_size
     spaced = text.delimiter == b" "
@@ -129,7 +129,7 @@ def _runs(text: _Text, blocks: Iterator[bytes]) -> Iterator[_Run]:
             data = data.replace(b"\t", b" ")
         cut = cut_rows(data, text.delimiter, final=block is None)
         if cut.rows or not cut.rest:
-            yield _Run(single_spaced(cut.rows) if spaced else cut.rows, offset)
+            yield _RawPiece(single_spaced(cut.rows) if spaced else cut.rows, offset)
         rest, offset = cut.rest, offset + len(data) - len(cut.rest)
         opened = cut.open_quote
         if opened is not None and (block is None or cut.broken or len(rest) - opened > max_cell):
@@ -149,30 +149,30 @@ def _runs(text: _Text, blocks: Iterator[bytes]) -> Iterator[_Run]:
 def _count_rows(text: _Text) -> int:
     """Up to the last line that is not empty."""
     count = filled = 0
-    for run in _runs(text, text.blocks()):
+    for raw in _raw_pieces(text, text.blocks()):
         start = 0
-        for end in row_ends(run.data, text.delimiter):
+        for end in row_ends(raw.data, text.delimiter):
             count += 1
-            filled, start = count if run.data[start:end].strip() else filled, end
+            filled, start = count if raw.data[start:end].strip() else filled, end
     return filled
 
 
 def _emptied(
-    text: _Text, runs: Iterator[_Run], listed: set[int], width: int, source: Source
-) -> Iterator[_Run]:
-    """With empty cells in the listed rows, which count from the start of the first run."""
+    text: _Text, raws: Iterator[_RawPiece], listed: set[int], width: int, source: Source
+) -> Iterator[_RawPiece]:
+    """With empty cells in the listed rows, which count from the start of the first piece."""
     number, last = 0, max(listed, default=0)
-    for run in runs:
+    for raw in raws:
         if number < last:
             rows, start = [], 0
-            for end in row_ends(run.data, text.delimiter):
-                row, start, number = run.data[start:end], end, number + 1
+            for end in row_ends(raw.data, text.delimiter):
+                row, start, number = raw.data[start:end], end, number + 1
                 if number in listed and row.strip():
                     row = b'""' + text.delimiter * (width - 1) + b"\n" * max(count_lines(row), 1)
                     source.skipped_rows += 1
                 rows.append(row)
-            run = replace(run, data=b"".join(rows))
-        yield run
+            raw = replace(raw, data=b"".join(rows))
+        yield raw
 
 
 def _sample(text: _Text, data: bytes) -> list[tuple[list[str], int]]:
@@ -209,10 +209,10 @@ def _fitted_header(header: list[str], below: list[list[str]], delimiter: bytes) 
     return ["", *header] if numbered and below[1:] else header
 
 
-def _parse(text: _Text, names: list[str], run: _Run) -> pa.RecordBatch:
+def _parse(text: _Text, names: list[str], raw: _RawPiece) -> pa.RecordBatch:
     schema = pa.schema([(name, pa.string()) for name in names])
     # With one column an empty line is an empty cell, except at the end.
-    data = run.data if len(names) > 1 else run.data.rstrip(b"\r\n")
+    data = raw.data if len(names) > 1 else raw.data.rstrip(b"\r\n")
     if not data.removeprefix(b"\xef\xbb\xbf"):
         return pa.RecordBatch.from_pylist([], schema)
     ragged: list[pyarrow.csv.InvalidRow] = []
@@ -241,10 +241,10 @@ def _parse(text: _Text, names: list[str], run: _Run) -> pa.RecordBatch:
         if not (row := next((row for row in ragged if not _is_no_row(text, row)), None)):
             raise unreadable("The text cannot be split into rows. Save it as CSV again.") from None
         raise unreadable(
-            _wrong_length(text, run, text.line_at(run.offset), row), row.number
+            _wrong_length(text, raw, text.line_at(raw.offset), row), row.number
         ) from None
     if ragged:
-        table = _with_ragged(text, run, table, ragged)
+        table = _with_ragged(text, raw, table, ragged)
     columns = [column.combine_chunks() for column in table.columns]
     return pa.RecordBatch.from_arrays(columns, schema=table.schema)
 
@@ -255,7 +255,7 @@ def _is_no_row(text: _Text, row: pyarrow.csv.InvalidRow) -> bool:
 
 
 def _with_ragged(
-    text: _Text, run: _Run, table: pa.Table, ragged: list[pyarrow.csv.InvalidRow]
+    text: _Text, raw: _RawPiece, table: pa.Table, ragged: list[pyarrow.csv.InvalidRow]
 ) -> pa.Table:
     """With those rows back in their places and fitted to the width, since they may be notes."""
     # For each, how many of the table's rows come before it.
@@ -264,12 +264,12 @@ def _with_ragged(
     ]
     if not found:
         return table
-    width, line, fitted, refusals = table.num_columns, text.line_at(run.offset), [], []
+    width, line, fitted, refusals = table.num_columns, text.line_at(raw.offset), [], []
     for at, (before, row) in enumerate(found):
         cells, _ = next(split_rows(row.text.encode(), text.delimiter, row.actual_columns))
         cells[width - 1 : -1] = []
         fitted.append(dict(zip(table.column_names, (cell or None for cell in cells), strict=False)))
-        refusals.append((before + at, _wrong_length(text, run, line, row)))
+        refusals.append((before + at, _wrong_length(text, raw, line, row)))
     added = len(table) + np.arange(len(found))
     order = np.insert(np.arange(len(table)), [before for before, _ in found], added)
     table = pa.concat_tables([table, pa.Table.from_pylist(fitted, table.schema)]).take(order)
@@ -286,12 +286,12 @@ def _block_size(data: bytes, columns: int) -> int:
     return size if short_lines else len(data) + 1
 
 
-def _wrong_length(text: _Text, run: _Run, first_line: int, row: pyarrow.csv.InvalidRow) -> str:
+def _wrong_length(text: _Text, raw: _RawPiece, first_line: int, row: pyarrow.csv.InvalidRow) -> str:
     cells = re.escape(row.text.encode())
-    found = re.search(rb"%b(?<![^\r\n]%b)(?![^\r\n])" % (cells, cells), run.data)
-    within = count_lines(run.data[: found.start()]) if found else 0
+    found = re.search(rb"%b(?<![^\r\n]%b)(?![^\r\n])" % (cells, cells), raw.data)
+    within = count_lines(raw.data[: found.start()]) if found else 0
     return (
-        f"Line {first_line + run.skipped + within} has {row.actual_columns:,} cells "
+        f"Line {first_line + raw.skipped + within} has {row.actual_columns:,} cells "
         f"where the table has {row.expected_columns:,} columns: {quoted(row.text)}. Correct the "
         f"line, and quote any cell that holds {quoted(text.delimiter.decode())}; or set "
         "`delimiter`, `header_row` or `skip_rows`."
