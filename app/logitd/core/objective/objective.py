@@ -53,6 +53,8 @@ class Objective:
         penalty = replace(problem.penalty, unit=np.append(0.0, unit))
         # Beside an intercept a constant column adds nothing, and its best coefficient is zero.
         usable = np.append(fit_intercept, varies | ((stats.mean != 0) & (not fit_intercept)))
+        for span, _ in penalty.blocks:  # Unless the penalty ties it to others.
+            usable[span] = True
         free = family.free(usable, stats.class_weights > 0, penalty.alpha > 0)
         return Objective(blocks, family, penalty, fit_intercept, stats, standardized, free)
 

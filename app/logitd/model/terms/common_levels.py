@@ -44,12 +44,13 @@ class CommonLevels(Indicators, frozen=True, tag="common_levels"):
         return super().names(variable._replace(levels=levels))
 
     def entries(self, inputs: Inputs, ops: Operations) -> list[Entry]:
-        return [(ops.take(self._positions, inputs[self.column][self.variable]), ONE)]
+        return [(ops.take(self.position_of, inputs[self.column][self.variable]), ONE)]
 
     scorer = Factor.scorer
 
     @cached_property
-    def _positions(self) -> Integers:
+    def position_of(self) -> Integers:
+        """Each level's, and then an unseen one's."""
         positions = np.full(self.levels + 1, len(self.kept))
         positions[[*self.kept, -1]] = [*range(len(self.kept)), len(self.shares)]
         return positions
