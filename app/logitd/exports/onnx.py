@@ -11,6 +11,7 @@ import numpy as np
 from onnx import TensorProto
 
 from logitd.core.arrays import Floats
+from logitd.core.families.ordinal import class_bounds
 from logitd.exports.onnx_graph import Graph, strings
 from logitd.exports.translation import (
     NO_NUMBER,
@@ -44,10 +45,10 @@ def export_onnx(model: Model) -> bytes:
     graph = Graph(inputs, sorted(model.unused - {feature.spec.name for feature in read}))
     writer = _OnnxWriter(graph, [feature for feature in read if isinstance(feature, Categorical)])
     translate(model, writer)
-    op, scores = graph.op, writer.scores(model.intercept)
+    op, scores = graph.op, writer.scores(model.intercept[: model.family.coefficient_rows])
 
     shifted = scores if model.decision_shift is None else op("Add", scores, model.decision_shift)
-    link = link_for(model, {"binary": _logistic, "softmax": _softmax})
+    link = link_for(model, {"binary": _logistic, "softmax": _softmax, "ordinal": _ordinal})
     probabilities, chosen = link(model, graph, scores, shifted)
     unscored = op("IsNaN", op("Gather", probabilities, 0, axis=1))
     labels = op("Gather", strings([*model.classes, ""]), op("Where", unscored, -1, chosen))
@@ -67,6 +68,13 @@ def _logistic(model: Model, graph: Graph, scores: str, shifted: str) -> tuple[st
 
 def _softmax(model: Model, graph: Graph, scores: str, shifted: str) -> tuple[str, str]:
     return graph.op("Softmax", scores, axis=1), graph.op("ArgMax", shifted, axis=1, keepdims=0)
+
+
+def _ordinal(model: Model, graph: Graph, scores: str, shifted: str) -> tuple[str, str]:
+    op, (lower, upper, factors) = graph.op, class_bounds(model.intercept)
+    above, below = op("Sigmoid", op("Sub", scores, lower)), op("Sigmoid", op("Sub", upper, scores))
+    probabilities = op("Mul", op("Mul", above, below), factors)
+    return probabilities, op("ArgMax", probabilities, axis=1, keepdims=0)
 
 
 class _OnnxWriter:

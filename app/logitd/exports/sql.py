@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from logitd.core.families.family import LARGEST_EXPONENT
+from logitd.core.families.ordinal import class_bounds
 from logitd.errors import Refusal
 from logitd.exports.dialects import (
     SYNTAX,
@@ -33,10 +34,10 @@ def export_sql(
     _check_request(table, keep, answers, syntax)
     _check_model(model, answers, syntax)
 
-    writer = SqlWriter(syntax, model.intercept)
+    writer = SqlWriter(syntax, model.intercept[: model.family.coefficient_rows])
     translate(model, writer)
     sums = {f"score{at}": _sum(parts) for at, parts in enumerate(writer.parts)}
-    link = link_for(model, {"binary": _logistic, "softmax": _softmax})
+    link = link_for(model, {"binary": _logistic, "softmax": _softmax, "ordinal": _ordinal})
     later, results = link(model, list(sums), syntax)
     steps: dict[str, Step] = {}
     known: list[str] = []
@@ -71,15 +72,8 @@ def _logistic(model: Model, scores: list[str], syntax: Syntax) -> tuple[dict[str
 
 
 def _softmax(model: Model, scores: list[str], syntax: Syntax) -> tuple[dict[str, Step], list[str]]:
-    def greatest(values: list[str]) -> str:
-        return _in_runs(values, lambda run: f"{syntax.greatest}({', '.join(run)})")
-
-    shifted = _shifted(model, scores, syntax)
-    choices = "".join(
-        f"\n      WHEN {score} THEN {text_literal(name, syntax)}"
-        for score, name in zip(shifted, model.classes, strict=True)
-    )
-    best = {"top": greatest(scores), "label": f"CASE {greatest(shifted)}{choices} END"}
+    label = _likeliest(model, _shifted(model, scores, syntax), syntax)
+    best = {"top": _greatest(scores, syntax), "label": label}
     odds = {f"odds{at}": _exp(f"{score} - top") for at, score in enumerate(scores)}
     steps = {
         "best": _unchanged(scores) | best,
@@ -87,6 +81,29 @@ def _softmax(model: Model, scores: list[str], syntax: Syntax) -> tuple[dict[str,
         "total": _unchanged(["label", *odds]) | {"total": _sum(list(odds))},
     }
     return steps, ["label", *(f"{name} / total" for name in odds)]
+
+
+def _ordinal(model: Model, scores: list[str], syntax: Syntax) -> tuple[dict[str, Step], list[str]]:
+    lower, _, factors = class_bounds(model.intercept)
+    cuts = [syntax.literal(cut) for cut in lower[1:]]
+    above = [_sigmoid(f"({scores[0]} - {cut})") for cut in cuts]
+    below = [_sigmoid(f"({cut} - {scores[0]})") for cut in cuts]
+    between = map("({}) * ({}) * {}".format, above, below[1:], map(syntax.literal, factors[1:]))
+    shares = {f"share{at}": each for at, each in enumerate([below[0], *between, above[-1]])}
+    return {"shares": shares}, [_likeliest(model, list(shares), syntax), *shares]
+
+
+def _likeliest(model: Model, values: list[str], syntax: Syntax) -> str:
+    """The class with the greatest value."""
+    choices = "".join(
+        f"\n      WHEN {value} THEN {text_literal(name, syntax)}"
+        for value, name in zip(values, model.classes, strict=True)
+    )
+    return f"CASE {_greatest(values, syntax)}{choices} END"
+
+
+def _greatest(values: list[str], syntax: Syntax) -> str:
+    return _in_runs(values, lambda run: f"{syntax.greatest}({', '.join(run)})")
 
 
 def _shifted(model: Model, scores: list[str], syntax: Syntax) -> list[str]:

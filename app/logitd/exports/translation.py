@@ -104,7 +104,7 @@ def translate(model: Model, writer: ScoreWriter) -> None:
     for term, span in zip(encoder.terms, encoder.spans, strict=True):
         if any(factor.column not in inputs for factor in term.factors):
             continue
-        table = term.table(model.coefficients[:, span])
+        table = term.table(model.coefficients[: model.family.coefficient_rows, span])
         for position, value in term.entries(inputs, writer):
             writer.add(table, position, value)
     if model.offset:

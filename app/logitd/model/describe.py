@@ -10,8 +10,6 @@ from logitd.model.encoder import Encoder
 from logitd.model.model import Model
 from logitd.schemas.models import FeatureInfo
 
-INTERCEPT = "(Intercept)"
-
 
 def feature_infos(encoder: Encoder) -> list[FeatureInfo]:
     return [feature.info() for feature in encoder.features]
@@ -22,13 +20,13 @@ def coefficient_table(model: Model, limit: int | None = None) -> dict[str, Any]:
 
     With a `limit`, each class has its intercept and that many terms, the largest effect first.
     """
-    inference = model.inference
-    terms = np.array([INTERCEPT, *(term.name for term in model.encoder.regressors)], object)
-    estimates = np.column_stack([model.intercept, model.coefficients])
+    inference, family = model.inference, model.family
+    terms = np.array([None, *(term.name for term in model.encoder.regressors)], object)
+    estimates = family.reported(np.column_stack([model.intercept, model.coefficients]))
     errors = inference.std_errors
     with np.errstate(all="ignore"):
         z = None if errors is None else estimates / errors
-        odds = np.exp(np.column_stack([model.intercept, _contrasts(model)]))
+        odds = np.exp(np.column_stack([estimates[:, 0], _contrasts(model)]))
         scales = np.broadcast_to(np.append(np.nan, _ranges(model.encoder)), estimates.shape)
         effects = np.abs(estimates) * scales
     tests = z, inference.p_values, inference.ci_low, inference.ci_high
@@ -39,8 +37,9 @@ def coefficient_table(model: Model, limit: int | None = None) -> dict[str, Any]:
         reasons.flat[list(indices)] = reason
 
     items = []
-    labels = model.classes[-len(estimates) :]
-    for row, (label, shown) in enumerate(zip(labels, _shown(model, effects, limit), strict=True)):
+    labels, intercepts = model.score_classes, family.intercept_names(model.classes)
+    for row, shown in _shown(model, effects, limit):
+        label, terms[0] = labels[min(row, len(labels) - 1)], intercepts[row]
         if label == model.reference_class and len(estimates) > 1:
             continue
         columns = [
@@ -68,13 +67,16 @@ def coefficient_table(model: Model, limit: int | None = None) -> dict[str, Any]:
     return {"items": items, "method": inference.method, "reason": inference.reason}
 
 
-def _shown(model: Model, effects: Floats, limit: int | None) -> list[Integers]:
-    """For each row of coefficients, the positions to list. The intercept's is 0."""
-    first = 0 if model.fit_intercept else 1
+def _shown(model: Model, effects: Floats, limit: int | None) -> list[tuple[int, Integers]]:
+    """Rows of theta, each with the positions to list. The intercept's is 0."""
+    first, rows = 0 if model.fit_intercept else 1, model.family.coefficient_rows
     if limit is None:
-        return [np.arange(first, 1 + model.encoder.width)] * len(model.coefficients)
-    largest = 1 + np.argsort(-effects[:, 1:], kind="stable")[:, :limit]
-    return [np.append(0, row)[first:] for row in largest]
+        terms = [np.arange(1, 1 + model.encoder.width)] * rows
+    else:
+        terms = list(1 + np.argsort(-effects[:rows, 1:], kind="stable")[:, :limit])
+    if model.family.ordered:  # The cut points come last, as in R.
+        return [(0, terms[0]), *((row, np.arange(1)) for row in range(len(effects)))]
+    return [(row, np.append(0, own)[first:]) for row, own in enumerate(terms)]
 
 
 def _ranges(encoder: Encoder) -> Floats:

@@ -7,7 +7,7 @@ from logitd.core.arrays import Floats
 
 @dataclass(frozen=True)
 class Inference:
-    """Arrays are [k, 1 + p]: the intercept, then the terms. NaN marks an estimate with none."""
+    """Arrays are [k, 1 + p]: the reported intercept, then the terms. NaN marks none."""
 
     method: str | None = None
     reason: str | None = None

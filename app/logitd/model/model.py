@@ -20,6 +20,14 @@ from logitd.tables.cells.cells import quoted
 LARGEST_SCORE = 1e300
 
 
+class Trials(Storable, frozen=True):
+    """Of a model whose target column held successes out of trials."""
+
+    column: ColumnSpec
+    as_shares: bool
+    """Whether the successes were shares, and not counts."""
+
+
 class Model(Storable, frozen=True):
     """k is the family's count of scores. Two classes have one: the log-odds of the second."""
 
@@ -41,6 +49,7 @@ class Model(Storable, frozen=True):
     decision_shift: Floats | None
     """[k]: added to the scores for labelling only. This is how class weights move the labels."""
     inference: Inference
+    trials: Trials | None = None
 
     def __post_init__(self) -> None:
         count, binary = len(self.classes), len(self.classes) == 2
@@ -56,7 +65,13 @@ class Model(Storable, frozen=True):
         _require_finite(self.intercept, (k,), "intercept")
         if self.decision_shift is not None:
             _require_finite(self.decision_shift, (k,), "decision_shift")
-        require(self.target.type == "categorical", "the target is not categorical")
+        if self.family.ordered:
+            self._check_cut_points()
+        if self.trials:
+            numeric = self.target.type == self.trials.column.type == "numeric"
+            require(binary and numeric, "trials need two classes and numeric columns")
+        else:
+            require(self.target.type == "categorical", "the target is not categorical")
         for spec in filter(None, (self.weights, self.offset)):
             require(spec.type == "numeric", "weights and offset must be numeric")
         if self.offset:
@@ -64,6 +79,11 @@ class Model(Storable, frozen=True):
             shared = {spec.type for spec in self.encoder.specs if spec.name == self.offset.name}
             require(shared <= {"numeric"}, "the offset is also a feature of another type")
         self._check_inference(k)
+
+    def _check_cut_points(self) -> None:
+        require(not self.coefficients[1:].any(), "a cut point has coefficients")
+        require((np.diff(self.intercept[1:], prepend=0) >= 0).all(), "the cut points do not rise")
+        require(self.decision_shift is None, "ordered classes take no decision_shift")
 
     def _check_inference(self, k: int) -> None:
         inference, shape = self.inference, (k, 1 + self.encoder.width)
@@ -84,6 +104,11 @@ class Model(Storable, frozen=True):
     @cached_property
     def family(self) -> Family:
         return FAMILIES[self.family_name](len(self.classes))
+
+    @property
+    def score_classes(self) -> tuple[str, ...]:
+        """For each score that has coefficients, the class that it favours."""
+        return self.classes[-self.family.coefficient_rows :]
 
     @property
     def shown_threshold(self) -> float | None:

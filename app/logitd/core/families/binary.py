@@ -1,5 +1,7 @@
 """Two classes. The one score is the log-odds of class 1, the positive one."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import expit
 
@@ -23,6 +25,9 @@ class Binary(Family):
 
     def probabilities(self, scores: Floats) -> Floats:
         return np.asarray(expit(np.concatenate([-scores, scores])))
+
+    def probability_by_class(self, scores: Floats) -> Callable[[int], Floats]:
+        return lambda label: expit(scores[0] if label else -scores[0])
 
     def decide(self, scores: Floats, threshold: float | None) -> Integers:
         positive = expit(scores[0]) >= (DEFAULT_THRESHOLD if threshold is None else threshold)
@@ -59,5 +64,5 @@ class Binary(Family):
     def margins(self, scores: Floats, labels: Integers) -> Floats:
         return scores * (2.0 * labels - 1.0)
 
-    def margin_gram(self, matrix: Matrix, chosen: Flags) -> Floats:
+    def margin_gram(self, matrix: Matrix, chosen: Flags, labels: Integers) -> Floats:
         return matrix.gram(chosen[0].astype(float))

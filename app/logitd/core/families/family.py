@@ -6,8 +6,9 @@ all rows of data share, such as a cut point. Labels are [n] class indices.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,16 @@ from logitd.core.design.matrix import Matrix
 LARGEST_EXPONENT = 700.0
 # The score of a class with no rows. Its true optimum is minus infinity.
 ABSENT_SCORE = -50.0
+INTERCEPT = "(Intercept)"
+
+
+class Dichotomy(NamedTuple):
+    """Two sets of classes, among whose rows the model is a logistic regression."""
+
+    negative: Flags
+    positive: Flags
+    contrast: Floats
+    """[k]: the combination of a row's scores that is its log-odds of the positive set."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +40,18 @@ class Family(ABC):
     """Its key in `FAMILIES`."""
     shift_invariant: ClassVar[bool] = False
     """Whether adding one number to all of a row's scores changes nothing."""
+    ordered: ClassVar[bool] = False
+    """Whether the classes run from lowest to highest."""
 
     @property
     @abstractmethod
     def score_count(self) -> int:
         """k."""
+
+    @property
+    def coefficient_rows(self) -> int:
+        """How many rows of theta, from the first, have coefficients. The rest have an intercept."""
+        return self.score_count
 
     @abstractmethod
     def free(self, columns: Flags, present: Flags, penalized: bool) -> Flags:
@@ -47,9 +65,30 @@ class Family(ABC):
         """Of the thetas that fit equally well, the one to report."""
         return theta
 
+    def reported_intercepts(self, intercepts: Floats) -> Floats:
+        """[k, ...]: as the table of coefficients shows them. It is linear, so errors follow."""
+        return intercepts
+
+    def reported(self, theta: Floats) -> Floats:
+        return np.column_stack([self.reported_intercepts(theta[:, 0]), theta[:, 1:]])
+
+    def intercept_names(self, classes: Sequence[str]) -> list[str]:
+        return [INTERCEPT] * self.score_count
+
     @abstractmethod
     def probabilities(self, scores: Floats) -> Floats:
         """[classes, n]. No row's bits depend on another row."""
+
+    @abstractmethod
+    def probability_by_class(self, scores: Floats) -> Callable[[int], Floats]:
+        """One class at a time, so that a thousand classes need no second copy of the scores."""
+
+    def dichotomies(self, sizes: Floats) -> Iterator[Dichotomy]:
+        """Those with the most rows first, given each class's: the commonest against each other."""
+        commonest, *others = np.argsort(-sizes, kind="stable")
+        for other in others:
+            low, high = np.arange(self.classes) == np.sort([commonest, other])[:, None]
+            yield Dichotomy(low, high, (1.0 * high - low)[-self.score_count :])
 
     def decide(self, scores: Floats, threshold: float | None) -> Integers:
         """Each row's predicted class."""
@@ -84,7 +123,7 @@ class Family(ABC):
         """[any, n]: linear in the scores. A row's loss falls to zero as its margins grow."""
 
     @abstractmethod
-    def margin_gram(self, matrix: Matrix, chosen: Flags) -> Floats:
+    def margin_gram(self, matrix: Matrix, chosen: Flags, labels: Integers) -> Floats:
         """A Gram matrix whose null vectors are the changes of theta that move no chosen margin."""
 
 

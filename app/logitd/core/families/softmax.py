@@ -3,6 +3,7 @@
 A penalty makes the coefficients unique. Without one, the reference class's are held at zero.
 """
 
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -48,6 +49,11 @@ class Softmax(Family):
         odds /= odds.cumsum(axis=0)[-1]
         return odds
 
+    def probability_by_class(self, scores: Floats) -> Callable[[int], Floats]:
+        top = scores.max(axis=0)
+        normalizer = top + np.log(sum(np.exp(row - top) for row in scores))
+        return lambda label: np.exp(scores[label] - normalizer)
+
     def decide(self, scores: Floats, threshold: float | None) -> Integers:
         return np.asarray(scores.argmax(axis=0))
 
@@ -88,7 +94,7 @@ class Softmax(Family):
         """How far each row's own class scores above each class."""
         return scores.take(_own_entries(labels)) - scores
 
-    def margin_gram(self, matrix: Matrix, chosen: Flags) -> Floats:
+    def margin_gram(self, matrix: Matrix, chosen: Flags, labels: Integers) -> Floats:
         return _pair_gram(matrix, chosen.astype(float))
 
     def _reference(self, present: Flags) -> int:

@@ -95,9 +95,9 @@ def intercept_contrast(objective: Objective) -> Floats:
 
 
 def standard_errors(objective: Objective, root: Floats) -> Floats:
-    """[k, 1 + p] in the user's units; NaN for an entry that was held."""
+    """[k, 1 + p], as reported in the user's units; NaN for an entry that was held."""
     rows = _by_entry(objective, root)
-    rows[:, 0] = intercept_contrast(objective) @ rows
+    rows[:, 0] = objective.family.reported_intercepts(intercept_contrast(objective) @ rows)
     errors = np.linalg.norm(rows, axis=2) / np.append(1.0, objective.basis.scale)
     return np.where(objective.free & (errors > 0), errors, np.nan)
 

@@ -115,4 +115,4 @@ def _finite_gram(
     finite = ~_diverging(block, family, theta, step, either_way)
     if block.weights is not None:
         finite &= block.weights > 0
-    return family.margin_gram(block.matrix, finite)
+    return family.margin_gram(block.matrix, finite, block.labels)

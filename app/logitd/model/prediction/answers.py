@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import ndtri
 
 from logitd.core.arrays import Floats, Integers
 from logitd.errors import Refusal
@@ -20,7 +20,7 @@ RUN_ENTRIES = 2**20
 
 @dataclass(frozen=True)
 class Explanations:
-    """A row's base and contributions sum to its score: of more than two classes, its label's."""
+    """A row's base and contributions sum to its score: of a score for each class, its label's."""
 
     base: Floats
     """The score with every feature at its training average, every text empty and no offset."""
@@ -70,7 +70,7 @@ def why_no_interval(model: Model) -> str:
 
 def _explain(model: Model, frame: Frame, labels: Integers, first_row: int) -> Explanations:
     encoder, rows = model.encoder, np.arange(frame.rows)
-    chosen = labels if len(model.intercept) > 1 else np.zeros_like(labels)
+    chosen = labels if model.family.coefficient_rows > 1 else np.zeros_like(labels)
     base, contributions = model.intercept, {s.name: np.zeros(frame.rows) for s in encoder.specs}
     parts = encoder.contributions(encoder.inputs(frame), model.coefficients)
     for (name, part), baseline in zip(parts, model.baselines, strict=True):
@@ -84,14 +84,14 @@ def _explain(model: Model, frame: Frame, labels: Integers, first_row: int) -> Ex
 
 
 def _intervals(model: Model, frame: Frame, scores: Floats) -> Floats:
-    errors = np.full(frame.rows, np.nan)
     factor = model.inference.factor
-    if factor is not None and factor.size:
-        step = max(RUN_ENTRIES // factor.shape[1], 1)
-        for start in range(0, frame.rows, step):
-            rows = slice(start, start + step)
-            # [1, x] times the factor is the row's score under each of the factor's columns.
-            spread = model.encoder.scores(frame.take(rows), factor[1:].T, factor[0])
-            errors[rows] = np.sqrt(np.square(spread).cumsum(axis=0)[-1])
-    bounds: Floats = expit([scores - NORMAL_QUANTILE * errors, scores + NORMAL_QUANTILE * errors])
-    return bounds
+    if factor is None or not factor.size:
+        return np.full((2, frame.rows), np.nan)
+    errors, step = np.empty(frame.rows), max(RUN_ENTRIES // factor.shape[1], 1)
+    for start in range(0, frame.rows, step):
+        rows = slice(start, start + step)
+        # [1, x] times the factor is the row's score under each of the factor's columns.
+        spread = model.encoder.scores(frame.take(rows), factor[1:].T, factor[0])
+        errors[rows] = np.sqrt(np.square(spread).cumsum(axis=0)[-1])
+    bounds = scores - NORMAL_QUANTILE * errors, scores + NORMAL_QUANTILE * errors
+    return np.array([model.family.probability_by_class(bound[None])(1) for bound in bounds])

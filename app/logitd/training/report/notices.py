@@ -57,8 +57,8 @@ def _is_flattened(fitted: Fitted) -> bool:
     means, explained, left = scores @ weights / weights.sum(), 0.0, 0.0
     for at in row_chunks(scores):
         labels, centred = fitted.labels[at], (scores[:, at] - means[:, None]) * weights[at]
-        own = centred[0] * labels if len(scores) == 1 else centred[labels, np.arange(len(labels))]
-        explained += own.sum()
+        alike = means[:, None].repeat(len(labels), axis=1)
+        explained -= np.vdot(centred, family.residuals(alike, labels))
         left -= np.vdot(centred, family.residuals(fitted.scores[:, at], labels))
     return bool(fitted.solution.converged and left > explained / 2)
 

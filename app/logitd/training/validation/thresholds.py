@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 import numpy as np
-from scipy.special import expit
 
 from logitd.core.metrics.thresholds import tune_threshold
 from logitd.errors import Refusal
@@ -26,7 +25,7 @@ def choose_threshold(final: Fitted, held_out: HeldOut | None) -> tuple[float | N
             f"{DEFAULT_THRESHOLD}. Add rows, or give `threshold` as a number."
         )
         return DEFAULT_THRESHOLD, [Notice(code="threshold_unmet", detail=detail)]
-    threshold, unmet = _tune(rule, held_out)
+    threshold, unmet = _tune(final, rule, held_out)
     return threshold, [unmet] if unmet else []
 
 
@@ -36,18 +35,19 @@ def split_thresholds(final: Fitted, held_out: HeldOut) -> list[float]:
     if isinstance(rule, float):
         return [rule] * len(held_out.spans)
     if len(held_out.spans) > 1:
-        return [_tune(rule, held_out, without=span)[0] for span in held_out.spans]
+        return [_tune(final, rule, held_out, without=span)[0] for span in held_out.spans]
     if nested := holdout(data.outcomes, data.splits[0].train, data.params):
         with suppress(Refusal):  # As with too few rows to hold out, the rule then goes untuned.
-            return [_tune(rule, cross_validate(final, nested, Monitor()))[0]]
+            return [_tune(final, rule, cross_validate(final, nested, Monitor()))[0]]
     return [DEFAULT_THRESHOLD]
 
 
 def _tune(
-    rule: ThresholdRule, held_out: HeldOut, without: slice = slice(0)
+    final: Fitted, rule: ThresholdRule, held_out: HeldOut, without: slice = slice(0)
 ) -> tuple[float, Notice | None]:
     """A threshold applies to the fit with class weights, so their shift is taken off again."""
     shifts = np.repeat(held_out.shifts, [span.stop - span.start for span in held_out.spans])
-    probabilities = np.delete(expit(held_out.scores[0] - shifts), without)
+    positive = final.problem.family.probability_by_class(held_out.scores - shifts)(1)
+    probabilities = np.delete(positive, without)
     weights = None if held_out.weights is None else np.delete(held_out.weights, without)
     return tune_threshold(rule, np.delete(held_out.labels, without), probabilities, weights)
