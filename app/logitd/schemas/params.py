@@ -139,6 +139,14 @@ class TrainParams(Request):
     positive_class: Label | None = Field(
         None, description="Default: the label that reads as yes, else the rarer one."
     )
+    ordinal: bool | Annotated[list[Label], Field(min_length=1)] = Field(
+        False,
+        description="Fit ordered classes by proportional odds: `true` for a numeric target, or "
+        "the classes from lowest to highest.",
+    )
+    trials: str | None = Field(
+        None, description="A column of trials. The target is their number, or share, of successes."
+    )
     reference_levels: dict[str, Label] = Field(
         {}, description="Per column, the level that others are compared with. Default: the first."
     )
@@ -283,6 +291,8 @@ class TrainParams(Request):
             reasons |= dict.fromkeys(("alpha", "standardize", "initial_weights"), learned)
         if self.weights is None:
             reasons["weight_kind"] = "it needs `weights`"
+        if self.ordinal:
+            reasons["reference_class"] = "`ordinal` compares the classes above and below each cut"
         return reasons
 
     @field_validator("initial_weights", "class_weight")
@@ -330,6 +340,24 @@ class TrainParams(Request):
                 object.__setattr__(self, name, value)
         categorical = dict.fromkeys(formula.categorical, "categorical")
         object.__setattr__(self, "types", self.types | categorical)
+        return self
+
+    @model_validator(mode="after")
+    def _check_target_kind(self) -> Self:
+        with_ordinal = {
+            "`trials`, which has two outcomes": self.trials is not None,
+            "`class_weight`, since its classes share their coefficients": self.class_weight,
+            "a fit with no intercept, since its cut points are intercepts": not self.fit_intercept,
+            "numbers in `initial_weights`, but only a model": type(self.initial_weights) is list,
+            f"solver '{self.solver}', whose steps can cross cut points": self.solver in FIRST_ORDER,
+        }
+        if self.ordinal and (other := next(filter(with_ordinal.get, with_ordinal), None)):
+            raise ValueError(f"`ordinal` cannot take {other}. Leave one of the two out.")
+        if self.trials is not None and self.weights is not None:
+            raise ValueError("`trials` already says how much each row counts. Leave `weights` out.")
+        named = self.positive_class or "success", self.reference_class or "failure"
+        if self.trials is not None and named != ("success", "failure"):
+            raise ValueError("With `trials`, the positive class is 'success'. Name no class.")
         return self
 
     @model_validator(mode="after")

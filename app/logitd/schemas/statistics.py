@@ -6,6 +6,11 @@ from pydantic import BaseModel, Field
 
 from logitd.schemas.base import Notice
 
+_IF_ORDERED: dict[str, Any] = {
+    "description": "Only for an ordinal model.",
+    "exclude_if": lambda value: value is None,
+}
+
 
 class ClassMetrics(BaseModel):
     support: float
@@ -34,6 +39,8 @@ class Metrics(BaseModel):
     calibration_slope: float | None = Field(
         None, description="For two classes. Below 1, the probabilities are too extreme."
     )
+    ranked_probability_score: float | None = Field(None, **_IF_ORDERED)
+    quadratic_kappa: float | None = Field(None, **_IF_ORDERED)
     confusion_matrix: list[list[float]] = Field(
         description="True classes down, predicted across, in the order of `classes`."
     )
@@ -125,7 +132,14 @@ class FitStatistics(BaseModel):
 
 class Check(BaseModel):
     name: Literal[
-        "separation", "multicollinearity", "linearity", "sample_size", "independence", "leakage"
+        "separation",
+        "multicollinearity",
+        "linearity",
+        "sample_size",
+        "independence",
+        "leakage",
+        "proportional_odds",
+        "overdispersion",
     ]
     status: Literal["passed", "failed", "skipped"]
     columns: list[str] = []

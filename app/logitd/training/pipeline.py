@@ -7,7 +7,7 @@ from pathlib import Path
 from logitd.model.describe import feature_infos
 from logitd.model.effects.listing import effects_of
 from logitd.model.inference import Inference
-from logitd.model.model import Model
+from logitd.model.model import Model, Trials
 from logitd.schemas.limits import Limits
 from logitd.schemas.models import Fit, ModelSummary, Report
 from logitd.schemas.params import TrainParams
@@ -21,8 +21,10 @@ from logitd.training.inputs.outcomes import read_outcomes
 from logitd.training.inputs.request import check_request
 from logitd.training.inputs.shards import LocalShards, Shards
 from logitd.training.inputs.spill import Spill
+from logitd.training.inputs.trials import RepeatedShards
 from logitd.training.monitor import Monitor
 from logitd.training.report.inference import infer
+from logitd.training.report.likelihoods import log_likelihood
 from logitd.training.report.notices import fit_notices
 from logitd.training.report.rows import AveragedRows
 from logitd.training.validation.held_out import validate
@@ -48,10 +50,11 @@ def train(
 ) -> Trained:
     """`start` is the model that `initial_weights` refers to. `shards` are those of a cluster."""
     spill, profile = Spill(scratch, memory or math.inf), table.profile
-    shards = shards or LocalShards(table.parts, scratch, spill.memory)
+    shards = shards or LocalShards(table.parts, scratch, spill.memory / (2 if params.trials else 1))
     request = params.model_dump(mode="json", exclude_unset=True)
     roles = check_request(profile, params, limits)
     outcomes = read_outcomes(shards, roles, params, limits)
+    shards = RepeatedShards(shards) if outcomes.counts else shards
     params = with_defaults(params, roles, outcomes)
     data = TrainingData(shards, spill, profile, roles, outcomes, params, limits, start)
     final = fit_rows(data, outcomes.all_rows, monitor)
@@ -95,7 +98,7 @@ def train(
 
 def _model(final: Fitted, threshold: float | None, inference: Inference) -> Model:
     params, roles, classes, theta = final.params, final.data.roles, final.classes, final.theta
-    family = final.problem.family
+    family, counts = final.problem.family, final.data.outcomes.counts
     has_reference = family.shift_invariant and not params.penalized
     encoder, coefficients = final.encoder, theta[:, 1:].copy()
     if params.monotone:
@@ -117,11 +120,12 @@ def _model(final: Fitted, threshold: float | None, inference: Inference) -> Mode
         # Labels are those of the fit with class weights.
         decision_shift=None if params.class_weight is None else -final.shift,
         inference=inference,
+        trials=Trials(roles.trials, counts.as_shares) if roles.trials and counts else None,
     )
 
 
 def _fit_summary(final: Fitted) -> Fit:
-    solution = final.solution
+    solution, outcomes = final.solution, final.data.outcomes
     return Fit(
         solver=solution.solver,
         converged=solution.converged,
@@ -129,8 +133,8 @@ def _fit_summary(final: Fitted) -> Fit:
         iterations=solution.iterations,
         objective=solution.objective,
         gradient_norm=solution.gradient_norm,
-        log_likelihood=solution.log_likelihood,
-        rows=final.selection.count,
+        log_likelihood=log_likelihood(final),
+        rows=outcomes.rows_of_table(outcomes.used),
         seconds=final.seconds,
-        rows_left_out=final.data.outcomes.left_out,
+        rows_left_out=outcomes.left_out,
     )

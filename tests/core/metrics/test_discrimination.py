@@ -4,11 +4,14 @@ import statsmodels.api as sm
 from scipy.special import expit
 from scipy.stats import ks_2samp
 
+from logitd.core.families.binary import Binary
 from logitd.core.metrics.metrics import measure
 
 
 def measured(labels, scores, weights=None):
-    metrics, curves = measure(labels, scores[None], (scores > 0) * 1, weights, ["no", "yes"])
+    metrics, curves = measure(
+        labels, scores[None], (scores > 0) * 1, weights, ["no", "yes"], Binary(2)
+    )
     return metrics, curves["yes"]
 
 

@@ -6,10 +6,16 @@ from scipy.special import expit, softmax
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from logitd.core.metrics.metrics import MOST_POINTS, measure
+from logitd.core.families import family_for
+from logitd.core.metrics import metrics as measuring
+from logitd.core.metrics.metrics import MOST_POINTS
 from logitd.core.metrics.ranking import CHUNK_ROWS
 
 NO_YES = ["no", "yes"]
+
+
+def measure(labels, scores, predicted, weights, classes):
+    return measuring.measure(labels, scores, predicted, weights, classes, family_for(len(classes)))
 
 
 def binary_case(rows, tied, weighted):

@@ -1,10 +1,12 @@
-"""Blocks seen through a change that is made on the fly, so that the data is never copied whole."""
+"""Blocks that are changed or joined on the fly, so that the data is never copied whole."""
 
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
+
+import numpy as np
 
 from logitd.core.arrays import Integers
 from logitd.core.design.blocks import Block, Blocks, Result, add
@@ -34,6 +36,29 @@ class Transformed:
     def take(self, rows: Integers) -> Block:
         block = self.blocks.take(rows)
         return self.change(block) if self.change else block
+
+
+@dataclass(frozen=True)
+class Stacked:
+    """The rows of each part, one part after another. None is empty."""
+
+    parts: tuple[Blocks, ...]
+
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.parts)
+
+    def sum(self, function: Callable[..., Result], *args: Any) -> Result:
+        total: Result = reduce(add, (part.sum(function, *args) for part in self.parts))
+        return total
+
+    def map(self, function: Callable[..., Result], *args: Any) -> list[Result]:
+        return [result for part in self.parts for result in part.map(function, *args)]
+
+    def take(self, rows: Integers) -> Block:
+        starts = np.cumsum([0, *(part.rows for part in self.parts[:-1])])
+        shares = zip(self.parts, np.split(rows, rows.searchsorted(starts[1:])), starts, strict=True)
+        return Block.stack([part.take(share - start) for part, share, start in shares])
 
 
 def select_columns(block: Block, columns: Integers) -> Block:

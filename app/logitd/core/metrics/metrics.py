@@ -1,7 +1,4 @@
-"""How well scores predict labels, by scikit-learn's definitions. What is undefined is None.
-
-Scores are log-odds, classes x rows. Two classes have one row of scores, that of label 1.
-"""
+"""How well scores predict labels, by scikit-learn's definitions. What is undefined is None."""
 
 from collections.abc import Sequence
 from itertools import chain, pairwise
@@ -9,11 +6,13 @@ from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import entr, expit
+from scipy.special import entr
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import sum_threads
+from logitd.core.families.family import Family
 from logitd.core.metrics.calibration import calibration_slope
+from logitd.core.metrics.order import quadratic_kappa, ranked_probability_scores
 from logitd.core.metrics.ranking import CHUNK_ROWS, Discrimination, Ranking, precision
 from logitd.core.threads import map_threads
 from logitd.schemas.statistics import ClassCurves, ClassMetrics, Metrics
@@ -23,6 +22,7 @@ MOST_POINTS = 100
 FEWEST_POINTS = 10
 POINTS_IN_ALL = 2_000
 CALIBRATION_BINS = 10
+CHUNK_SCORES = 2**20
 GAINS_SHARES = np.arange(1, 11) / 10
 _AVERAGED = ("precision", "recall", "f1", "roc_auc", "average_precision", "ks", "gini")
 
@@ -33,40 +33,35 @@ def measure(
     predicted: Integers,
     weights: Floats | None,
     classes: Sequence[str],
+    family: Family,
 ) -> tuple[Metrics, dict[str, ClassCurves]]:
     """The metrics, and the curves of each class: of the positive one alone when there are two."""
-    count, scored = len(classes), range(len(classes) - len(scores), len(classes))
-    # Of two classes, the one probability is all that a ranking needs.
-    normalizer = np.empty(len(labels) if count > 2 else 0)
+    count, scored = len(classes), range(len(classes) == 2, len(classes))
+    probability_of = family.probability_by_class(scores)
+    step = min(CHUNK_ROWS, CHUNK_SCORES // count)
 
-    def sums_from(start: int) -> tuple[NDArray[np.floating], float, float]:
-        chunk = slice(start, start + CHUNK_ROWS)
+    def sums_from(start: int) -> tuple[NDArray[np.floating], float, float, float]:
+        chunk = slice(start, start + step)
         own, part = labels[chunk], None if weights is None else weights[chunk]
-        logs = _log_normalizer(scores[:, chunk])
-        if count > 2:
-            normalizer[chunk] = logs
-        errors = sum(
-            np.square(np.exp(scores[c - count, chunk] - logs) - (own == c)) for c in scored
-        )
+        shares = list(map(family.probability_by_class(scores[:, chunk]), scored))
+        errors = sum(np.square(share - (own == c)) for c, share in zip(scored, shares, strict=True))
         pairs = np.bincount(own.astype(np.intp) * count + predicted[chunk], part, count * count)
         return (
             1.0 * pairs,
-            _total(_losses(own, scores[:, chunk], logs), part),
+            _total(family.losses_and_residuals(scores[:, chunk], own)[0], part),
             _total(np.asarray(errors), part),
+            _total(ranked_probability_scores(np.array(shares), own), part) if family.ordered else 0,
         )
 
-    def ranking_of(label: int) -> Ranking:
-        probabilities = expit(scores[0]) if count == 2 else np.exp(scores[label] - normalizer)
-        return Ranking.of(labels == label, probabilities, weights)
-
     def examine(label: int) -> tuple[list[Discrimination], ClassCurves, float | None]:
-        ranking = ranking_of(label)
+        ranking = Ranking.of(labels == label, probability_of(label), weights)
         sides = [ranking.mirrored(), ranking] if count == 2 else [ranking]
-        points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scores)))
+        points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scored)))
         slope = calibration_slope(labels, scores[0], weights, ranking) if count == 2 else None
         return map_threads(Ranking.discrimination, sides), _curves(ranking, points), slope
 
-    pairs, loss, squared_error = sum_threads(sums_from, range(0, len(labels) or 1, CHUNK_ROWS))
+    starts = range(0, len(labels) or 1, step)
+    pairs, loss, squared_error, ranked_error = sum_threads(sums_from, starts)
     confusion = pairs.reshape(count, count)
     support, labelled = confusion.sum(axis=1), confusion.sum(axis=0)
     total = float(support.sum())
@@ -83,21 +78,10 @@ def measure(
         per_class=dict(zip(classes, each, strict=True)),
         **{name: _macro_average(each[scored.start :], name) for name in _AVERAGED},
     )
+    if family.ordered:
+        metrics.ranked_probability_score = _ratio(ranked_error, total)
+        metrics.quadratic_kappa = quadratic_kappa(confusion.astype(float))
     return metrics, dict(zip(classes[scored.start :], curves, strict=True))
-
-
-def _log_normalizer(scores: Floats) -> Floats:
-    """Per row, what to subtract from a class's score to get the log of its probability."""
-    if len(scores) == 1:
-        return np.asarray(np.maximum(scores[0], 0) + np.log1p(np.exp(-np.abs(scores[0]))))
-    top = scores.max(axis=0)
-    # Class by class, so that a thousand classes need no second copy of the scores.
-    return np.asarray(top + np.log(sum(np.exp(row - top) for row in scores)))
-
-
-def _losses(labels: Integers, scores: Floats, normalizer: Floats) -> Floats:
-    own = scores[0] * labels if len(scores) == 1 else scores[labels, np.arange(len(labels))]
-    return np.asarray(normalizer - own)
 
 
 def _class_metrics(

@@ -6,12 +6,14 @@ from logitd.training.diagnostics.independence import independence
 from logitd.training.diagnostics.leakage import leakage
 from logitd.training.diagnostics.linearity import linearity
 from logitd.training.diagnostics.multicollinearity import multicollinearity
+from logitd.training.diagnostics.overdispersion import overdispersion
+from logitd.training.diagnostics.proportional_odds import proportional_odds
 from logitd.training.diagnostics.sample import Sample
 from logitd.training.diagnostics.sample_size import sample_size
 from logitd.training.diagnostics.separation import separation
 from logitd.training.fitting.fit import Fitted
 
-# Each check, with the code of its warning.
+# Each check, with the code of its warning. One that is for another kind of target finds None.
 CHECKS = (
     (separation, "separation"),
     (multicollinearity, "collinear"),
@@ -19,6 +21,8 @@ CHECKS = (
     (sample_size, "few_events"),
     (independence, "dependent_rows"),
     (leakage, "leakage"),
+    (proportional_odds, "unequal_odds"),
+    (overdispersion, "overdispersed"),
 )
 
 
@@ -26,7 +30,8 @@ def diagnose(fitted: Fitted) -> tuple[Diagnostics, list[Notice]]:
     sample = Sample.of(fitted)
     checks, warnings = [], []
     for run, code in CHECKS:
-        finding = run(fitted, sample)
+        if (finding := run(fitted, sample)) is None:
+            continue
         checks.append(Check(name=run.__name__, **finding._asdict()))
         if finding.status == "failed":
             warnings.append(Notice(code=code, columns=finding.columns, detail=finding.detail))

@@ -4,12 +4,13 @@ Each feature gets a score test for bends at its quantiles, given the other terms
 when the bend is beyond chance and would also lower the log loss by a share worth having, so
 that a large table is not faulted for a trifle.
 
-Among the rows of any two classes, a softmax model is a logistic one. So more classes are tested
-in pairs, each with the commonest.
+More than two classes are tested in a few of the family's dichotomies, in each of which the model is
+a logistic one.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from scipy import sparse
@@ -41,7 +42,7 @@ MOST_ROUNDS = 4
 
 @dataclass(frozen=True)
 class _ClassPair:
-    """A logistic model of the rows of two classes."""
+    """A logistic model of the rows of two sets of classes."""
 
     terms: Floats
     """[t, n]: ones, the dense columns, and the score of all other columns."""
@@ -92,29 +93,29 @@ def linearity(fitted: Fitted, sample: Sample) -> Finding:
 
 def _pairs(fitted: Fitted, sample: Sample) -> Iterator[_ClassPair]:
     counts = np.bincount(sample.labels, minlength=len(sample.rates))
-    commonest, *others = np.argsort(-counts / sample.rates, kind="stable")[: MOST_PAIRS + 1]
+    dichotomies = fitted.problem.family.dichotomies(counts / sample.rates)
     coefficients = fitted.solution.coefficients.copy()
     coefficients[:, : len(sample.numbers)] = 0
-    for other in others:
-        if counts[other] < max(FEWEST_EVENTS, len(sample.numbers)):
+    for low, high, contrast in islice(dichotomies, MOST_PAIRS):
+        if min(counts @ low, counts @ high) < max(FEWEST_EVENTS, len(sample.numbers)):
             break
-        low, high = sorted([commonest, other])
-        kept = np.flatnonzero((sample.labels == low) | (sample.labels == high))
-        rows, contrast = sample.rows[kept], np.zeros(len(counts))
-        contrast[[low, high]] = -1, 1
-        contrast = contrast[-len(coefficients) :]
+        kept = np.flatnonzero((low | high)[sample.labels])
+        rows, labels = sample.rows[kept], sample.labels[kept]
         rest = standardized(sample.matrix.times((contrast @ coefficients)[None])[:, kept])
-        # Sampling the classes at different rates moves the intercept and nothing else.
-        shift = np.log(sample.rates[high] / sample.rates[low])
+        # Sampling the two sets at different rates moves the intercept and nothing else. Within a
+        # set, weights bring the classes to one rate.
+        low_rate, high_rate = sample.rates[low].min(), sample.rates[high].min()
+        shift = np.log(high_rate / low_rate)
+        evened = np.where(high, high_rate, low_rate) / sample.rates
         frequencies = np.ones(len(rows))
         if fitted.weights is not None and fitted.params.weight_kind == "frequency":
             frequencies = fitted.weights[rows]
         yield _ClassPair(
             np.concatenate([np.ones((1, len(rows))), sample.numbers.take(kept, axis=1), rest]),
-            (sample.labels[kept] == high).astype(float),
+            high[labels].astype(float),
             contrast @ fitted.scores[:, rows] + shift,
             None if fitted.offset is None else fitted.offset[rows],
-            sample.weights[kept],
+            sample.weights[kept] * evened[labels],
             frequencies,
             None if fitted.groups is None else fitted.groups[rows],
         )

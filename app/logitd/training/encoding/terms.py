@@ -33,7 +33,7 @@ def fit_terms(
 ) -> list[Term]:
     """`labels` are over the whole table, like what `read` gives."""
     variables = {name: feature.variables() for name, feature in features.items()}
-    directions = params.directions
+    directions, copies = params.directions, 2 if params.trials else 1
 
     @cache
     def edges(name: str) -> tuple[float, ...]:
@@ -48,7 +48,7 @@ def fit_terms(
             return plain_factor(name, 0, variables[name][0], drops_reference)
         own, direction = partial(read, features[name].spec), directions.get(name, 0)
         column = TrainingColumn(
-            features[name], drops_reference, own, params.observations, direction
+            features[name], drops_reference, own, params.observations, direction, copies
         )
         return TRANSFORMS[transform].fit(column, edges(name) if chooses_bands(spec) else argument)
 

@@ -101,7 +101,10 @@ def design_of(data: TrainingData, selection: Selection) -> Design:
     if params.reference_class is not None:
         reference = find_class(params.reference_class, classes, spelling, "reference_class")
 
-    family, encoder = family_for(len(classes), reference), data.encoder(selection)
+    family, encoder = (
+        family_for(len(classes), reference, bool(params.ordinal)),
+        data.encoder(selection),
+    )
     chosen, guess = _chosen_bands(encoder, data.roles.terms), None
     if params.smooths:
         structure = Learner(data, selection, encoder, family).curves()

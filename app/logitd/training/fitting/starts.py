@@ -38,13 +38,17 @@ def start_for(design: Design, start: Start | None) -> Floats | None:
 
 def given_start(design: Design) -> Start | None:
     if (model := design.data.start_model) is not None:
-        return _from_model(model, design.classes, design.encoder)
+        return _from_model(model, design)
     if isinstance(numbers := design.params.initial_weights, list):
         return Start(design.encoder, _from_numbers(numbers, design))
     return None
 
 
-def _from_model(model: Model, classes: tuple[str, ...], encoder: Encoder) -> Start:
+def _from_model(model: Model, design: Design) -> Start:
+    classes, encoder, ordered = design.classes, design.encoder, design.problem.family.ordered
+    if model.family.ordered != ordered or (ordered and model.classes != classes):
+        detail = "The model in `initial_weights` has another `ordinal` than this fit. Name another."
+        raise Refusal("invalid_parameter", detail)
     if set(model.classes) != set(classes):
         detail = (
             f"The model in `initial_weights` has the classes {quoted(list(model.classes))}, and "
@@ -55,7 +59,7 @@ def _from_model(model: Model, classes: tuple[str, ...], encoder: Encoder) -> Sta
         detail = "The model in `initial_weights` has none of this fit's terms. Name another."
         raise Refusal("invalid_parameter", detail)
     theta = np.column_stack([model.intercept, model.coefficients])
-    if len(classes) == 2:
+    if len(classes) == 2 or ordered:
         return Start(model.encoder, theta if model.classes == classes else -theta)
     return Start(model.encoder, theta[[model.classes.index(name) for name in classes]])
 

@@ -58,7 +58,7 @@ def check_numeric_target(target: ColumnProfile, params: TrainParams) -> list[Not
     """Shares, counts and grades have an order and a size, which classes do not."""
     if target.type != "numeric" or params.types.get(target.name) == "categorical":
         return []
-    if target.problem or target.min is None or target.distinct in (0, 1, 2):
+    if params.ordinal or target.problem or target.min is None or target.distinct in (0, 1, 2):
         return []
     name = quoted(target.name)
     if 0 <= float(target.min) <= float(target.max or 0) <= 1:
@@ -80,7 +80,7 @@ def check_classes_repeat(target: str, classes: Sequence[str], counts: Integers) 
         return
     detail = (
         f"The target {quoted(target)} has {len(classes):,} distinct values in {rows:,} rows, such "
-        f"as {_some(classes)}, so it looks like {looks_like} and not like classes. Choose another "
+        f"as {some(classes)}, so it looks like {looks_like} and not like classes. Choose another "
         f"column, or group its values. {NUMERIC_USES if numeric else AS_CLASSES}"
     )
     raise Refusal("invalid_target", detail, column=target)
@@ -122,7 +122,7 @@ def check_named_classes(classes: Sequence[str], spelling: CellFormat, params: Tr
 def find_class(label: str, classes: Sequence[str], spelling: CellFormat, parameter: str) -> int:
     keys = [level_key(name, spelling) for name in classes]
     if (key := level_key(label, spelling)) not in keys:
-        detail = f"`{parameter}` names {quoted(label)}, but the classes are {_some(classes)}."
+        detail = f"`{parameter}` names {quoted(label)}, but the classes are {some(classes)}."
         raise Refusal("invalid_parameter", detail)
     return keys.index(key)
 
@@ -144,5 +144,5 @@ def _is_letter(label: str) -> bool:
     return len(label) == 1 and label.isalpha()
 
 
-def _some(classes: Sequence[str]) -> str:
+def some(classes: Sequence[str]) -> str:
     return ", ".join(map(quoted, classes[:5])) + (", ..." if len(classes) > 5 else "")

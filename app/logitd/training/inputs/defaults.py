@@ -18,11 +18,13 @@ def with_defaults(params: TrainParams, roles: Roles, outcomes: Outcomes) -> Trai
     alpha = "cv" if tunes and not params.smooths else params.alpha
     validation = params.validation
     if validation is None:
-        is_small = outcomes.used.sum() < KFOLD_ROWS and params.order_by is None
+        is_small = outcomes.rows_of_table(outcomes.used) < KFOLD_ROWS and params.order_by is None
         # `folds` would otherwise go unused.
         wants_folds = "folds" in params.model_fields_set and alpha != "cv"
         validation = "kfold" if is_small or wants_folds else "holdout"
     defaults = {"alpha": alpha, "validation": validation, "missing": params.missing_rule}
+    if params.trials:  # Its rows are weighted by their counts.
+        defaults["weight_kind"] = "frequency"
     return params.model_copy(update=defaults)
 
 

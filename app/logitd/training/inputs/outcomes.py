@@ -29,12 +29,15 @@ from logitd.training.inputs.missing import (
     find_missing,
     refuse_missing,
 )
+from logitd.training.inputs.order import class_order
 from logitd.training.inputs.request import Roles
 from logitd.training.inputs.shards import Shard, Shards
+from logitd.training.inputs.trials import CLASSES, Counts
 
 WHY_LEFT_OUT = {
     "no_target": "no target",
     "zero_weight": "a weight of zero",
+    "no_trials": "no trials",
     "missing_feature": "a missing feature",
 }
 LARGEST_WEIGHT = 1e100
@@ -68,8 +71,10 @@ class Selection:
 
 @dataclass(frozen=True)
 class Outcomes:
+    """With `trials`, the vectors are over two copies of the table, as `trials.py` lays them out."""
+
     classes: tuple[str, ...]
-    """Two classes are the negative one, then the positive one."""
+    """Two classes are the negative one, then the positive one. Ordered ones rise."""
     used: Flags
     labels: Integers
     weights: Floats | None
@@ -78,6 +83,15 @@ class Outcomes:
     order: Floats | None
     left_out: dict[str, int]
     warnings: list[Notice]
+    counts: Counts | None = None
+
+    @property
+    def table_rows(self) -> int:
+        return len(self.used if self.counts is None else self.counts.trials)
+
+    def rows_of_table(self, rows: Flags) -> int:
+        """How many of the table's rows these are."""
+        return int(np.count_nonzero(rows.reshape(-1, self.table_rows).any(axis=0)))
 
     @property
     def all_rows(self) -> Selection:
@@ -88,12 +102,15 @@ class Outcomes:
 
 
 def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Limits) -> Outcomes:
-    target = _read_levels(shards, roles.target)
-    weights, offset, order = (
+    target, counts = shards.map(_read_column, None, roles.target), None
+    weights, offset, order, trials = (
         None if spec is None else np.concatenate(shards.map(_read_column, None, spec))
-        for spec in (roles.weights, roles.offset, roles.order_by)
+        for spec in (roles.weights, roles.offset, roles.order_by, roles.trials)
     )
     reasons = {"no_target": np.concatenate([is_missing(part) for part in target])}
+    if roles.trials and trials is not None:
+        counts = Counts.of(np.concatenate(target), trials, (roles.target.name, roles.trials.name))
+        reasons = counts.unusable
     if weights is not None:
         reasons["zero_weight"] = weights == 0
     usable, gaps = leave_out(reasons)[0], Counter[str]()
@@ -111,16 +128,30 @@ def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Lim
             # Only their ratios mean anything, so they are made to add up to the number of rows.
             weights = np.maximum(weights / weights.mean(where=used), np.finfo(float).tiny)
 
-    classes, labels = _number_levels(target, shards.split(used))
     why_fewer = _left_out_sentence(left_out) + costliest_columns(gaps)
+    costliest = [name for name, _ in gaps.most_common(MOST_NAMED)]
+    warning = Notice(code="rows_left_out", columns=costliest, detail=why_fewer)
+    warnings = [warning] if left_out else []
+    groups = None if roles.group_by is None else _groups(shards, roles.group_by, used)
+    if counts:
+        labels, weights = counts.as_weighted_rows()
+        used = np.tile(used, 2) & (weights > 0)
+        check_class_count(roles.target.name, len(np.unique(labels[used])), limits, why_fewer)
+        offset, groups, order = map(_twice, (offset, groups, order))
+        return Outcomes(
+            CLASSES, used, labels, weights, offset, groups, order, left_out, warnings, counts
+        )
+
+    classes, labels = _number_levels(target, shards.split(used))
     check_class_count(roles.target.name, len(classes), limits, why_fewer)
     if params.types.get(roles.target.name) != "categorical":
         check_classes_repeat(roles.target.name, classes, np.bincount(labels[used]))
     check_two_class_parameters(params, len(classes))
-    costliest = [name for name, _ in gaps.most_common(MOST_NAMED)]
-    warning = Notice(code="rows_left_out", columns=costliest, detail=why_fewer)
-    warnings = [warning] if left_out else []
-    if len(classes) == 2:
+    if params.ordinal:
+        ranked, empty = class_order(classes, roles.target.spelling, params)
+        classes, warnings = tuple(classes[at] for at in ranked), warnings + empty
+        labels = np.argsort(ranked).astype(labels.dtype)[labels]
+    elif len(classes) == 2:
         sizes = np.bincount(labels[used], None if weights is None else weights[used])
         positive, guessed = positive_class(
             classes, sizes.astype(float), roles.target.spelling, params
@@ -128,7 +159,6 @@ def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Lim
         warnings += guessed
         if positive == 0:
             classes, labels = classes[::-1], 1 - labels
-    groups = None if roles.group_by is None else _groups(shards, roles.group_by, used)
     return Outcomes(classes, used, labels, weights, offset, groups, order, left_out, warnings)
 
 
@@ -161,8 +191,8 @@ def check_weights(weights: Floats, used: Flags, column: str, first_row: int = 0)
         raise Refusal("invalid_cell", detail, first_row + index + 1, column)
 
 
-def _read_levels(shards: Shards, spec: ColumnSpec) -> list[Levels]:
-    return shards.map(_read_column, None, spec)
+def _twice(values: NDArray[Any] | None) -> NDArray[Any] | None:
+    return None if values is None else np.tile(values, 2)
 
 
 def _number_levels(
@@ -178,7 +208,7 @@ def _number_levels(
 
 
 def _groups(shards: Shards, spec: ColumnSpec, used: Flags) -> Integers:
-    levels, groups = _number_levels(_read_levels(shards, spec), shards.split(used))
+    levels, groups = _number_levels(shards.map(_read_column, None, spec), shards.split(used))
     alone = (groups < 0) & used
     groups[alone] = len(levels) + np.arange(alone.sum())
     return groups

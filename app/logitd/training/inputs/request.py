@@ -28,6 +28,8 @@ from logitd.training.inputs.classes import (
     check_numeric_target,
     check_two_class_parameters,
 )
+from logitd.training.inputs.order import class_order
+from logitd.training.inputs.trials import CLASSES
 
 # The profile cuts longer ones short.
 LONGEST_WHOLE_LEVEL = 200
@@ -44,6 +46,7 @@ class Roles:
     terms: list[TermSpec]
     """Without the products of `degree`, which depend on the rows."""
     weights: ColumnSpec | None
+    trials: ColumnSpec | None
     offset: ColumnSpec | None
     group_by: ColumnSpec | None
     order_by: ColumnSpec | None
@@ -54,7 +57,8 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     if params.target is None:
         raise Refusal("invalid_parameter", "`target` is required: name the column to predict.")
     columns = {column.name: column for column in profile.columns}
-    others = [params.target, params.weights, params.offset, params.group_by, params.order_by]
+    others = [params.target, params.trials, params.weights, params.offset]
+    others += [params.group_by, params.order_by]
     wanted = [*(params.features or []), *params.term_columns()]
     named = [*others, *wanted, *params.exclude, *params.types]
     for name in [*named, *params.reference_levels]:
@@ -64,12 +68,7 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
         detail = f"{quoted(params.target)} is the target, so it cannot have another use as well."
         raise Refusal("invalid_parameter", detail, column=params.target)
     target = columns[params.target]
-    distinct, target_warnings = target.distinct, check_numeric_target(target, params)
-    check_class_count(
-        params.target, limits.max_classes + 1 if distinct is None else distinct, limits
-    )
-    if params.missing_rule != "drop" and params.weights is None:  # Else a class may lose its rows.
-        check_two_class_parameters(params, distinct or 0)
+    target_warnings = _check_target(target, params, limits)
 
     def spec(name: str | None, kind: ColumnType) -> ColumnSpec | None:
         return None if name is None else _spec(columns[name], kind)
@@ -90,18 +89,33 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     _check_references(columns, features, params)
     used = {*others, *(feature.name for feature in features)}
     warnings += [notice for c in profile.columns if c.name in used for notice in c.warnings]
-    if classes := _all_levels(target):
-        check_named_classes(classes, target.spelling, params)
     return Roles(
-        target=_spec(target, "categorical"),
+        target=_spec(target, "numeric" if params.trials else "categorical"),
         features=features,
         terms=terms,
         weights=spec(params.weights, "numeric"),
+        trials=spec(params.trials, "numeric"),
         offset=spec(params.offset, "numeric"),
         group_by=spec(params.group_by, "categorical"),
         order_by=None if params.order_by is None else _order(columns[params.order_by], params),
         warnings=profile.warnings + warnings + target_warnings,
     )
+
+
+def _check_target(target: ColumnProfile, params: TrainParams, limits: Limits) -> list[Notice]:
+    if params.trials:
+        check_named_classes(CLASSES, target.spelling, params)
+        return []
+    distinct, warnings = target.distinct, check_numeric_target(target, params)
+    check_class_count(target.name, limits.max_classes + 1 if distinct is None else distinct, limits)
+    classes = _all_levels(target)
+    if params.missing_rule != "drop" and params.weights is None:  # Else a class may lose its rows.
+        check_two_class_parameters(params, distinct or 0)
+        if classes and params.ordinal:
+            class_order(classes, target.spelling, params)
+    if classes:
+        check_named_classes(classes, target.spelling, params)
+    return warnings
 
 
 def _features(

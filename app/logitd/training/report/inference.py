@@ -104,7 +104,7 @@ def _inference(fitted: Fitted, objective: Objective) -> Inference:
     reasons = _term_reasons(fitted, objective)
     for marked in reasons.values():
         errors[marked] = np.nan
-    tests = wald_tests(estimates, errors)
+    tests = wald_tests(objective.family.reported(estimates), errors)
     if fitted.params.penalty == "firth":
         if (objective.blocks.rows + 10 * len(root)) * len(root) ** 3 <= MOST_PROFILE_WORK:
             method = "Profile of the penalized likelihood; errors from the inverse information"
@@ -161,8 +161,9 @@ def _imputation_caveat(fitted: Fitted) -> str:
     incomplete, _ = find_missing(data.shards, data.roles.features, fitted.selection.rows)
     if not incomplete.any():
         return ""
+    rows = data.outcomes.rows_of_table(incomplete)
     return (
-        f". Missing values were imputed in {np.count_nonzero(incomplete):,} rows, which can bias "
+        f". Missing values were imputed in {rows:,} rows, which can bias "
         "every estimate and make a term with no effect look significant. Compare `missing: drop`"
     )
 
@@ -179,7 +180,9 @@ def _term_reasons(fitted: Fitted, objective: Objective) -> dict[str, Flags]:
     constant[:, 1:] = (objective.stats.variance == 0) & ~objective.free[:, 1:].any(axis=0)
     collinear[:, [1 + column for group in solution.collinear for column in group]] = True
     if solution.separation:
-        separated = solution.separation.unbounded
+        separated[:] = solution.separation.unbounded
+        parts = objective.family.reported_intercepts(np.eye(len(separated))) != 0
+        separated[:, 0] = parts @ separated[:, 0]
     if group := fitted.params.group_by:
         own[:, 1:] = [term.kind == "level" and group in term.columns for term in fitted.regressors]
         own[:, 0] = own.any()  # The intercept is then the reference group's.

@@ -26,6 +26,7 @@ from logitd.schemas.predictions import PredictOptions
 from logitd.schemas.statistics import ClassCurves, Evaluation, Metrics
 from logitd.tables.cells.cells import quoted
 from logitd.training.inputs.outcomes import check_weights, leave_out
+from logitd.training.inputs.trials import Counts
 from logitd.training.validation.against import Rival, class_order, compare
 from logitd.training.validation.groups import Grouping, group_metrics
 
@@ -38,6 +39,8 @@ _IDS = CellFormat(case_sensitive=True, verbatim=True)
 class _Scored:
     """A batch. The arrays after `used` hold only the rows that it marks."""
 
+    counts: Floats | None
+    """[2, n] for a model of trials: every row's target and trials."""
     used: Flags
     labels: Integers
     scores: Floats
@@ -76,11 +79,24 @@ def evaluate(
         raise Refusal("invalid_target", detail, column=model.target.name)
     scores = np.concatenate([part.scores for part in parts], axis=1)
     weights = np.concatenate([part.weights for part in parts])
+    used, copies = np.concatenate([part.used for part in parts]), 1
+    if model.trials:
+        target, trials = np.hstack([part.counts for part in parts if part.counts is not None])
+        names, copies = (model.target.name, model.trials.column.name), 2
+        counts = Counts.of(target, trials, names, model.trials.as_shares)
+        labels, weights = (each[np.tile(used, copies)] for each in counts.as_weighted_rows())
+        scores = np.tile(scores, copies)
     predicted = decide(model.family, scores, *rule)
 
     def measured(rows: Rows) -> tuple[Metrics, dict[str, ClassCurves]]:
-        own = weights[rows] if model.weights else None
-        return measure(labels[rows], scores[:, rows], predicted[rows], own, model.classes)
+        if model.trials:
+            rows = np.arange(len(labels)).reshape(copies, -1)[:, rows].ravel()
+        own = weights[rows] if model.weights or model.trials else None
+        metrics, curves = measure(
+            labels[rows], scores[:, rows], predicted[rows], own, model.classes, model.family
+        )
+        metrics.rows //= copies
+        return metrics, curves
 
     metrics, curves = measured(slice(None))
     result = Evaluation(
@@ -93,11 +109,12 @@ def evaluate(
     if by:
         result.groups = [group_metrics(value, measured(rows)[0]) for value, rows in by.groups()]
     if rival:
-        used = np.concatenate([part.used for part in parts])
         frames = labelled_frames(rival.model, source, read, limits, arrays_of=model)
         others = np.concatenate([rival.model.scores(frame, at) for _, frame, at in frames], axis=1)
-        theirs = rival.model.family.probabilities(others[:, used])[order]
-        sample = Sample(labels, weights, rival.frequencies, clusters.units() if clusters else None)
+        theirs = rival.model.family.probabilities(np.tile(others[:, used], copies))[order]
+        units = clusters.units() if clusters else None
+        units = None if units is None else np.tile(units, copies)
+        sample = Sample(labels, weights, rival.frequencies or model.trials is not None, units)
         result.against = compare(rival, sample, model.family.probabilities(scores), theirs)
     return result
 
@@ -125,15 +142,22 @@ def _warnings(model: Model, parts: list[_Scored]) -> list[Notice]:
 
 
 def _score(model: Model, frame: Frame, first_row: int) -> _Scored:
-    labels = _labels(model, frame.columns[model.target.name], first_row)
-    weights = np.ones(frame.rows)
+    target, weights, counts = frame.columns[model.target.name], np.ones(frame.rows), None
+    if model.trials:  # Whether its target holds shares or counts is decided over all the batches.
+        counts = np.array([target, frame.columns[model.trials.column.name]])
+        labels = np.where(np.isnan(target), MISSING, 0)
+    else:
+        labels = _labels(model, target, first_row)
     if model.weights and model.weights.name in frame.columns:
         weights = frame.columns[model.weights.name]
         check_weights(weights, labels != MISSING, model.weights.name, first_row)
-    used, left_out = leave_out({"no_target": labels == MISSING, "zero_weight": weights == 0})
+    reasons = {"no_target": labels == MISSING, "zero_weight": weights == 0}
+    used, left_out = leave_out(reasons | ({} if counts is None else {"no_trials": counts[1] == 0}))
     scores, warnings = model.scores_with_warnings(frame, first_row)
-    counts = Counter({warning: int(rows[used].sum()) for warning, rows in warnings.items()})
-    return _Scored(used, labels[used], scores[:, used], weights[used], Counter(left_out), counts)
+    warned = Counter({warning: int(rows[used].sum()) for warning, rows in warnings.items()})
+    return _Scored(
+        counts, used, labels[used], scores[:, used], weights[used], Counter(left_out), warned
+    )
 
 
 def _labels(model: Model, cells: Levels, first_row: int) -> Integers:

@@ -19,8 +19,11 @@ def measure_sets(
 ) -> tuple[MetricSets, CurveSets]:
     """`scores` are the model's, over the rows that it was fitted to."""
     predicted = _decide(model, scores, model.threshold, model.decision_shift)
-    train, train_curves = measure(final.labels, scores, predicted, final.weights, model.classes)
-    validation = curves = None
+    train, train_curves = measure(
+        final.labels, scores, predicted, final.weights, model.classes, model.family
+    )
+    outcomes, validation, curves = final.data.outcomes, None, None
+    train.rows = outcomes.rows_of_table(final.selection.rows)
     if held_out is not None:
         splits = zip(
             held_out.spans, split_thresholds(final, held_out), held_out.shifts, strict=True
@@ -29,9 +32,14 @@ def measure_sets(
             [_decide(model, held_out.scores[:, span], cut, -shift) for span, cut, shift in splits]
         )
         validation, curves = measure(
-            held_out.labels, held_out.scores, predicted, held_out.weights, model.classes
+            held_out.labels,
+            held_out.scores,
+            predicted,
+            held_out.weights,
+            model.classes,
+            model.family,
         )
-        validation.rows = int(np.count_nonzero(np.bincount(held_out.rows)))
+        validation.rows = int(np.count_nonzero(np.bincount(held_out.rows % outcomes.table_rows)))
     return (
         MetricSets(train=train, validation=validation),
         CurveSets(train=train_curves, validation=curves),

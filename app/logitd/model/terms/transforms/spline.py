@@ -47,7 +47,7 @@ class NaturalSpline(Factor, Transform, frozen=True, tag="spline"):
 
     @classmethod
     def fit(cls, column: TrainingColumn, argument: Any) -> Self:
-        values, _ = column.read()
+        values = np.fmax.reduce(column.read()[0].reshape(column.copies, -1))
         knots = _knots(values[~np.isnan(values)], argument)
         polynomials = _polynomials((knots - knots[0]) / (knots[-1] - knots[0])).tolist()
         distinct = tuple(np.unique(knots).tolist())

@@ -21,6 +21,8 @@ class TrainingColumn:
     """How many independent rows there are in rows of these weights."""
     direction: int
     """1 or -1 if it is `monotone`, else 0."""
+    copies: int = 1
+    """How many times `read` goes through the table: twice with `trials`, once for each outcome."""
 
 
 class Transform:
