@@ -14,10 +14,10 @@ def effects_view(effects: Effects, command: str) -> RenderableType:
     """Ranked, each with its extremes. `command` lists more of them."""
     by_class = len({item.class_ for item in effects.items}) > 1
     headings = ["Effect", "Importance", "Lowest", "at", "Highest", "at"]
-    rows = (
-        [item.class_] * by_class + [item.name, item.importance, *_extremes(item)]
+    rows: list[list[Cell]] = [
+        [*[item.class_] * by_class, item.name, item.importance, *_extremes(item)]
         for item in effects.items
-    )
+    ]
     note = "Effects are in log-odds, from the training average."
     if len(effects.items) < effects.total:
         note += f" These are {len(effects.items):,} of {effects.total:,}. See `{command}`."

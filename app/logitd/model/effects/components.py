@@ -128,10 +128,11 @@ def components_of(encoder: Encoder, rows: EffectRows) -> list[Component]:
         if span.start == span.stop:
             continue
         axes = [_axis(encoder, factor.column, factor.variable) for factor in term.factors]
-        if len(axes) == 1:
-            parts, order = {axes[0]: part_of(term)}, []
+        parts: dict[Axis, Part] = {}
+        order: list[int] = []
+        if len(axes) == 1:  # Most are, and hashing a factor of many levels takes long.
+            parts[axes[0]] = part_of(term)
         else:
-            parts, order = {}, []
             for axis in sorted(set(axes), key=lambda axis: (places[axis.column], axis.variable)):
                 own = [at for at, other in enumerate(axes) if other == axis]
                 factors = tuple(term.factors[at] for at in own)

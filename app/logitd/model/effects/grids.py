@@ -66,7 +66,7 @@ def number_grid(
         points = _spread(variable, present if rows.is_training else None, most)
         bounds = points[:-1] / 2 + points[1:] / 2
     labels = _dates(feature, points) if isinstance(feature, Date) else points.tolist()
-    cells = bounds.searchsorted(values, "right") if rows.is_training else None
+    cells: Any = bounds.searchsorted(values, "right") if rows.is_training else None
     if missing is None:
         return Grid(labels, {0: points}, cells)
     if cells is not None:
@@ -89,7 +89,7 @@ def _spread(variable: Variable, values: Floats | None, most: int) -> Floats:
         quantiles = (steps[1::2] * (len(values) - 1)).astype(int)
         values = values.take([0, *values.searchsorted(even), *quantiles, -1], mode="wrap")
         values.sort()
-    return values[np.append(True, values[1:] != values[:-1])]
+    return np.asarray(values[np.append(True, values[1:] != values[:-1])])
 
 
 def _dates(feature: Date, years: Floats) -> list[str]:

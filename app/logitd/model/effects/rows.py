@@ -35,7 +35,7 @@ class EffectRows:
 
 def word_shares(feature: Text) -> Floats:
     """The share of the rows that has each word, to within the smoothing of its idf."""
-    return np.exp(1 - np.array(feature.idf, float))
+    return np.asarray(np.exp(np.subtract(1, feature.idf)))
 
 
 def single_words(words: Any, size: int) -> Any:
