@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from benchmarks.support.harness import print_table
 from benchmarks.support.simulated import FAULTS, TRUTH, clean_table
-from logitd.core.metrics.comparison import Sample, log_loss_difference, roc_auc_difference
+from logitd.core.metrics.comparison import Observations, log_loss_difference, roc_auc_difference
 from logitd.model.describe import coefficient_table
 from tests.support.training import fit
 
@@ -47,11 +47,13 @@ def main() -> None:
     )
 
 
-def two_models(random: np.random.Generator, rows: int) -> tuple[Sample, np.ndarray, np.ndarray]:
+def two_models(
+    random: np.random.Generator, rows: int
+) -> tuple[Observations, np.ndarray, np.ndarray]:
     """Outcomes, and the probabilities of the true model and of one that lacks a feature."""
     a, b = random.normal(size=(2, rows))
     true, lesser = a + 0.5 * b - 1, a - 1
-    sample = Sample(random.binomial(1, expit(true)), np.ones(rows))
+    sample = Observations(random.binomial(1, expit(true)), np.ones(rows))
     return sample, expit([-true, true]), expit([-lesser, lesser])
 
 

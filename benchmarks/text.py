@@ -13,7 +13,8 @@ from logitd.model.columns.vocabulary import MAX_VOCABULARY
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
-from logitd.training.encoding import fit_encoder, list_terms, summarize
+from logitd.training.encoding.encoder import fit_encoder, summarize
+from logitd.training.encoding.listing import list_terms
 
 TEXTS = 50_000
 LATIN, CYRILLIC = "abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшщыэюя"

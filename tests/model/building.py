@@ -12,7 +12,8 @@ from logitd.model.model import Model
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
-from logitd.training.encoding import fit_encoder, list_terms, summarize
+from logitd.training.encoding.encoder import fit_encoder, summarize
+from logitd.training.encoding.listing import list_terms
 
 WORDS = ["free", "call", "now", "café", "привет", "मुफ़्त", "無料です", "£5", "ok!", "see", "you"]
 

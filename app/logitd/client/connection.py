@@ -1,5 +1,6 @@
 """Requests with retries, and answers turned into schemas, files or errors."""
 
+import gc
 import random
 import ssl
 import time
@@ -12,7 +13,6 @@ from typing import IO, Any, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from logitd.client.collector import collector_paused
 from logitd.client.errors import Unreachable, error_of_response, foreign_answer
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -54,7 +54,7 @@ class Connection:
         with self.open(method, path, **request) as response:
             content = response.read()
             try:
-                with collector_paused():
+                with _collector_paused():
                     return schema.model_validate_json(content)
             except ValidationError as error:
                 raise foreign_answer(response) from error
@@ -125,3 +125,17 @@ def writing(destination: Destination) -> Iterator[IO[bytes]]:
             if path.is_file() and not path.is_symlink():
                 path.unlink()
             raise
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, yet making them sets off searches of the caller's whole heap."""
+    # Only whoever found it running restarts it, so threads cannot leave it stopped.
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

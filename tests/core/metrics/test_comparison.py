@@ -4,7 +4,7 @@ from scipy import stats
 from scipy.special import expit, softmax
 from sklearn.metrics import roc_auc_score
 
-from logitd.core.metrics.comparison import Sample, log_loss_difference, roc_auc_difference
+from logitd.core.metrics.comparison import Observations, log_loss_difference, roc_auc_difference
 
 ROWS = 400
 DIFFERENCES = [log_loss_difference, roc_auc_difference]
@@ -19,7 +19,7 @@ def case():
 
 def test_log_loss_has_the_paired_t_interval():
     labels, ours, theirs = case()
-    found = log_loss_difference(Sample(labels, np.ones(ROWS)), ours, theirs)
+    found = log_loss_difference(Observations(labels, np.ones(ROWS)), ours, theirs)
     losses = [-np.log(p[labels, np.arange(ROWS)]) for p in (ours, theirs)]
     expected = stats.ttest_rel(*losses).confidence_interval()
     assert (found.ci_low, found.ci_high) == pytest.approx(tuple(expected))
@@ -27,7 +27,7 @@ def test_log_loss_has_the_paired_t_interval():
 
 def test_roc_auc_has_delongs_variance():
     labels, ours, theirs = case()
-    found = roc_auc_difference(Sample(labels, np.ones(ROWS)), ours, theirs)
+    found = roc_auc_difference(Observations(labels, np.ones(ROWS)), ours, theirs)
     wins = [np.sign(p[1, labels == 1, None] - p[1, labels == 0]) / 2 for p in (ours, theirs)]
     pairs = wins[0] - wins[1]
     variance = sum(stats.sem(pairs.mean(axis)) ** 2 for axis in (0, 1))
@@ -41,7 +41,7 @@ def test_many_classes_compare_their_mean_areas():
     ours, theirs = softmax(random.normal(size=(2, 3, ROWS)), axis=1)
     labels = random.integers(0, 3, ROWS)
     areas = [roc_auc_score(labels, p.T, multi_class="ovr") for p in (ours, theirs)]
-    found = roc_auc_difference(Sample(labels, np.ones(ROWS)), ours, theirs)
+    found = roc_auc_difference(Observations(labels, np.ones(ROWS)), ours, theirs)
     assert found.difference == pytest.approx(areas[0] - areas[1])
 
 
@@ -51,13 +51,17 @@ def test_frequencies_are_copies_of_rows_and_other_weights_are_one_cluster_each(d
     counts = 1 + np.arange(ROWS) % 3
     rows = np.repeat(np.arange(ROWS), counts)
     for frequencies, clusters in ((True, None), (False, rows)):
-        weighted = difference(Sample(labels, 1.0 * counts, frequencies), ours, theirs)
-        copies = Sample(labels[rows], np.ones(len(rows)), clusters=clusters)
+        weighted = difference(Observations(labels, 1.0 * counts, frequencies), ours, theirs)
+        copies = Observations(labels[rows], np.ones(len(rows)), clusters=clusters)
         expected = difference(copies, ours[:, rows], theirs[:, rows])
         assert dict(weighted) == pytest.approx(dict(expected))
 
 
 def test_one_row_has_no_interval_and_one_class_no_area():
-    arguments = Sample(np.array([1]), np.ones(1)), np.array([[0.2], [0.8]]), np.full((2, 1), 0.5)
+    arguments = (
+        Observations(np.array([1]), np.ones(1)),
+        np.array([[0.2], [0.8]]),
+        np.full((2, 1), 0.5),
+    )
     assert log_loss_difference(*arguments).ci_low is None
     assert roc_auc_difference(*arguments) is None

@@ -11,7 +11,8 @@ from logitd.model.columns.levels import natural_key
 from logitd.model.columns.reading import frame_of_cells, read_frame
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
-from logitd.training.encoding import check_degree, check_reference_levels
+from logitd.training.encoding.products import check_degree
+from logitd.training.encoding.references import check_reference_levels
 from tests.model.building import (
     MIXED,
     encoder_of,

@@ -18,7 +18,7 @@ Linearized = tuple[float, Floats]
 
 
 @dataclass(frozen=True)
-class Sample:
+class Observations:
     labels: Integers
     weights: Floats
     frequencies: bool = False
@@ -27,12 +27,12 @@ class Sample:
     """Rows with the same number are not independent."""
 
 
-def log_loss_difference(sample: Sample, ours: Floats, theirs: Floats) -> Difference:
+def log_loss_difference(sample: Observations, ours: Floats, theirs: Floats) -> Difference:
     """`ours` and `theirs` are probabilities, [classes, n]."""
     return _difference(sample, _log_loss(sample, ours), _log_loss(sample, theirs))
 
 
-def roc_auc_difference(sample: Sample, ours: Floats, theirs: Floats) -> Difference | None:
+def roc_auc_difference(sample: Observations, ours: Floats, theirs: Floats) -> Difference | None:
     """Of more than two classes, for the mean over those that the rows have."""
     present = np.unique(sample.labels)
     if len(present) < 2:
@@ -49,7 +49,7 @@ def roc_auc_difference(sample: Sample, ours: Floats, theirs: Floats) -> Differen
     return _difference(sample, mean_area(ours), mean_area(theirs))
 
 
-def _log_loss(sample: Sample, probabilities: Floats) -> Linearized:
+def _log_loss(sample: Observations, probabilities: Floats) -> Linearized:
     own = probabilities[sample.labels, np.arange(len(sample.labels))]
     losses = -np.log(np.maximum(own, np.finfo(float).tiny))
     mean = float(np.average(losses, weights=sample.weights))
@@ -72,7 +72,7 @@ def _share_below(side: SortedProbabilities, values: Floats) -> Floats:
     return (below + side.before(side.probabilities.searchsorted(values, "right"))) / 2 / side.total
 
 
-def _difference(sample: Sample, ours: Linearized, theirs: Linearized) -> Difference:
+def _difference(sample: Observations, ours: Linearized, theirs: Linearized) -> Difference:
     difference, influences = ours[0] - theirs[0], ours[1] - theirs[1]
     terms = influences * sample.weights
     if sample.clusters is not None:

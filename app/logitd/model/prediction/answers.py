@@ -14,8 +14,8 @@ from logitd.model.prediction.links import decide
 from logitd.schemas.predictions import PredictOptions
 
 NORMAL_QUANTILE = float(ndtri(0.975))
-# An interval takes a number for each term and row; rows go through in runs of this many numbers.
-RUN_ENTRIES = 2**20
+# An interval takes a number for each term and row; rows go through in chunks of so many numbers.
+CHUNK_ENTRIES = 2**20
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def _intervals(model: Model, frame: Frame, scores: Floats) -> Floats:
     factor = model.inference.factor
     if factor is None or not factor.size:
         return np.full((2, frame.rows), np.nan)
-    errors, step = np.empty(frame.rows), max(RUN_ENTRIES // factor.shape[1], 1)
+    errors, step = np.empty(frame.rows), max(CHUNK_ENTRIES // factor.shape[1], 1)
     for start in range(0, frame.rows, step):
         rows = slice(start, start + step)
         # [1, x] times the factor is the row's score under each of the factor's columns.

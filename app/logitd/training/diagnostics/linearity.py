@@ -54,6 +54,11 @@ class _ClassPair:
     """How many independent rows each row is."""
     groups: Integers | None
 
+    def residuals_and_variances(self) -> tuple[Floats, Floats]:
+        """Both are weighted."""
+        fitted = expit(self.scores)
+        return self.weights * (self.positive - fitted), self.weights * fitted * (1 - fitted)
+
 
 def linearity(fitted: Fitted, sample: Sample) -> Finding:
     dense = fitted.regressors[: len(sample.numbers)]
@@ -123,9 +128,8 @@ def _pairs(fitted: Fitted, sample: Sample) -> Iterator[_ClassPair]:
 
 def _near_optimum(pair: _ClassPair) -> _ClassPair:
     """Refitted if a penalty or an early stop left a misfit that would pass for a curve."""
-    probabilities = expit(pair.scores)
-    gradient = pair.terms @ (pair.weights * (pair.positive - probabilities))
-    information = _information(pair.terms, pair.weights * probabilities * (1 - probabilities))
+    residuals, variances = pair.residuals_and_variances()
+    gradient, information = pair.terms @ residuals, _information(pair.terms, variances)
     if gradient @ np.linalg.solve(information, gradient) < 2 * len(gradient) + 10:
         return pair
     block = Block(Matrix.of(pair.terms[1:].T), pair.positive.astype(int), pair.weights, pair.offset)
@@ -135,9 +139,7 @@ def _near_optimum(pair: _ClassPair) -> _ClassPair:
 
 def _screening_statistics(pair: _ClassPair, columns: Integers) -> Floats:
     """Rough score statistics for a V and for an S in each feature, given only its own line."""
-    probabilities = expit(pair.scores)
-    residuals = pair.weights * (pair.positive - probabilities)
-    variances = pair.weights * probabilities * (1 - probabilities)
+    residuals, variances = pair.residuals_and_variances()
     shares, line = variances / (variances.sum() + 1e-300), pair.terms[columns]
     line -= (line @ shares)[:, None]
     length = np.square(line) @ shares + 1e-300
@@ -180,9 +182,7 @@ def _linear_splines(features: Floats) -> Floats:
 
 def _score_test(pair: _ClassPair, bends: Floats) -> tuple[Floats, Floats]:
     """Each feature's p-value, and the share of the base log loss that its bends would save."""
-    probabilities = expit(pair.scores)
-    residuals = pair.weights * (pair.positive - probabilities)
-    variances = pair.weights * probabilities * (1 - probabilities)
+    residuals, variances = pair.residuals_and_variances()
     flat = bends.reshape(-1, len(residuals))
     fit = np.linalg.solve(_information(pair.terms, variances), (pair.terms * variances) @ flat.T)
     partials = fit.T @ pair.terms

@@ -59,6 +59,11 @@ class Design:
     def classes(self) -> tuple[str, ...]:
         return self.data.outcomes.classes
 
+    @property
+    def has_reference(self) -> bool:
+        """Whether the reference class's coefficients are held at zero."""
+        return self.problem.family.shift_invariant and not self.params.penalized
+
     @cached_property
     def labels(self) -> Integers:
         return self.data.outcomes.labels[self.selection.rows]

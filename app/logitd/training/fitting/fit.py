@@ -16,7 +16,7 @@ from logitd.core.problem import Controls, Solution
 from logitd.core.solve import solve
 from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.params import FIRST_ORDER, TrainParams
-from logitd.training.encoding import check_reference_levels
+from logitd.training.encoding.references import check_reference_levels
 from logitd.training.fitting.alpha import choose_alpha
 from logitd.training.fitting.design import Design, design_of
 from logitd.training.fitting.early_stopping import solve_with_early_stopping
@@ -106,6 +106,6 @@ def _shift(design: Design, solution: Solution) -> Floats:
         return np.zeros(len(solution.theta))
     family, scores = design.problem.family, design.scores_at(solution.theta)
     shift = base_rate_shift(family, scores, design.labels, design.weights, design.class_weights)
-    if family.shift_invariant and not design.params.penalized:
+    if design.has_reference:
         shift -= shift[family.reference_class]
     return shift

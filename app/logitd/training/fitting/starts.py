@@ -31,7 +31,7 @@ def start_for(design: Design, start: Start | None) -> Floats | None:
     theta = np.column_stack(
         [theta[:, 0] * problem.fit_intercept, encoder.to_matrix_order(theta[:, 1:])]
     )
-    if problem.family.shift_invariant and not design.params.penalized:
+    if design.has_reference:
         theta -= theta[problem.family.reference_class]
     return theta
 
@@ -69,8 +69,7 @@ def _from_numbers(numbers: list[float] | list[list[float]], design: Design) -> F
     width = design.encoder.width + problem.fit_intercept
     rows = problem.family.score_count
     # An unpenalized softmax reports no coefficients for its reference class.
-    has_reference = problem.family.shift_invariant and not design.params.penalized
-    accepted = {rows, rows - 1} if has_reference else {rows}
+    accepted = {rows, rows - 1} if design.has_reference else {rows}
     nested = [row for row in numbers if isinstance(row, list)]
     flat = np.array([value for row in nested for value in row] if nested else numbers, float)
     if len(flat) / max(width, 1) not in accepted or any(len(row) != width for row in nested):

@@ -19,7 +19,7 @@ from logitd.schemas.datasets import Profile
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.cells.columns import is_text, texts
-from logitd.training.encoding import fit_encoder, summarize
+from logitd.training.encoding.encoder import fit_encoder, summarize
 from logitd.training.inputs.outcomes import Outcomes, Selection
 from logitd.training.inputs.request import Roles
 from logitd.training.inputs.shards import SUMMARIES_SHARE, Shard, Shards
@@ -73,7 +73,7 @@ class TrainingData:
 
     def numbers(self, rows: Selection, spec: ColumnSpec) -> tuple[Floats, Floats]:
         """One column for a transform to learn from, as `TrainingColumn.read` gives it."""
-        values = np.concatenate(self.shards.map(_numbers, None, spec))
+        values = np.concatenate(self.shards.column(spec))
         weights = np.ones(len(values)) if rows.weights is None else rows.weights
         # A row that is dropped for a gap elsewhere keeps its value: R's knots count it too.
         weightless = weights <= np.finfo(float).tiny
@@ -147,10 +147,6 @@ def _inputs(shard: Shard, rows: Flags, features: tuple[ColumnSpec, ...], encoder
 
 def _joined(parts: tuple[Any, ...]) -> Any:
     return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
-
-
-def _numbers(shard: Shard, _: None, spec: ColumnSpec) -> Any:
-    return shard.read([spec]).columns[spec.name]
 
 
 def _cells(shard: Shard, rows: Flags, column: str) -> pa.Array:

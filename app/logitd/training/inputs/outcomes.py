@@ -31,7 +31,7 @@ from logitd.training.inputs.missing import (
 )
 from logitd.training.inputs.order import class_order
 from logitd.training.inputs.request import Roles
-from logitd.training.inputs.shards import Shard, Shards
+from logitd.training.inputs.shards import Shards
 from logitd.training.inputs.trials import CLASSES, Counts
 
 WHY_LEFT_OUT = {
@@ -102,9 +102,9 @@ class Outcomes:
 
 
 def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Limits) -> Outcomes:
-    target, counts = shards.map(_read_column, None, roles.target), None
+    target, counts = shards.column(roles.target), None
     weights, offset, order, trials = (
-        None if spec is None else np.concatenate(shards.map(_read_column, None, spec))
+        None if spec is None else np.concatenate(shards.column(spec))
         for spec in (roles.weights, roles.offset, roles.order_by, roles.trials)
     )
     reasons = {"no_target": np.concatenate([is_missing(part) for part in target])}
@@ -208,7 +208,7 @@ def _number_levels(
 
 
 def _groups(shards: Shards, spec: ColumnSpec, used: Flags) -> Integers:
-    levels, groups = _number_levels(shards.map(_read_column, None, spec), shards.split(used))
+    levels, groups = _number_levels(shards.column(spec), shards.split(used))
     alone = (groups < 0) & used
     groups[alone] = len(levels) + np.arange(alone.sum())
     return groups
@@ -217,7 +217,3 @@ def _groups(shards: Shards, spec: ColumnSpec, used: Flags) -> Integers:
 def _left_out_sentence(left_out: dict[str, int]) -> str:
     counts = ", ".join(f"{count:,} with {WHY_LEFT_OUT[why]}" for why, count in left_out.items())
     return f"Rows were left out of training: {counts}." if counts else ""
-
-
-def _read_column(shard: Shard, _: None, spec: ColumnSpec) -> Any:
-    return shard.read([spec]).columns[spec.name]

@@ -12,16 +12,10 @@ from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.tables.cells.cells import quoted
 from logitd.tables.storage.table import unknown_column
-from logitd.training.encoding import (
-    check_curves,
-    check_degree,
-    check_monotone,
-    check_products,
-    check_reference,
-    check_terms,
-    list_terms,
-    multiplied,
-)
+from logitd.training.encoding.checks import check_curves, check_monotone
+from logitd.training.encoding.listing import check_terms, list_terms, multiplied
+from logitd.training.encoding.products import check_degree, check_products
+from logitd.training.encoding.references import check_reference
 from logitd.training.inputs.classes import (
     check_class_count,
     check_named_classes,

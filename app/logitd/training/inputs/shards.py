@@ -73,6 +73,10 @@ class Shards(ABC):
         """Each part's share of a vector over the whole table."""
         return [values[part.first_row : part.first_row + part.rows] for part in self._parts]
 
+    def column(self, spec: ColumnSpec) -> list[Any]:
+        """Each part's values of one column."""
+        return self.map(_read_column, None, spec)
+
     @abstractmethod
     def map(self, function: Callable[..., Result], shares: Shares, *args: Any) -> list[Result]:
         """The results in the order of the parts."""
@@ -105,3 +109,7 @@ class LocalShards(Shards):
             return shard.hold(function(shard, share, *args), BLOCKS_SHARE)
 
         return LocalBlocks(self.map(held_block, shares))
+
+
+def _read_column(shard: Shard, _: None, spec: ColumnSpec) -> Any:
+    return shard.read([spec]).columns[spec.name]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitd.core.arrays import Floats
-from logitd.core.metrics.comparison import Sample, log_loss_difference, roc_auc_difference
+from logitd.core.metrics.comparison import Observations, log_loss_difference, roc_auc_difference
 from logitd.errors import Refusal
 from logitd.model.columns.levels import level_index
 from logitd.model.model import Model
@@ -35,7 +35,7 @@ def class_order(model: Model, rival: Model) -> list[int]:
     return [theirs[key] for key in ours]
 
 
-def compare(rival: Rival, sample: Sample, ours: Floats, theirs: Floats) -> Comparison:
+def compare(rival: Rival, sample: Observations, ours: Floats, theirs: Floats) -> Comparison:
     """`ours` and `theirs` are probabilities, [classes, n], in the same order of classes."""
     loss, better = log_loss_difference(sample, ours, theirs), None
     if loss.ci_low is not None and loss.ci_high is not None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats, Integers, Rows
-from logitd.core.metrics.comparison import Sample
+from logitd.core.metrics.comparison import Observations
 from logitd.core.metrics.metrics import measure
 from logitd.errors import Refusal
 from logitd.model.columns.frame import Frame
@@ -114,7 +114,7 @@ def evaluate(
         theirs = rival.model.family.probabilities(np.tile(others[:, used], copies))[order]
         units = clusters.units() if clusters else None
         units = None if units is None else np.tile(units, copies)
-        sample = Sample(labels, weights, rival.frequencies or model.trials is not None, units)
+        sample = Observations(labels, weights, rival.frequencies or model.trials is not None, units)
         result.against = compare(rival, sample, model.family.probabilities(scores), theirs)
     return result
 

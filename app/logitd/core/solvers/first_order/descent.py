@@ -19,32 +19,21 @@ LEAST_PERIOD = 50
 SVRG_SHARE, SVRG_CHECKPOINTS = 0.2, 10
 
 
-@dataclass(frozen=True)
 class Setup:
     """What the runs of one solve share, whatever their learning rate."""
 
-    objective: Objective
-    controls: Controls
-    coordinates: Coordinates
-    penalty: SplitPenalty
-    batches: MiniBatches | None
-    """None when every update uses all rows."""
-    start: Point
-    baseline: float
-    """The objective at the start or at zero, whichever is higher: what a run should beat."""
-
-    @staticmethod
-    def of(objective: Objective, controls: Controls, start: Floats) -> "Setup":
+    def __init__(self, objective: Objective, controls: Controls, start: Floats) -> None:
+        self.objective, self.controls = objective, controls
         choose = Coordinates.standardized if controls.standardize else Coordinates.raw
-        coordinates = choose(objective)
-        batches = None
+        self.coordinates = choose(objective)
+        self.penalty = SplitPenalty(objective, self.coordinates)
+        self.batches: MiniBatches | None = None
+        """None when every update uses all rows."""
         if controls.solver != "gd" and controls.batch_size < objective.blocks.rows:
-            batches = MiniBatches(objective, coordinates, controls.batch_size)
-        first = objective.evaluate(start)
-        zero = objective.evaluate(objective.zeros())
-        penalty = SplitPenalty(objective, coordinates)
-        baseline = max(first.value, zero.value)
-        return Setup(objective, controls, coordinates, penalty, batches, first, baseline)
+            self.batches = MiniBatches(objective, self.coordinates, controls.batch_size)
+        self.start = objective.evaluate(start)
+        self.baseline = max(self.start.value, objective.evaluate(objective.zeros()).value)
+        """The objective at the start or at zero, whichever is higher: what a run should beat."""
 
     @property
     def updates_per_epoch(self) -> int:

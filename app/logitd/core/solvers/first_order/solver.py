@@ -25,7 +25,7 @@ _REMEDY = "Leave `standardize` on, or use solver 'auto', which needs no learning
 
 
 def first_order(objective: Objective, controls: Controls, start: Floats, curve: Curve) -> Solution:
-    setup = Setup.of(objective, controls, start)
+    setup = Setup(objective, controls, start)
     max_iter = controls.max_iter or _default_updates(setup)
     tol = DEFAULT_TOL if controls.tol is None else controls.tol
     rate = None if isinstance(controls.learning_rate, str) else controls.learning_rate
