@@ -23,10 +23,9 @@ from logitd.training.inputs.shards import LocalShards, Shards
 from logitd.training.inputs.spill import Spill
 from logitd.training.inputs.trials import RepeatedShards
 from logitd.training.monitor import Monitor
-from logitd.training.report.inference import infer
+from logitd.training.report.findings import findings_of
 from logitd.training.report.likelihoods import log_likelihood
 from logitd.training.report.notices import fit_notices
-from logitd.training.report.rows import AveragedRows
 from logitd.training.validation.held_out import validate
 from logitd.training.validation.metrics import measure_sets, no_skill
 from logitd.training.validation.thresholds import choose_threshold
@@ -60,16 +59,15 @@ def train(
     final = fit_rows(data, outcomes.all_rows, monitor)
 
     monitor.stage("diagnosing")
-    inference, statistics = infer(final)
+    found = findings_of(final)
     diagnostics, failed_checks = diagnose(final)
     warnings = roles.warnings + outcomes.warnings + fit_notices(final) + failed_checks
-    rows = AveragedRows(final).for_effects()
     scores, final = final.scores, final.without_matrix()
     scores += final.shift[:, None]
 
     held_out, not_validated = validate(final, monitor)
     threshold, unmet = choose_threshold(final, held_out)
-    model = _model(final, threshold, inference)
+    model = _model(final, threshold, found.inference)
     metrics, curves = measure_sets(model, final, scores, held_out)
     summary = ModelSummary(
         classes=list(model.classes),
@@ -80,7 +78,7 @@ def train(
         request=request,
         fit=_fit_summary(final),
         metrics=metrics,
-        statistics=statistics,
+        statistics=found.statistics,
         warnings=warnings + not_validated + no_skill(metrics.validation) + unmet,
     )
     report = Report(
@@ -89,9 +87,9 @@ def train(
         path=final.path,
         curves=curves,
         diagnostics=diagnostics,
-        effects=effects_of(
-            model, rows, None if inference.factor is None else inference.factor[None]
-        ),
+        effects=effects_of(model, found.rows, found.root),
+        tests=found.tests,
+        margins=found.margins,
     )
     return Trained(model, report)
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import logit
+import statsmodels.formula.api as smf
+from scipy.special import logit, ndtri
 
 from logitd.model.effects import listing
 from logitd.model.effects.listing import effects_of
@@ -69,6 +70,19 @@ def test_no_effect_depends_on_a_numbers_zero_or_on_the_reference_level():
         expected = [(point.effect, point.low) for point in by_name(first)[name].points]
         found = [(point.effect, point.low) for point in item.points]
         assert np.array(found) == pytest.approx(np.array(expected), abs=1e-6)
+
+
+def test_intervals_of_many_classes_follow_from_statsmodels_covariance():
+    effects = unpenalized("stage ~ age + log(age)").report.effects
+    covariance = smf.mnlogit("stage ~ age + np.log(age)", TABLE).fit(disp=0).cov_params().to_numpy()
+    assert sorted(item.class_ for item in effects.items) == ["1", "2"]
+    for item in effects.items:
+        own = slice(3 * int(item.class_) - 2, 3 * int(item.class_))
+        for point in item.points:
+            [age] = point.values
+            x = np.array([age - TABLE.age.mean(), np.log(age) - np.log(TABLE.age).mean()])
+            reach = ndtri(0.975) * np.sqrt(x @ covariance[own, own] @ x)
+            assert point.high - point.effect == pytest.approx(reach, rel=1e-5)
 
 
 def test_a_separated_feature_has_no_interval():

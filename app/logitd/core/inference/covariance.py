@@ -103,8 +103,8 @@ def standard_errors(objective: Objective, root: Floats) -> Floats:
 
 
 def root_in_user_units(objective: Objective, root: Floats) -> Floats:
-    """For two classes: [1 + p, r], with zeros for an entry that was held."""
-    return objective.basis.to_user(_by_entry(objective, root)[0].T).T
+    """[k, 1 + p, r], with zeros for an entry that was held."""
+    return np.array([objective.basis.to_user(rows.T).T for rows in _by_entry(objective, root)])
 
 
 def null_log_likelihood(

@@ -44,15 +44,16 @@ def effects_of(model: Model, rows: EffectRows | None = None, root: Floats | None
 class _Listing:
     def __init__(self, model: Model, rows: EffectRows, root: Floats | None) -> None:
         self._model, self._rows, self._root = model, rows, root
+        self._b = model.coefficients[: len(model.score_classes)]
         self._features = {feature.spec.name: feature for feature in model.encoder.features}
 
     def effects(self) -> Effects:
         model, rows = self._model, self._rows
         components = components_of(model.encoder, rows)
-        labels = _score_labels(model)
-        scores = list(labels)
+        labels = model.score_classes
+        scores = [row for row, label in enumerate(labels) if label != model.reference_class]
         sizes = np.array([self._importance(each) for each in components])
-        sizes = np.nan_to_num(sizes.reshape(len(components), len(model.coefficients))[:, scores])
+        sizes = np.nan_to_num(sizes.reshape(len(components), len(labels))[:, scores])
         surface = cache(self._surface)
         items, points = [], 0
         for place in np.argsort(-sizes, axis=None, kind="stable")[:MOST_EFFECTS].tolist():
@@ -70,8 +71,7 @@ class _Listing:
                 item["points"] = self._points(component, surface(component), score)
                 points += len(item["points"])
             items.append(item)
-        measured = len(rows.shares) if rows.is_training else None
-        return Effects.model_validate({"items": items, "total": sizes.size, "rows": measured})
+        return Effects.model_validate({"items": items, "total": sizes.size, "rows": rows.count})
 
     def _importance(self, component: Component) -> Floats:
         inputs: Any = self._rows.inputs
@@ -79,7 +79,7 @@ class _Listing:
         if known := self._level_shares(component):
             [(column, variable)] = component.axes
             inputs, shares = {column: {variable: np.arange(len(known))}}, known
-        return np.asarray(np.abs(component.at(inputs, self._model.coefficients)) @ shares)
+        return np.asarray(np.abs(component.at(inputs, self._b)) @ shares)
 
     def _level_shares(self, component: Component) -> tuple[float, ...]:
         (column, variable), *others = component.axes
@@ -95,7 +95,7 @@ class _Listing:
             for axis, grid, at in zip(component.axes, grids, places, strict=True):
                 own = {index: values[at] for index, values in grid.variables.items()}
                 inputs.setdefault(axis.column, {}).update(own)
-        effects = component.at(inputs, self._model.coefficients)  # type: ignore[arg-type]
+        effects = component.at(inputs, self._b)  # type: ignore[arg-type]
         values = list(product(*(grid.labels for grid in grids)))
         return _Surface(values, np.nan_to_num(effects), self._shares(grids, sizes), inputs)
 
@@ -103,7 +103,7 @@ class _Listing:
         feature, most = self._features[axis.column], AXIS_POINTS[len(component.axes)]
         variable = self._model.encoder.variables[axis.column][axis.variable]
         if isinstance(feature, Text):
-            return word_grid(feature, self._model.coefficients[:, component.summands[0].span], most)
+            return word_grid(feature, self._b[:, component.summands[0].span], most)
         if variable.shares:
             codes = self._rows.inputs[axis.column][axis.variable]
             return level_grid(variable, axis.variable, codes, most)
@@ -149,9 +149,3 @@ class _Listing:
     def _kind(self, component: Component, axis: Axis) -> str:
         variable = self._model.encoder.variables[axis.column][axis.variable]
         return axis_kind(variable, component.factors(axis))
-
-
-def _score_labels(model: Model) -> dict[int, str]:
-    """The class of each row of coefficients. The reference class has no effects."""
-    labels = model.classes[-len(model.coefficients) :]
-    return {row: label for row, label in enumerate(labels) if label != model.reference_class}

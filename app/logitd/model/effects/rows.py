@@ -20,7 +20,12 @@ class EffectRows:
     inputs: Inputs
     shares: Floats
     """[n], with a sum of 1."""
-    is_training: bool = True
+    count: int | None
+    """Of the training rows among them."""
+
+    @property
+    def is_training(self) -> bool:
+        return self.count is not None
 
     @classmethod
     def simulated(cls, encoder: Encoder) -> Self:
@@ -30,7 +35,7 @@ class EffectRows:
             feature.spec.name: [_draw(feature, each, random) for each in feature.variables()]
             for feature in encoder.features
         }
-        return cls(inputs, np.full(SIMULATED_ROWS, 1 / SIMULATED_ROWS), False)
+        return cls(inputs, np.full(SIMULATED_ROWS, 1 / SIMULATED_ROWS), None)
 
 
 def word_shares(feature: Text) -> Floats:

@@ -1,8 +1,10 @@
 """Which of a fit's errors, tests and intervals are valid, and the reason for each that is not."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from logitd.core.arrays import Flags, Floats
+from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.inference.covariance import (
     covariance_root,
     group_spread,
@@ -39,14 +41,35 @@ NO_PROFILE = "Its profile leads to probabilities too near 0 or 1 to be computed.
 SINGULAR = "Some terms are too nearly collinear for their errors to be computed. Leave one out."
 
 
-def infer(fitted: Fitted) -> tuple[Inference, FitStatistics]:
+@dataclass(frozen=True, kw_only=True)
+class Covariance:
+    """What tests and intervals of more than one estimate need."""
+
+    objective: Objective
+    theta: Floats
+    root: Floats
+    """Both as `core.inference.covariance` has them."""
+    user_root: Floats | None
+    """[k, 1 + p, r], in the order of the terms. None if functions of theta have no intervals."""
+    order: Integers
+    """From a row of theta to the order of the terms."""
+    reasons: dict[str, Flags]
+    """The entries of theta that have no inference."""
+    method: str
+    caveat: str
+    is_robust: bool
+    is_profiled: bool
+
+
+def infer(fitted: Fitted) -> tuple[Inference, FitStatistics, Covariance | None]:
     if reason := _why_invalid(fitted):
-        return Inference(reason=reason), fit_statistics(fitted, None, reason)
+        return Inference(reason=reason), fit_statistics(fitted, None, reason), None
     solution = fitted.solution
     objective = Objective.of(fitted.problem).without(np.array(solution.dropped, np.intp))
+    inference, covariance = _inference(fitted, objective)
     if fitted.chosen:
-        return _inference(fitted, objective), fit_statistics(fitted, None, SOME_CHOSEN)
-    return _inference(fitted, objective), fit_statistics(fitted, objective, None)
+        return inference, fit_statistics(fitted, None, SOME_CHOSEN), covariance
+    return inference, fit_statistics(fitted, objective, None), covariance
 
 
 def _why_invalid(fitted: Fitted) -> str | None:
@@ -84,36 +107,39 @@ def _why_invalid(fitted: Fitted) -> str | None:
     return None
 
 
-def _inference(fitted: Fitted, objective: Objective) -> Inference:
+def _inference(fitted: Fitted, objective: Objective) -> tuple[Inference, Covariance | None]:
     estimates, separation = fitted.solution.theta, fitted.solution.separation
     if not objective.free.any():
-        return Inference(reason=CONSTANT)
+        return Inference(reason=CONSTANT), None
     if separation and separation.unbounded[objective.free].all():
-        return Inference(reason=ALL_SEPARATED)
+        return Inference(reason=ALL_SEPARATED), None
     if fitted.groups is not None and (groups := _group_count(fitted)) < FEWEST_GROUPS:
-        return Inference(
-            reason=f"Clustered errors need at least {FEWEST_GROUPS} groups, and there are "
-            f"{groups}. Use the column as a feature, and leave out `group_by`."
+        reason = (
+            f"Clustered errors need at least {FEWEST_GROUPS} groups, and there are {groups}. Use "
+            "the column as a feature, and leave out `group_by`."
         )
+        return Inference(reason=reason), None
     theta = objective.basis.from_user(estimates)
     if (plain := covariance_root(objective, theta, separation is not None)) is None:
-        return Inference(reason=SINGULAR)
-    method, root = _allow_for_design(fitted, objective, theta, plain)
+        return Inference(reason=SINGULAR), None
+    wald, root = _allow_for_design(fitted, objective, theta, plain)
 
     errors = standard_errors(objective, root)
     reasons = _term_reasons(fitted, objective)
     for marked in reasons.values():
         errors[marked] = np.nan
     tests = wald_tests(objective.family.reported(estimates), errors)
+    method, is_profiled = wald, False
     if fitted.params.penalty == "firth":
-        if (objective.blocks.rows + 10 * len(root)) * len(root) ** 3 <= MOST_PROFILE_WORK:
+        work = (objective.blocks.rows + 10 * len(root)) * len(root) ** 3
+        if is_profiled := work <= MOST_PROFILE_WORK:
             method = "Profile of the penalized likelihood; errors from the inverse information"
             tests = profile_tests(objective, theta, root)
             lost = np.isnan(tests.p_value + tests.ci_low + tests.ci_high)
             reasons[NO_PROFILE] = lost & ~np.isnan(errors)
         else:
             method += "; the model is too large for profile intervals"
-    method += _imputation_caveat(fitted)
+    caveat = _imputation_caveat(fitted)
 
     order = np.argsort(np.append(-1, fitted.encoder.matrix_order))
     errors, p_values, low, high = (
@@ -121,11 +147,13 @@ def _inference(fitted: Fitted, objective: Objective) -> Inference:
         for values in (errors, tests.p_value, tests.ci_low, tests.ci_high)
     )
     # A sandwich is falsely narrow where residuals cancel: on separated rows, or a group's own.
-    intervals = len(theta) == 1 and len(order) <= MOST_STORED_TERMS + 1
-    intervals &= not fitted.chosen
-    intervals &= root is plain or not (separation or reasons[ONE_GROUP].any())
-    return Inference(
-        method=method,
+    is_narrow = root is not plain and (separation or reasons[ONE_GROUP].any())
+    user_root = (
+        None if is_narrow or fitted.chosen else root_in_user_units(objective, root)[:, order]
+    )
+    is_stored = len(theta) == 1 and len(order) <= MOST_STORED_TERMS + 1
+    inference = Inference(
+        method=method + caveat,
         std_errors=errors,
         p_values=p_values,
         ci_low=low,
@@ -135,7 +163,19 @@ def _inference(fitted: Fitted, objective: Objective) -> Inference:
             for reason, marked in reasons.items()
             if marked.any()
         },
-        factor=root_in_user_units(objective, root)[order] if intervals else None,
+        factor=user_root[0] if user_root is not None and is_stored else None,
+    )
+    return inference, Covariance(
+        objective=objective,
+        theta=theta,
+        root=root,
+        user_root=user_root,
+        order=order,
+        reasons=reasons,
+        method=wald,
+        caveat=caveat,
+        is_robust=root is not plain,
+        is_profiled=is_profiled,
     )
 
 

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from logitd.core.arrays import Floats, stratified_rows
-from logitd.model.effects.rows import EffectRows
 from logitd.model.terms.factor import Inputs
 from logitd.training.fitting.fit import Fitted
+from logitd.training.inputs.outcomes import Selection
 
 MOST_ROWS = 5_000
 FEWEST_ROWS = 500
@@ -32,10 +32,15 @@ class AveragedRows:
 
     @cached_property
     def inputs(self) -> Inputs:
-        fitted = self._fitted
-        kept = np.zeros(len(fitted.labels), bool)
-        kept[self.indices] = True
-        return fitted.data.inputs(fitted.encoder, fitted.selection.narrowed(kept))
+        return self._fitted.data.inputs(self._fitted.encoder, self._selection)
 
-    def for_effects(self) -> EffectRows:
-        return EffectRows(self.inputs, self.shares)
+    @property
+    def count(self) -> int:
+        """A row's successes and its failures count once."""
+        return self._fitted.data.outcomes.rows_of_table(self._selection.rows)
+
+    @cached_property
+    def _selection(self) -> Selection:
+        kept = np.zeros(len(self._fitted.labels), bool)
+        kept[self.indices] = True
+        return self._fitted.selection.narrowed(kept)

@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 from scipy.special import chdtrc
 
-from logitd.core.arrays import Floats
+from logitd.core.arrays import Flags, Floats
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.matrix import Matrix
 from logitd.core.inference.covariance import Z_95, Tests, intercept_contrast
@@ -148,11 +148,21 @@ def profile_tests(objective: Objective, theta: Floats, root: Floats) -> Tests:
 
 def model_deviance(objective: Objective, theta: Floats) -> float | None:
     """The likelihood-ratio statistic for all terms but the intercept at once."""
-    best = evaluate(objective, theta[objective.free])
+    terms = objective.free & (np.arange(theta.shape[1]) > 0)
+    [deviance] = held_deviances(objective, theta, terms[None], objective.base_rates()[None])
+    return None if math.isnan(deviance) else float(deviance)
+
+
+def held_deviances(objective: Objective, theta: Floats, sets: Flags, starts: Floats) -> Floats:
+    """The same for holding each set of entries at zero, as its start does. NaN if that fails."""
+    free = objective.free
+    best = evaluate(objective, theta[free])
     assert best is not None
-    held = np.eye(len(best.estimates))[int(objective.free[0, 0]) :]
-    null = _maximum(objective, evaluate(objective, objective.base_rates()[objective.free]), held)
-    return _deviance(best, null) if null else None
+    nulls = (
+        _maximum(objective, evaluate(objective, start[free]), np.eye(free.sum())[held[free]])
+        for held, start in zip(sets, starts, strict=True)
+    )
+    return np.array([_deviance(best, null) if null else math.nan for null in nulls])
 
 
 def _written_out(objective: Objective) -> Objective:
