@@ -13,22 +13,22 @@ from logitd.model.features.date import Unit
 Dialect = Literal["postgresql", "sqlite", "duckdb"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Syntax:
     title: str
     stored_name: Callable[[str], str]
     """Two names are the same to the database if this makes them equal."""
-    escape_prefix: str | None
+    escape_prefix: str | None = None
     """Marks a string whose backslashes are doubled, where a setting could make them escapes."""
     literal: Callable[[float], str]
     """Digits that read back as the same double."""
-    double: str
+    double: str = "{0}"
     trimmed: str
     single_spaced: str
     """A trimmed text, with each run of white space as one space."""
-    folded: str
+    folded: str = "lower({0})"
     """A text with A to Z in lower case."""
-    normalized: str
+    normalized: str = "{0}"
     """A text in Unicode's form NFKC, if the database can do that."""
     by_value: str
     """Branches of a CASE: for a cell {0}, trimmed as {1}, that is a number, its `value_key`."""
@@ -38,13 +38,13 @@ class Syntax:
     number_or_boolean: str
     seconds: str
     """The same for a date, since 1970."""
-    filled: str
+    filled: str = "coalesce({0}, {1})"
     """A number as read, {0}, or {1} for a missing one. Null for one that could not be read."""
     calendar: dict[Unit, str]
     """From seconds: the month from 1, the weekday from Sunday as 0, and the hour."""
-    from_json: str | None
+    from_json: str | None = None
     """The number that the JSON object {0} has for the key {1}, if the database finds it quickly."""
-    greatest: str
+    greatest: str = "greatest"
     fence: str
     """Keeps a step from being merged into the next, which would work it out again for each use."""
 
@@ -96,7 +96,6 @@ SYNTAX: dict[Dialect, Syntax] = {
         # Under this collation lower() changes A to Z alone, whatever the database's locale.
         trimmed="btrim(replace(CAST({0} AS text), '\xa0', ' '), E' \\t\\n\\r') COLLATE \"C\"",
         single_spaced="regexp_replace({0}, E'[ \\t\\n\\r]+', ' ', 'g')",
-        folded="lower({0})",
         # normalize() is an error in a database with one byte a character.
         normalized="CASE WHEN octet_length({0}) = length({0}) THEN {0} "
         "ELSE btrim(normalize({0}, NFKC)) END",
@@ -108,26 +107,20 @@ SYNTAX: dict[Dialect, Syntax] = {
         number_or_boolean="NULLIF(CAST(CASE CAST({0} AS text) WHEN 'true' THEN '1' "
         "WHEN 'false' THEN '0' ELSE CAST({0} AS text) END AS double precision), 'NaN')",
         seconds="CAST(EXTRACT(EPOCH FROM {0}) AS double precision)",
-        filled="coalesce({0}, {1})",
         calendar={
             "month": f"EXTRACT(MONTH FROM {_UTC})",
             "weekday": f"EXTRACT(DOW FROM {_UTC})",
             "hour": f"EXTRACT(HOUR FROM {_UTC})",
         },
         from_json="CAST(CAST({0} AS jsonb) ->> CAST({1} AS text) AS double precision)",
-        greatest="greatest",
         fence=" OFFSET 0",
     ),
     "sqlite": Syntax(
         title="SQLite",
         stored_name=folded,
-        escape_prefix=None,
         literal=_shortest,
-        double="{0}",
         trimmed="trim(replace(CAST({0} AS text), char(160), ' '), char(32, 9, 10, 13))",
         single_spaced=_SQLITE_SINGLE_SPACED,
-        folded="lower({0})",
-        normalized="{0}",
         by_value=_SQLITE_BY_VALUE,
         value_key=float,
         number=_SQLITE_NUMBER,
@@ -139,34 +132,27 @@ SYNTAX: dict[Dialect, Syntax] = {
             "weekday": "strftime('%w', {0}, 'unixepoch')",
             "hour": "strftime('%H', {0}, 'unixepoch')",
         },
-        from_json=None,
         greatest="max",
         fence=" LIMIT -1 OFFSET 0",
     ),
     "duckdb": Syntax(
         title="DuckDB",
         stored_name=folded,
-        escape_prefix=None,
         literal=_with_exponent,
-        double="{0}",
         trimmed="trim(replace(CAST({0} AS text), chr(160), ' '), E' \\t\\n\\r')",
         single_spaced="regexp_replace({0}, '[ \\t\\n\\r]+', ' ', 'g')",
         folded=f"translate({{0}}, '{ascii_uppercase}', '{ascii_lowercase}')",
-        normalized="{0}",
         by_value=f"WHEN {{1}} ~ {_whole(NUMBER)} AND {{1}} !~ {_whole(NO_NUMBER)} "
         "THEN printf('%.16e', TRY_CAST({1} AS double) + 0e0)",
         value_key=lambda number: f"{number + 0.0:.16e}",
         number=_DUCKDB_NUMBER,
         number_or_boolean=_DUCKDB_NUMBER,
         seconds="epoch({0})",
-        filled="coalesce({0}, {1})",
         calendar={
             "month": f"month({_DUCKDB_UTC})",
             "weekday": f"dayofweek({_DUCKDB_UTC})",
             "hour": f"hour({_DUCKDB_UTC})",
         },
-        from_json=None,
-        greatest="greatest",
         fence="",
     ),
 }
