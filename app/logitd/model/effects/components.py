@@ -24,14 +24,14 @@ from logitd.model.terms.plain import Indicators, Linear
 from logitd.model.terms.term import Term
 
 
-class Axis(NamedTuple):
+class EffectAxis(NamedTuple):
     """A variable, together with any that says whether it was missing."""
 
     column: str
     variable: int
 
 
-class Part(NamedTuple):
+class AxisFactors(NamedTuple):
     """A term's factors on one axis."""
 
     term: Term
@@ -43,14 +43,19 @@ class Summand:
     """What one term gives to the component of some of its axes."""
 
     def __init__(
-        self, term: Term, span: slice, parts: dict[Axis, Part], kept: Sequence[Axis], order: Any
+        self,
+        term: Term,
+        span: slice,
+        parts: dict[EffectAxis, AxisFactors],
+        kept: Sequence[EffectAxis],
+        order: Any,
     ) -> None:
         self.span = span
         self._term, self._parts, self._order = term, parts, order
         self._kept = [parts[axis] for axis in kept]
         self._axes = kept
 
-    def factors(self, axis: Axis) -> Sequence[Any]:
+    def factors(self, axis: EffectAxis) -> Sequence[Any]:
         return self._parts[axis].term.factors
 
     def table(self, b: Floats) -> Floats:
@@ -92,7 +97,7 @@ class Summand:
 
 
 class Component:
-    def __init__(self, axes: tuple[Axis, ...], rows: EffectRows) -> None:
+    def __init__(self, axes: tuple[EffectAxis, ...], rows: EffectRows) -> None:
         self.axes, self._rows = axes, rows
         self.summands: list[Summand] = []
 
@@ -105,7 +110,7 @@ class Component:
         total: Floats = reduce(add, values)
         return total
 
-    def factors(self, axis: Axis) -> list[Any]:
+    def factors(self, axis: EffectAxis) -> list[Any]:
         """Those of the axis's own variable."""
         factors = (factor for summand in self.summands for factor in summand.factors(axis))
         return [factor for factor in factors if factor.variable == axis.variable]
@@ -118,17 +123,17 @@ class Component:
 def components_of(encoder: Encoder, rows: EffectRows) -> list[Component]:
     features = {feature.spec.name: feature for feature in encoder.features}
     places = {name: place for place, name in enumerate(features)}
-    known: dict[tuple[Any, ...], Part] = {}
+    known: dict[tuple[Any, ...], AxisFactors] = {}
 
-    def part_of(term: Term) -> Part:
-        return Part(term, _mean(term, features[term.factors[0].column], rows))
+    def part_of(term: Term) -> AxisFactors:
+        return AxisFactors(term, _mean(term, features[term.factors[0].column], rows))
 
-    components: dict[tuple[Axis, ...], Component] = {}
+    components: dict[tuple[EffectAxis, ...], Component] = {}
     for term, span in zip(encoder.terms, encoder.spans, strict=True):
         if span.start == span.stop:
             continue
         axes = [_axis(encoder, factor.column, factor.variable) for factor in term.factors]
-        parts: dict[Axis, Part] = {}
+        parts: dict[EffectAxis, AxisFactors] = {}
         order: list[int] = []
         if len(axes) == 1:  # Most are, and hashing a factor of many levels takes long.
             parts[axes[0]] = part_of(term)
@@ -169,8 +174,8 @@ def position_sums(entries: Any, weights: Floats, size: int) -> Floats:
     return sums
 
 
-def _axis(encoder: Encoder, column: str, variable: int) -> Axis:
-    return Axis(column, variable - (encoder.variables[column][variable].kind == "missing"))
+def _axis(encoder: Encoder, column: str, variable: int) -> EffectAxis:
+    return EffectAxis(column, variable - (encoder.variables[column][variable].kind == "missing"))
 
 
 def _mean(term: Term, feature: Any, rows: EffectRows) -> Floats:

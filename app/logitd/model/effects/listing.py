@@ -9,7 +9,7 @@ import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.core.inference.covariance import Z_95
-from logitd.model.effects.components import Axis, Component, components_of
+from logitd.model.effects.components import EffectAxis, Component, components_of
 from logitd.model.effects.grids import Grid, axis_kind, level_grid, number_grid, word_grid
 from logitd.model.effects.rows import EffectRows
 from logitd.model.features.text import Text
@@ -99,7 +99,7 @@ class _Listing:
         values = list(product(*(grid.labels for grid in grids)))
         return _Surface(values, np.nan_to_num(effects), self._shares(grids, sizes), inputs)
 
-    def _grid(self, component: Component, axis: Axis) -> Grid:
+    def _grid(self, component: Component, axis: EffectAxis) -> Grid:
         feature, most = self._features[axis.column], AXIS_POINTS[len(component.axes)]
         variable = self._model.encoder.variables[axis.column][axis.variable]
         if isinstance(feature, Text):
@@ -142,10 +142,10 @@ class _Listing:
         spans = [summand.span for summand in component.summands]
         return errors is not None and all(np.isfinite(errors[score, 1:][s]).all() for s in spans)
 
-    def _name(self, axis: Axis) -> str:
+    def _name(self, axis: EffectAxis) -> str:
         variables = self._model.encoder.variables[axis.column]
         return variables[axis.variable].name if axis.variable else axis.column
 
-    def _kind(self, component: Component, axis: Axis) -> str:
+    def _kind(self, component: Component, axis: EffectAxis) -> str:
         variable = self._model.encoder.variables[axis.column][axis.variable]
         return axis_kind(variable, component.factors(axis))
