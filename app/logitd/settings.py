@@ -94,6 +94,9 @@ class Settings(BaseSettings, Limits):
     lease_seconds: PositiveFloat = Field(
         10, description="How long a worker may be silent before its job is queued again."
     )
+    count_seconds: float = Field(
+        5, gt=0, le=10, description="How often counts of predictions are stored and checked."
+    )
     database_timeout_seconds: PositiveFloat = Field(
         5, description="How long the database may be silent or locked before a call gets 503."
     )

@@ -14,6 +14,7 @@ from logitd.api.middleware.problems import handle_error
 from logitd.api.routes import (
     aliases,
     datasets,
+    drift,
     effects,
     exports,
     inference,
@@ -36,6 +37,7 @@ _RESOURCES = (
     jobs,
     models,
     effects,
+    drift,
     aliases,
     exports,
     datasets,

@@ -1,7 +1,6 @@
 """Where a prediction is made: in the event loop if it is quick, and otherwise in a helper."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from starlette.requests import Request
@@ -20,7 +19,7 @@ from logitd.serving.served import ServedModel
 async def predict(request: Request, rows: PredictionInput) -> Response:
     served = await requested_model(request, rows.model)
     if rows.is_quick(served):
-        answer = score(served, rows)
+        answer = score(served, rows, service_of(request).monitor.tally(served))
         assert isinstance(answer, bytes)
         return json_response(answer)
     async with service_of(request).scratch() as folder:
@@ -46,8 +45,17 @@ async def predict_in_helper(
     request: Request, rows: PredictionInput | SavedBody, folder: Path, size: int
 ) -> tuple[str, Path]:
     """The model's id, and the file that holds the answer."""
-    find, target = partial(requested_model, request), folder / "answer"
-    return await in_helper(request, score_to_file, rows, target, size=size, callback=find)
+    found: list[ServedModel] = []
+
+    async def find(given: str | None) -> ServedModel:
+        found.append(await requested_model(request, given))
+        return found[-1]
+
+    target = folder / "answer"
+    answer, counts = await in_helper(request, score_to_file, rows, target, size=size, callback=find)
+    # Only now, since a helper may be refused halfway, or be stopped and start again.
+    service_of(request).monitor.tally(served := found[-1]).add_counts(counts)
+    return served.id, answer
 
 
 async def check_model_in_path(request: Request) -> None:

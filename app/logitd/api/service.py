@@ -6,7 +6,7 @@ import logging
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -23,6 +23,7 @@ from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.serving import pools
 from logitd.serving.cache import ModelCache
+from logitd.serving.monitoring import DriftMonitor
 from logitd.store.store import Store
 from logitd.worker.helpers import Helpers
 
@@ -42,6 +43,7 @@ class Service:
     access: Access
     models: ModelCache
     jobs: JobFeed
+    monitor: DriftMonitor
     log: RequestLog
 
     @asynccontextmanager
@@ -60,11 +62,14 @@ async def running(store: Store) -> AsyncIterator[Service]:
     loop.set_default_executor(ThreadPoolExecutor(_DATABASE_THREADS))
     gc.set_threshold(*_COLLECTIONS)
     keep_freed_memory()
-    with ExitStack() as stack:
+    async with AsyncExitStack() as stack:
         log = RequestLog()
         stack.callback(log.flush)
         helpers = Helpers(store.settings)
         stack.callback(helpers.close)
+        monitor = DriftMonitor(store)
+        stack.push_async_callback(monitor.close)
+        stack.callback(asyncio.create_task(monitor.run()).cancel)
         access, models, jobs = Access(store), ModelCache(store), JobFeed(store)
         soon = loop.call_soon_threadsafe
         stack.callback(store.changes.subscribe("models", models.resolver.invalidate))
@@ -78,7 +83,7 @@ async def running(store: Store) -> AsyncIterator[Service]:
 
         for changed, refresh in ((access.changed, refresh_keys), (jobs.changed, jobs.refresh)):
             stack.callback(asyncio.create_task(_keep_current(changed, refresh)).cancel)
-        yield Service(store.settings.limits, store, helpers, access, models, jobs, log)
+        yield Service(store.settings.limits, store, helpers, access, models, jobs, monitor, log)
 
 
 async def _keep_current(changed: asyncio.Event, refresh: Callable[[], Awaitable[None]]) -> None:

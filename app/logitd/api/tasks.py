@@ -9,9 +9,11 @@ import msgspec
 
 from logitd.exports.document import export_document, import_document
 from logitd.model.describe import coefficient_table
+from logitd.model.drift.report import drift_report
 from logitd.model.model import Model
 from logitd.schemas.bodies import EvaluateOptions, ExportOptions
 from logitd.schemas.datasets import Profile, ReadOptions
+from logitd.schemas.drift import Drift
 from logitd.schemas.limits import Limits
 from logitd.schemas.models import Report
 from logitd.schemas.params import TrainParams
@@ -76,6 +78,13 @@ def evaluate(
 
     with refusing_deleted(source.path):
         return evaluation.evaluate(model, source.path, source.options, limits, options, rival)
+
+
+def drift(model: Model, source: TableSource, limits: Limits) -> Drift:
+    from logitd.model.prediction.files import count_file
+
+    with refusing_deleted(source.path):
+        return drift_report(model, count_file(model, source.path, source.options, limits).counts())
 
 
 def coefficients(model: Model, limit: int | None) -> bytes:

@@ -18,6 +18,7 @@ PANELS = {
     "Release": {
         "promote": "releases:promote",
         "rollback": "releases:rollback",
+        "drift": "drift:drift",
         "export": "releases:export",
         "import": "releases:import_model",
     },

@@ -26,6 +26,7 @@ from logitd.client.frames import DataFrame, read_parquet
 from logitd.schemas.base import Item, Page
 from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.datasets import Dataset
+from logitd.schemas.drift import Drift
 from logitd.schemas.effects import DEFAULT_EFFECTS, Effects, FeatureTests, Margins
 from logitd.schemas.jobs import Job, Status
 from logitd.schemas.models import Alias, Coefficients, ModelInfo
@@ -145,7 +146,7 @@ class Client:
     # Predicting
 
     def predict(self, ref: Ref, rows: DataFrame | Rows, **options: Any) -> Predictions:
-        """Score rows or a data frame. Options: `threshold`, `explain`, `interval`."""
+        """Score rows or a data frame. Options: `threshold`, `explain`, `interval`, `monitor`."""
         body = json_body({**rows_fields(rows), **options})
         path = _path("models", ref, "predict")
         return self._connection.fetch(Predictions, "POST", path, repeatable=True, **body)
@@ -193,6 +194,18 @@ class Client:
         with table_body(table, options) as body:
             path = _path("models", ref, "evaluate")
             return self._connection.fetch(Evaluation, "POST", path, repeatable=True, **body)
+
+    def drift(
+        self, ref: Ref, table: Table | None = None, *, days: int | None = None, **options: Any
+    ) -> Drift:
+        """How the rows scored in the last `days`, or else a table, differ from training's."""
+        if days is not None:
+            options["days"] = days
+        if table is None:
+            return self._get(Drift, "models", ref, "drift", params=options)
+        with table_body(table, options) as body:
+            path = _path("models", ref, "drift")
+            return self._connection.fetch(Drift, "POST", path, repeatable=True, **body)
 
     # Models
 

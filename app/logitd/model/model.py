@@ -10,6 +10,8 @@ from logitd.core.families import FAMILIES
 from logitd.core.families.family import Family
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec, Frame
+from logitd.model.drift.baseline import Baseline
+from logitd.model.drift.bins import Binning, baseline_bins
 from logitd.model.encoder import Encoder
 from logitd.model.features.base import WarnedRows, WarningCode
 from logitd.model.inference import Inference
@@ -50,6 +52,8 @@ class Model(Storable, frozen=True):
     """[k]: added to the scores for labelling only. This is how class weights move the labels."""
     inference: Inference
     trials: Trials | None = None
+    drift_baseline: Baseline = ()
+    """Empty in a model of format 1."""
 
     def __post_init__(self) -> None:
         count, binary = len(self.classes), len(self.classes) == 2
@@ -79,6 +83,7 @@ class Model(Storable, frozen=True):
             shared = {spec.type for spec in self.encoder.specs if spec.name == self.offset.name}
             require(shared <= {"numeric"}, "the offset is also a feature of another type")
         self._check_inference(k)
+        _ = self.drift_bins
 
     def _check_cut_points(self) -> None:
         require(not self.coefficients[1:].any(), "a cut point has coefficients")
@@ -116,6 +121,10 @@ class Model(Storable, frozen=True):
         if self.threshold is None or self.decision_shift is None:
             return self.threshold
         return float(expit(logit(self.threshold) - self.decision_shift[0]))
+
+    @cached_property
+    def drift_bins(self) -> list[Binning]:
+        return baseline_bins(self.drift_baseline, self.encoder, self.classes)
 
     @cached_property
     def specs(self) -> tuple[ColumnSpec, ...]:

@@ -12,6 +12,7 @@ class PredictOptions(Request):
     threshold: Share | None = Field(None, description="Overrides the model's threshold.")
     explain: bool = Field(False, description="Add each feature's share of the score.")
     interval: bool = Field(False, description="Add a 95% interval for the probability.")
+    monitor: bool = Field(True, description="Count these rows towards the model's drift.")
 
 
 class PredictRequest(PredictOptions):

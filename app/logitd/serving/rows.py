@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from logitd.errors import Refusal
+from logitd.model.drift.tally import Tally
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions, PredictRequest
 from logitd.serving.checks import (
@@ -41,11 +42,12 @@ class QueryRow:
     def is_quick(self, served: ServedModel) -> bool:
         return True
 
-    def answer(self, served: ServedModel) -> bytes:
+    def answer(self, served: ServedModel, tally: Tally) -> bytes:
         if self.model is not None and "model" in served.inputs:
             detail = "The model has a feature named 'model'. Call /models/{ref}/predict instead."
             raise Refusal("missing_feature", detail, column="model")
-        return _encode(served.identity | served.predictor.one(self._row, self._options(served)))
+        prediction = served.predictor.one(self._row, self._options(served), tally)
+        return _encode(served.identity | prediction)
 
     def _options(self, served: ServedModel) -> PredictOptions:
         given = {}
@@ -74,7 +76,7 @@ class JsonRows:
         most_rows = self._brackets - 2  # The body and its table open with one each.
         return served.is_quick(len(self._body), most_rows, self._options.explain)
 
-    def answer(self, served: ServedModel) -> bytes:
+    def answer(self, served: ServedModel, tally: Tally) -> bytes:
         if "y" in self._table or len(self._table) != 1:
             raise Refusal("invalid_parameter", "Send one of `rows` (objects) and `X` (arrays).")
         [(key, text)] = self._table.items()
@@ -82,7 +84,7 @@ class JsonRows:
         check_row_count(len(rows), self._limits)
         check_nesting(self._body, self._brackets, self._limits, siblings=len(rows) or 1)
         predict = served.predictor.many_arrays if key == "X" else served.predictor.many
-        return _encode(served.identity | {"predictions": predict(rows, self._options)})
+        return _encode(served.identity | {"predictions": predict(rows, self._options, tally)})
 
 
 def _refuse_repeated(pairs: Sequence[tuple[str, str]]) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from logitd.model.drift.tally import Counts, Tally
 from logitd.schemas.bodies import FileFormat, ScoreFields
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
@@ -26,13 +27,13 @@ class PredictionInput(Protocol):
     def is_quick(self, served: ServedModel) -> bool:
         """Whether the answer takes no more than a few milliseconds."""
 
-    def answer(self, served: ServedModel) -> bytes | Path:
-        """JSON, or the file that holds the scores."""
+    def answer(self, served: ServedModel, tally: Tally) -> bytes | Path:
+        """JSON, or the file that holds the scores. Rows are counted, unless `monitor` is false."""
 
 
-def score(served: ServedModel, rows: PredictionInput) -> bytes | Path:
+def score(served: ServedModel, rows: PredictionInput, tally: Tally) -> bytes | Path:
     """Every prediction passes through here."""
-    return rows.answer(served)
+    return rows.answer(served, tally)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class TableFile:
     def is_quick(self, served: ServedModel) -> bool:
         return False
 
-    def answer(self, served: ServedModel) -> Path:
+    def answer(self, served: ServedModel, tally: Tally) -> Path:
         from logitd.model.prediction.files import score_file  # The API's own process never does.
 
         score_file(
@@ -62,6 +63,7 @@ class TableFile:
             options=select(self.fields, PredictOptions),
             keep=self.fields.keep,
             limits=self.limits,
+            tally=tally,
         )
         return self.target
 
@@ -76,13 +78,13 @@ class SavedBody:
 
 def score_to_file(
     rows: PredictionInput | SavedBody, target: Path, find: Callable[[str | None], ServedModel]
-) -> tuple[str, Path]:
-    """For a helper: the model's id, and the answer. Only the parsed body tells what to `find`."""
+) -> tuple[Path, Counts]:
+    """For a helper: the answer and its counts. Only the parsed body tells what to `find`."""
     if isinstance(rows, SavedBody):
         rows = rows.parse(rows.path.read_bytes())
     served = find(rows.model)
-    answer = score(served, rows)
+    answer = score(served, rows, tally := Tally(served.model))
     if isinstance(answer, Path):
-        return served.id, answer
+        return answer, tally.counts()
     target.write_bytes(answer)
-    return served.id, target
+    return target, tally.counts()

@@ -9,7 +9,9 @@ import msgspec
 import numpy as np
 
 from logitd.errors import Refusal
+from logitd.model.drift.tally import Tally
 from logitd.schemas.limits import Limits
+from logitd.schemas.predictions import PredictOptions
 from logitd.schemas.tensors import InferenceRequest, InputTensor, ModelMetadata, TensorMetadata
 from logitd.serving.checks import check_nesting, check_row_count, count_brackets, decoded, validate
 from logitd.serving.served import ServedModel
@@ -54,18 +56,27 @@ class Tensors:
         most_values = text.count(b",") + len(self.body) - len(text)
         return served.is_quick(len(self.body), most_values // len(served.inputs))
 
-    def answer(self, served: ServedModel) -> bytes:
+    def answer(self, served: ServedModel, tally: Tally) -> bytes:
         text = self.body[: self.json_size]
         check_nesting(text, count_brackets(text), self.limits)
         request = validate(InferenceRequest, decoded(_OBJECT.decode, text))
         binary = memoryview(self.body)[len(text) :]
-        return _response(served, request, _columns(request.inputs, binary, self.limits))
+        columns = _columns(request.inputs, binary, self.limits)
+        return _response(served, request, columns, tally if _is_monitored(request) else None)
+
+
+def _is_monitored(request: InferenceRequest) -> bool:
+    given = (request.parameters or {}).get("monitor")
+    return given is None or validate(PredictOptions, {"monitor": given}).monitor
 
 
 def _response(
-    served: ServedModel, request: InferenceRequest, columns: dict[str, list[Any]]
+    served: ServedModel,
+    request: InferenceRequest,
+    columns: dict[str, list[Any]],
+    tally: Tally | None,
 ) -> bytes:
-    labels, probabilities, warnings = served.predictor.by_column(columns)
+    labels, probabilities, warnings = served.predictor.by_column(columns, tally)
     outputs = {
         "predict": {"datatype": "BYTES", "shape": [len(labels), 1], "data": labels},
         "predict_proba": {

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from logitd.model.describe import feature_infos
 from logitd.model.effects.listing import effects_of
 from logitd.model.inference import Inference
@@ -23,6 +25,7 @@ from logitd.training.inputs.shards import LocalShards, Shards
 from logitd.training.inputs.spill import Spill
 from logitd.training.inputs.trials import RepeatedShards
 from logitd.training.monitor import Monitor
+from logitd.training.report.baseline import learn_baseline
 from logitd.training.report.findings import findings_of
 from logitd.training.report.likelihoods import log_likelihood
 from logitd.training.report.notices import fit_notices
@@ -68,6 +71,7 @@ def train(
     held_out, not_validated = validate(final, monitor)
     threshold, unmet = choose_threshold(final, held_out)
     model = _model(final, threshold, found.inference)
+    model = msgspec.structs.replace(model, drift_baseline=learn_baseline(model, data, held_out))
     metrics, curves = measure_sets(model, final, scores, held_out)
     summary = ModelSummary(
         classes=list(model.classes),

@@ -13,10 +13,11 @@ from prometheus_client import (
     generate_latest,
     multiprocess,
 )
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import GaugeMetricFamily, Metric
 
+from logitd.api.middleware.model_metrics import model_metrics
 from logitd.errors import Refusal
-from logitd.store import jobs
+from logitd.store import drift, jobs
 from logitd.store.store import Store
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -42,24 +43,24 @@ def record(method: str, route: str, status: int, seconds: float) -> None:
 
 
 def exposition(store: Store) -> bytes:
-    """The requests of every API process of this server, and the jobs of the whole service."""
+    """The requests of every API process of this server, and the whole service's jobs and models."""
     registry = CollectorRegistry()
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     else:
         registry.register(_REQUESTS)
         registry.register(_SECONDS)
-    registry.register(_JobCollector(store))
+    registry.register(_StoreCollector(store))
     return generate_latest(registry)
 
 
 @dataclass(eq=False)
-class _JobCollector:
+class _StoreCollector:
     store: Store
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
+    def collect(self) -> Iterator[Metric]:
         try:
-            census = jobs.census(self.store)
+            census, models = jobs.census(self.store), drift.live_models(self.store)
         except Refusal:
             census = None
         yield GaugeMetricFamily("logitd_database_up", "1 if it answers.", census is not None)
@@ -77,3 +78,4 @@ class _JobCollector:
             "Age of the oldest queued job.",
             census.oldest_queued_seconds,
         )
+        yield from model_metrics(models)

@@ -71,7 +71,7 @@ class Text(Feature, frozen=True, tag="text"):
         name, spelling, idf = self.spec.name, self.spec.spelling, self.idf
         index = {term: position for position, term in enumerate(self.vocabulary)}
 
-        def read(cell: object, warnings: RowWarnings) -> list[list[tuple[int, float]]]:
+        def read(cell: object, warnings: RowWarnings) -> tuple[list[tuple[int, float]], bool]:
             text = cell_text(cell, spelling, name)
             if text is None and not self.saw_missing:
                 warnings.append(("imputed", name))
@@ -81,7 +81,7 @@ class Text(Feature, frozen=True, tag="text"):
             for _, value in entries:
                 squares += value * value
             length = math.sqrt(squares)
-            return [[(at, value / length) for at, value in entries]]
+            return [(at, value / length) for at, value in entries], text is None
 
         return read
 

@@ -1,6 +1,6 @@
 """Scoring a file of any size: a few batches are in memory at a time, and rows keep their order."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -14,6 +14,7 @@ from logitd.core.threads import thread_count
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.columns.reading import read_frame
+from logitd.model.drift.tally import Tally
 from logitd.model.model import Model
 from logitd.model.prediction.answers import Answers, answer
 from logitd.model.prediction.notices import require_features, warning_texts
@@ -50,11 +51,11 @@ def score_file(
     options: PredictOptions,
     keep: Sequence[str],
     limits: Limits,
+    tally: Tally | None = None,
 ) -> int:
     """Write one row to `target` for each row of `source`, and return how many there were."""
     writer, keep = WRITERS[format], list(dict.fromkeys(keep))
-    numbers = len(model.classes) + options.explain * len(model.specs)
-    most_rows = min(max(PIECE_NUMBERS // numbers, 1), PIECE_ROWS)
+    most_rows = _piece_rows(len(model.classes) + options.explain * len(model.specs))
     rows, specs = 0, list[ColumnSpec]()
 
     def pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int, bool]]:
@@ -69,7 +70,10 @@ def score_file(
             rows += batch.num_rows
 
     def score(batch: pa.RecordBatch, first_row: int, first: bool) -> Any:
-        answers = answer(model, read_frame(batch, specs, first_row), options, first_row)
+        frame = read_frame(batch, specs, first_row)
+        answers = answer(model, frame, options, first_row)
+        if tally and options.monitor:
+            tally.add_frame(frame, answers.labels, answers.probabilities)
         empty = np.ones(batch.num_rows, bool)
         empty[filled_rows(batch)] = False
         columns = _answer_columns(model, answers) | {"warnings": warning_texts(answers, empty)}
@@ -84,6 +88,28 @@ def score_file(
     ):
         writer.write(scored, file)
     return rows
+
+
+def count_file(model: Model, source: Path, read: ReadOptions, limits: Limits) -> Tally:
+    """As scoring the file would count it."""
+    tally = Tally(model)
+
+    def count(batch: pa.RecordBatch, specs: list[ColumnSpec], first_row: int) -> None:
+        frame = read_frame(batch, specs, first_row)
+        tally.add_scores(frame, model.scores(frame, first_row))
+
+    def tasks(batches: Iterable[pa.RecordBatch]) -> Iterator[Callable[[], None]]:
+        rows, specs = 0, None
+        for batch in batches:
+            batch = _with_all_features(_named(batch, model), model)
+            specs = specs or _file_specs(batch, model.specs, read)
+            for start in range(0, batch.num_rows, step := _piece_rows(len(model.classes))):
+                yield partial(count, batch.slice(start, step), specs, rows + start)
+            rows += batch.num_rows
+
+    with closing(_batches(model, source, read, limits)) as batches:
+        list(in_order(tasks(batches), min(thread_count(), MAX_THREADS)))
+    return tally
 
 
 def labelled_frames(
@@ -106,6 +132,10 @@ def labelled_frames(
         rows += batch.num_rows
 
 
+def _piece_rows(numbers_a_row: int) -> int:
+    return min(max(PIECE_NUMBERS // numbers_a_row, 1), PIECE_ROWS)
+
+
 def _batches(
     model: Model, source: Path, read: ReadOptions, limits: Limits
 ) -> Generator[pa.RecordBatch, None, None]:
@@ -115,17 +145,19 @@ def _batches(
 
 
 def _named(batch: pa.RecordBatch, model: Model) -> pa.RecordBatch:
-    """The arrays `X` and `y` stand for the model's columns in order, and its target."""
-    names, arrays = [spec.name for spec in model.specs], column_names(None, batch.num_columns - 1)
+    """The arrays `X` and any `y` stand for the model's columns in order, and its target."""
+    target = [TARGET] if batch.schema.names[-1:] == [TARGET] else []
+    names = [spec.name for spec in model.specs]
+    arrays = column_names(None, batch.num_columns - len(target))
     by_place = arrays == names or set(arrays).isdisjoint(names)
-    if not (arrays and by_place and batch.schema.names == [*arrays, TARGET]):
+    if not (arrays and by_place and batch.schema.names == [*arrays, *target]):
         return batch
     if len(arrays) != len(names):
         detail = (
             f"`X` has {len(arrays)} columns, and the model takes {len(names)}: {quoted(names)}."
         )
         raise Refusal("invalid_parameter", detail)
-    return batch.rename_columns([*names, model.target.name])
+    return batch.rename_columns([*names, model.target.name][: batch.num_columns])
 
 
 def _check_target(model: Model, names: Sequence[str]) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from logitd.core.arrays import Flags, Floats
 from logitd.errors import Refusal
 from logitd.model.columns.reading import frame_of_cells
+from logitd.model.drift.tally import ScoredRow, Tally
 from logitd.model.features.base import Feature, RowWarnings, WarningCode
 from logitd.model.features.categorical import Categorical
 from logitd.model.model import Model
@@ -32,6 +33,8 @@ _NO_OPTIONS = PredictOptions()
 
 
 class Predictor:
+    """Rows are added to any `tally` once all of them have an answer."""
+
     def __init__(self, model: Model) -> None:
         self._model = model
         self._names = [spec.name for spec in model.specs]
@@ -61,30 +64,38 @@ class Predictor:
     def _contributions(self) -> Callable[..., Any]:
         return record_maker(self._names)
 
-    def one(self, row: Mapping[str, Any], options: PredictOptions = _NO_OPTIONS) -> dict[str, Any]:
+    def one(
+        self,
+        row: Mapping[str, Any],
+        options: PredictOptions = _NO_OPTIONS,
+        tally: Tally | None = None,
+    ) -> dict[str, Any]:
         try:
             cells: Sequence[Any] = [row[name] for name in self._names]
         except KeyError:
             cells = self._cells(row)
-        [prediction] = self._predict([cells], 1, options)
+        [prediction] = self._predict([cells], 1, options, tally)
         prediction.warnings = prediction.warnings or []
         members: dict[str, Any] = msgspec.to_builtins(prediction)
         return members
 
     def many(
-        self, rows: Sequence[Any], options: PredictOptions = _NO_OPTIONS
+        self, rows: Sequence[Any], options: PredictOptions = _NO_OPTIONS, tally: Tally | None = None
     ) -> list[PredictionRecord]:
         """For dictionaries, or for rows of one of `row_types`."""
         if rows and isinstance(rows[0], msgspec.Struct):
-            return self._predict(map(msgspec.structs.astuple, rows), len(rows), options)
+            return self._predict(map(msgspec.structs.astuple, rows), len(rows), options, tally)
         try:
             arrays = list(map(self._pick, rows))
         except KeyError:
             arrays = [self._cells(row, number) for number, row in enumerate(rows, 1)]
-        return self._predict(arrays, len(rows), options)
+        return self._predict(arrays, len(rows), options, tally)
 
     def many_arrays(
-        self, rows: Sequence[Sequence[Any]], options: PredictOptions = _NO_OPTIONS
+        self,
+        rows: Sequence[Sequence[Any]],
+        options: PredictOptions = _NO_OPTIONS,
+        tally: Tally | None = None,
     ) -> list[PredictionRecord]:
         """For rows that hold the features in order, and then any offset."""
         for number, row in enumerate(rows, 1):
@@ -96,15 +107,15 @@ class Predictor:
                 )
                 short = len(row) < len(self._names)
                 raise Refusal("missing_feature" if short else "invalid_parameter", detail, number)
-        return self._predict(rows, len(rows), options)
+        return self._predict(rows, len(rows), options, tally)
 
     def by_column(
-        self, columns: Mapping[str, Sequence[Any]]
+        self, columns: Mapping[str, Sequence[Any]], tally: Tally | None = None
     ) -> tuple[list[str], Floats, list[str]]:
         """The labels, the probabilities as [n, classes], and each row's warnings as one text."""
         require_features(self._model, columns)
         absent = dict.fromkeys(self._model.unused, [None] * len(next(iter(columns.values()), ())))
-        answers = self._answer({**absent, **columns}, _NO_OPTIONS)
+        answers = self._answer({**absent, **columns}, _NO_OPTIONS, tally)
         warnings = [text or "" for text in warning_texts(answers).to_pylist()]
         return self._labels(answers), answers.probabilities.T, warnings
 
@@ -115,35 +126,52 @@ class Predictor:
         return tuple(map(row.get, self._names))
 
     def _predict(
-        self, rows: Iterable[Sequence[Any]], count: int, options: PredictOptions
+        self,
+        rows: Iterable[Sequence[Any]],
+        count: int,
+        options: PredictOptions,
+        tally: Tally | None,
     ) -> list[PredictionRecord]:
         """The rows are of one length. Each starts with a cell for each of the model's specs."""
+        tally = tally if options.monitor else None
         if count <= self._few_rows and not (options.explain or options.interval):
             rows, rule = list(rows), decision_rule(self._model, options)
+            scored: list[ScoredRow] = []
             try:
-                return [self._predict_row(row, *rule) for row in rows]
+                predictions = [self._predict_row(row, scored, *rule) for row in rows]
             except (Refusal, OverflowError):
                 pass  # The columns meet the same fault, and word it with its place.
+            else:
+                if tally:
+                    tally.add_rows(scored)
+                return predictions
         if not count:
             return []
         # Twice as quick as zip(*rows), which makes an iterator for every row.
         cells: tuple[Any, ...] = tuple(reduce(iadd, rows, []))
         width = len(cells) // count
         columns = {name: cells[at::width] for at, name in enumerate(self._names)}
-        return self._predictions(self._answer(columns, options))
+        return self._predictions(self._answer(columns, options, tally))
 
     def _predict_row(
-        self, cells: Sequence[Any], threshold: float | None, shift: Floats | None
+        self,
+        cells: Sequence[Any],
+        scored: list[ScoredRow],
+        threshold: float | None,
+        shift: Floats | None,
     ) -> PredictionRecord:
         warnings: RowWarnings = []
-        score = self._score(cells, warnings)
+        score, features = self._score(cells, warnings)
         label, shares = decide_one(self._model.family, score, threshold, shift)
+        scored.append((features, warnings, label, shares[-1]))
         notices = [self._notice(w) for w in warnings if self._model.deserves(w)] if warnings else []
         return PredictionRecord(
             self._model.classes[label], self._probabilities(*shares), notices or None
         )
 
-    def _answer(self, columns: Mapping[str, Sequence[Any]], options: PredictOptions) -> Answers:
+    def _answer(
+        self, columns: Mapping[str, Sequence[Any]], options: PredictOptions, tally: Tally | None
+    ) -> Answers:
         rows = len(columns[self._names[0]])
         numbers = rows * (len(self._model.classes) + options.explain * len(self._names))
         if numbers > MAX_ANSWER_NUMBERS:
@@ -152,7 +180,11 @@ class Predictor:
                 f"{MAX_ANSWER_NUMBERS:,}. Split the request, or send the rows as a file."
             )
             raise Refusal("too_large", detail)
-        return answer(self._model, frame_of_cells(columns, self._model.specs), options)
+        frame = frame_of_cells(columns, self._model.specs)
+        answers = answer(self._model, frame, options)
+        if tally:
+            tally.add_frame(frame, answers.labels, answers.probabilities)
+        return answers
 
     def _predictions(self, answers: Answers) -> list[PredictionRecord]:
         shares = map(self._probabilities, *answers.probabilities.tolist())

@@ -29,21 +29,26 @@ class RowScorer:
         grouped = len(encoder.summands) < len(encoder.terms)
         self.uses_arrays = bool(len(model.classes) > 2 or grouped or self._numbers)
 
-    def __call__(self, cells: Sequence[Any], warnings: RowWarnings) -> Score:
-        """`cells` starts with one for each of the model's specs."""
+    def __call__(self, cells: Sequence[Any], warnings: RowWarnings) -> tuple[Score, Any]:
+        """The score, and the features as they were read: variables by name, or plain numbers.
+
+        `cells` starts with one for each of the model's specs.
+        """
         if self.uses_arrays:
             with np.errstate(over="ignore", invalid="ignore"):
-                score = self._score(cells, warnings)
+                score, features = self._score(cells, warnings)
             size = np.abs(score).max()
         else:
-            size = abs(score := self._score(cells, warnings))
+            score, features = self._score(cells, warnings)
+            size = abs(score)
         if not size < LARGEST_SCORE:
             raise OverflowError
-        return score
+        return score, features
 
-    def _score(self, cells: Sequence[Any], warnings: RowWarnings) -> Score:
-        score = self._numbers.score(cells, warnings) if self._numbers else None
-        if score is None:
+    def _score(self, cells: Sequence[Any], warnings: RowWarnings) -> tuple[Score, Any]:
+        if self._numbers and (scored := self._numbers.score(cells, warnings)):
+            score, inputs = scored
+        else:
             inputs = {}
             for at, name, read in self._readers:
                 inputs[name] = read(cells[at], warnings)
@@ -51,7 +56,7 @@ class RowScorer:
         if offset := self._model.offset:
             number = read_number(cells[self._offset_at], offset.spelling)
             score = score + (math.nan if number is None else number)
-        return score
+        return score, inputs
 
     @cached_property
     def _offset_at(self) -> int:
@@ -94,7 +99,7 @@ class _Numbers:
         ]
         return [term.factors for term in encoder.terms[: len(plain)]] == plain
 
-    def score(self, cells: Sequence[Any], warnings: RowWarnings) -> Score | None:
+    def score(self, cells: Sequence[Any], warnings: RowWarnings) -> tuple[Score, Any] | None:
         """None unless every cell is a number already."""
         cells = cells[: len(self._names)]
         if not set(map(type, cells)) <= {float, int}:
@@ -106,7 +111,7 @@ class _Numbers:
         if self._products:
             inputs = {name: (float(x), 0.0) for name, x in zip(self._names, cells, strict=True)}
             score = _sum(score, self._products, inputs)
-        return score
+        return score, values[1:]
 
 
 def _scorers(model: Model, first: int) -> list[Scorer]:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Dialect,
@@ -178,6 +179,36 @@ alias_history = Table(
     # Or `rollback`, or `new_version` for what a bare name served before `live` was set.
     Column("ended_by", Text, nullable=False, server_default="promotion"),
     Index(None, "name", "alias"),
+)
+
+# `day` is in days since 1970, in UTC.
+drift_counts = Table(
+    "drift_counts",
+    metadata,
+    Column("model", Word, ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
+    Column("day", Integer, primary_key=True),
+    Column("counts", LargeBinary, nullable=False),
+)
+
+drift_states = Table(
+    "drift_states",
+    metadata,
+    Column("model", Word, ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
+    Column("predictions", BigInteger, nullable=False),
+    # What `predictions` was at the last check. `day` and `findings` are that check's too.
+    Column("checked", BigInteger, nullable=False),
+    Column("in_episode", Boolean, nullable=False),
+    Column("day", Integer),
+    Column("findings", Text),
+)
+
+# The last batch of counts from each process, so that none is added twice.
+drift_writers = Table(
+    "drift_writers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("batch", BigInteger, nullable=False),
+    Column("day", Integer, nullable=False),
 )
 
 outbox = Table(

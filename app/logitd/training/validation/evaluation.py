@@ -12,6 +12,8 @@ from logitd.core.metrics.metrics import measure
 from logitd.errors import Refusal
 from logitd.model.columns.frame import Frame
 from logitd.model.columns.levels import Levels, level_index
+from logitd.model.drift.report import drift_warnings
+from logitd.model.drift.tally import Tally
 from logitd.model.features.base import WarningCode
 from logitd.model.model import Model
 from logitd.model.prediction.answers import decision_rule
@@ -65,9 +67,9 @@ def evaluate(
     order = class_order(model, rival.model) if rival else []
     by = None if options.by is None else Grouping(options.by, _spelling(model, options.by, read))
     clusters = Grouping(rival.group_by, _IDS) if rival and rival.group_by else None
-    parts = []
+    parts, tally = [], Tally(model)
     for batch, frame, first_row in labelled_frames(model, source, read, limits):
-        parts.append(part := _score(model, frame, first_row))
+        parts.append(part := _score(model, frame, first_row, tally))
         if by:
             by.read(batch, part.used, first_row)
             by.check_few()
@@ -103,7 +105,7 @@ def evaluate(
         **dict(metrics),
         threshold=model.shown_threshold if options.threshold is None else options.threshold,
         rows_left_out=sum((part.left_out for part in parts), Counter[str]()),
-        warnings=_warnings(model, parts),
+        warnings=_warnings(model, parts) + drift_warnings(model, tally.counts()),
         curves=curves,
     )
     if by:
@@ -141,7 +143,7 @@ def _warnings(model: Model, parts: list[_Scored]) -> list[Notice]:
     return warnings
 
 
-def _score(model: Model, frame: Frame, first_row: int) -> _Scored:
+def _score(model: Model, frame: Frame, first_row: int, tally: Tally) -> _Scored:
     target, weights, counts = frame.columns[model.target.name], np.ones(frame.rows), None
     if model.trials:  # Whether its target holds shares or counts is decided over all the batches.
         counts = np.array([target, frame.columns[model.trials.column.name]])
@@ -154,6 +156,7 @@ def _score(model: Model, frame: Frame, first_row: int) -> _Scored:
     reasons = {"no_target": labels == MISSING, "zero_weight": weights == 0}
     used, left_out = leave_out(reasons | ({} if counts is None else {"no_trials": counts[1] == 0}))
     scores, warnings = model.scores_with_warnings(frame, first_row)
+    tally.add_scores(frame, scores)
     warned = Counter({warning: int(rows[used].sum()) for warning, rows in warnings.items()})
     return _Scored(
         counts, used, labels[used], scores[:, used], weights[used], Counter(left_out), warned

@@ -62,7 +62,7 @@ async function boundary(model, features, sampling) {
   });
   const affordable = Math.sqrt(MOST_CELLS / (model.features.length + model.classes.length));
   const side = Math.max(Math.min(Math.floor(affordable), 40), 4);
-  const json = { rows: grid(model, across, up, side) };
+  const json = { rows: grid(model, across, up, side), monitor: false };
   const { predictions } = await call("POST", path`models/${model.id}/predict`, { json });
   const canvas = paintRegions(model, predictions, side);
   const sample = await sampling;

@@ -50,7 +50,8 @@ export function predictionCard(model) {
       snippet(curl("POST", url, { json: { rows: [row] }, withKey: Boolean(currentKey()) })),
     );
     answer.show(async () => {
-      const json = { rows: [row], explain: true, interval: model.positive_class !== null };
+      const interval = model.positive_class !== null;
+      const json = { rows: [row], explain: true, interval, monitor: false };
       const { predictions } = await call("POST", path`models/${model.id}/predict`, { json });
       return verdict(model, predictions[0]);
     });

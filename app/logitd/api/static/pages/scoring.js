@@ -20,7 +20,10 @@ export function scoringCard(model) {
 }
 
 async function score(model, file) {
-  const form = formOf([["file", file]]);
+  const form = formOf([
+    ["monitor", "false"],
+    ["file", file],
+  ]);
   const name = `${file.name.replace(/\.\w+$/, "")}-scores.csv`;
   save(await blob("POST", path`models/${model.id}/predict`, { form }), name);
   return h("p.muted", `Saved ${name}, with a line for each row, in the file's order.`);

@@ -1,0 +1,224 @@
+"""The bins of each kind of column. The last bin is always for missing values.
+
+A column first becomes one number a row, its *values*, which are then counted.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from logitd.core.arrays import Flags, Floats, Integers
+from logitd.model.columns.levels import Levels
+from logitd.model.columns.words import Words
+from logitd.model.drift.baseline import Baseline
+from logitd.model.encoder import Encoder
+from logitd.model.features.base import MISSING_LEVEL, Feature
+from logitd.model.features.categorical import Categorical
+from logitd.model.features.date import Date
+from logitd.model.features.numeric import Numeric
+from logitd.model.features.text import Text
+from logitd.model.stored import require
+
+Edges = Sequence[float]
+Variables = Sequence[Sequence[Any]]
+"""What a feature's `cell_reader` gave for some rows, variable by variable."""
+
+# Many rows may equal an edge. They stay in its bin when a caller rounds them to 32 bits.
+_ROUNDING, _MOST_OF_RANGE = 1e-7, 1e-4
+
+
+class Bin(NamedTuple):
+    label: str
+    kind: Literal["known", "out_of_range", "unseen", "missing"] = "known"
+
+
+_MISSING = Bin(MISSING_LEVEL, "missing")
+
+
+class Binning:
+    size: int
+    missing: float
+    """The value of a missing cell."""
+
+    def values(self, column: Any) -> NDArray[Any]:
+        """Of a frame's column."""
+        raise NotImplementedError
+
+    def values_of_cells(self, variables: Variables) -> NDArray[Any]:
+        """A cell that was imputed with a warning still has its stand-in's value."""
+        raise NotImplementedError
+
+    def count(self, values: Any, weights: Floats | None = None) -> NDArray[Any]:
+        raise NotImplementedError
+
+    def described(self) -> list[Bin]:
+        raise NotImplementedError
+
+
+class Intervals(Binning):
+    """Below `low`, from each edge up to the next, and above `high`."""
+
+    missing = np.nan
+
+    def __init__(self, low: float, edges: Edges, high: float) -> None:
+        require(all(low < edge <= high for edge in edges), "a baseline's edge is out of range")
+        self._bounds = [low, *edges, high]
+        most = _MOST_OF_RANGE * high - _MOST_OF_RANGE * low or np.inf
+        starts = [x - min(_ROUNDING * abs(x), most) for x in (low, *edges)]
+        above = np.nextafter(high + min(_ROUNDING * abs(high), most), np.inf)
+        self._starts = np.array([-np.inf, *starts, above, np.nan, np.nan])  # NaN sorts last.
+        self.size = len(self._starts) - 1
+
+    def values(self, column: Floats) -> Floats:
+        return column
+
+    def count(self, values: Floats, weights: Floats | None = None) -> NDArray[Any]:
+        if weights is not None:
+            bins = self._starts[1:-1].searchsorted(values, "right")
+            return np.bincount(bins, weights, self.size)
+        # A sort is vectorized, and several times as fast as a search for each value.
+        ordered = values.copy()
+        ordered.sort()
+        ends = ordered.searchsorted(self._starts)
+        ends[-1] = len(values)
+        return ends[1:] - ends[:-1]
+
+    def described(self) -> list[Bin]:
+        bounds = [f"{bound:.6g}" for bound in self._bounds]
+        if len(set(bounds)) < len(set(self._bounds)):
+            bounds = list(map(repr, self._bounds))
+        *open_ended, last = (f"[{start}, {stop}" for start, stop in pairwise(bounds))
+        return [
+            Bin(f"< {bounds[0]}", "out_of_range"),
+            *(Bin(f"{text})") for text in open_ended),
+            Bin(f"{last}]"),
+            Bin(f"> {bounds[-1]}", "out_of_range"),
+            _MISSING,
+        ]
+
+
+class NumberBins(Intervals):
+    def __init__(self, feature: Numeric, edges: Edges) -> None:
+        super().__init__(feature.low, edges, feature.high)
+
+    def values_of_cells(self, variables: Variables) -> Floats:
+        return _with_gaps(variables, flagged=True)
+
+
+class DateBins(Intervals):
+    """A week's rows never spread over time as a table's do, so dates within range share a bin."""
+
+    def __init__(self, feature: Date, edges: Edges) -> None:
+        low, high = map(feature.years, feature.bounds)
+        super().__init__(low, (), high)
+        self._feature = feature
+
+    def values(self, column: Floats) -> Floats:
+        years: Floats = self._feature.years(column)
+        return years
+
+    def values_of_cells(self, variables: Variables) -> Floats:
+        return _with_gaps(variables, self._feature.flagged)
+
+    def described(self) -> list[Bin]:
+        earlier, later = Bin("(much earlier)", "out_of_range"), Bin("(much later)", "out_of_range")
+        return [earlier, Bin("(in range)"), later, _MISSING]
+
+
+class Categories(Binning):
+    """Values are positions among `names`: one past the last if unseen, and -1 if missing."""
+
+    missing = -1
+
+    def __init__(self, names: Sequence[str], edges: Edges) -> None:
+        self._names, self._own = names, [int(edge) for edge in edges]
+        require(all(0 <= at < len(names) for at in self._own), "a baseline has an unknown level")
+        self.size = len(edges) + 3
+        self._bin_of = np.full(len(names) + 2, len(edges))
+        self._bin_of[[*self._own, -2, -1]] = np.delete(np.arange(self.size), len(edges))
+
+    def count(self, values: Integers, weights: Floats | None = None) -> NDArray[Any]:
+        return np.bincount(self._bin_of.take(values), weights, self.size)
+
+    def described(self) -> list[Bin]:
+        own = [Bin(self._names[at]) for at in self._own]
+        return [*own, Bin("(other)"), Bin("(unseen)", "unseen"), _MISSING]
+
+
+class LevelBins(Categories):
+    def __init__(self, feature: Categorical, edges: Edges) -> None:
+        super().__init__(feature.levels, edges)
+        self._feature = feature
+
+    def values(self, column: Levels) -> Integers:
+        return column.recode(self._feature.index, self.missing, len(self._names))
+
+    def values_of_cells(self, variables: Variables) -> Integers:
+        positions = np.fromiter(variables[0], np.intp, len(variables[0]))
+        if self._feature.flagged:  # Missing comes before unseen there.
+            positions[positions == len(self._names)] = self.missing
+            positions[positions > len(self._names)] = len(self._names)
+        return positions
+
+
+class TextBins(Categories):
+    """Only whether a text has a term of the vocabulary. What it says shows in the score."""
+
+    def __init__(self, feature: Text, edges: Edges) -> None:
+        super().__init__(["(some known word)"], [0])
+        self._vocabulary = pa.array(feature.vocabulary, pa.large_string())
+
+    def values(self, column: Words, among: Flags | None = None) -> Integers:
+        vocabulary = self._vocabulary if among is None else self._vocabulary.filter(among)
+        known = pc.is_in(column.terms, vocabulary).to_numpy(zero_copy_only=False)
+        return np.where(column.missing, self.missing, column.counts @ known == 0)
+
+    def values_of_cells(self, variables: Variables) -> Integers:
+        entries, missing = variables
+        return np.where(missing, self.missing, [not row for row in entries])
+
+
+BINS: dict[type[Feature], Any] = {
+    Numeric: NumberBins,
+    Categorical: LevelBins,
+    Date: DateBins,
+    Text: TextBins,
+}
+
+
+def feature_bins(feature: Feature, edges: Edges) -> Binning:
+    bins: Binning = BINS[type(feature)](feature, edges)
+    return bins
+
+
+def score_bins(classes: Sequence[str], edges: Edges) -> Binning:
+    """For the positive class's probability or, with more than two classes, the label."""
+    return Intervals(0.0, edges, 1.0) if len(classes) == 2 else Categories(classes, edges)
+
+
+def baseline_bins(baseline: Baseline, encoder: Encoder, classes: Sequence[str]) -> list[Binning]:
+    """Raises ValueError if the baseline is not of that model."""
+    if not baseline:
+        return []
+    *columns, score = baseline
+    features = {feature.spec.name: feature for feature in encoder.features}
+    own = [features.pop(each.column) for each in columns if each.column in features]
+    require(len(own) == len(columns) and score.column is None, "a baseline's column is unknown")
+    all_bins = [feature_bins(f, each.edges) for f, each in zip(own, columns, strict=True)]
+    all_bins.append(score_bins(classes, score.edges))
+    for bins, each in zip(all_bins, baseline, strict=True):
+        sizes = {len(own.shares) for own in (each.training, *each.alternatives)}
+        require(sizes == {bins.size}, "a baseline's shares do not match its bins")
+    return all_bins
+
+
+def _with_gaps(variables: Variables, flagged: bool) -> Floats:
+    values = np.fromiter(variables[0], float, len(variables[0]))
+    if flagged and any(variables[1]):
+        values[np.array(variables[1], bool)] = np.nan
+    return values
