@@ -22,6 +22,7 @@ from logitd.model.features.base import Variable, WarnedRows
 from logitd.model.stored import Storable, require
 from logitd.model.terms.factor import Inputs, Storage
 from logitd.model.terms.monomials import FEWEST_TERMS, Monomials
+from logitd.model.terms.sparse_columns import sparse_columns
 from logitd.model.terms.term import Regressor, Term
 
 
@@ -108,7 +109,11 @@ class Encoder(Storable, frozen=True):
         dense = stacked(encoded("dense"), sum(t.width for t in stored["dense"]), rows)
         levels = tuple(term.width for term in stored["codes"])
         codes = np.array(list(encoded("codes")), np.int32).reshape(len(levels), rows)
-        blocks = list(encoded("sparse"))
+        blocks: list[Any] = []
+        for is_text, run in groupby(stored["sparse"], lambda term: term.is_text):
+            terms = list(run)
+            bases = (term.basis(inputs) for term in terms)
+            blocks += bases if is_text else [sparse_columns(bases, [t.width for t in terms])]
         rest = sparse.hstack(blocks, "csr") if len(blocks) > 1 else next(iter(blocks), None)
         return Matrix(dense.T, codes, levels, rest)
 

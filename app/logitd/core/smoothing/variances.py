@@ -103,8 +103,8 @@ def _updated(
     alpha, unit, result = objective.penalty.alpha, objective.penalty.unit, []
     starts = [span.start for span, _ in hessian.blocks]
     inverses = dict(zip(starts, hessian.inverses(objective.free), strict=True))
-    diagonal = hessian.diagonal[: objective.family.score_count].mean(axis=0)
-    copies = objective.family.score_count - objective.family.shift_invariant
+    diagonal = hessian.diagonal[: objective.family.coefficient_rows].mean(axis=0)
+    copies = objective.family.coefficient_rows - objective.family.shift_invariant
     for prior, span in zip(priors, spans, strict=True):
         # A prior is of `unit * theta`, and stands beside the summed loss.
         scale = alpha * unit[span]

@@ -14,9 +14,8 @@ from operator import add, or_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from logitd.core.arrays import Csr, Floats
+from logitd.core.arrays import Floats
 from logitd.model.features.base import MISSING_LEVEL, Variable
 from logitd.model.features.text import row_of_each_entry
 from logitd.model.stored import Storable, require
@@ -33,6 +32,7 @@ from logitd.model.terms.factor import (
 )
 from logitd.model.terms.operations import BATCH, ROW, Operations
 from logitd.model.terms.plain import BagOfWords, Flag, Indicators, Linear
+from logitd.model.terms.sparse_columns import sparse_columns
 from logitd.model.terms.surface_rows import is_surface, surface_scorer
 from logitd.model.terms.transforms import TRANSFORMS
 
@@ -116,31 +116,32 @@ class Term(Storable, frozen=True):
     def contrasts(self, b: Floats) -> Floats:
         return self._by_factor(b, lambda factor, b: factor.contrasts(b))
 
-    def encode(self, inputs: Inputs) -> list[Any]:
-        """Its part of the design matrix: dense columns, or one run of codes, or a sparse matrix."""
+    def basis(self, inputs: Inputs) -> list[Entry]:
+        """As `Factor.basis`."""
         entries, stride = self.factors[0].basis(inputs), self.factors[0].width
-        if self._is_text:
-            return [entries]
         for factor in self.factors[1:]:
             entries = [
-                (np.where((at < 0) | (code < 0), -1, at + code * stride), _times(value, other))
+                (_joint(at, code, stride), _times(value, other))
                 for code, other in factor.basis(inputs)
                 for at, value in entries
             ]
             stride *= factor.width
-        kinds = {factor.storage for factor in self.factors}
-        if kinds == {"codes"}:
+        return entries
+
+    def encode(self, inputs: Inputs) -> list[Any]:
+        """Its dense columns, or its one run of codes."""
+        entries = self.basis(inputs)
+        if self.storage == "codes":
             return [entries[0][0]]
-        if kinds == {"dense"}:
+        if all(factor.storage == "dense" for factor in self.factors):
             return [value for _, value in entries]
-        matrix = _sparse(entries, self.width)
-        return [matrix] if self.storage == "sparse" else list(matrix.toarray(order="F").T)
+        return list(sparse_columns([entries], [self.width]).toarray(order="F").T)
 
     def scores(self, inputs: Inputs, b: Floats) -> Floats:
         """[k, n]."""
         table = self.table(b)
         entries: Any = self.entries(inputs, BATCH)
-        if self._is_text:
+        if self.is_text:
             rows, count = row_of_each_entry(entries), entries.shape[0]
             products = (entries.data * row.take(entries.indices) for row in table)
             return np.array([np.bincount(rows, each, count) for each in products], float)
@@ -175,7 +176,7 @@ class Term(Storable, frozen=True):
         return {column: count / len(self.factors) for column, count in counts.items()}
 
     @property
-    def _is_text(self) -> bool:
+    def is_text(self) -> bool:
         return isinstance(self.factors[0], BagOfWords)
 
 
@@ -183,9 +184,7 @@ def _times(left: Any, right: Any) -> Any:
     return left if right is ONE else right if left is ONE else left * right
 
 
-def _sparse(entries: list[Entry], width: int) -> Csr:
-    codes = np.stack([code for code, _ in entries], axis=1).astype(np.int32)
-    values = np.stack([np.broadcast_to(value, len(codes)) for _, value in entries], axis=1)
-    kept = codes >= 0
-    ends = np.append(0, kept.sum(axis=1).cumsum())
-    return sparse.csr_array((values[kept].astype(float), codes[kept], ends), (len(codes), width))
+def _joint(at: Any, code: Any, stride: int) -> Any:
+    """The position in a product, which is -1 if either is."""
+    joint, lowest = at + code * stride, np.minimum(at, code)
+    return np.where(lowest < 0, -1, joint) if lowest.min(initial=0) < 0 else joint

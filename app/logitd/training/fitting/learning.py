@@ -31,7 +31,7 @@ SURFACES_PER_ROUND = 20
 LEAST_Z = 1.5
 LEAST_SIZE = 0.5
 # Each surface takes memory for every row. A long table gets fewer, down to `FEWEST_SURFACES`.
-SURFACE_ROWS = 8_000_000
+SURFACE_ROWS = 10_000_000
 FEWEST_SURFACES = 8
 # A plain product is not shrunk, so it must be beyond chance among all the pairs.
 MOST_PRODUCTS = 10
@@ -72,7 +72,7 @@ class Learner:
         self, data: TrainingData, selection: Selection, encoder: Encoder, family: Family
     ) -> None:
         self._params, self._family, self._count = data.params, family, selection.count
-        self._rows = LearningRows.of(data, selection, encoder)
+        self._rows = LearningRows.of(data, selection, encoder, family.ordered)
         priors = [
             prior_of(t, encoder.terms, bool(t.factors[1:]) and Smooth in map(type, t.factors))
             for t in encoder.terms
@@ -85,7 +85,8 @@ class Learner:
             self._add_surfaces()
         assert self._structure.theta is not None
         theta, rates = self._structure.theta.copy(), self._rows.log_rates
-        theta[:, 0] -= rates if len(theta) > 1 else np.diff(rates)
+        if self._params.fit_intercept and not self._family.ordered:
+            theta[:, 0] -= rates if len(theta) > 1 else np.diff(rates)
         return replace(self._structure, theta=theta)
 
     def products(self) -> list[Term]:
@@ -100,7 +101,7 @@ class Learner:
         sides, given = self._sides(smooth=True), len(self._structure.priors)
         most = max(SURFACE_ROWS // self._count, FEWEST_SURFACES)
         for _ in range(ROUNDS):
-            if not (pairs := self._pairs(sides, LEAST_Z)[:SURFACES_PER_ROUND]):
+            if not (pairs := self._pairs(sides, LEAST_Z)[: min(SURFACES_PER_ROUND, most)]):
                 break
             surfaces = [surface([a.curve, b.curve]) for a, b in pairs]
             self._fit(self._structure.adding(surfaces), LATER_UPDATES)
@@ -114,8 +115,8 @@ class Learner:
 
     def _pairs(self, sides: Sequence[Side], least: float) -> list[tuple[Side, Side]]:
         rows, family, scores = self._rows, self._family, self._scores
-        residuals = family.residuals(scores, rows.labels)[: family.score_count]
-        variances = family.variances(scores, rows.labels)[: family.score_count]
+        residuals = family.residuals(scores, rows.labels)[: family.coefficient_rows]
+        variances = family.variances(scores, rows.labels)[: family.coefficient_rows]
         if (weights := rows.weights) is not None:
             residuals *= weights
             variances *= weights if self._params.weight_kind == "frequency" else np.square(weights)

@@ -32,13 +32,17 @@ class LearningRows:
     """[classes]: of the chance that a row of the class was taken."""
 
     @classmethod
-    def of(cls, data: TrainingData, selection: Selection, encoder: Encoder) -> Self:
+    def of(cls, data: TrainingData, selection: Selection, encoder: Encoder, ordered: bool) -> Self:
         outcomes = data.outcomes
         size = int(np.clip(MOST_CELLS / len(encoder.features), FEWEST_ROWS, MOST_ROWS))
         rates = _rates(outcomes.class_counts(selection.rows), size)
+        if ordered or not data.params.fit_intercept:  # No intercept could make up for uneven rates.
+            rates = np.full(len(rates), min(size / selection.count, 1.0))
         if rates.min() < 1:
             draws = np.random.default_rng(data.params.seed).random(selection.count)
-            selection = selection.narrowed(draws < rates[outcomes.labels[selection.rows]])
+            labels = outcomes.labels[selection.rows]
+            draws[np.unique(labels, return_index=True)[1]] = 0.0  # Every class keeps a row.
+            selection = selection.narrowed(draws < rates[labels])
         labels, weights = outcomes.labels[selection.rows], selection.of(selection.weights)
         count = len(labels) if weights is None else data.params.observations(weights)
         inputs, offset = data.inputs(encoder, selection), selection.of(outcomes.offset)

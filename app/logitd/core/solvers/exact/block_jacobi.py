@@ -20,7 +20,7 @@ def loss_blocks(objective: Objective, theta: Floats) -> list[Floats]:
     size = min(MOST_ROWS, int(MOST_ENTRIES / max(objective.stats.row_entries, 1)))
     block, family = uniform_sample(objective, size, 0), objective.family
     variances = block.weighted(family.variances(block.scores(theta), block.labels))
-    rows = family.score_count
+    rows = family.coefficient_rows
     weights = variances[:rows].sum(axis=0) / (rows - family.shift_invariant) / objective.weight
     runs = [slice(span.start - 1, span.stop - 1) for span, _ in objective.penalty.blocks]
     return centred_grams(block.matrix, runs, weights, objective.fit_intercept)
