@@ -35,7 +35,7 @@ def choose_edges(
     totals = inside.sum(axis=2)
     gains = xlogy(inside, inside).sum(axis=2) - xlogy(totals, totals)
     gains[totals < LEAST_SHARE * observations * (1 - 1e-12)] = -np.inf
-    rates = inside[:, :, -1] / totals.clip(min=1e-300)
+    rates = inside @ np.arange(classes) / totals.clip(min=1e-300)
 
     directions = [direction] if direction else [0, 1, -1] if classes == 2 else [0]
     costs = [(MONOTONE_COST if each else FREE_COST) * (classes - 1) for each in directions]

@@ -31,7 +31,7 @@ SURFACES_PER_ROUND = 20
 LEAST_Z = 1.5
 LEAST_SIZE = 0.5
 # Each surface takes memory for every row. A long table gets fewer, down to `FEWEST_SURFACES`.
-SURFACE_ROWS = 10_000_000
+SURFACE_ROWS = 8_000_000
 FEWEST_SURFACES = 8
 # A plain product is not shrunk, so it must be beyond chance among all the pairs.
 MOST_PRODUCTS = 10

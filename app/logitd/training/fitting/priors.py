@@ -21,8 +21,9 @@ MISSING = Variance.around(0.5)
 WORD = Variance.around(0.2)
 PRODUCT = Variance.around(0.02)
 SURFACE = Variance.around(0.005)
-# Of a curve's variance, the share for its mean, which other terms already have.
-MEAN_SHARE = 0.01
+# Of a side's variance, the share for its mean, which other terms already have. Any more would leave
+# the split between them all but free, and slow the fit.
+MEAN_SHARE = 1e-4
 MOST_BLOCK_LEVELS = 150
 MOST_BLOCK_WIDTH = 1000
 
