@@ -91,7 +91,7 @@ def test_users_text_stays_text_in_every_page_and_picture(page, server, tmp_path)
     upload(page, file)
     shows(card(page, "Columns"), SCRIPT)
     train(page, IMAGE)
-    for title in ["Coefficients", "Confusion matrix", "Calibration", "Try a prediction"]:
+    for title in ["Coefficients", "Confusion matrix", "Calibration", "Effects", "Try a prediction"]:
         shows(card(page, title), SCRIPT)
     shows(card(page, "Decision boundary").locator("svg"), SCRIPT)
     card(page, "Try a prediction").get_by_label("__proto__").select_option(SHELL)

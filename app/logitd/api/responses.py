@@ -12,6 +12,7 @@ from logitd.schemas.curves import LossCurve
 
 JSON_TYPE = "application/json"
 SVG_TYPE = "image/svg+xml"
+NO_SCRIPTS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
 
 _BLOCK = 2**18  # A caller that stops reading holds two of these.
 
@@ -35,5 +36,8 @@ def _blocks(file: BinaryIO) -> Iterator[bytes]:
 def loss_picture(curves: Mapping[str, LossCurve]) -> Response:
     from logitd.plots.loss import loss_svg  # Few processes ever draw.
 
-    policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
-    return Response(loss_svg(curves), headers=policy, media_type=SVG_TYPE)
+    return picture(loss_svg(curves))
+
+
+def picture(svg: str) -> Response:
+    return Response(svg, headers=NO_SCRIPTS, media_type=SVG_TYPE)

@@ -50,7 +50,17 @@ def loss_axis(losses: list[float], start: float, end: float) -> Axis:
     if low > 1 / _LARGEST and high > 100 * low:
         powers = math.floor(math.log10(low)), math.ceil(math.log10(high))
         return Axis(10.0 ** powers[0], 10.0 ** powers[1], start, end, logarithmic=True)
-    high = max(high, low * 1.001 + 1e-6)
+    return round_axis(low, max(high, low * 1.001 + 1e-6), start, end)
+
+
+def round_axis(low: float, high: float, start: float, end: float, exact: bool = False) -> Axis:
+    """Ends on round values, unless it is `exact`. A single value gets room on both sides."""
+    low, high = (min(max(value, -_LARGEST), _LARGEST) for value in (low, high))
+    if not high - low > max(1e-9 * abs(high), 1 / _LARGEST):
+        room = max(abs(high) / 10, 0.1)
+        low, high = low - room * bool(low), high + room
+    if exact:
+        return Axis(low, high, start, end)
     step = _round_step(high - low)
     return Axis(math.floor(low / step) * step, math.ceil(high / step) * step, start, end)
 

@@ -4,24 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import cycle
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from logitd.plots.axes import iteration_axis, loss_axis
+from logitd.plots.chart import COLOURS, TEMPLATES, label
 from logitd.schemas.curves import LossCurve
 
 _WIDTH = 760
 _LEFT, _RIGHT, _TOP, _BOTTOM = 68, 736, 48, 340
 _LEGEND_TOP, _LEGEND_ROW, _LEGEND_COLUMNS = 404, 22, 2
 _LABEL_LENGTH = 30
-_COLOURS = ("#2563eb", "#ea580c", "#059669", "#c026d3", "#ca8a04", "#0891b2", "#dc2626", "#475569")
-
-_TEMPLATES = Environment(
-    loader=PackageLoader("logitd.plots", "."),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
 
 @dataclass(frozen=True)
@@ -39,7 +29,7 @@ def loss_svg(curves: Mapping[str, LossCurve]) -> str:
     x = iteration_axis(max((iteration for iteration, _ in points), default=0), _LEFT, _RIGHT)
     y = loss_axis([loss for _, loss in points] or [0, 1], _BOTTOM, _TOP)
     legend = [_legend_place(index) for index in range(len(lines))]
-    return _TEMPLATES.get_template("loss.svg.jinja").render(
+    return TEMPLATES.get_template("loss.svg.jinja").render(
         width=_WIDTH,
         height=legend[-1][1] + _LEGEND_ROW if legend else _LEGEND_TOP,
         x=x,
@@ -51,26 +41,17 @@ def loss_svg(curves: Mapping[str, LossCurve]) -> str:
 
 def _lines(curves: Mapping[str, LossCurve]) -> list[_Line]:
     lines = []
-    for (name, curve), colour in zip(curves.items(), cycle(_COLOURS)):
-        label = _label(name)
+    for (name, curve), colour in zip(curves.items(), cycle(COLOURS)):
+        shown = label(name, _LABEL_LENGTH)
         training = [(point.iteration, point.loss) for point in curve.items]
         validation = [
             (point.iteration, point.validation_loss)
             for point in curve.items
             if point.validation_loss is not None
         ]
-        lines.append(_Line(label, colour, False, training))
-        lines.append(_Line(f"{label}, held out", colour, True, validation))
+        lines.append(_Line(shown, colour, False, training))
+        lines.append(_Line(f"{shown}, held out", colour, True, validation))
     return [line for line in lines if line.points]
-
-
-def _label(name: str) -> str:
-    # XML has no way to write control characters, escaped or not.
-    printable = "".join(letter if letter.isprintable() else " " for letter in name)
-    if len(printable) <= _LABEL_LENGTH:
-        return printable
-    # The end stays, because it holds the version.
-    return f"{printable[: _LABEL_LENGTH - 9]}…{printable[-8:]}"
 
 
 def _legend_place(index: int) -> tuple[int, int]:

@@ -76,6 +76,9 @@ class GainsPoint(BaseModel):
     lift: float = Field(description="`captured` over `share`.")
 
 
+CurveKind = Literal["roc", "precision_recall", "calibration", "gains"]
+
+
 class ClassCurves(BaseModel):
     roc: list[RocPoint]
     precision_recall: list[PrecisionRecallPoint]

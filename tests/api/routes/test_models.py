@@ -116,3 +116,16 @@ def test_sql_and_onnx_exports_run(http, churn):
     session = onnxruntime.InferenceSession(http.get(f"/models/{churn}/export?format=onnx").content)
     assert [each.name for each in session.get_inputs()] == list(CUSTOMER)
     refused(http.get(f"/models/{churn}/export?format=pickle"), 422, "invalid_parameter")
+
+
+def test_curves_and_effects_are_drawn(http, churn):
+    path = f"/models/{churn}"
+    for name, query, shown in (
+        ("curves", {"kind": "gains", "compare": churn}, f"{churn}:1"),
+        ("curves", {"kind": "calibration"}, "Observed share"),
+        ("effects", {}, ok(http.get(f"{path}/effects"))["items"][0]["name"]),
+    ):
+        answer = http.get(f"{path}/{name}.svg", params=query)
+        assert answer.headers["content-type"] == "image/svg+xml"
+        assert shown in answer.text
+        ok(http.get(f"{path}/{name}.svg", params=query | {"class": "absent"}), 404)

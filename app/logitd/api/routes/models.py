@@ -11,18 +11,27 @@ from starlette.responses import Response
 from logitd.api import openapi, tasks
 from logitd.api.requests.callers import in_helper
 from logitd.api.requests.uploads import received, source_of
-from logitd.api.responses import SVG_TYPE, json_response, loss_picture
-from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, NameFilter, PageSize, Ref
+from logitd.api.responses import SVG_TYPE, json_response, loss_picture, picture
+from logitd.api.routes.parameters import (
+    EXAMPLE_ROWS,
+    PAGE_SIZE,
+    Cursor,
+    DrawnClass,
+    NameFilter,
+    PageSize,
+    Ref,
+)
 from logitd.api.service import Serving
 from logitd.errors import Refusal
 from logitd.schemas.base import Page
 from logitd.schemas.bodies import EvaluateFields, EvaluateOptions
 from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.models import Coefficients, ModelInfo
-from logitd.schemas.statistics import CurveSets, Diagnostics, Evaluation
+from logitd.schemas.statistics import CurveKind, CurveSets, Diagnostics, Evaluation
 from logitd.serving.checks import select
 from logitd.store import models
 from logitd.store.summaries import without_values
+from logitd.tables.cells.cells import quoted
 from logitd.training.validation.against import Rival
 
 router = APIRouter(prefix="/models", tags=["Models"])
@@ -39,6 +48,7 @@ Largest = Annotated[
     ),
 ]
 Full = Annotated[bool, Query(description="With the parts that are `omitted` for their size.")]
+Kind = Annotated[CurveKind, Query(description="Which curve to draw.")]
 Others = Annotated[
     list[str], Query(default_factory=list, max_length=20, description="More models to draw.")
 ]
@@ -89,8 +99,7 @@ def draw_loss(service: Serving, ref: Ref, compare: Others) -> Response:
     curves = {}
     for each in (ref, *compare):
         found = models.get(service.store, each)
-        name = f"{found.name}:{found.version}" if found.name else found.id
-        curves[f"{found.params.get('solver', '')} {name}"] = get_loss(service, found.id)
+        curves[f"{found.params.get('solver', '')} {_name(found)}"] = get_loss(service, found.id)
     return loss_picture(curves)
 
 
@@ -104,8 +113,28 @@ def get_path(service: Serving, ref: Ref) -> AlphaPath:
 
 @router.get("/{ref}/curves", response_model=CurveSets)
 def get_curves(service: Serving, ref: Ref) -> Response:
-    """ROC, precision-recall and calibration curves."""
+    """ROC, precision-recall, calibration and gains curves."""
     return json_response(models.finding(service.store, ref, "curves"))
+
+
+@router.get("/{ref}/curves.svg", response_class=Response, responses=openapi.gives(SVG_TYPE))
+def draw_curves(
+    service: Serving, ref: Ref, compare: Others, kind: Kind = "roc", label: DrawnClass = None
+) -> Response:
+    """One kind of curve as a picture, for the first classes or beside other models'."""
+    from logitd.plots.curves import curves_svg, first_classes  # Few processes ever draw.
+
+    found = [models.get(service.store, each) for each in (ref, *compare)]
+    texts = (models.finding(service.store, each.id, "curves") for each in found)
+    sets = list(map(CurveSets.model_validate_json, texts))
+    if label is None and not compare:
+        return picture(curves_svg(kind, first_classes(sets[0])))
+    label = next(iter(sets[0].train), "") if label is None else label
+    curves = [(each.validation or each.train).get(label) for each in sets]
+    if not any(curves):
+        raise Refusal("not_found", f"There are no curves for the class {quoted(label)}.")
+    names = map(_name, found) if compare else [label]
+    return picture(curves_svg(kind, dict(zip(names, curves, strict=True))))
 
 
 @router.get("/{ref}/diagnostics")
@@ -128,3 +157,7 @@ async def evaluate(request: Request, service: Serving, ref: Ref) -> Evaluation:
         source = await source_of(service, upload)
         task = tasks.evaluate, served.model, source, service.limits, options, rival
         return await in_helper(request, *task, size=source.size)
+
+
+def _name(model: ModelInfo) -> str:
+    return f"{model.name}:{model.version}" if model.name else model.id

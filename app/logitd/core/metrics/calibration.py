@@ -58,4 +58,5 @@ def _newton_step(labels: Integers, scores: Floats, weights: Floats | None, line:
 
     [(g0, g1, h00, h01, h11)] = sum_threads(sums_from, range(0, len(labels), CHUNK_ROWS))
     with np.errstate(all="ignore"):
-        return np.array([h11 * g0 - h01 * g1, h00 * g1 - h01 * g0]) / float(h00 * h11 - h01 * h01)
+        determinant = h00 * h11 - h01 * h01
+        return np.array([(h11 * g0 - h01 * g1) / determinant, (h00 * g1 - h01 * g0) / determinant])

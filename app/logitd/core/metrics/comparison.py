@@ -76,7 +76,8 @@ def _difference(sample: Observations, ours: Linearized, theirs: Linearized) -> D
     difference, influences = ours[0] - theirs[0], ours[1] - theirs[1]
     terms = influences * sample.weights
     if sample.clusters is not None:
-        terms = np.bincount(np.unique(sample.clusters, return_inverse=True)[1], terms)
+        numbers = np.unique(sample.clusters, return_inverse=True)[1]
+        terms = np.bincount(numbers, terms).astype(float)
     units, squares = float(len(terms)), terms @ terms
     if sample.frequencies and sample.clusters is None:
         units, squares = sample.weights.sum(), terms @ influences

@@ -1,58 +1,23 @@
-// How well a model does: ROC, precision and recall, calibration, and the confusion matrix.
+// How well a model does: its curves, and the confusion matrix.
 
-import { fill, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { count, fixed } from "../lib/format.js";
-import { card, clip, select, table } from "../lib/widgets.js";
-import { GREY, classColour, lineChart } from "./chart.js";
+import { card, clip, select, slot, table } from "../lib/widgets.js";
+import { CURVES, curvePicture } from "./pictures.js";
 
 const MOST_LINES = 8;
 const MOST_CLASSES = 12;
-const DIAGONAL = {
-  colour: GREY,
-  dashed: true,
-  points: [
-    [0, 0],
-    [1, 1],
-  ],
-};
 
-// Each curve: its title, then the field and the label of each axis.
-const CURVES = {
-  roc: ["ROC", "fpr", "False positive rate", "tpr", "True positive rate"],
-  precision_recall: ["Precision and recall", "recall", "Recall", "precision", "Precision"],
-  calibration: ["Calibration", "predicted", "Predicted probability", "observed", "Observed share"],
-};
-
-/** Series are {label, colour, curves}. */
-function curveChart(kind, series) {
-  const [title, across, xLabel, up, yLabel] = CURVES[kind];
-  const lines = series.map(({ label, colour, curves }) => {
-    const points = curves[kind].map((point) => [point[across], point[up]]);
-    return { label, colour, points, ...(kind === "calibration" && bubbles(curves.calibration)) };
-  });
-  const axes = { x: { label: xLabel, range: [0, 1] }, y: { label: yLabel, range: [0, 1] } };
-  const guide = kind === "precision_recall" ? { ...DIAGONAL, points: [] } : DIAGONAL;
-  return lineChart([guide, ...lines], { title, ...axes });
+export function curveCard(kind, models, note, label = undefined) {
+  const picture = slot(() => curvePicture(kind, models, label));
+  return card(CURVES[kind], h("small", note), picture);
 }
 
-/** A bin of a few rows says little, so its dot is small. */
-function bubbles(bins) {
-  const heaviest = Math.max(...bins.map((bin) => bin.weight));
-  const dot = (bin) => [bin.predicted, bin.observed, 2 + 6 * Math.sqrt(bin.weight / heaviest)];
-  return { faint: true, dots: bins.map(dot) };
-}
-
-export const curveCard = (kind, series, note) =>
-  card(CURVES[kind][0], h("small", note), curveChart(kind, series));
-
-export function qualityCards(model, { train, validation }) {
-  const note = validation ? "Held-out rows" : "Training rows";
-  const series = Object.entries(validation ?? train)
-    .slice(0, MOST_LINES)
-    .map(([label, curves]) => ({ label, curves, colour: classColour(model, label) }));
-  const ranking = h("div.stack", curveChart("roc", series));
-  const kinds = ["roc", "precision_recall"].map((kind) => [kind, CURVES[kind][0]]);
-  const onchange = ({ target }) => fill(ranking, curveChart(target.value, series));
+export function qualityCards(model) {
+  const note = model.metrics.validation ? "Held-out rows" : "Training rows";
+  const ranking = slot(() => curvePicture("roc", [model]));
+  const kinds = Object.entries(CURVES).filter(([kind]) => kind !== "calibration");
+  const onchange = ({ target }) => ranking.show(() => curvePicture(target.value, [model]));
   const partial =
     model.classes.length > MOST_LINES && h("small", `The first ${MOST_LINES} classes.`);
   const metrics = model.metrics.validation ?? model.metrics.train;
@@ -60,7 +25,7 @@ export function qualityCards(model, { train, validation }) {
     model.classes.length <= MOST_CLASSES ? confusion(model.classes, metrics) : byClass(metrics);
   return [
     card("Ranking", select(kinds, { "aria-label": "Curve", onchange }), ranking, partial),
-    curveCard("calibration", series, "Larger dots hold more rows"),
+    curveCard("calibration", [model], "Larger dots hold more rows"),
     card("Confusion matrix", h("small", note), errors),
   ];
 }

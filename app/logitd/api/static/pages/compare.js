@@ -15,15 +15,9 @@ const UP = { loss: "Loss", gap: "Log10 of the gap to the lowest loss" };
 const LEAST_GAP = 1e-10;
 
 async function load(ref, index) {
-  const parts = ["", "/loss", "/curves"].map((part) => get(path`models/${ref}` + part));
-  const [model, loss, curves] = await Promise.all(parts);
-  return {
-    ...model,
-    label: refOf(model),
-    colour: colourOf(index),
-    loss,
-    curves: curves.validation ?? curves.train,
-  };
+  const parts = ["?full=true", "/loss"].map((part) => get(path`models/${ref}` + part));
+  const [model, loss] = await Promise.all(parts);
+  return { ...model, label: refOf(model), colour: colourOf(index), loss };
 }
 
 export async function comparePage({ query }) {
@@ -65,12 +59,10 @@ function lossCard(models) {
 }
 
 function classCurves(models) {
-  const classes = [...new Set(models.flatMap((model) => Object.keys(model.curves)))];
-  const draw = (name) => {
-    const having = models.filter((model) => Object.hasOwn(model.curves, name));
-    const series = having.map((model) => ({ ...model, curves: model.curves[name] }));
-    return ["roc", "precision_recall", "calibration"].map((kind) => curveCard(kind, series, name));
-  };
+  const scored = (model) => (model.positive_class === null ? model.classes : model.positive_class);
+  const classes = [...new Set(models.flatMap(scored))];
+  const draw = (name) =>
+    ["roc", "precision_recall", "calibration"].map((kind) => curveCard(kind, models, name, name));
   const place = h("div.columns.thirds", draw(classes[0]));
   const onchange = ({ target }) => fill(place, draw(target.value));
   return [

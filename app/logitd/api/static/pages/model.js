@@ -3,6 +3,7 @@
 import { boundaryCard } from "../charts/boundary.js";
 import { coefficientsCard, coefficientsQuery } from "../charts/coefficients.js";
 import { runChart } from "../charts/loss.js";
+import { effectsCard } from "../charts/pictures.js";
 import { qualityCards } from "../charts/quality.js";
 import { blob, get } from "../lib/api.js";
 import { h, save } from "../lib/dom.js";
@@ -45,10 +46,10 @@ const EXPORTS = [
 export async function modelPage({ id }) {
   const model = await get(path`models/${id}?full=true`);
   const url = path`models/${model.id}`;
-  const parts = [coefficientsQuery(model), "curves", "loss", "diagnostics"].map((part) =>
+  const parts = [coefficientsQuery(model), "effects", "loss", "diagnostics"].map((part) =>
     get(`${url}/${part}`),
   );
-  const [coefficients, curves, loss, diagnostics] = await Promise.all(parts);
+  const [coefficients, effects, loss, diagnostics] = await Promise.all(parts);
   const errors = slot();
   const again = model.dataset && h("a.button", { href: trainAgain(model) }, "Train again");
   const remove = deleteButton(
@@ -72,7 +73,8 @@ export async function modelPage({ id }) {
     // What is live may have changed since training; the card of versions knows.
     model.warnings.filter(({ code }) => code !== "unpinned").map(warning),
     h("div.columns", boundaryCard(model, coefficients), coefficientsCard(model, coefficients)),
-    h("div.columns.thirds", qualityCards(model, curves)),
+    effectsCard(model, effects),
+    h("div.columns.thirds", qualityCards(model)),
     predictionCard(model),
     scoringCard(model),
     h(
