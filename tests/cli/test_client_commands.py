@@ -208,3 +208,16 @@ def test_client_commands_load_neither_numpy_nor_the_server(server):
         command = [sys.executable, "-c", check + MAIN, *arguments]
         done = subprocess.run(command, env=server.env, capture_output=True, text=True, check=True)
         assert done.stdout.endswith("set()\n")
+
+
+def test_retraining_and_a_release_that_must_be_better(logitd, model):
+    weak = ["--name=cli-proven", "--penalty=l2", "--alpha=100"]
+    first = logitd("train", PENGUINS, "--from", model["id"], *weak, "--json")
+    both = f"{first['dataset']},{model['dataset']}"
+    second = logitd("train", "--from=cli-proven", "--dataset", both, "--penalty=none", "--json")
+    assert (second["version"], second["datasets"]) == (2, both.split(","))
+    logitd("promote", "cli-proven:1")
+    assert logitd("promote", "cli-proven:2", "--if-better-on", PENGUINS, "--json")["version"] == 2
+    refusal = logitd("promote", "cli-proven:1", "--if-better-on", PENGUINS, code=9).stderr
+    assert "cli-proven:1 is worse than cli-proven:2" in refusal
+    logitd("promote", "cli-proven:1", "--decimal=,", code=2)

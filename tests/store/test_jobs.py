@@ -50,7 +50,7 @@ def test_a_job_goes_from_queued_to_its_model(store):
 
 
 def test_only_the_given_training_parameters_are_stored(store):
-    jobs.submit(store, TrainFields(target="y", delimiter=";", degree=2), add_dataset(store))
+    jobs.submit(store, TrainFields(target="y", delimiter=";", degree=2), [add_dataset(store)])
     assert queue.claim(store).params == '{"target":"y","degree":2}'
 
 

@@ -59,7 +59,11 @@ def add_dataset(store, text=CSV):
 
 def submit(store, dataset=None, idempotency=None, **params):
     params = TrainParams(**{"target": "y", **params})
-    return jobs.submit(store, params, dataset or add_dataset(store), idempotency)
+    return jobs.submit(store, params, _table(dataset or add_dataset(store)), idempotency)
+
+
+def _table(dataset):
+    return [dataset] if isinstance(dataset, str) else dataset
 
 
 @cache

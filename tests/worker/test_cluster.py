@@ -74,6 +74,21 @@ def test_the_fit_and_its_inference_equal_the_local_ones(clustered, server, table
     assert losses[0] == pytest.approx(losses[1], 1e-6)
 
 
+def test_a_stack_is_read_from_the_folder_of_each_dataset(clustered, table):
+    german = pd.read_csv(table, nrows=1000).to_csv(index=False, sep=";", decimal=",")
+    files = table.read_bytes(), german.encode()
+    ids = [clustered.http.post("/datasets", content=file).json()["id"] for file in files]
+    fields = {"target": "y", "validation": "none"}
+    request = {"dataset": ids, **fields}
+    job = clustered.http.post("/train", json=request, headers={"Prefer": "wait=100"}).json()
+    stacked = clustered.http.get(f"/models/{job['model']}").json()
+    assert (stacked["fit"]["rows"], stacked["fit"]["cluster"]["workers"]) == (61_000, 2)
+    lines = table.read_text().splitlines(keepends=True)
+    whole = clustered.train("".join(lines + lines[1:1001]), **fields)
+    expected = pytest.approx(figures(clustered, whole, "estimate"), abs=1e-6)
+    assert figures(clustered, stacked, "estimate") == expected
+
+
 def test_transforms_learn_from_all_parts(clustered, server, table):
     fields = {"formula": "y ~ ns(x0, 3) * shop", "penalty": "none", "validation": "none"}
     there, here = (each.train(table, **fields) for each in (clustered, server))
@@ -129,9 +144,10 @@ def test_a_repeat_after_an_outage_of_dask_gets_a_new_attempt(cluster, start_serv
 
 def test_a_round_may_be_slow_but_the_scheduler_may_not_be_silent(cluster, tmp_path):
     table = read(tmp_path)
+    urls = {table.folder: str(table.folder)}
     with (
         running_proxy(port_of(cluster)) as proxy,
-        on_cluster(f"tcp://127.0.0.1:{proxy.port}", str(table.folder), table.parts) as shards,
+        on_cluster(f"tcp://127.0.0.1:{proxy.port}", urls, table.parts) as shards,
         dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
     ):
         sleeper = shards._submit(Resident.of, (import_module, "time"))

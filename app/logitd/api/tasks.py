@@ -1,6 +1,7 @@
 """The work of heavy requests. It runs in helper processes, so it imports nothing of the web."""
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,14 @@ from logitd.schemas.limits import Limits
 from logitd.schemas.models import Report
 from logitd.schemas.params import TrainParams
 from logitd.schemas.statistics import Evaluation
-from logitd.serving.checks import TABLE_KEYS, Schema, refuse_unknown, split_json, validate
+from logitd.serving.checks import (
+    TABLE_KEYS,
+    Schema,
+    field_names,
+    refuse_unknown,
+    split_json,
+    validate,
+)
 from logitd.store.files.checksums import recording_checksums
 from logitd.store.files.files import refusing_deleted
 from logitd.store.files.folders import flushing_ahead
@@ -41,7 +49,7 @@ class TableSource:
 def json_fields(path: Path, schema: type[Schema], query: dict[str, Any]) -> tuple[Schema, set[str]]:
     """The fields of a JSON body, and which of `rows`, `X` and `y` it has."""
     fields, table = split_json(path.read_bytes())
-    refuse_unknown(fields, [*schema.model_fields, *TABLE_KEYS])
+    refuse_unknown(fields, [*field_names(schema), *TABLE_KEYS])
     return validate(schema, query | fields), set(table)
 
 
@@ -63,6 +71,12 @@ def read_for_training(
     profile = read(source, folder, limits)
     check_training(profile, params, limits)
     return profile
+
+
+def check_stack(profiles: Mapping[str, Profile], params: TrainParams, limits: Limits) -> None:
+    from logitd.tables.profiling.stacked import stacked_profile
+
+    check_training(stacked_profile(profiles, params.types), params, limits)
 
 
 def check_training(profile: Profile, params: TrainParams, limits: Limits) -> None:

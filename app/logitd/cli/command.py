@@ -32,6 +32,7 @@ EXIT_CODES: dict[type[Exception], int] = {
     errors.Unavailable: 6,
     errors.JobFailed: 7,
     errors.WaitTimeout: 8,
+    errors.NotBetter: 9,
 }
 
 Ref = Annotated[str, typer.Argument(help="An id, `name`, `name:3` or `name@alias`.")]

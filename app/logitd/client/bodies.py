@@ -19,7 +19,7 @@ from logitd.schemas.datasets import Dataset
 
 File = str | PathLike[str] | IO[bytes]
 Rows = Iterable[Mapping[str, Any]] | Iterable[Iterable[Any]]
-Table = File | DataFrame | Rows | Dataset
+Table = File | DataFrame | Rows | Dataset | Sequence[Dataset]
 Body = dict[str, Any]
 
 _PLAIN_TYPES = (str, int, bool, type(None))
@@ -30,7 +30,7 @@ def labelled(
     table: Table, y: Iterable[Any], target: str, features: Sequence[str] | None = None
 ) -> Table:
     """The table with `y` as its column `target`. An array's columns are `features`, or x0, x1..."""
-    if isinstance(table, Dataset) or _is_file(table) or isinstance(y, str):
+    if isinstance(table, Dataset) or _is_stack(table) or _is_file(table) or isinstance(y, str):
         raise TypeError("`y` is the labels of an array or a frame. Name a column with `target=`.")
     if len(shape := getattr(y, "shape", ())) > 1:
         raise ValueError(f"`y` has the shape {shape}. Give one column, with a label for each row.")
@@ -45,9 +45,13 @@ def labelled(
 
 
 @contextmanager
-def table_body(table: Table, fields: Mapping[str, Any]) -> Iterator[Body]:
-    if isinstance(table, Dataset):
+def table_body(table: Table | None, fields: Mapping[str, Any]) -> Iterator[Body]:
+    if table is None:
+        yield json_body(fields)
+    elif isinstance(table, Dataset):
         yield json_body({"dataset": table.id, **fields})
+    elif _is_stack(table):
+        yield json_body({"dataset": [dataset.id for dataset in table], **fields})
     elif isinstance(table, DataFrame) or _is_file(table):
         with file_body(table, fields) as body:
             yield body
@@ -58,6 +62,14 @@ def table_body(table: Table, fields: Mapping[str, Any]) -> Iterator[Body]:
 @contextmanager
 def file_body(source: File | DataFrame, fields: Mapping[str, Any]) -> Iterator[Body]:
     """A multipart body, which is streamed from the disk and can be sent again."""
+    with opened(source) as file:
+        texts = {key: _field_text(value) for key, value in fields.items() if value is not None}
+        yield {"data": texts, "files": {"file": file}}
+
+
+@contextmanager
+def opened(source: File | DataFrame) -> Iterator[tuple[str, IO[bytes]]]:
+    """A name, and a file that can be read from its start."""
     with ExitStack() as stack:
         file: IO[bytes]
         if isinstance(source, DataFrame):
@@ -73,8 +85,7 @@ def file_body(source: File | DataFrame, fields: Mapping[str, Any]) -> Iterator[B
             pipe, file = file, stack.enter_context(TemporaryFile())
             shutil.copyfileobj(pipe, file)
         file.flush()
-        texts = {key: _field_text(value) for key, value in fields.items() if value is not None}
-        yield {"data": texts, "files": {"file": (name, file)}}
+        yield name, file
 
 
 def json_body(fields: Mapping[str, Any]) -> Body:
@@ -90,6 +101,11 @@ def rows_fields(rows: DataFrame | Rows) -> dict[str, Any]:
     if all(isinstance(row, Mapping) for row in listed):
         return {"rows": [{name: _cell(cell) for name, cell in row.items()} for row in listed]}
     return {"X": [[_cell(cell) for cell in row] for row in listed]}
+
+
+def _is_stack(table: object) -> TypeIs[Sequence[Dataset]]:
+    listed = table if isinstance(table, list | tuple) else ()
+    return bool(listed) and all(isinstance(item, Dataset) for item in listed)
 
 
 def _is_file(table: object) -> TypeIs[File]:

@@ -21,7 +21,7 @@ from logitd.client.bodies import (
     table_body,
 )
 from logitd.client.connection import Connection, Destination, Schema
-from logitd.client.errors import NotFound, WaitTimeout, error_of_job
+from logitd.client.errors import NotBetter, NotFound, WaitTimeout, error_of_job
 from logitd.client.frames import DataFrame, read_parquet
 from logitd.schemas.base import Item, Page
 from logitd.schemas.curves import AlphaPath, LossCurve
@@ -82,7 +82,7 @@ class Client:
 
     def train(
         self,
-        table: Table,
+        table: Table | None = None,
         y: Iterable[Any] | None = None,
         *,
         on_progress: OnProgress | None = None,
@@ -94,18 +94,23 @@ class Client:
 
     def submit(
         self,
-        table: Table,
+        table: Table | None = None,
         y: Iterable[Any] | None = None,
         *,
+        from_: Ref | None = None,
         idempotency_key: str | None = None,
         **params: Any,
     ) -> Job:
-        """Queue a job on a file, a data frame, rows, an array with `y`, or an uploaded dataset.
+        """Queue a job on a file, a data frame, rows, an array with `y`, or uploaded datasets.
 
         `params` are those of `POST /train`. Requests with one `idempotency_key` make one job.
+        `from_` repeats a model's request, and with no table uses its data.
         """
-        if y is not None:
-            target = params.setdefault("target", str(getattr(y, "name", None) or "y"))
+        if from_ is not None:
+            params["from"] = from_ if isinstance(from_, str) else from_.id
+        if table is not None and y is not None:
+            earlier = self.model(from_).params.get("target") if from_ else None
+            target = params.setdefault("target", earlier or str(getattr(y, "name", None) or "y"))
             table = labelled(table, y, target)
         with table_body(table, params) as body:
             body.setdefault("headers", {})["Idempotency-Key"] = idempotency_key or uuid4().hex
@@ -152,9 +157,7 @@ class Client:
         return self._connection.fetch(Predictions, "POST", path, repeatable=True, **body)
 
     def predict_one(self, ref: Ref, row: Mapping[str, Any], **options: Any) -> OnePrediction:
-        answer = dict(self.predict(ref, [row], **options))
-        [prediction] = answer.pop("predictions")
-        return OnePrediction(**answer, **dict(prediction))
+        return only_prediction(self.predict(ref, [row], **options))
 
     def score_file(
         self,
@@ -259,9 +262,31 @@ class Client:
     # Releases
 
     def promote(
-        self, name: str, version: int, alias: str = "live", *, expected_version: int | None = None
+        self,
+        name: str,
+        version: int,
+        alias: str = "live",
+        *,
+        expected_version: int | None = None,
+        if_better_on: Table | None = None,
+        **options: Any,
     ) -> Alias:
-        """Raises `Conflict` unless the alias names `expected_version`, where 0 means not set."""
+        """Raises `Conflict` unless the alias names `expected_version`, where 0 means not set.
+
+        Raises `NotBetter` unless the version beats the alias's own on the labelled rows
+        `if_better_on`. `options` are those of `evaluate`.
+        """
+        if if_better_on is not None:
+            # The move expects the version that was beaten, in case the alias moves meanwhile.
+            if expected_version is None:
+                expected_version = self.alias(name, alias).version
+            ours, theirs = f"{name}:{version}", f"{name}:{expected_version}"
+            comparison = self.evaluate(ours, if_better_on, against=theirs, **options).against
+            assert comparison is not None
+            if not comparison.better:
+                raise NotBetter(ours, theirs, comparison)
+        elif options:
+            raise TypeError(f"Unexpected without `if_better_on`: {', '.join(options)}.")
         body = json_body({"version": version, "expected_version": expected_version})
         path = _path("models", name, "aliases", alias)
         return self._connection.fetch(Alias, "PUT", path, repeatable=True, **body)
@@ -312,6 +337,12 @@ class Client:
             if page.next is None:
                 return
             query["cursor"] = page.next
+
+
+def only_prediction(predictions: Predictions) -> OnePrediction:
+    answer = dict(predictions)
+    [prediction] = answer.pop("predictions")
+    return OnePrediction(**answer, **dict(prediction))
 
 
 def score_format(destination: Destination) -> ScoreFormat:

@@ -5,6 +5,7 @@ from pydantic import ValidationError
 
 from logitd.schemas.jobs import Job
 from logitd.schemas.problems import Problem
+from logitd.schemas.statistics import Comparison
 
 
 class LogitdError(Exception):
@@ -24,6 +25,28 @@ class WaitTimeout(LogitdError):
 
     def __str__(self) -> str:
         return f"Job {self.job.id} is still {self.job.status}."
+
+
+class NotBetter(LogitdError):
+    """The version was not shown to be better than the one in use, so the alias has not moved."""
+
+    def __init__(self, version: str, in_use: str, comparison: Comparison) -> None:
+        super().__init__(version, in_use, comparison)
+        self.comparison = comparison
+
+    def __str__(self) -> str:
+        version, in_use, _ = self.args
+        verdict = (
+            "is worse than" if self.comparison.better is False else "is not clearly better than"
+        )
+        loss = self.comparison.log_loss
+        interval = (
+            "" if loss.ci_low is None else f" (95%: {loss.ci_low:+.3g} to {loss.ci_high:+.3g})"
+        )
+        return (
+            f"{version} {verdict} {in_use}: its log loss differs by {loss.difference:+.3g}"
+            f"{interval}. The alias has not moved."
+        )
 
 
 class ProblemError(LogitdError):

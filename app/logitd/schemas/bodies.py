@@ -1,14 +1,16 @@
 """The fields that come with a table in a request, and the smallest requests and answers."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from logitd.schemas.base import Request
 from logitd.schemas.curves import LossPoint
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.params import Name, Share, TrainParams
 from logitd.schemas.predictions import PredictOptions
+
+MOST_STACKED = 500
 
 FileFormat = Literal["csv", "parquet"]
 
@@ -29,8 +31,36 @@ class TableFields(FileFields):
     dataset: str | None = Field(None, description="A stored dataset's id, in place of a table.")
 
 
-class TrainFields(TableFields, TrainParams):
-    pass
+class TrainSources(Request):
+    dataset: str | Annotated[list[str], Field(min_length=1, max_length=MOST_STACKED)] | None = (
+        Field(
+            None, description="A stored dataset's id in place of a table, or several ids to stack."
+        )
+    )
+    from_: str | None = Field(
+        None,
+        alias="from",
+        description="A model whose `request` the other fields override. "
+        "With no table, its datasets are used.",
+    )
+
+    @property
+    def datasets(self) -> list[str]:
+        return [self.dataset] if isinstance(self.dataset, str) else self.dataset or []
+
+    @field_validator("dataset")
+    @classmethod
+    def _check_distinct(cls, given: str | list[str] | None) -> str | list[str] | None:
+        if isinstance(given, list) and len(set(given)) < len(given):
+            raise ValueError("it names a dataset twice")
+        return given
+
+
+class TrainFields(TrainSources, FileFields, TrainParams):
+    @model_validator(mode="after")
+    def _check_combinations(self) -> Self:
+        """They are checked as `TrainParams`, once `from` has added its fields."""
+        return self
 
 
 class EvaluateOptions(Request):

@@ -25,7 +25,8 @@ class Job(BaseModel):
     model: str | None = Field(description="The model's id, once the job has succeeded.")
     error: Problem | None
     name: str | None
-    dataset: str | None
+    dataset: str | None = Field(description="Null if there are several.")
+    datasets: list[str] = Field([], description="All that it trains on.")
     request: dict[str, Any] = Field(description="The training fields as they were sent.")
     created_at: datetime
     started_at: datetime | None

@@ -82,7 +82,8 @@ class ModelInfo(ModelSummary):
     version: int | None
     aliases: list[str]
     job: str | None
-    dataset: str | None
+    dataset: str | None = Field(description="Null if it was imported, or there are several.")
+    datasets: list[str] = Field([], description="All that it was trained on.")
     created_at: datetime
     omitted: list[str] = Field(
         [], description="Parts that are left empty for their size. `full=true` has them."

@@ -106,12 +106,17 @@ def json_schema(schema: type[BaseModel]) -> dict[str, Any]:
     return schema.model_json_schema()
 
 
+def field_names(schema: type[BaseModel]) -> list[str]:
+    """As a request spells them."""
+    return [field.alias or name for name, field in schema.model_fields.items()]
+
+
 def validate(schema: type[Schema], given: Mapping[str, Any]) -> Schema:
     try:
         return schema.model_validate(given)
     except ValidationError as error:
         if schema.model_config.get("extra") == "forbid":
-            refuse_unknown(given, schema.model_fields)
+            refuse_unknown(given, field_names(schema))
         raise Refusal("invalid_parameter", _first_fault(schema, given, error)) from None
 
 

@@ -127,8 +127,28 @@ def get(store: Store, dataset: str) -> Dataset:
 def find(connection: Connection, dataset: str) -> AnyRow:
     row = connection.execute(_STORED.where(datasets.c.id == dataset)).first()
     if row is None:
-        raise Refusal("not_found", f"There is no dataset {quoted(dataset)}.")
+        raise _not_found(dataset)
     return row
+
+
+def are_stored(store: Store, ids: list[str]) -> bool:
+    with store.db.read() as connection:
+        return first_absent(connection, ids) is None
+
+
+def require_stored(connection: Connection, ids: list[str]) -> None:
+    if (absent := first_absent(connection, ids)) is not None:
+        raise _not_found(absent)
+
+
+def first_absent(connection: Connection, ids: list[str]) -> str | None:
+    query = _STORED.with_only_columns(datasets.c.id).where(datasets.c.id.in_(ids))
+    stored = set(connection.scalars(query))
+    return next((id for id in ids if id not in stored), None)
+
+
+def _not_found(dataset: str) -> Refusal:
+    return Refusal("not_found", f"There is no dataset {quoted(dataset)}.")
 
 
 def page(store: Store, limit: int, cursor: str | None) -> Page[Dataset]:
@@ -174,7 +194,8 @@ def original(store: Store, dataset: str, scratch: Path) -> Original:
 def delete(store: Store, dataset: str) -> None:
     with store.db.write("jobs") as connection:
         find(connection, dataset)
-        users = select(jobs.c.id).where(jobs.c.dataset == dataset, jobs.c.status.in_(PENDING))
+        uses = (jobs.c.dataset == dataset) | jobs.c.stacked.contains(dataset, autoescape=True)
+        users = select(jobs.c.id).where(uses, jobs.c.status.in_(PENDING))
         if job := connection.scalar(users.limit(1)):
             detail = f"Job {job} needs this dataset. Wait for the job to end, or cancel it."
             raise Refusal("in_use", detail)

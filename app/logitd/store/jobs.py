@@ -17,9 +17,10 @@ from logitd.schemas.jobs import Job, Progress, Status
 from logitd.schemas.params import TrainParams
 from logitd.schemas.problems import Problem
 from logitd.store.database.paging import AnyRow, AnySelect, read_page
-from logitd.store.database.schema import PENDING, datasets, jobs, new_id, now
-from logitd.store.datasets import Draft, accept, discard, find, staged
+from logitd.store.database.schema import PENDING, jobs, new_id, now
+from logitd.store.datasets import Draft, accept, discard, first_absent, require_stored, staged
 from logitd.store.references import identify
+from logitd.store.stacks import as_columns, as_ids
 from logitd.store.store import Store
 from logitd.tables.cells.cells import quoted
 
@@ -27,7 +28,7 @@ ENDED = ("succeeded", "failed", "cancelled")
 # Failures that say nothing of the request. A repeat of it gets a new attempt.
 _MENDABLE = ("unavailable", "storage_full", "misconfigured", "worker_lost")
 
-_COLUMNS = (*(name for name in Job.model_fields if name != "request"), "params")
+_COLUMNS = (*(name for name in Job.model_fields if name in jobs.c), "params", "stacked")
 _SHOWN = select(*jobs.c[_COLUMNS])
 _SOME = _SHOWN.where(jobs.c.id.in_(bindparam("ids", expanding=True)))
 _QUEUED = select(func.count()).where(jobs.c.status == "queued")
@@ -51,9 +52,12 @@ class Census:
 
 
 def submit(
-    store: Store, params: TrainParams, dataset: str | Draft, idempotency: Idempotency | None = None
+    store: Store,
+    params: TrainParams,
+    table: list[str] | Draft,
+    idempotency: Idempotency | None = None,
 ) -> Job:
-    """Queue a job. A draft is accepted in the same commit."""
+    """Queue a job on stored datasets or a draft. A draft is accepted in the same commit."""
     row: dict[str, Any] = dict.fromkeys(_COLUMNS) | {
         "id": new_id("job_"),
         "status": "queued",
@@ -62,13 +66,15 @@ def submit(
         "name": params.name,
         "params": params.model_dump_json(exclude_unset=True, include=set(TrainParams.model_fields)),
     }
-    staging = staged(store, dataset) if isinstance(dataset, Draft) else nullcontext()
+    staging = staged(store, table) if isinstance(table, Draft) else nullcontext()
     with staging as new_dataset, store.db.write("jobs") as connection:
         if not (first := idempotency and _replay(connection, idempotency)):
             _check_room(store, connection)
             if new_dataset:
                 accept(connection, new_dataset)
-            row["dataset"] = new_dataset or find(connection, str(dataset)).id
+            ids = [str(new_dataset)] if isinstance(table, Draft) else table
+            require_stored(connection, ids)
+            row |= as_columns(ids)
             if isinstance(params.initial_weights, str):
                 row["start_model"] = identify(connection, params.initial_weights).id
             if idempotency:
@@ -171,12 +177,11 @@ def _is_mendable(row: AnyRow) -> bool:
 
 
 def _try_again(store: Store, connection: Connection, row: AnyRow | None) -> None:
-    """Queue the job again. If its dataset has been deleted, free its key for a new job."""
+    """Queue the job again. If a dataset of it has been deleted, free its key for a new job."""
     if row is None or not _is_mendable(row):
         return  # Another repeat was quicker.
     job = update(jobs).where(jobs.c.id == row.id)
-    stored = select(datasets.c.id).where(datasets.c.id == row.dataset, datasets.c.state == "stored")
-    if connection.scalar(stored) is None:
+    if first_absent(connection, as_ids(row.dataset, row.stacked)):
         connection.execute(job.values(idempotency_key=None))
         return
     _check_room(store, connection)
@@ -210,6 +215,7 @@ def _seen(store: Store, rows: list[AnyRow]) -> list[Job]:
 
 def _job(row: dict[str, Any]) -> Job:
     fields = row | {"request": json.loads(row["params"])}
+    fields["datasets"] = as_ids(row["dataset"], row["stacked"])
     if row["progress"]:
         fields["progress"] = Progress.model_validate_json(row["progress"])
     if row["error"]:

@@ -1,8 +1,9 @@
 """Models. One never changes once stored, and its bytes commit with its row."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import pydantic_core
@@ -18,6 +19,7 @@ from logitd.store.database.schema import PENDING, aliases, jobs, models, names, 
 from logitd.store.packed import Packed
 from logitd.store.references import Identity, identify
 from logitd.store.releases import is_pinned, record_latest
+from logitd.store.stacks import as_columns, as_ids
 from logitd.store.store import Store
 from logitd.store.summaries import with_warning
 from logitd.tables.cells.cells import quoted
@@ -28,9 +30,17 @@ PAGE_BYTES = 4 * 2**20
 ReportPart = Literal["loss", "path", "curves", "diagnostics", "effects", "tests", "margins"]
 
 _FACTS = ("id", "name", "version", "job", "dataset", "created_at")
-_SHOWN = select(*models.c[_FACTS], models.c.summary)
+_SHOWN = select(*models.c[_FACTS], models.c.stacked, models.c.summary)
 _FULL_SUMMARY = func.coalesce(models.c.full_summary, models.c.summary).label("summary")
-_FINDINGS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a model was trained from."""
+
+    request: dict[str, Any]
+    datasets: list[str]
 
 
 def add(store: Store, packed: Packed, name: str | None) -> ModelInfo:
@@ -51,7 +61,7 @@ def insert_model(
     packed: Packed,
     name: str | None,
     job: str | None = None,
-    dataset: str | None = None,
+    datasets: Sequence[str] = (),
 ) -> int | None:
     """Needs an exclusive write on `models`. Returns the version."""
     version, summaries = None, {"summary": packed.summary, "full_summary": packed.full_summary}
@@ -61,7 +71,7 @@ def insert_model(
             record_latest(connection, name)
             warning = _unpinned(name, version)
             summaries = {key: s and with_warning(s, warning) for key, s in summaries.items()}
-    row = {"id": model, "name": name, "version": version, "job": job, "dataset": dataset}
+    row = {"id": model, "name": name, "version": version, "job": job, **as_columns(datasets)}
     parts = {**summaries, "findings": packed.findings, "content": packed.content}
     connection.execute(insert(models), {**row, **parts, "created_at": now()})
     return version
@@ -83,9 +93,16 @@ def get(store: Store, ref: str) -> ModelInfo:
 
 def description(store: Store, ref: str, full: bool = False) -> bytes:
     """A `ModelInfo` as JSON. Parsed, a full one would take twenty times its size in memory."""
-    query = select(*models.c[_FACTS], _FULL_SUMMARY) if full else _SHOWN
+    query = select(*models.c[_FACTS], models.c.stacked, _FULL_SUMMARY) if full else _SHOWN
     with store.db.read() as connection:
         return next(_as_json(connection, [_row(connection, query, ref)]))
+
+
+def origin(store: Store, ref: str) -> Origin:
+    with store.db.read() as connection:
+        row = _row(connection, select(*models.c["dataset", "stacked"], _FULL_SUMMARY), ref)
+    request = msgspec.json.decode(_MEMBERS.decode(row.summary)["request"])
+    return Origin(request, as_ids(row.dataset, row.stacked))
 
 
 def report(store: Store, ref: str) -> bytes:
@@ -99,7 +116,7 @@ def finding(store: Store, ref: str, part: ReportPart) -> bytes:
     """As JSON: null if the model was stored without it."""
     with store.db.read() as connection:
         findings = _row(connection, select(models.c.findings), ref).findings
-    return bytes(_FINDINGS.decode(findings).get(part, b"null"))
+    return bytes(_MEMBERS.decode(findings).get(part, b"null"))
 
 
 def page(store: Store, limit: int, cursor: str | None, name: str | None = None) -> bytes:
@@ -171,4 +188,5 @@ def _as_json(connection: Connection, rows: Sequence[AnyRow]) -> Iterator[bytes]:
         found[model].append(alias)
     for row in rows:
         facts = dict(zip(_FACTS, row, strict=False), aliases=found[row.id])
+        facts["datasets"] = as_ids(row.dataset, row.stacked)
         yield pydantic_core.to_json(facts)[:-1] + b"," + row.summary.encode()[1:]

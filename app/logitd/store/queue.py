@@ -14,6 +14,7 @@ from logitd.store import outbox
 from logitd.store.database.schema import datasets, jobs, now
 from logitd.store.models import insert_model, new_model_id
 from logitd.store.packed import Packed, Snapshot
+from logitd.store.stacks import as_ids
 from logitd.store.store import Store
 
 MAX_ATTEMPTS = 3
@@ -31,10 +32,11 @@ _SHORTEST = (
     .order_by(_TRIES, datasets.c.size, jobs.c.position)
 )
 _QUEUED_DATASETS = select(jobs.c.dataset).where(jobs.c.status == "queued").distinct()
+_CLAIMED = jobs.c["id", "attempt", "losses", "name", "dataset", "stacked", "start_model", "params"]
 _CLAIM = (
     update(jobs)
     .values(status="running", attempt=jobs.c.attempt + 1, progress=None, curve=None)
-    .returning(*jobs.c["id", "attempt", "losses", "name", "dataset", "start_model", "params"])
+    .returning(*_CLAIMED)
 )
 _MINE = update(jobs).where(
     jobs.c.id == bindparam("job"), jobs.c.attempt == bindparam("mine"), jobs.c.status == "running"
@@ -47,9 +49,14 @@ class Claim:
     attempt: int
     losses: int
     name: str | None
-    dataset: str
+    dataset: str | None
+    stacked: str | None
     start_model: str | None
     params: str
+
+    @property
+    def datasets(self) -> list[str]:
+        return as_ids(self.dataset, self.stacked)
 
     @property
     def express_share(self) -> float:
@@ -61,7 +68,7 @@ def claim(
 ) -> Claim | None:
     """The oldest job, or with `up_to_size` the one that is likeliest to be short.
 
-    With `among`, only a job on one of those datasets.
+    With `among`, only a job on one of those datasets. Neither finds a job on a stack.
     """
     wanted = _OLDEST if up_to_size is None else _SHORTEST.where(datasets.c.size <= up_to_size)
     with store.db.read() as connection:  # Idle workers look often, and need no lock for that.
@@ -93,7 +100,7 @@ def succeed(store: Store, claim: Claim, packed: Packed, snapshot: Snapshot) -> b
     ending = {"status": "succeeded", "model": model, "finished_at": now()}
     with store.db.write("models") as connection:
         if mine := _write(connection, claim, ending | _shown(snapshot)):
-            version = insert_model(connection, model, packed, claim.name, claim.id, claim.dataset)
+            version = insert_model(connection, model, packed, claim.name, claim.id, claim.datasets)
             made = {"model": model, "version": version}
             outbox.add(store, connection, "job.succeeded", _facts(claim) | made)
     return mine
@@ -117,7 +124,7 @@ def lose(store: Store, claim: Claim) -> bool:
 
 
 def requeue_expired(store: Store) -> list[Claim]:
-    expired = select(*jobs.c[tuple(Claim.__annotations__)]).where(
+    expired = select(*_CLAIMED).where(
         jobs.c.status == "running", jobs.c.lease_until < store.db.clock
     )
     with store.db.read() as connection:

@@ -14,7 +14,7 @@ NAMES_BYTES = 128 * 2**10
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 # What a key that may only predict reads as it is. A new field is withheld until it is listed.
 _PUBLIC = (
-    *("id", "name", "version", "aliases", "job", "dataset", "created_at", "omitted"),
+    *("id", "name", "version", "aliases", "job", "dataset", "datasets", "created_at", "omitted"),
     *("classes", "positive_class", "threshold", "fit", "metrics", "statistics"),
 )
 

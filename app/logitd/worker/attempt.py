@@ -22,13 +22,13 @@ PROGRESS_SECONDS = 0.25
 @dataclass(frozen=True)
 class Cluster:
     address: str
-    folder_url: str
+    folder_urls: dict[Path, str]
 
 
 @dataclass(frozen=True)
 class Task:
-    table: Path
-    """With a cluster, only the table's index need be there."""
+    tables: dict[str, Path]
+    """Each dataset's folder. With a cluster, only its index need be there."""
     cluster: Cluster | None
     params: TrainParams
     start_model: bytes | None
@@ -61,9 +61,10 @@ def attempt(task: Task, show: Callable[[Snapshot], None]) -> Packed:
 
 def _train(task: Task, monitor: Monitor) -> tuple[Model, Report]:
     # The dispatcher imports this module only to name `attempt`, and need not load the solvers.
+    from logitd.tables.stacking import stack
     from logitd.training.pipeline import train
 
-    table = open_table(task.table)
+    table = stack({id: open_table(folder) for id, folder in task.tables.items()}, task.params.types)
     start = load_model(task.start_model) if task.start_model else None
     arguments = table, task.params, task.limits, monitor, task.scratch, start, task.memory
     if task.cluster is None:
@@ -71,7 +72,7 @@ def _train(task: Task, monitor: Monitor) -> tuple[Model, Report]:
     else:
         from logitd.worker.cluster import on_cluster
 
-        with on_cluster(task.cluster.address, task.cluster.folder_url, table.parts) as shards:
+        with on_cluster(task.cluster.address, task.cluster.folder_urls, table.parts) as shards:
             trained = train(*arguments, shards)
         trained.report.summary.fit.cluster = shards.use
     return trained.model, trained.report

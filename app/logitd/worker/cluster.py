@@ -5,11 +5,12 @@ its shards again on another, from the store.
 """
 
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial, reduce
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
 import dask
@@ -29,7 +30,9 @@ Result = TypeVar("Result")
 
 
 class ClusterShards(Shards):
-    def __init__(self, client: Client, folder_url: str, parts: Sequence[Part]) -> None:
+    def __init__(
+        self, client: Client, folder_urls: Mapping[Path, str], parts: Sequence[Part]
+    ) -> None:
         super().__init__(parts)
         self._client = client
         workers = sorted(client.nthreads())[: len(parts)]
@@ -38,7 +41,7 @@ class ClusterShards(Shards):
         self._spans = [slice(*ends) for ends in pairwise(edges)]
         self._shards = []
         for worker, span in zip(workers, self._spans, strict=True):
-            recipe = (load_shards, folder_url, parts[span])
+            recipe = (load_shards, folder_urls, parts[span])
             shards = self._submit(Resident.of, recipe, workers=[worker], allow_other_workers=True)
             self._shards.append(shards)
 
@@ -112,8 +115,10 @@ class _ClusterBlocks:
 
 
 @contextmanager
-def on_cluster(address: str, folder_url: str, parts: Sequence[Part]) -> Iterator[ClusterShards]:
-    """`folder_url` is where Dask's workers find the parts: a shared folder, or `s3://...`."""
+def on_cluster(
+    address: str, folder_urls: Mapping[Path, str], parts: Sequence[Part]
+) -> Iterator[ClusterShards]:
+    """Each URL is where Dask's workers find that folder's parts: a shared one, or `s3://...`."""
     # Labels travel once with each fit, which Dask would warn of as a large graph.
     quiet = {"distributed.admin.large-graph-warning-threshold": "100 GB"}
     try:
@@ -122,7 +127,7 @@ def on_cluster(address: str, folder_url: str, parts: Sequence[Part]) -> Iterator
             _connect(address) as client,
         ):
             _require_a_worker(client)
-            yield ClusterShards(client, folder_url, parts)
+            yield ClusterShards(client, folder_urls, parts)
     except KilledWorker as error:
         detail = (
             "Dask's workers kept dying on this job. Give them more memory, or add more of them."

@@ -3,6 +3,7 @@
 import gc
 
 import logitd.tables.reading
+import logitd.tables.stacking
 import logitd.training.pipeline
 import logitd.training.validation.evaluation
 import logitd.worker.attempt

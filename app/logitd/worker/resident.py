@@ -5,10 +5,11 @@ import pickle
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -67,22 +68,33 @@ def call(message: bytes, resident: Resident) -> bytes:
     raise bare
 
 
-def load_shards(folder_url: str, parts: Sequence[Part]) -> LocalShards:
+def load_shards(folder_urls: Mapping[Path, str], parts: Sequence[Part]) -> LocalShards:
     worker = get_worker()
     scratch = Path(tempfile.mkdtemp(dir=worker.local_directory))
-    in_bucket = folder_url.startswith("s3://")
-    folder = scratch if in_bucket else Path(folder_url)
-    prefix, _, dataset = folder_url.rpartition("/")
-    parts = [replace(part, path=folder / part.name) for part in parts]
     with ExitStack() as unfinished:
         unfinished.callback(shutil.rmtree, scratch, ignore_errors=True)
-        if in_bucket:
-            bucket = Bucket(prefix, Settings().store_timeout_seconds)
-            bucket.download(dataset, [folder / CHECKSUMS_FILE, *(part.path for part in parts)])
-        if (recorded := read_checksums(folder)) is None:
-            raise FileNotFoundError  # The job has just read them, so this is another store.
-        if names := damaged(folder, recorded, [part.name for part in parts]):
-            raise dataset_damaged(dataset, names)
-        shards = LocalShards(parts, scratch, worker.memory_manager.memory_limit or math.inf)
+        here = [
+            part
+            for folder, run in groupby(parts, lambda part: part.path.parent)
+            for part in _checked_parts(folder_urls[folder], list(run), scratch)
+        ]
+        shards = LocalShards(here, scratch, worker.memory_manager.memory_limit or math.inf)
         weakref.finalize(shards, unfinished.pop_all().close)
     return shards
+
+
+def _checked_parts(folder_url: str, parts: list[Part], scratch: Path) -> list[Part]:
+    """Some parts of one dataset, on this machine."""
+    prefix, _, dataset = folder_url.rpartition("/")
+    in_bucket = folder_url.startswith("s3://")
+    folder = scratch / dataset if in_bucket else Path(folder_url)
+    parts = [replace(part, path=folder / part.name) for part in parts]
+    if in_bucket:
+        folder.mkdir()
+        bucket = Bucket(prefix, Settings().store_timeout_seconds)
+        bucket.download(dataset, [folder / CHECKSUMS_FILE, *(part.path for part in parts)])
+    if (recorded := read_checksums(folder)) is None:
+        raise FileNotFoundError  # The job has just read them, so this is another store.
+    if names := damaged(folder, recorded, [part.name for part in parts]):
+        raise dataset_damaged(dataset, names)
+    return parts

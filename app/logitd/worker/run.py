@@ -120,7 +120,7 @@ class JobRun:
 
     def _release_unless_downloaded(self) -> None:
         with suppress(Refusal):
-            if self._claim.dataset not in self._store.files.cached():
+            if not self._store.files.cached().issuperset(self._claim.datasets):
                 self._release_slot()
 
     def _release_slot(self) -> None:
@@ -150,8 +150,8 @@ class JobRun:
         try:
             yield
         except Refusal as refusal:
-            damaged = refusal.code == "damaged_dataset"
-            if damaged and self._with_retries(verified.repair, self._store, self._claim.dataset):
+            suspects = self._claim.datasets if refusal.code == "damaged_dataset" else []
+            if any(self._with_retries(verified.repair, self._store, id) for id in suspects):
                 raise Abandoned from None
             if refusal.code == "internal_error" and not task.scratch.exists():
                 raise Abandoned from None
@@ -161,13 +161,17 @@ class JobRun:
         store, claim = self._store, self._claim
         params = TrainParams.model_validate_json(claim.params)
         scratch = folders.enter_context(store.files.scratch())
-        if cluster := self._cluster(params):
-            table = verified.files(store, claim.dataset, [INDEX_FILE], scratch)
-        else:
-            table = folders.enter_context(verified.folder(store, claim.dataset))
+        address, tables = self._cluster_address(params), {}
+        for id in claim.datasets:
+            if address:
+                (scratch / id).mkdir()
+                tables[id] = verified.files(store, id, [INDEX_FILE], scratch / id)
+            else:
+                tables[id] = folders.enter_context(verified.folder(store, id))
+        urls = {folder: store.files.url(id) for id, folder in tables.items()}
         return Task(
-            table=table,
-            cluster=cluster,
+            tables=tables,
+            cluster=Cluster(address, urls) if address else None,
             params=params,
             start_model=models.content(store, claim.start_model) if claim.start_model else None,
             limits=store.settings.limits,
@@ -175,13 +179,12 @@ class JobRun:
             scratch=scratch,
         )
 
-    def _cluster(self, params: TrainParams) -> Cluster | None:
-        store, dataset = self._store, self._claim.dataset
-        address = store.settings.dask_address
+    def _cluster_address(self, params: TrainParams) -> str | None:
+        store, address = self._store, self._store.settings.dask_address
         if address is None or params.solver in FIRST_ORDER:
             return None
-        large = datasets.get(store, dataset).size >= store.settings.dask_min_size
-        return Cluster(address, store.files.url(dataset)) if large else None
+        size = sum(datasets.get(store, id).size for id in self._claim.datasets)
+        return address if size >= store.settings.dask_min_size else None
 
     def _with_retries(
         self, function: Callable[..., Result], *args: object, full_disk: bool = False

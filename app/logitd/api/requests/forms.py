@@ -44,7 +44,7 @@ def _value(name: str, texts: list[str], types: set[str]) -> Any:
     text = texts[0]
     if len(texts) == 1 and types & {"array", "object"} and text.lstrip()[:1] in ("[", "{", '"'):
         return decoded(msgspec.json.decode, text.encode(), name)
-    if types == {"array"}:
+    if types == {"array"} or (len(texts) > 1 and "array" in types):
         return texts
     if len(texts) > 1:
         raise Refusal("invalid_parameter", f"{shown(name)} is given more than once. Send it once.")

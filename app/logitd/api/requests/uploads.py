@@ -34,7 +34,7 @@ from logitd.errors import Refusal
 from logitd.schemas.bodies import FileFields, TableFields
 from logitd.schemas.datasets import ReadOptions
 from logitd.serving import pools
-from logitd.serving.checks import Schema, select, validate
+from logitd.serving.checks import Schema, field_names, select, validate
 from logitd.store import datasets
 
 _JSON_FILE = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[|\x1f\x8b|\xff\xfe")  # An array, gzip or UTF-16.
@@ -81,10 +81,15 @@ async def received(
         yield upload
 
 
-async def source_of(service: Service, upload: Upload[Schema]) -> tasks.TableSource:
+async def source_of(
+    service: Service, upload: Upload[Schema], dataset: str | None = None
+) -> tasks.TableSource:
     """The table that was sent, or the stored one that was named, with the request's overrides."""
     options = select(upload.fields, ReadOptions)
-    if (dataset := named_dataset(upload)) is None:
+    if dataset is None and isinstance(upload.fields, TableFields):
+        dataset = upload.fields.dataset
+    check_one_table(upload, dataset is not None)
+    if dataset is None:
         given = upload.fields.filename if isinstance(upload.fields, FileFields) else None
         return tasks.TableSource(
             upload.path, _plain_name(given or upload.filename), options, upload.size
@@ -97,18 +102,16 @@ async def source_of(service: Service, upload: Upload[Schema]) -> tasks.TableSour
     return tasks.TableSource(stored.path, stored.filename, options, size)
 
 
-def named_dataset(upload: Upload[Schema]) -> str | None:
-    dataset = upload.fields.dataset if isinstance(upload.fields, TableFields) else None
-    if dataset is not None and upload.has_file:
+def check_one_table(upload: Upload[Schema], names_dataset: bool) -> None:
+    if names_dataset and upload.has_file:
         raise Refusal("invalid_parameter", "There is both a table and a `dataset`. Send one.")
-    return dataset
 
 
 async def _read_form(request: Request, schema: type[Schema], folder: Path) -> Upload[Schema]:
     limit = upload_limit(service_of(request).limits)
     body = RequestBody(request, limit, _FORM_ALLOWANCE)
     with (folder / _FILE).open("wb") as file:
-        form = Form(request.headers["content-type"], schema.model_fields, file.write)
+        form = Form(request.headers["content-type"], field_names(schema), file.write)
         await body.drain(form.feed)
         form.finish()
         limit.check(file.tell())

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from asyncio import to_thread
+from typing import Any
 
 from fastapi import APIRouter
 from starlette.requests import Request
@@ -12,7 +13,7 @@ from logitd.api import openapi, tasks
 from logitd.api.middleware.problems import problem_response
 from logitd.api.requests.callers import in_helper, wait_for_job
 from logitd.api.requests.headers import IdempotencyKey, Wait
-from logitd.api.requests.uploads import Upload, named_dataset, received, source_of
+from logitd.api.requests.uploads import Upload, check_one_table, received, source_of
 from logitd.api.responses import JSON_TYPE
 from logitd.api.routes.parameters import EXAMPLE_NAME, EXAMPLE_ROWS
 from logitd.api.service import Serving, service_of
@@ -21,9 +22,12 @@ from logitd.schemas.bodies import TrainFields
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.jobs import Job
 from logitd.schemas.params import TrainParams
+from logitd.schemas.retraining import overridden
 from logitd.serving import pools
-from logitd.serving.checks import select
-from logitd.store import datasets, jobs
+from logitd.serving.checks import select, validate
+from logitd.store import datasets, jobs, models
+from logitd.store.store import Store
+from logitd.tables.cells.cells import quoted
 
 router = APIRouter(tags=["Train"])
 
@@ -65,23 +69,39 @@ def _job_response(job: Job, status: int) -> Response:
 
 
 async def _replay_or_submit(request: Request, upload: Upload[TrainFields], key: str | None) -> Job:
-    service, params, idempotency = service_of(request), _params(upload), None
+    store, idempotency = service_of(request).store, None
     if key:
         idempotency = jobs.Idempotency(key, await pools.DISK.run(_fingerprint, upload))
-        if job := await to_thread(jobs.replay, service.store, idempotency):
+        if job := await to_thread(jobs.replay, store, idempotency):
             return job
-    dataset = await _checked_dataset(request, upload, params)
-    if isinstance(dataset, str):
-        return await to_thread(jobs.submit, service.store, params, dataset, idempotency)
-    pool = pools.file_store(dataset.original.stat().st_size)
-    return await pool.run(jobs.submit, service.store, params, dataset, idempotency)
+    fields, named = upload.fields, upload.fields.datasets
+    given = fields.model_dump(mode="json", exclude_unset=True, include={*TrainParams.model_fields})
+    if fields.from_ is not None:
+        earlier = await to_thread(models.origin, store, fields.from_)
+        given = overridden(earlier.request, given)
+        if not (named or upload.has_file):
+            named = await to_thread(_datasets_of, store, earlier, fields.from_)
+    params = _params(given, upload.has_y)
+    table = await _checked_table(request, upload, named, params)
+    if isinstance(table, list):
+        return await to_thread(jobs.submit, store, params, table, idempotency)
+    pool = pools.file_store(table.original.stat().st_size)
+    return await pool.run(jobs.submit, store, params, table, idempotency)
 
 
-def _params(upload: Upload[TrainFields]) -> TrainParams:
-    params = select(upload.fields, TrainParams)
+def _datasets_of(store: Store, origin: models.Origin, ref: str) -> list[str]:
+    if origin.datasets and datasets.are_stored(store, origin.datasets):
+        return origin.datasets
+    reason = "a dataset of it has been deleted" if origin.datasets else "it was imported"
+    detail = f"The data of {quoted(ref)} is not here: {reason}. Send a table or a `dataset`."
+    raise Refusal("not_found", detail)
+
+
+def _params(given: dict[str, Any], has_y: bool) -> TrainParams:
+    params = validate(TrainParams, given)
     if params.target is not None:
         return params
-    if not upload.has_y:
+    if not has_y:
         raise Refusal("invalid_parameter", "`target` is required: name the column to predict.")
     return params.model_copy(update={"target": "y"})
 
@@ -96,17 +116,24 @@ def _fingerprint(upload: Upload[TrainFields]) -> str:
     return digest.hexdigest()
 
 
-async def _checked_dataset(
-    request: Request, upload: Upload[TrainFields], params: TrainParams
-) -> str | datasets.Draft:
+async def _checked_table(
+    request: Request, upload: Upload[TrainFields], named: list[str], params: TrainParams
+) -> list[str] | datasets.Draft:
     """A stored dataset is read again, into a new one, only if the request overrides its reading."""
     service = service_of(request)
-    dataset, overrides = named_dataset(upload), select(upload.fields, ReadOptions)
-    if dataset is not None and overrides.model_dump(exclude_none=True) == {}:
-        stored = await to_thread(datasets.get, service.store, dataset)
-        await in_helper(request, tasks.check_training, stored, params, service.limits)
-        return dataset
-    source, folder = await source_of(service, upload), upload.folder / "table"
+    check_one_table(upload, bool(named))
+    overrides = select(upload.fields, ReadOptions).model_dump(exclude_none=True)
+    if named and not overrides:
+        stored = {id: await to_thread(datasets.get, service.store, id) for id in named}
+        await in_helper(request, tasks.check_stack, stored, params, service.limits)
+        return named
+    if len(named) > 1:
+        detail = (
+            f"Several datasets are stacked as they were read, so `{next(iter(overrides))}` cannot "
+            "apply. Send it when you upload each of them."
+        )
+        raise Refusal("invalid_parameter", detail)
+    source, folder = await source_of(service, upload, *named), upload.folder / "table"
     profile = await in_helper(
         request, tasks.read_for_training, source, folder, params, service.limits, size=source.size
     )

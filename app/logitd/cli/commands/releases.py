@@ -1,17 +1,18 @@
 """Putting a model to use: `logitd promote`, `rollback`, `export` and `import`."""
 
 import sys
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 
 import typer
 
 from logitd.cli.command import Answer, Keep, Output, Ref, client_command, source, written
-from logitd.cli.options import split_items
+from logitd.cli.options import options_of, split_items
 from logitd.cli.report import ref_of
 from logitd.cli.terminal import file_output, plain
 from logitd.client import Client
 from logitd.client.client import ExportFormat
 from logitd.client.connection import writing
+from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.models import Alias
 
 AliasOption = Annotated[str, typer.Option(help="The alias to move.")]
@@ -22,20 +23,35 @@ Expected = Annotated[
 
 
 @client_command
+@options_of(ReadOptions, "Reading the file")
 def promote(
     client: Client,
     ref: Annotated[str, typer.Argument(help="As `name:3`. A bare name is its latest version.")],
     alias: AliasOption = "live",
     expected_version: Expected = None,
+    if_better_on: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Labelled rows. Unless the version beats the alias's own on them, exit with 9.",
+        ),
+    ] = None,
+    **options: Any,
 ) -> Answer:
     """Point an alias at a version. Callers of the bare name get the one that is `live`."""
+    if if_better_on is not None:
+        options["if_better_on"] = source(if_better_on)
+    elif options:
+        raise typer.BadParameter("options for reading a file need --if-better-on.")
     model = client.model(ref, full=False)
     if model.name == ref:
         # The server would resolve the bare name to what is live already.
         model = next(client.models(name=ref))
     if model.name is None or model.version is None:
         raise typer.BadParameter("only a model that was trained with --name can have an alias.")
-    moved = client.promote(model.name, model.version, alias, expected_version=expected_version)
+    moved = client.promote(
+        model.name, model.version, alias, expected_version=expected_version, **options
+    )
     return _moved(moved)
 
 

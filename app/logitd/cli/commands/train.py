@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import typer
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from logitd.cli.command import Answer, DatasetOption, FileArgument, client_command, table_of
-from logitd.cli.options import options_of
+from logitd.cli.command import Answer, FileArgument, client_command, source
+from logitd.cli.options import options_of, split_items
 from logitd.cli.report import model_report
 from logitd.cli.terminal import console, note, plain, printable
 from logitd.client import Client, Unavailable, Unreachable
@@ -25,7 +25,16 @@ Timeout = Annotated[
 def train(
     client: Client,
     file: FileArgument = None,
-    dataset: DatasetOption = None,
+    dataset: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Uploaded datasets to stack, instead of a file."),
+    ] = None,
+    from_: Annotated[
+        str | None,
+        typer.Option(
+            "--from", help="Repeat this model's request, and use its data if none is given."
+        ),
+    ] = None,
     wait: Annotated[bool, typer.Option(help="With `--no-wait`, print the job's id.")] = True,
     timeout: Timeout = None,
     idempotency_key: Annotated[
@@ -37,10 +46,12 @@ def train(
 
     Lists are `a,b` and maps are `key=value,key=value`. Either can be repeated, or given as JSON.
     """
-    table = table_of(client, file, dataset)
+    if (file and dataset) or not (file or dataset or from_):
+        raise typer.BadParameter("give either a file or --dataset, or else --from.")
+    table, params["dataset"] = source(file) if file else None, dataset and split_items(dataset)
     with _progress_bar() as bar:
         bar.add_task("uploading", total=None)
-        job = client.submit(table, idempotency_key=idempotency_key, **params)
+        job = client.submit(table, from_=from_, idempotency_key=idempotency_key, **params)
     return follow(client, job.id, timeout) if wait else Answer(job, plain(job.id))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.core.inference.covariance import Z_95
-from logitd.model.effects.components import EffectAxis, Component, components_of
+from logitd.model.effects.components import Component, EffectAxis, components_of
 from logitd.model.effects.grids import Grid, axis_kind, level_grid, number_grid, word_grid
 from logitd.model.effects.rows import EffectRows
 from logitd.model.features.text import Text

@@ -1,8 +1,8 @@
 """A stored table: a folder with Arrow parts, a preview, and an index that holds the profile."""
 
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,9 @@ INDEX_FILE = "table.json"
 PREVIEW_FILE = "preview.arrow"
 MAX_PREVIEW_ROWS = 10_000
 
+Converter = Callable[[pa.RecordBatch, str, int], pa.Array]
+"""Gives the named column of a batch, which follows so many rows."""
+
 
 @dataclass(frozen=True)
 class Part:
@@ -26,13 +29,24 @@ class Part:
     path: Path
     rows: int
     first_row: int
+    converters: Mapping[str, Converter] = field(default_factory=dict)
+    """In a stack, for the columns that this part's table writes in a way of its own."""
 
     @property
     def name(self) -> str:
         return self.path.name
 
     def read(self, names: Sequence[str]) -> pa.RecordBatch:
-        return _map_batch(self.path).select(list(names))
+        batch = _map_batch(self.path)
+        if self.converters.keys().isdisjoint(names):
+            return batch.select(list(names))
+        arrays = [
+            convert(batch, name, self.first_row)
+            if (convert := self.converters.get(name))
+            else batch.column(name)
+            for name in names
+        ]
+        return pa.record_batch(arrays, list(names))
 
 
 @dataclass(frozen=True)

@@ -214,6 +214,7 @@ def _order(column: ColumnProfile, params: TrainParams) -> ColumnSpec:
 
 
 def _spec(column: ColumnProfile, kind: ColumnType) -> ColumnSpec:
-    if column.problem and kind == column.type:
+    # Another type may suit a cell. It cannot mend a problem of the whole column, which has no row.
+    if column.problem and (kind == column.type or column.problem.row is None):
         raise Refusal.of(column.problem)
     return ColumnSpec(name=column.name, type=kind, spelling=column.spelling)

@@ -1,0 +1,102 @@
+import pytest
+
+from logitd.client import Conflict, InvalidRequest, NotBetter, NotFound
+from tests.support.training import noisy_table
+
+QUICK = {"target": "y", "validation": "none"}
+
+
+@pytest.fixture(scope="module")
+def months(client):
+    return [client.upload(noisy_table(200, seed)) for seed in (1, 2)]
+
+
+@pytest.fixture(scope="module")
+def first(client, months):
+    return client.train(months[0], name="retrained", alpha=0.5, exclude=["g"], **QUICK)
+
+
+def test_from_repeats_a_request_on_its_data_or_on_other_data(client, months, first):
+    again = client.train(from_="retrained:1")
+    assert (again.name, again.request) == ("retrained", first.request)
+    assert (again.dataset, again.datasets) == (months[0].id, [months[0].id])
+    assert again.fit.objective == pytest.approx(first.fit.objective)
+
+    both = client.train(months, from_=first)
+    assert (both.fit.rows, both.dataset) == (400, None)
+    assert both.datasets == client.job(both.job).datasets == [month.id for month in months]
+    assert client.train(from_=both).datasets == both.datasets
+
+    frame = noisy_table(50)
+    assert client.train(frame, from_=first).request == first.request
+    assert client.train(frame[["a", "g"]], frame["y"].rename("z"), from_=first).fit.rows == 50
+
+
+@pytest.mark.parametrize(
+    ("given", "dropped"),
+    [
+        ({"alpha": 2.0, "exclude": []}, []),
+        ({"penalty": "none"}, ["alpha"]),
+        ({"formula": "y ~ a * b"}, ["target"]),
+    ],
+)
+def test_other_fields_override_the_request(client, first, given, dropped):
+    kept = {name: value for name, value in first.request.items() if name not in dropped}
+    assert client.train(from_=first, **given).request == kept | given
+
+
+def test_fields_are_checked_together_with_the_request(client, first):
+    with pytest.raises(InvalidRequest, match="`l1_ratio` would be ignored"):
+        client.submit(from_=first, l1_ratio=0.2)
+    net = client.train(from_=first, penalty="elasticnet")
+    assert client.train(from_=net, l1_ratio=0.2).params["l1_ratio"] == 0.2
+
+
+def test_a_form_repeats_dataset(http, months, first):
+    fields = {"from": first.id, "dataset": [month.id for month in months]}
+    assert http.post("/train", data=fields).json()["datasets"] == fields["dataset"]
+
+
+def test_what_cannot_be_stacked_or_found_makes_no_job(client, months, first):
+    narrow = client.upload(noisy_table(50).drop(columns="b"))
+    with pytest.raises(InvalidRequest, match=narrow.id) as caught:
+        client.submit([months[0], narrow], from_=first)
+    assert caught.value.problem.column == "b"
+    with pytest.raises(InvalidRequest, match="twice"):
+        client.submit([narrow, narrow], **QUICK)
+    with pytest.raises(InvalidRequest, match="`decimal` cannot apply"):
+        client.submit(months, decimal=",", **QUICK)
+
+    orphan = client.train(narrow, **QUICK)
+    job = client.submit(from_=orphan, idempotency_key="retrain once")
+    client.wait(job)
+    client.delete_dataset(narrow)
+    assert client.submit(from_=orphan, idempotency_key="retrain once").id == job.id
+    with pytest.raises(NotFound, match="has been deleted"):
+        client.submit(from_=orphan)
+    with pytest.raises(NotFound, match="imported"):
+        client.submit(from_=client.import_model(client.export(first)))
+
+
+def test_a_release_must_beat_the_version_in_use(client, months, monkeypatch):
+    for alpha in (100, 0.01, 0.01):
+        client.train(months[0], name="proven", alpha=alpha, **QUICK)
+    with pytest.raises(NotFound):
+        client.promote("proven", 2, if_better_on=months[1])
+    client.promote("proven", 1)
+    assert client.promote("proven", 2, if_better_on=months[1]).version == 2
+    for version, better in ((1, False), (3, None)):
+        with pytest.raises(NotBetter) as caught:
+            client.promote("proven", version, if_better_on=months[1])
+        assert caught.value.comparison.better is better
+    assert client.alias("proven").version == 2
+
+    def evaluate_during_a_release(*arguments, evaluate=client.evaluate, **options):
+        client.promote("proven", 3)
+        return evaluate(*arguments, **options)
+
+    client.promote("proven", 1)
+    monkeypatch.setattr(client, "evaluate", evaluate_during_a_release)
+    with pytest.raises(Conflict):
+        client.promote("proven", 2, if_better_on=months[1])
+    assert client.alias("proven").version == 3
