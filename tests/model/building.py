@@ -42,6 +42,15 @@ BANDS = {
     "transforms": {"age": {"bins": [25, 30, 35, 40, 45, 50, 55]}, "income": "log1p"},
     "interactions": [["age", "income"], ["rank", "age", "member"]],
 }
+CURVES = {
+    "transforms": "smooth",
+    "interactions": [
+        ["age", "income"],
+        ["city", "age"],
+        ["income", "joined"],
+        ["age", "rank", "member"],
+    ],
+}
 
 
 def mixed_columns(rows, seed=0, gaps=("age", "city", "joined")):

@@ -9,12 +9,12 @@ from logitd.errors import Refusal
 from logitd.model.describe import coefficient_table
 from logitd.model.storage import FORMAT_VERSION, dump_model, load_model
 from logitd.schemas.predictions import PredictOptions
-from tests.model.building import BANDS, TERMS, mixed_model, strange_rows
+from tests.model.building import BANDS, CURVES, TERMS, mixed_model, strange_rows
 from tests.support.predicting import Predictor
 
 
 @pytest.mark.parametrize(
-    "shape", [{}, {"penalty": "none", "degree": 2}, {"classes": 4}, TERMS, BANDS]
+    "shape", [{}, {"penalty": "none", "degree": 2}, {"classes": 4}, TERMS, BANDS, CURVES]
 )
 def test_a_stored_model_answers_bit_for_bit(shape):
     model, rows = mixed_model(**shape), strange_rows(60)

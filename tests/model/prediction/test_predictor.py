@@ -12,6 +12,7 @@ from logitd.model.prediction.predictor import FEW_ROWS
 from logitd.schemas.predictions import Prediction, PredictOptions
 from tests.model.building import (
     BANDS,
+    CURVES,
     MIXED,
     TERMS,
     encoder_of,
@@ -33,6 +34,8 @@ SHAPES = [
     {"classes": 11, "degree": 2, "penalty": "none"},
     TERMS | {"penalty": "none"},
     BANDS | {"classes": 3},
+    CURVES,
+    CURVES | {"classes": 3},
 ]
 
 

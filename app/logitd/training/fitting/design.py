@@ -9,19 +9,11 @@ import numpy as np
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import Block
 from logitd.core.families import family_for
-from logitd.core.penalties import PENALTIES
-from logitd.core.penalties.penalty import Penalty
-from logitd.core.penalties.signed import Signed
 from logitd.core.problem import FitProblem
-from logitd.core.smoothing.priors import penalty_of
 from logitd.model.encoder import Encoder
 from logitd.model.terms.term import Regressor, Term
-from logitd.schemas.formula import TermSpec
 from logitd.schemas.params import TrainParams
-from logitd.training.encoding.terms import chooses_bands
-from logitd.training.fitting.learning import Learner
-from logitd.training.fitting.monotone import in_increments, signs_of, structure_in_increments
-from logitd.training.fitting.priors import entries_of
+from logitd.training.fitting.choices import choose
 from logitd.training.inputs.class_weights import class_weights
 from logitd.training.inputs.classes import find_class
 from logitd.training.inputs.data import TrainingData
@@ -38,9 +30,8 @@ class Design:
     problem: FitProblem
     class_weights: Floats | None
     chosen: tuple[Term, ...]
-    """The bands and products that were chosen with the target."""
     guess: Floats | None
-    """Where learning the penalty left theta, in the order of the terms."""
+    """Both as in `Choices`."""
 
     def with_alpha(self, alpha: float) -> Self:
         return replace(self, problem=self.problem.with_alpha(alpha))
@@ -101,38 +92,17 @@ def design_of(data: TrainingData, selection: Selection) -> Design:
     labels, weights = outcomes.labels[selection.rows], selection.of(selection.weights)
     totals = np.bincount(labels, weights, len(classes)).astype(float)
     factors = class_weights(params, classes, spelling, totals)
-    total = float(totals.sum() if factors is None else totals @ factors)
     reference = 0
     if params.reference_class is not None:
         reference = find_class(params.reference_class, classes, spelling, "reference_class")
 
-    family, encoder = (
-        family_for(len(classes), reference, bool(params.ordinal)),
-        data.encoder(selection),
-    )
-    chosen, guess = _chosen_bands(encoder, data.roles.terms), None
-    if params.smooths:
-        structure = Learner(data, selection, encoder, family).curves()
-        encoder, priors, guess = structure.encoder, structure.priors, structure.theta
-        if params.monotone:
-            encoder, priors, guess = structure_in_increments(structure, params.directions)
-        own = np.ones(len(labels)) if weights is None else weights
-        observations = params.observations(own, 1.0 if factors is None else factors[labels])
-        penalty: Penalty = penalty_of(priors, entries_of(encoder), 1 / observations)
-    else:
-        if params.interactions == "auto":
-            products = Learner(data, selection, encoder, family).products()
-            encoder = Encoder(encoder.features, (*encoder.terms, *products))
-            chosen += products
-        encoder = in_increments(encoder, params.directions) if params.monotone else encoder
-        alpha = params.alpha if isinstance(params.alpha, float) else 1 / max(total, selection.count)
-        penalty = PENALTIES[params.penalty](alpha, params)
-    if params.monotone:
-        penalty = Signed(penalty.alpha, penalty, signs_of(encoder, params.directions))
+    family = family_for(len(classes), reference, bool(params.ordinal))
+    choices = choose(data, selection, family, factors)
+    encoder = choices.encoder
     problem = FitProblem(
         blocks=data.blocks(encoder, selection, factors),
         family=family,
-        penalty=penalty,
+        penalty=choices.penalty,
         fit_intercept=params.fit_intercept,
         standardized=encoder.standardized if params.standardize else False,
     )
@@ -142,11 +112,6 @@ def design_of(data: TrainingData, selection: Selection) -> Design:
         encoder=encoder,
         problem=problem,
         class_weights=factors,
-        chosen=tuple(chosen),
-        guess=guess,
+        chosen=choices.chosen,
+        guess=choices.guess,
     )
-
-
-def _chosen_bands(encoder: Encoder, listed: list[TermSpec]) -> list[Term]:
-    columns = {spec.column for term in listed for spec in term if chooses_bands(spec)}
-    return [term for term in encoder.terms if any(f.column in columns for f in term.factors)]

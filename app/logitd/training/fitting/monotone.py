@@ -87,9 +87,7 @@ def in_increments(encoder: Encoder, directions: Mapping[str, int]) -> Encoder:
     return Encoder(encoder.features, tuple(terms))
 
 
-def structure_in_increments(
-    structure: Structure, directions: Mapping[str, int]
-) -> tuple[Encoder, list[Prior], Floats]:
+def structure_in_increments(structure: Structure, directions: Mapping[str, int]) -> Structure:
     """The same priors, and the same theta as far as it keeps to the directions."""
     assert structure.theta is not None
     encoder, priors = in_increments(structure.encoder, directions), list(structure.priors)
@@ -102,7 +100,7 @@ def structure_in_increments(
             parts[at] = sign * np.diff(np.maximum.accumulate(sign * heights, axis=1))
             parts[at][:, factor.ordered :] = 0.0
             intercept = intercept + (heights - factor.heights(parts[at])) @ shares[:, None]
-    return encoder, priors, np.hstack([intercept, *parts])
+    return Structure(encoder, priors, np.hstack([intercept, *parts]), structure.sizes)
 
 
 def in_heights(encoder: Encoder, b: Floats) -> tuple[Encoder, Floats]:

@@ -46,7 +46,7 @@ def check_two_class_parameters(params: TrainParams, count: int) -> None:
         "`positive_class`": params.positive_class is not None,
         "`threshold`": params.threshold != DEFAULT_THRESHOLD,
         "`offset`": params.offset is not None,
-        "`monotone`": bool(params.monotone),
+        "`monotone`": bool(params.monotone) and not params.ordinal,
         "Penalty 'firth'": params.penalty == "firth",
     }
     if count > 2 and (name := next((name for name in given if given[name]), None)):
