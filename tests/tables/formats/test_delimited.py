@@ -31,6 +31,7 @@ SAVED_AS = {
     "aligned": " town  depth mass \n Köln    1.5 3750\r\nNîmes  22.25  980\n\n Köln \t 3   4200",
     "aligned, quoted": "town  'depth'  mass\n'Köln'  1.5 3750\n \"Nîmes\" 22.25  980\nKöln 3 4200 ",
     "aligned, decimal commas": EUROPEAN.replace(";", "   "),
+    "aligned, with a title": "Wells\n" + CLEAN.replace(",", "  "),
     "aligned, with a comment": "# Wells of 2025\n" + CLEAN.replace(",", "  "),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -134,9 +135,27 @@ def test_mixed_encodings_are_refused(refusal, small_pieces):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"), [("Łódź", "cp1250"), ("Москва", "cp1251"), ("東京都", "shift_jis")]
+    ("words", "encoding"),
+    [
+        ("Москва Казань", "cp1251"),
+        ("東京都 札幌ポート 大阪府", "cp932"),
+        ("北京 上海 广州 深圳", "gb18030"),
+        ("서울 부산", "cp949"),
+        ("España Málaga", "cp1252"),
+        ("Århus Tromsø", "cp1252"),
+        ("Zoë", "cp1252"),
+    ],
 )
-def test_a_guessed_code_page_is_a_warning_that_shows_words_as_read(read, word, encoding):
+@pytest.mark.parametrize("mark", ",\t")
+def test_common_code_pages_are_told_apart(read, words, encoding, mark):
+    rows = [f"{word}{mark}{row / 7}\n" for row, word in enumerate(words.split() * 20)]
+    table = read("".join([f"town{mark}x\n", *rows]).encode(encoding))
+    assert values(table, "town") == words.split() * 20
+    assert [warning.code for warning in table.profile.warnings] == ["encoding_guessed"]
+
+
+def test_a_guessed_code_page_is_a_warning_that_shows_words_as_read(read):
+    word, encoding = "Kraków-Płaszów", "cp1250"
     data = f"town,y\n{word},1\n".encode(encoding)
     table = read(data)
     [warning], [misread] = table.profile.warnings, values(table, "town")

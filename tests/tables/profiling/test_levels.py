@@ -30,6 +30,7 @@ def assert_levels(column, levels):
         *("AA|Aa|aa|BB", "Rr|rr", "A/A|A/a|a/a", "AaBb|AAbb|aabb|AABB", "xY7q|XY7q|ab3Z"),
         *("Na|K|Cl", "na|k|cl", "NA|K|CL", "Nan|Phuket|Krabi", "Nat|Null|Smith"),
         *("3.1|3.10|3.1.2|beta", "042|008.45|V27.0"),
+        *("1|2|1,3|2,4", "1,3|2,4", "7.1|007.1|38.11|250.0", "08.45|038.11|250.0"),
     ],
 )
 def test_each_of_these_cells_is_a_level(read, cells):
@@ -68,13 +69,18 @@ def test_symbols_that_differ_in_case_are_refused_until_that_is_settled(read, cel
     "cells",
     [
         *("1|1,5|2|2,5|3|4,5|5", "1,0|1,3|1,7|2,0|2,3", "1|1,2|1,4|1,6|2", "0,1|0,2|1|2"),
-        *("1|2|1,2|2,2", "05.5|-03.1|12.0", "05.5|7.25|12.0", "2.5|2.50|3"),
+        *("1|2|1,2|2,2", "05.5|-03.1|12.0", "2.5|2.50|3"),
     ],
 )
 @pytest.mark.parametrize("delimiter", ",;")
 def test_these_stay_numbers(read, cells, delimiter):
     column = column_of(read, cells, delimiter=delimiter)
     assert (column.type, column.problem) == ("numeric", None)
+
+
+def test_weak_signs_of_levels_leave_numbers_alone(read):
+    assert column_of(read, "1|2|1,3|2,4", delimiter=";").max == 2.4
+    assert column_of(read, "05.5" + "|7.25|12.0" * 9).max == 12
 
 
 def test_amounts_of_a_fixed_width_stay_numbers(read):

@@ -87,6 +87,47 @@ def test_subtotals(read):
     assert (contents(table)["y"], table.profile.source.total_rows) == (Y, 3)
 
 
+def summary(rows, label, of=sum, y=True):
+    return [label, *(round(of([row[at] for row in rows]), 2) for at in (1, 2)[: 1 + y])]
+
+
+GROUPS = [[[shop, x * size, y] for _, x, y in ROWS] for size, shop in enumerate("abc", 1)]
+
+
+@pytest.mark.parametrize("label", ["Subtotal", None, "{} Ergebnis", "小計", "{}"])
+@pytest.mark.parametrize(("of", "y"), [(sum, True), (sum, False), (np.mean, False)])
+@pytest.mark.parametrize("grand", [False, True])
+def test_subtotals_whatever_their_label(read, label, of, y, grand):
+    rows = []
+    for group in GROUPS:
+        rows += [*group, summary(group, label and label.format(group[0][0]), of, y)]
+    rows += [summary([row for group in GROUPS for row in group], "All", of, y)] * grand
+    table = read(as_csv(padded([HEADER, *rows])))
+    assert (contents(table)["y"], table.profile.source.total_rows) == (Y * 3, 3 + grand)
+
+
+def test_subtotals_in_a_file_of_many_pieces_are_refused(refusal, monkeypatch):
+    monkeypatch.setattr("logitd.tables.formats.text.delimited.PIECE_BYTES", 2**13)
+    monkeypatch.setattr("logitd.tables.formats.file.PIECE_ROWS", 1)
+    assert "subtotals" in refusal(as_csv([HEADER, *[*ROWS, [None, 53.5, 6]] * 200])).detail
+
+
+def test_rows_that_add_up_by_design_stay(read):
+    assert read(as_csv([["dose", "y"], *[[1, 0], [2, 1], [3, 1]] * 9])).profile.rows == 27
+
+
+@pytest.mark.parametrize("note", ["Confidential", "n=12", "出典:総務省", "Collected in the spring"])
+def test_a_lone_word_is_no_class(read, note):
+    rows = [["yes" if y else "no", x] for x, y in zip(X, Y, strict=True)]
+    table = read(as_csv([["y", "x"], *rows, [note, None], *rows, [note, None]]))
+    assert (contents(table)["x"], table.profile.source.skipped_rows) == (X * 2, 2)
+
+
+def test_a_name_alone_is_a_row_with_gaps(read):
+    rows = [*zip(NAMES, X, Y, strict=True), ["Mo", None, None]]
+    assert read(as_csv([HEADER, *rows])).profile.rows == 13
+
+
 @pytest.mark.parametrize(
     "row",
     [
@@ -94,7 +135,6 @@ def test_subtotals(read):
         ["Total", 3, 1],
         ["Max", 4, 1],
         [None, 5, 0],
-        ["c", None, None],
         ["a", None, None],
         ["a", 53.5, 1],
         ["c", 900, 1],

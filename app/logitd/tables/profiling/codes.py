@@ -9,6 +9,9 @@ import pyarrow.compute as pc
 
 from logitd.tables.profiling.counts import Shape
 
+Lists = Literal["proven", "likely", "possible"]
+
+PADDED = re.compile(r"0[0-9]")
 _UNSIGNED = re.compile(r"(?P<whole>[0-9]+)(?:\.(?P<fraction>[0-9]+))?")
 _OPTION = "(?:0|[1-9][0-9]?)"
 # Options of three digits stand only beside each other, or 1,200 would be a list.
@@ -22,10 +25,13 @@ def are_zero_padded(shapes: Sequence[Shape]) -> bool:
     matches = [match for shape in shapes if (match := _UNSIGNED.fullmatch(shape.example))]
     wholes = [match["whole"] for match in matches]
     width = max((len(whole) for whole in wholes if whole[0] == "0"), default=0)
-    if len(matches) < len(shapes) or width < 2 or min(map(len, wholes)) < width:
+    if len(matches) < len(shapes) or width < 2:
         return False
-    fixed = len({len(match["fraction"] or "") for match in matches}) == 1
-    return not fixed or sum(s.cells for s in shapes) <= sum(s.rows for s in shapes) / 2
+    rows = sum(shape.rows for shape in shapes)
+    repeated = sum(shape.cells for shape in shapes) <= rows / 2
+    if min(map(len, wholes)) < width:  # A few such cells are slips of the hand.
+        return repeated and sum(s.rows for s in shapes if PADDED.match(s.example)) >= rows / 10
+    return repeated or len({len(match["fraction"] or "") for match in matches}) > 1
 
 
 def differ_by_trailing_zeros(cells: pa.Array) -> bool:
@@ -43,7 +49,7 @@ def options_of(cell: str) -> list[int]:
     return options if len(set(options)) == len(options) else []
 
 
-def as_lists(cells: Sequence[str], rows: int) -> Literal["proven", "likely"] | None:
+def as_lists(cells: Sequence[str], rows: int) -> Lists | None:
     """Whether the commas in these distinct cells separate the options of a multiple choice.
 
     Unlike the digits of a fraction, the later options of a list also come first or alone.
@@ -60,7 +66,9 @@ def as_lists(cells: Sequence[str], rows: int) -> Literal["proven", "likely"] | N
     # In rising order, the last option never comes first.
     known = alone | first | {max(alone | first) + 1}
     fractions = first == {0} or 0 in later or later <= _HALVES_AND_QUARTERS
-    if fractions or len(later & known) <= len(later) / 2:
+    if fractions:
         return None
     rising, repeated = all(options == sorted(options) for options in lists), rows >= 2 * len(cells)
+    if len(later & known) <= len(later) / 2:
+        return "possible" if rising and repeated and len(first) > 1 else None
     return "likely" if bool(alone) + rising + repeated >= 2 else None

@@ -48,7 +48,11 @@ class CellCounts:
 
     @cached_property
     def caseless_count(self) -> int:
-        return len(pc.unique(pc.utf8_lower(self.cells)))
+        lower = pc.utf8_lower(self.cells)
+        # Ids are many, and mostly in one case.
+        if lower.equals(self.cells) or pc.utf8_upper(self.cells).equals(self.cells):
+            return len(self)
+        return len(pc.unique(lower))
 
     def case_variants(self) -> list[list[tuple[str, int]]]:
         """Groups of cells that differ only in case, each with its commonest first."""

@@ -22,7 +22,7 @@ from logitd.tables.cells.columns import Floats, has_byte
 from logitd.tables.cells.dates import DAY, parse_date
 from logitd.tables.cells.numerals import Numeral, parse_numeral
 from logitd.tables.formats.header import name_words
-from logitd.tables.profiling.codes import are_zero_padded, as_lists, differ_by_trailing_zeros
+from logitd.tables.profiling.codes import Lists, are_zero_padded, as_lists, differ_by_trailing_zeros
 from logitd.tables.profiling.counts import CellCounts, Shape
 from logitd.tables.storage.parts import Numbers
 
@@ -56,8 +56,9 @@ class Kind:
     # The marks among the digits, and a cell such as 1.234 that has two readings.
     marks: frozenset[str] = frozenset()
     doubtful: str | None = None
-    # A cell such as 1,2, in a column whose commas are likely to separate choices.
+    # A cell such as 1,2, in a column whose commas may separate choices, and how likely that is.
     may_be_list: str | None = None
+    lists: Lists | None = None
     verbatim: bool = False
     period: Period | None = None
 
@@ -161,7 +162,8 @@ def _as_numbers(values: CellCounts, sample: list[tuple[str, int]]) -> Kind | Non
         decimals=frozenset(n.marks[0] for n in numerals if len(n.marks) == 1),
         marks=marks,
         doubtful=next((shape.example for shape, n in fitting if _is_doubtful(n)), None),
-        may_be_list=next(cell for cell in cells if "," in cell) if lists == "likely" else None,
+        may_be_list=next(cell for cell in cells if "," in cell) if lists and not codes else None,
+        lists=lists,
         verbatim=padded,
     )
 

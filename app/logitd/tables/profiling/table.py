@@ -121,7 +121,7 @@ def _settle_lists(column: Column, context: Context) -> Column:
     kind = column.kind
     if not kind.may_be_list:
         return column
-    if context.options.decimal == ",":
+    if context.options.decimal == "," or (context.may_write_commas and kind.lists == "possible"):
         return replace(column, kind=replace(kind, may_be_list=None))
     in_doubt = replace(kind.as_levels(), type="numeric", may_be_list=kind.may_be_list)
     return replace(column, kind=in_doubt if context.may_write_commas else kind.as_levels())

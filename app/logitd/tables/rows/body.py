@@ -1,7 +1,7 @@
 """The rows of a batch that are data, in any format, whether it is stored or streamed.
 
-Left out are blank rows, copies of the header, and what `ends` finds at either end of the table.
-Where tables were joined, or groups have subtotals, each has ends of its own.
+Left out are blank rows, copies of the header, what `ends` finds at either end of the table, and
+what `groups` finds between. Where tables were joined, each has ends of its own.
 """
 
 import json
@@ -19,7 +19,8 @@ from logitd.tables.cells.columns import flags, one_of
 from logitd.tables.formats.file import RAGGED, Contents, unreadable
 from logitd.tables.formats.forms import NUMBER, form_of
 from logitd.tables.formats.values import value_text
-from logitd.tables.rows.ends import TOTAL_WORDS, End, Places
+from logitd.tables.rows.ends import End, Places
+from logitd.tables.rows.groups import lone_words, subtotals
 
 # Past this many joined tables in a batch, looking at the ends of each would take too long.
 _MOST_SECTIONS = 200
@@ -66,24 +67,40 @@ def find_body(
     kept = filled_rows(batch)
     body = Body(batch.replace_schema_metadata(), kept, len(batch) - len(kept))
     if options.skip_rows is None or all(options.skip_rows or [0]):
-        copies = _header_copies(batch, contents.header)
-        body.leave_out(copies, body.skipped)
-        cuts = np.union1d(copies, _subtotals(batch, body.kept) + 1) if last else copies
-        if 0 < len(cuts) <= _MOST_SECTIONS:
-            for start, stop in pairwise([0, *cuts, len(batch)]):
-                opens, closes = first or start > 0, last or stop < len(batch)
-                _trim(
-                    body,
-                    body.kept[(start <= body.kept) & (body.kept < stop)],
-                    opens,
-                    closes,
-                    ragged,
-                )
-        _trim(body, body.kept, first, last, ragged)
+        _apply_rules(body, contents.header, first, last, ragged)
     for place, detail in ragged.items():
         if place in body.kept:
             raise unreadable(detail, place + 1)
     return body
+
+
+def _apply_rules(
+    body: Body, header: list[str] | None, first: bool, last: bool, ragged: dict[int, str]
+) -> None:
+    batch = body.read
+    # Among the rows, a short line may be the rest of a cell.
+    body.leave_out(np.setdiff1d(lone_words(batch, body.kept), list(ragged)), body.skipped)
+    copies = _header_copies(batch, header)
+    body.leave_out(copies, body.skipped)
+    if 0 < len(copies) <= _MOST_SECTIONS:
+        for start, stop in pairwise([0, *copies, len(batch)]):
+            section = body.kept[(start <= body.kept) & (body.kept < stop)]
+            _trim(body, section, first or start > 0, last or stop < len(batch), ragged)
+    before = body.kept
+    _trim(body, before, first, last, ragged)
+    if not last or not len(body.kept):
+        return
+    # The last subtotal may have been taken for the table's total.
+    start, end = np.searchsorted(before, body.kept[[0, -1]])
+    if len(found := subtotals(batch, before[start : end + 2])):
+        if not first:
+            detail = (
+                "The table has rows of subtotals, and is too long for all of them to be found. "
+                "Remove them or list them in `skip_rows`, or set that to 0 if they are data."
+            )
+            raise Refusal("ambiguous_file", detail, int(found[0]) + 1)
+        body.leave_out(np.intersect1d(found, body.kept), body.totals)
+        _trim(body, body.kept, True, True, ragged)
 
 
 def _trim(body: Body, places: Places, opens: bool, closes: bool, ragged: dict[int, str]) -> None:
@@ -142,12 +159,3 @@ def _header_copies(batch: pa.RecordBatch, header: list[str] | None) -> Places:
             )
             raise Refusal("ambiguous_file", detail, place + 1)
     return places[in_order]
-
-
-def _subtotals(batch: pa.RecordBatch, kept: Places) -> Places:
-    """The rows that call themselves totals, in a table whose last row does."""
-    for cells in batch.columns[:3] if len(kept) else ():
-        if TOTAL_WORDS.search(str(cells[int(kept[-1])].as_py())):
-            named = pc.match_substring_regex(cells, TOTAL_WORDS.pattern).fill_null(False)
-            return np.flatnonzero(flags(named))[:-1]
-    return np.arange(0)

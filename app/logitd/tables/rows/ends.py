@@ -31,8 +31,8 @@ _LABEL = re.compile(
     r"(mean|average|avg|median|min(imum)?|max(imum)?|s\.?d|std? ?(dev)?|standard deviation"
     r"|count|n|rows|records)\W*"
 )
-_CELL_FORMATS = (CellFormat(thousands=","), CellFormat(decimal=",", thousands="."))
-_SAMPLE_ROWS = 40
+CELL_FORMATS = (CellFormat(thousands=","), CellFormat(decimal=",", thousands="."))
+SAMPLE_ROWS = 40
 _QUICK_ROWS = 12
 # Of fewer rows than this, a row of data is a statistic by chance too often.
 _FEWEST_ROWS = 5
@@ -114,8 +114,7 @@ class End:
         if place in self.ragged or any(form != NUMBER for form in self._forms(place)):
             return False
         near = pa.array(np.append(place, self.places[self.most :][:_QUICK_ROWS]))
-        judged = self._arrays[:_JUDGED] + self._arrays[_JUDGED:][-_JUDGED:]
-        columns = (cells.take(near).to_pylist() for cells in judged)
+        columns = (cells.take(near).to_pylist() for cells in judged(self._arrays))
         return not any(_is_far_out(cells[0], cells[1:]) for cells in columns)
 
     def _is_data(self, row: _Row) -> bool:
@@ -171,7 +170,7 @@ class End:
         found = [set[str]() for _ in row.numbers]
         for at, names in zip(row.numbers, found, strict=True):
             cells = self.batch.column(at).take(places)
-            for cell_format in _CELL_FORMATS:
+            for cell_format in CELL_FORMATS:
                 with suppress(Refusal), np.errstate(all="ignore"):
                     values = numbers(cells, cell_format, "", 0)
                     names |= _relations(values[0], values[1:], row)
@@ -206,7 +205,7 @@ class End:
 
     def _column(self, at: int) -> _Column:
         if at not in self._columns:
-            near = self.places[: self.most + _SAMPLE_ROWS]
+            near = self.places[: self.most + SAMPLE_ROWS]
             self._columns[at] = _Column(self._arrays[at].take(near).to_pylist(), self.most)
         return self._columns[at]
 
@@ -221,6 +220,10 @@ class End:
         return Refusal("ambiguous_file", detail, place + 1)
 
 
+def judged(columns: list[pa.Array]) -> list[pa.Array]:
+    return columns[:_JUDGED] + columns[_JUDGED:][-_JUDGED:]
+
+
 def _is_far_out(cell: Cell, others: list[Cell]) -> bool:
     """As a sum would be, or a mean among whole numbers."""
     value, values = _value(cell), [each for each in map(_value, others) if each == each] or [0.0]
@@ -233,7 +236,7 @@ def _value(cell: Cell) -> float:
         return float(cell or 0)
     except ValueError:
         with suppress(Refusal):
-            return read_number(cell, _CELL_FORMATS[0]) or 0.0
+            return read_number(cell, CELL_FORMATS[0]) or 0.0
         return 0.0
 
 

@@ -19,7 +19,7 @@ from logitd.tables.cells.columns import (
     without_markers,
 )
 from logitd.tables.formats.values import value_text
-from logitd.tables.profiling.codes import options_of
+from logitd.tables.profiling.codes import PADDED, options_of
 from logitd.tables.profiling.spans import Span, merged, span_of
 
 # Under the other decimal mark this is no number, as 1.234 would be.
@@ -124,12 +124,14 @@ def _has_padding(cells: pa.Array, values: Floats, probe: list[str], span: Span) 
     """As in 007.1. Only values with fewer digits than the first cells have need a look."""
     if span.low < 0 or span.wholes == span.present:
         return False
+    if any(map(PADDED.match, probe)):
+        return True
     width = min((len(cell.partition(".")[0]) for cell in probe if cell[:1].isdigit()), default=2)
     least = 10 ** (min(width, 16) - 1)
     if width < 2 or span.low >= least:
         return False
     small = cells.take(np.flatnonzero(values < least)[:_FEW])
-    return any(cell[0] == "0" and cell[1:2].isdigit() for cell in small.to_pylist())
+    return any(map(PADDED.match, small.to_pylist()))
 
 
 def _has_codes(cells: pa.Array, values: Floats, span: Span) -> bool:

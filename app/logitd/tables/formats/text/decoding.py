@@ -12,10 +12,12 @@ from logitd.schemas.datasets import Source
 from logitd.tables.cells.cells import quoted
 from logitd.tables.formats.file import File, unreadable
 
-# Offered more code pages, the detector takes short Western files for Eastern ones.
-_ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1")
+# With cp1250 too, the detector takes Western words such as España for Central European ones.
+_ENCODINGS = (
+    *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1"),
+    *("cp1251", "cp932", "gb18030", "big5", "cp949"),
+)
 _SAMPLE_BYTES = 2**15
-_ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z\x80-\xff]{0,20}")
 
 
 def text_blocks(file: File, size: int, source: Source) -> Iterator[bytes]:
@@ -56,10 +58,16 @@ def _guess(file: File, block: bytes) -> str:
     first = int((np.frombuffer(block, np.uint8) > 127).argmax())
     start = max(first // 4 * 4 - 64, 0)  # No code unit is cut, whatever its size.
     sample = block[start : start + _SAMPLE_BYTES]
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=True)
+    # The detector knows prose, and is misled by numbers and repeats. Wide Unicode has zero bytes.
+    mark = max(b",", b";", b"\t", b"|", key=sample.count)
+    distinct = dict.fromkeys(sample.replace(mark, b"\n").splitlines())
+    cells = [cell for cell in distinct if not cell.isascii()]
+    prose = sample if 0 in sample else b" ".join(cells)
+    found = chardet.detect(prose, include_encodings=_ENCODINGS, prefer_superset=True)
     encoding = codecs.lookup(found["encoding"] or "utf-8").name
-    if not encoding.startswith("utf") and (words := _ACCENTED_WORD.findall(sample)):
-        shown = [quoted(word.decode(encoding, "replace")) for word in dict.fromkeys(words)]
+    if not encoding.startswith("utf"):
+        words = (word for cell in cells for word in cell.decode(encoding, "replace").split())
+        shown = [quoted(word) for word in dict.fromkeys(words) if not word.isascii()]
         detail = (
             f"The file is not UTF-8, and was read as {encoding}: {', '.join(shown[:5])}. If that "
             "looks wrong, set `encoding`, for instance to cp1250, cp1251, shift_jis or gb18030."

@@ -32,7 +32,9 @@ def choose_delimiter(start: bytes, given: str | None) -> str:
     # Titles come first, and a table of one column has stray marks at most. Text has spaces too.
     later = lines[len(lines) // 2 :]
     marks = [mark for mark in ",;\t|" if sum(mark in line for line in later) >= len(later) / 2]
-    if lines and " " in lines[0] and _are_aligned(later):
+    # Under one word, spaces are within the cells of one column, unless names head numbers.
+    titled = len(lines) > 2 and "1" not in lines[1] and all("1" in line.split() for line in later)
+    if lines and (" " in lines[0] or (titled and " " in lines[1])) and _are_aligned(later):
         marks.append(" ")
     if len(marks) > 1:
         sample = "\n".join(line[:_SAMPLE_WIDTH] for line in lines)

@@ -109,9 +109,8 @@ def _regular_quotes(data: bytes, delimiter: bytes) -> NDArray[np.intp] | None:
     quotes = np.flatnonzero(text == ord('"'))
     outside = quotes + 1
     outside[::2] -= 2
-    allowed = np.zeros(256, bool)
-    allowed[list(b'"\r\n' + delimiter)] = True
-    return quotes if allowed.take(text.take(outside, mode="clip")).all() else None
+    beside = text.take(outside, mode="clip").tobytes()
+    return None if beside.translate(None, b'"\r\n' + delimiter) else quotes
 
 
 def _without_spaces(data: bytes, delimiter: bytes, final: bool) -> Cut | None:

@@ -1,0 +1,119 @@
+"""Rows between the groups of a table that are no data: headings, notes and subtotals."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from logitd.errors import Refusal
+from logitd.tables.cells.columns import Floats, flags, numbers
+from logitd.tables.formats.forms import GAP, NUMBER, are_numbers, are_repeated, form_of
+from logitd.tables.rows.ends import CELL_FORMATS, SAMPLE_ROWS, TOTAL_WORDS, Places, judged
+
+Flags = NDArray[np.bool_]
+
+_FEWEST_ROWS = 6
+# Under the last subtotal there may be a grand total, and a note.
+_CLOSING_ROWS = 3
+
+
+def lone_words(batch: pa.RecordBatch, kept: Places) -> Places:
+    """Rows with only a first cell, which is a word among numbers or new among levels."""
+    first, *others = batch.columns or [pa.nulls(0)]
+    gaps = min((cells.null_count for cells in others), default=0) - (len(batch) - len(kept))
+    if not pa.types.is_string(first.type) or not 0 < gaps <= len(kept) / 3:
+        return kept[:0]
+    lone = kept
+    for cells in others:
+        lone = lone[flags(cells.take(lone).is_null())]
+    # Where every column has other gaps too, this may be a row of data that has them all.
+    if len(lone) < gaps:
+        return kept[:0]
+    rest = first.take(np.setdiff1d(kept, lone, assume_unique=True))
+    usual = list(map(form_of, rest[:SAMPLE_ROWS].to_pylist()))
+    if not are_numbers(usual) and not are_repeated(usual):
+        return kept[:0]
+    lone = lone[~flags(pc.is_in(first.take(lone), rest))]
+    known = {GAP, NUMBER, *usual}
+    return lone[[form_of(cell) not in known for cell in first.take(lone).to_pylist()]]
+
+
+@np.errstate(all="ignore")
+def subtotals(batch: pa.RecordBatch, kept: Places) -> Places:
+    """Rows that stand out in one way, if most are sums or means of the rows since the last."""
+    if len(kept) < _FEWEST_ROWS or not _closes_with_one(batch, kept):
+        return kept[:0]
+    columns = [cells.take(kept) for cells in judged(batch.columns)]
+    read = list(map(_as_numbers, columns))
+    if not (numeric := [values for values in read if values is not None]):
+        return kept[:0]
+    labels = [cells for cells, values in zip(columns, read, strict=True) if values is None][:3]
+    named = np.zeros(len(kept), bool)
+    for cells in labels:
+        named |= flags(pc.match_substring_regex(cells, TOTAL_WORDS.pattern).fill_null(False))
+    table, found = np.column_stack(numeric), np.zeros(len(kept), bool)
+    for marked in named, *_standing_out(columns, labels, numeric):
+        if 2 <= (count := marked.sum()) <= len(kept) / 2:
+            computed = _are_computed(table, marked)
+            if computed.sum() >= max(2, 0.6 * count):
+                found[np.flatnonzero(marked)[computed | named[marked]]] = True
+    return kept[found]
+
+
+def _closes_with_one(batch: pa.RecordBatch, kept: Places) -> bool:
+    """Whether a closing row is a sum or a mean of the rows just above. Two columns mostly tell."""
+    # Each closing row, with each row that might begin its group, both counted from the end.
+    rows, above = np.triu_indices(_CLOSING_ROWS, 1, len(kept))
+    stated = np.zeros(len(rows), bool)
+    for cells in judged(batch.columns):
+        if len(rows) and (values := _as_numbers(cells.take(kept[::-1]))) is not None:
+            held = ~np.isnan(values)
+            totals = np.cumsum(np.where(held, values, 0)), np.cumsum(held)
+            sums, counts = (each[above] - each[rows] for each in totals)
+            fit = _is_sum_or_mean(values[:_CLOSING_ROWS], rows, sums, counts)
+            left = fit | ~held[rows]
+            rows, above, stated = rows[left], above[left], (stated | fit)[left]
+    return bool(stated.any())
+
+
+def _is_sum_or_mean(cells: Floats, rows: Places, sums: Floats, counts: Floats) -> Flags:
+    """As far as the digits of the cells in those rows go."""
+    decimals = 1 + sum(cells.round(places) != cells for places in range(1, 6))
+    stated, rounding = cells[rows], np.asarray(0.51 * 10.0**-decimals)[rows]
+    # The cells that were added up may have been rounded since.
+    is_sum = np.abs(stated - sums) <= rounding + 1e-4 * np.abs(sums)
+    return np.logical_or(is_sum, np.abs(stated - sums / counts) <= rounding)
+
+
+def _as_numbers(cells: pa.Array) -> Floats | None:
+    if are_numbers(list(map(form_of, cells[: 2 * _FEWEST_ROWS].to_pylist()))):
+        for cell_format in CELL_FORMATS:
+            with suppress(Refusal):
+                return numbers(cells, cell_format, "", 0)
+    return None
+
+
+def _standing_out(
+    columns: list[pa.Array], labels: list[pa.Array], numeric: list[Floats]
+) -> Iterator[Flags]:
+    """By a gap, by a label that ends as one of the last rows' does, or by size."""
+    yield from (flags(cells.is_null()) for cells in columns if cells.null_count)
+    for cells in labels:
+        for label in filter(str.split, map(str, cells[-2:].drop_null().to_pylist())):
+            yield flags(pc.ends_with(cells, label.split()[-1]).fill_null(False))
+    for sizes in np.abs(np.nan_to_num(numeric)):
+        yield sizes > 1.5 * np.quantile(sizes, 0.7)
+
+
+def _are_computed(table: Floats, marked: Flags) -> Flags:
+    """For each marked row, whether it has a new number, and only sums and means of its group."""
+    stated, held = table[marked], ~np.isnan(table) & ~marked[:, None]
+    totals = np.cumsum(np.where(held, table, 0), axis=0), np.cumsum(held, axis=0)
+    sums, counts = (np.diff(each[marked], axis=0, prepend=0) for each in totals)
+    equal = _is_sum_or_mean(stated, np.arange(len(stated)), sums, counts)
+    new = [~np.isin(mine, rest) for mine, rest in zip(stated.T, table[~marked].T, strict=True)]
+    computed: Flags = (equal | np.isnan(stated)).all(axis=1) & (equal & np.transpose(new)).any(1)
+    return computed
