@@ -85,7 +85,7 @@ def test_a_dataset_that_is_deleted_under_its_reader_is_not_found(open_store):
     store = open_store()
     dataset, model = add_dataset(store), load_model(packed().content)
     with draft(store) as new, store.files.scratch() as scratch:
-        source = tasks.TableSource(**vars(datasets.original(store, dataset, scratch)), size=1)
+        source = datasets.original(store, dataset, scratch)
         datasets.delete(store, dataset)
         for read in (
             lambda: tasks.read(source, scratch / "table", Limits()),

@@ -12,14 +12,14 @@ from logitd.api.responses import JSON_TYPE, file_response, json_response
 from logitd.api.routes.parameters import REF_MEANING
 from logitd.api.service import service_of
 from logitd.errors import Refusal
-from logitd.serving.scoring import PredictionInput, SavedBody, score, score_to_file
+from logitd.serving.scoring import PredictionInput, SavedBody, score_to_file
 from logitd.serving.served import ServedModel
 
 
 async def predict(request: Request, rows: PredictionInput) -> Response:
     served = await requested_model(request, rows.model)
     if rows.is_quick(served):
-        answer = score(served, rows, service_of(request).monitor.tally(served))
+        answer = rows.answer(served, service_of(request).monitor.tally(served))
         assert isinstance(answer, bytes)
         return json_response(answer)
     async with service_of(request).scratch() as folder:

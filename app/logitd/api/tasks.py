@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from logitd.model.describe import coefficient_table
 from logitd.model.drift.report import drift_report
 from logitd.model.model import Model
 from logitd.schemas.bodies import EvaluateOptions, ExportOptions
-from logitd.schemas.datasets import Profile, ReadOptions
+from logitd.schemas.datasets import Profile
 from logitd.schemas.drift import Drift
 from logitd.schemas.limits import Limits
 from logitd.schemas.models import Report
@@ -30,20 +29,10 @@ from logitd.serving.checks import (
 from logitd.store.files.checksums import recording_checksums
 from logitd.store.files.files import refusing_deleted
 from logitd.store.files.folders import flushing_ahead
-from logitd.store.packed import Packed, pack
+from logitd.store.packed import Draft, Packed, TableSource, pack
 from logitd.training.validation.against import Rival
 
 # What only helpers need is imported where it is used, which keeps the API process small.
-
-
-@dataclass(frozen=True)
-class TableSource:
-    """A table's bytes, and how to read them."""
-
-    path: Path
-    filename: str | None
-    options: ReadOptions
-    size: int
 
 
 def json_fields(path: Path, schema: type[Schema], query: dict[str, Any]) -> tuple[Schema, set[str]]:
@@ -53,7 +42,7 @@ def json_fields(path: Path, schema: type[Schema], query: dict[str, Any]) -> tupl
     return validate(schema, query | fields), set(table)
 
 
-def read(source: TableSource, folder: Path, limits: Limits) -> Profile:
+def read(source: TableSource, folder: Path, limits: Limits) -> Draft:
     from logitd.tables.reading import read_table
 
     shutil.rmtree(folder, ignore_errors=True)  # An earlier try may have been stopped halfway.
@@ -62,15 +51,16 @@ def read(source: TableSource, folder: Path, limits: Limits) -> Profile:
         flushing_ahead(source.path, folder),
         recording_checksums(source.path, folder),
     ):
-        return read_table(source.path, folder, source.options, limits, source.filename).profile
+        table = read_table(source.path, folder, source.options, limits, source.filename)
+    return Draft(source.path, folder, table.profile, source.filename, source.options)
 
 
 def read_for_training(
     source: TableSource, folder: Path, params: TrainParams, limits: Limits
-) -> Profile:
-    profile = read(source, folder, limits)
-    check_training(profile, params, limits)
-    return profile
+) -> Draft:
+    draft = read(source, folder, limits)
+    check_training(draft.profile, params, limits)
+    return draft
 
 
 def check_stack(profiles: Mapping[str, Profile], params: TrainParams, limits: Limits) -> None:

@@ -1,4 +1,4 @@
-"""The one way into a prediction, for a query, JSON rows, tensors and files alike.
+"""What a query, JSON rows, tensors and files have in common: each is a `PredictionInput`.
 
 Nothing here knows of the web server, so it runs the same in the API's process and in a helper.
 """
@@ -29,11 +29,6 @@ class PredictionInput(Protocol):
 
     def answer(self, served: ServedModel, tally: Tally) -> bytes | Path:
         """JSON, or the file that holds the scores. Rows are counted, unless `monitor` is false."""
-
-
-def score(served: ServedModel, rows: PredictionInput, tally: Tally) -> bytes | Path:
-    """Every prediction passes through here."""
-    return rows.answer(served, tally)
 
 
 @dataclass(frozen=True)
@@ -83,7 +78,7 @@ def score_to_file(
     if isinstance(rows, SavedBody):
         rows = rows.parse(rows.path.read_bytes())
     served = find(rows.model)
-    answer = score(served, rows, tally := Tally(served.model))
+    answer = rows.answer(served, tally := Tally(served.model))
     if isinstance(answer, Path):
         return answer, tally.counts()
     target.write_bytes(answer)

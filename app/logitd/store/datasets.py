@@ -8,7 +8,6 @@ touched: they may belong to a copy of this database.
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -26,6 +25,7 @@ from logitd.store.database.paging import AnyRow, read_page
 from logitd.store.database.schema import PENDING, datasets, jobs, new_id, now
 from logitd.store.files.checksums import ORIGINAL_FILE
 from logitd.store.files.files import refusing_deleted
+from logitd.store.packed import Draft, TableSource
 from logitd.store.store import Store
 from logitd.tables.cells.cells import quoted
 from logitd.tables.storage.table import (
@@ -43,24 +43,6 @@ SPREAD_PARTS, SPREAD_CELLS = 8, 500_000
 
 _STORED = select(datasets).where(datasets.c.state == "stored")
 _SHOWN = _STORED.with_only_columns(*datasets.c["id", "filename", "size", "created_at", "profile"])
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A file, and the folder in scratch that it has been read into."""
-
-    original: Path
-    table: Path
-    profile: Profile
-    filename: str | None
-    options: ReadOptions
-
-
-@dataclass(frozen=True)
-class Original:
-    path: Path
-    filename: str | None
-    options: ReadOptions
 
 
 def add(store: Store, draft: Draft) -> Dataset:
@@ -184,11 +166,11 @@ def spread(store: Store, dataset: str, limit: int) -> list[dict[str, Any]]:
             return rows
 
 
-def original(store: Store, dataset: str, scratch: Path) -> Original:
+def original(store: Store, dataset: str, scratch: Path) -> TableSource:
     with store.db.read() as connection:
         row = find(connection, dataset)
     path = verified.original(store, dataset, row.size, scratch)
-    return Original(path, row.filename, ReadOptions.model_validate_json(row.options))
+    return TableSource(path, row.filename, ReadOptions.model_validate_json(row.options), row.size)
 
 
 def delete(store: Store, dataset: str) -> None:

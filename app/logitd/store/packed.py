@@ -1,11 +1,34 @@
-"""What child processes make for the database to keep. They load no database driver."""
+"""What the store and child processes hand each other. Children load no database driver."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from logitd.model.model import Model
 from logitd.model.storage import dump_model
+from logitd.schemas.datasets import Profile, ReadOptions
 from logitd.schemas.models import Report
 from logitd.store.summaries import abridged
+
+
+@dataclass(frozen=True)
+class TableSource:
+    """A table's bytes, and how to read them."""
+
+    path: Path
+    filename: str | None
+    options: ReadOptions
+    size: int
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A file, and the folder in scratch that it has been read into."""
+
+    original: Path
+    table: Path
+    profile: Profile
+    filename: str | None
+    options: ReadOptions
 
 
 @dataclass(frozen=True)

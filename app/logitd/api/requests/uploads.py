@@ -7,7 +7,7 @@ import re
 from asyncio import to_thread
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Generic
@@ -36,6 +36,7 @@ from logitd.schemas.datasets import ReadOptions
 from logitd.serving import pools
 from logitd.serving.checks import Schema, field_names, select, validate
 from logitd.store import datasets
+from logitd.store.packed import TableSource
 
 _JSON_FILE = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[|\x1f\x8b|\xff\xfe")  # An array, gzip or UTF-16.
 _JSON_LINES = re.compile(rb"\}[ \t\r]*\n\s*\{")
@@ -83,7 +84,7 @@ async def received(
 
 async def source_of(
     service: Service, upload: Upload[Schema], dataset: str | None = None
-) -> tasks.TableSource:
+) -> TableSource:
     """The table that was sent, or the stored one that was named, with the request's overrides."""
     options = select(upload.fields, ReadOptions)
     if dataset is None and isinstance(upload.fields, TableFields):
@@ -91,15 +92,13 @@ async def source_of(
     check_one_table(upload, dataset is not None)
     if dataset is None:
         given = upload.fields.filename if isinstance(upload.fields, FileFields) else None
-        return tasks.TableSource(
-            upload.path, _plain_name(given or upload.filename), options, upload.size
-        )
+        return TableSource(upload.path, _plain_name(given or upload.filename), options, upload.size)
     size = (await to_thread(datasets.get, service.store, dataset)).size
     stored = await pools.file_store(size).run(
         datasets.original, service.store, dataset, upload.folder
     )
-    options = stored.options.model_copy(update=options.model_dump(exclude_none=True))
-    return tasks.TableSource(stored.path, stored.filename, options, size)
+    overridden = stored.options.model_copy(update=options.model_dump(exclude_none=True))
+    return replace(stored, options=overridden)
 
 
 def check_one_table(upload: Upload[Schema], names_dataset: bool) -> None:

@@ -32,10 +32,9 @@ async def add_dataset(request: Request, response: Response, service: Serving) ->
     """Store a table, and answer its profile."""
     async with received(request, FileFields) as upload:
         source, folder = await source_of(service, upload), upload.folder / "table"
-        profile = await in_helper(
+        draft = await in_helper(
             request, tasks.read, source, folder, service.limits, size=source.size
         )
-        draft = datasets.Draft(source.path, folder, profile, source.filename, source.options)
         dataset = await pools.file_store(source.size).run(datasets.add, service.store, draft)
     response.headers["Location"] = f"/datasets/{dataset.id}"
     return dataset

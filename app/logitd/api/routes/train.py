@@ -26,6 +26,7 @@ from logitd.schemas.retraining import overridden
 from logitd.serving import pools
 from logitd.serving.checks import select, validate
 from logitd.store import datasets, jobs, models
+from logitd.store.packed import Draft
 from logitd.store.store import Store
 from logitd.tables.cells.cells import quoted
 
@@ -118,7 +119,7 @@ def _fingerprint(upload: Upload[TrainFields]) -> str:
 
 async def _checked_table(
     request: Request, upload: Upload[TrainFields], named: list[str], params: TrainParams
-) -> list[str] | datasets.Draft:
+) -> list[str] | Draft:
     """A stored dataset is read again, into a new one, only if the request overrides its reading."""
     service = service_of(request)
     check_one_table(upload, bool(named))
@@ -134,7 +135,6 @@ async def _checked_table(
         )
         raise Refusal("invalid_parameter", detail)
     source, folder = await source_of(service, upload, *named), upload.folder / "table"
-    profile = await in_helper(
+    return await in_helper(
         request, tasks.read_for_training, source, folder, params, service.limits, size=source.size
     )
-    return datasets.Draft(source.path, folder, profile, source.filename, source.options)
