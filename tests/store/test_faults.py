@@ -7,6 +7,7 @@ from sqlalchemy import event, text
 
 from logitd.api import tasks
 from logitd.model.storage import load_model
+from logitd.schemas.bodies import EvaluateOptions
 from logitd.schemas.limits import Limits
 from logitd.store import aliases, datasets, jobs, keys, models, queue
 from tests.support.samples import (
@@ -89,7 +90,7 @@ def test_a_dataset_that_is_deleted_under_its_reader_is_not_found(open_store):
         datasets.delete(store, dataset)
         for read in (
             lambda: tasks.read(source, scratch / "table", Limits()),
-            lambda: tasks.evaluate(model, source, Limits()),
+            lambda: tasks.evaluate(model, source, Limits(), EvaluateOptions(), None),
             lambda: datasets.add(store, replace(new, original=source.path)),
         ):
             with refused("not_found"):

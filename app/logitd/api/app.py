@@ -17,9 +17,9 @@ from logitd.api.routes import (
     drift,
     effects,
     exports,
-    inference,
     jobs,
     models,
+    open_inference,
     operations,
     pages,
     predict,
@@ -32,7 +32,7 @@ from logitd.store.store import process_store
 # Routes are tried in this order, so the busiest come first.
 _RESOURCES = (
     predict,
-    inference,
+    open_inference,
     train,
     jobs,
     models,

@@ -20,9 +20,9 @@ from logitd.core.arrays import stratified_rows
 from logitd.errors import Refusal
 from logitd.schemas.base import Page
 from logitd.schemas.datasets import Dataset, Profile, ReadOptions
-from logitd.store import verified
 from logitd.store.database.paging import AnyRow, read_page
 from logitd.store.database.schema import PENDING, datasets, jobs, new_id, now
+from logitd.store.files import verified
 from logitd.store.files.checksums import ORIGINAL_FILE
 from logitd.store.files.files import refusing_deleted
 from logitd.store.packed import Draft, TableSource

@@ -18,10 +18,10 @@ from logitd.schemas.params import TrainParams
 from logitd.schemas.problems import Problem
 from logitd.store.database.paging import AnyRow, AnySelect, read_page
 from logitd.store.database.schema import PENDING, jobs, new_id, now
+from logitd.store.database.stacks import as_columns, as_ids
 from logitd.store.datasets import accept, discard, first_absent, require_stored, staged
 from logitd.store.packed import Draft
 from logitd.store.references import identify
-from logitd.store.stacks import as_columns, as_ids
 from logitd.store.store import Store
 from logitd.tables.cells.cells import quoted
 

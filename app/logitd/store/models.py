@@ -16,10 +16,10 @@ from logitd.schemas.models import ModelInfo
 from logitd.schemas.params import MODEL_ID_PREFIX
 from logitd.store.database.paging import AnyRow, AnySelect, read_page
 from logitd.store.database.schema import PENDING, aliases, jobs, models, names, new_id, now
+from logitd.store.database.stacks import as_columns, as_ids
 from logitd.store.packed import Packed
 from logitd.store.references import Identity, identify
 from logitd.store.releases import is_pinned, record_latest
-from logitd.store.stacks import as_columns, as_ids
 from logitd.store.store import Store
 from logitd.store.summaries import with_warning
 from logitd.tables.cells.cells import quoted

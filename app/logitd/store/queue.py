@@ -12,9 +12,9 @@ from sqlalchemy import Connection, bindparam, select, update
 from logitd.schemas.problems import Problem
 from logitd.store import outbox
 from logitd.store.database.schema import datasets, jobs, now
+from logitd.store.database.stacks import as_ids
 from logitd.store.models import insert_model, new_model_id
 from logitd.store.packed import Packed, Snapshot
-from logitd.store.stacks import as_ids
 from logitd.store.store import Store
 
 MAX_ATTEMPTS = 3

@@ -10,7 +10,8 @@ from typing import TypeVar
 from logitd.errors import Refusal
 from logitd.schemas.params import FIRST_ORDER, TrainParams
 from logitd.schemas.problems import Problem
-from logitd.store import datasets, models, queue, verified
+from logitd.store import datasets, models, queue
+from logitd.store.files import verified
 from logitd.store.packed import Packed, Snapshot
 from logitd.store.queue import Claim
 from logitd.store.store import Store

@@ -13,6 +13,7 @@ from logitd.api import openapi, tasks
 from logitd.api.middleware.problems import problem_response
 from logitd.api.requests.callers import in_helper, wait_for_job
 from logitd.api.requests.headers import IdempotencyKey, Wait
+from logitd.api.requests.retraining import overridden
 from logitd.api.requests.uploads import Upload, check_one_table, received, source_of
 from logitd.api.responses import JSON_TYPE
 from logitd.api.routes.parameters import EXAMPLE_NAME, EXAMPLE_ROWS
@@ -22,7 +23,6 @@ from logitd.schemas.bodies import TrainFields
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.jobs import Job
 from logitd.schemas.params import TrainParams
-from logitd.schemas.retraining import overridden
 from logitd.serving import pools
 from logitd.serving.checks import select, validate
 from logitd.store import datasets, jobs, models

@@ -28,7 +28,7 @@ def migrate() -> None:
 def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
     """Copy the datasets, and the database if it is SQLite. The service may keep running."""
     with reporting_failures():
-        from logitd.store.backup import back_up
+        from logitd.store.files.backup import back_up
         from logitd.store.store import existing_store
 
         with closing(existing_store(read_settings())) as store:

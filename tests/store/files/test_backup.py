@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 from logitd.store import aliases, datasets, jobs, keys, models, queue
-from logitd.store.backup import back_up
+from logitd.store.files.backup import back_up
 from tests.support.s3 import BUCKET
 from tests.support.samples import add_dataset, packed, refused, stored_files, submit
 from tests.support.waiting import until

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from logitd.store import datasets, verified
-from logitd.store.files import rebuilding
+from logitd.store import datasets
+from logitd.store.files import rebuilding, verified
 from logitd.store.files.checksums import CHECKSUMS_FILE, ORIGINAL_FILE
 from logitd.tables.storage.table import INDEX_FILE, PREVIEW_FILE, open_table
 from tests.support.s3 import BUCKET
 from tests.support.samples import add_dataset, refused, stored_files
 
 PART = "part-00000.arrow"
-RELEASED = Path(__file__).parents[1] / "stored" / "v2" / "data"
+RELEASED = Path(__file__).parents[2] / "stored" / "v2" / "data"
 TABLE = "x,town,y\n" + "".join(
     f"{(n * 37 % 1999 - 999) / 8},{'ABC'[n % 3] if n % 7 else ''},{int(n * 37 % 1999 > n % 1700)}\n"
     for n in range(3000)

@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from logitd.store import datasets, verified
+from logitd.store import datasets
+from logitd.store.files import verified
 from logitd.store.files.bucket import Bucket
 from logitd.tables.storage.table import open_table
 from tests.support.s3 import BUCKET, READER

@@ -3,7 +3,8 @@ import subprocess
 import sys
 from dataclasses import replace
 
-from logitd.store import datasets, verified
+from logitd.store import datasets
+from logitd.store.files import verified
 from logitd.tables.storage.table import open_table
 from tests.support.samples import CSV, add_dataset, draft
 
