@@ -7,9 +7,10 @@ from scipy.special import expit
 
 from benchmarks.support.harness import print_table
 from benchmarks.support.simulated import FAULTS, TRUTH, clean_table
+from benchmarks.support.simulated_targets import CUTS, TARGETS
 from logitd.core.metrics.comparison import Observations, log_loss_difference, roc_auc_difference
 from logitd.model.describe import coefficient_table
-from tests.support.training import fit
+from tests.support.training import fit, warning_codes
 
 TABLES = 1_000
 FAULTY_TABLES = 100
@@ -45,6 +46,25 @@ def main() -> None:
             for rows in (300, 1_000, 3_000)
         ],
     )
+    for kind in TARGETS:
+        print()
+        print_table([f"Target: {kind}", "Share of tables"], of_target(kind))
+
+
+def of_target(kind: str) -> list[list[str]]:
+    draw, fields, code = TARGETS[kind]
+    truth, counts = TRUTH | CUTS, Counter[str]()
+    fields = fields | {"penalty": "none", "validation": "none"}
+    for seed in range(TABLES):
+        trained = fit(draw(np.random.default_rng(seed), (300, 1_000, 3_000)[seed % 3]), **fields)
+        for item in coefficient_table(trained.model)["items"]:
+            holds = item["ci_low"] <= truth[item["term"]] <= item["ci_high"]
+            counts[f"The 95% interval of {item['term']} holds the truth"] += holds
+        counts.update(f"{each.code} on a clean table" for each in trained.report.summary.warnings)
+    faulty = (draw(np.random.default_rng(seed), 1_000, 0.5) for seed in range(FAULTY_TABLES))
+    hits = sum(code in warning_codes(fit(table, **fields)) for table in faulty)
+    lines = [[name, f"{count / TABLES:.1%}"] for name, count in counts.items()]
+    return [*lines, [f"{code} where it was planted", f"{hits / FAULTY_TABLES:.0%}"]]
 
 
 def two_models(

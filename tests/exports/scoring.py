@@ -68,6 +68,13 @@ def awkward_model(classes=2, params=None, **fields):
     return model_of(encoder_of(columns, PLANS, **params or {}), classes, **fields)
 
 
+def ordinal_model():
+    model = awkward_model(4)
+    coefficients = model.coefficients[:3] * [[1], [0], [0]]
+    fields = {"coefficients": coefficients, "intercept": np.array([0.5, 1.5, 2.0])}
+    return model_of(model.encoder, 4, family_name="ordinal", **fields)
+
+
 def awkward_rows():
     """Gaps in every column, unseen levels, other spellings, and the edges of the calendar."""
     columns = awkward_columns(200, 1, gaps=[spec.name for spec in PLANS])

@@ -12,6 +12,7 @@ from tests.exports.scoring import (
     awkward_model,
     awkward_rows,
     logarithms,
+    ordinal_model,
     predicted,
     respelled,
     run_onnx,
@@ -61,6 +62,11 @@ def test_it_agrees_with_the_predictor(classes, params):
 @pytest.mark.parametrize("kind", SPELLINGS)
 def test_other_spellings_of_a_level_score_as_in_a_prediction(kind):
     assert_agrees(*respelled(kind))
+
+
+def test_ordered_classes_agree_with_the_predictor():
+    assert_agrees(ordinal_model(), awkward_rows())
+    assert all(name in RUN_IN_OLDEST[kind].split() for kind, name in operators(ordinal_model()))
 
 
 def test_labels_follow_the_threshold_and_the_class_weights():

@@ -19,6 +19,7 @@ from tests.exports.scoring import (
     awkward_model,
     awkward_rows,
     logarithms,
+    ordinal_model,
     predicted,
     respelled,
     run_duckdb,
@@ -57,6 +58,10 @@ def numeric_model(names, classes=2, **fields):
 @pytest.mark.parametrize("params", [{}, {"penalty": "none", "degree": 3}, *TERMS])
 def test_it_agrees_with_the_predictor(run, classes, params):
     assert_agrees(run, awkward_model(classes, params), awkward_rows())
+
+
+def test_ordered_classes_agree_with_the_predictor(run):
+    assert_agrees(run, ordinal_model(), awkward_rows())
 
 
 def test_a_row_outside_a_logarithms_domain_has_no_prediction(run):

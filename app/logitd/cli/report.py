@@ -30,6 +30,10 @@ METRICS = {
     "base_log_loss": "Log loss of the base rate",
     "rows": "Rows",
 }
+ORDINAL_METRICS = {
+    "ranked_probability_score": "Ranked probability score",
+    "quadratic_kappa": "Quadratic kappa",
+}
 SHOWN_EFFECTS = 15
 SHOWN_COEFFICIENTS = 60
 SHOWN_CLASSES = 12
@@ -59,7 +63,9 @@ def sections(first: RenderableType, *others: RenderableType) -> Group:
 
 
 def metrics_table(sets: Mapping[str, Metrics]) -> RenderableType:
-    rows = ([title, *(getattr(s, key) for s in sets.values())] for key, title in METRICS.items())
+    ordinal = any(each.ranked_probability_score is not None for each in sets.values())
+    shown = ORDINAL_METRICS | METRICS if ordinal else METRICS
+    rows = ([title, *(getattr(s, key) for s in sets.values())] for key, title in shown.items())
     return table(["Metric", *sets], rows)
 
 
@@ -103,10 +109,11 @@ def _heading(model: ModelInfo) -> Iterator[Text]:
     also = [model.id] if model.name else []
     also += [f"@{alias}" for alias in model.aliases]
     yield Text.assemble(plain(f"Model {ref_of(model)}", "bold"), "  ", plain(" ".join(also), "dim"))
-    classes = ", ".join(model.classes[:SHOWN_CLASSES])
+    classes = (" < " if model.params.get("ordinal") else ", ").join(model.classes[:SHOWN_CLASSES])
     if len(model.classes) > SHOWN_CLASSES:
         classes += f", ... ({len(model.classes)} classes)"
-    yield plain(f"Predicts {model.params.get('target')}: {classes}")
+    out_of = f" out of {trials}" if (trials := model.params.get("trials")) else ""
+    yield plain(f"Predicts {model.params.get('target')}{out_of}: {classes}")
     if model.threshold is not None:
         yield plain(f"Positive class: {model.positive_class}, at threshold {model.threshold:.4g}")
     outcome = "converged" if fit.converged else f"did not converge ({fit.stop_reason})"
@@ -126,7 +133,9 @@ def _coefficients(
         yield plain(told, "dim")
         return
     shown = items if every_term else _largest(items)
-    columns = {"Class": "class_"} if len(model.classes) > 2 else {}
+    columns = (
+        {"Class": "class_"} if len(model.classes) > 2 and not model.params.get("ordinal") else {}
+    )
     columns |= {"Term": "term", "Estimate": "estimate"}
     if any(item.std_error is not None for item in items):
         columns |= {"Std. error": "std_error", "2.5%": "ci_low", "97.5%": "ci_high", "p": "p_value"}
@@ -143,6 +152,8 @@ def _references(model: ModelInfo) -> Iterator[str]:
     """What the odds are against. Without it, a level's or a class's figures cannot be read."""
     if len(model.classes) > 2 and (label := model.params.get("reference_class")):
         yield f"Reference class: {label}."
+    if model.params.get("ordinal"):
+        yield "A positive estimate favours the higher classes. The last terms are the cut points."
     if levels := model.params.get("reference_levels"):
         yield f"Reference levels: {_some([f'{name}={level}' for name, level in levels.items()])}"
 

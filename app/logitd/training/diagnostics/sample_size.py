@@ -18,10 +18,13 @@ FEWEST_EVENTS = 10
 def sample_size(fitted: Fitted, sample: Sample) -> Finding:
     params, counts = fitted.params, _class_counts(fitted)
     events, rarest = float(counts.min()), fitted.classes[counts.argmin()]
+    counted = f"The rarest class, {quoted(rarest)}, has"
+    if fitted.problem.family.ordered:  # All classes inform the same coefficients.
+        events, counted = float(counts.sum() - counts.max()), "The classes but the commonest have"
     sizes = _terms_by_column(fitted, sample)
     terms = sizes.total()
     ratio = events / max(terms, 1)
-    found = f"The rarest class, {quoted(rarest)}, has {events:,.0f} rows for {terms:,} terms"
+    found = f"{counted} {events:,.0f} rows for {terms:,} terms"
     figures = {"events": events, "terms": terms, "events_per_term": ratio}
     needed = PENALIZED_EVENTS_PER_TERM if params.penalized else EVENTS_PER_TERM
     tuned = params.penalized and (params.alpha == "cv" or not fitted.problem.penalty.is_smooth)
@@ -31,7 +34,7 @@ def sample_size(fitted: Fitted, sample: Sample) -> Finding:
         return passed(f"{found}, which an L1 penalty or `alpha: cv` allows for.", **figures)
 
     remedies = ["Add rows"]
-    if len(counts) > 2:
+    if len(counts) > 2 and not params.ordinal:
         remedies.append("merge rare classes")
     if terms > 1:
         widest, most = sizes.most_common(1)[0]
