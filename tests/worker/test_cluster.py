@@ -33,6 +33,8 @@ def table(tmp_path_factory):
     frame["x1"] += 20 * frame["x0"]
     frame["shop"] = rng.choice(list("abcde"), rows)
     frame["y"] = rng.logistic(size=rows) < frame["x0"] - frame["x2"] + (frame["shop"] == "b")
+    frame["n"] = rng.integers(1, 5, rows)
+    frame["k"] = rng.binomial(frame["n"], 0.3 + 0.4 * (frame["x3"] > 0))
     path = tmp_path_factory.mktemp("table") / "table.csv"
     frame.to_csv(path, index=False)
     return path
@@ -95,6 +97,16 @@ def test_transforms_learn_from_all_parts(clustered, server, table):
     assert there["fit"]["cluster"]["workers"] == 2
     expected = pytest.approx(figures(server, here, "estimate"), abs=1e-6)
     assert figures(clustered, there, "estimate") == expected
+
+
+@pytest.mark.parametrize("kind", [{"ordinal": True}, {"trials": "n"}], ids=str)
+def test_ordered_classes_and_trials_equal_the_local_ones(clustered, server, table, kind):
+    fields = {"formula": "k ~ x3 + shop", "penalty": "none", "validation": "none", **kind}
+    there, here = (each.train(table, **fields) for each in (clustered, server))
+    assert there["fit"]["cluster"]["workers"] == 2
+    for name in ("estimate", "std_error"):
+        expected = pytest.approx(figures(server, here, name), abs=1e-6)
+        assert figures(clustered, there, name) == expected
 
 
 def test_a_refusal_on_a_dask_worker_reaches_the_caller_and_no_log(cluster, clustered, table):

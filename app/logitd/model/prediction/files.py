@@ -127,6 +127,7 @@ def labelled_frames(
         if specs is None:
             weights = [model.weights] if model.weights else []
             present = [spec for spec in weights if spec.name in batch.schema.names]
+            present += [model.trials.column] if model.trials else []
             specs = _file_specs(batch, [*model.specs, model.target, *present], read)
         yield batch, read_frame(batch, specs, rows), rows
         rows += batch.num_rows
@@ -163,6 +164,9 @@ def _named(batch: pa.RecordBatch, model: Model) -> pa.RecordBatch:
 def _check_target(model: Model, names: Sequence[str]) -> None:
     if (name := model.target.name) not in names:
         detail = f"The rows need their true class, in {quoted(name)}.{suggestion(name, names)}"
+        raise Refusal("unknown_column", detail, column=name)
+    if model.trials and (name := model.trials.column.name) not in names:
+        detail = f"The rows need their trials, in {quoted(name)}.{suggestion(name, names)}"
         raise Refusal("unknown_column", detail, column=name)
 
 
