@@ -15,7 +15,7 @@ from logitd.schemas.bodies import EvaluateOptions, ExportOptions
 from logitd.schemas.datasets import Profile
 from logitd.schemas.drift import Drift
 from logitd.schemas.limits import Limits
-from logitd.schemas.models import Report
+from logitd.schemas.models import ModelInfo, Report
 from logitd.schemas.params import TrainParams
 from logitd.schemas.statistics import Evaluation
 from logitd.serving.checks import (
@@ -101,7 +101,7 @@ def effects(model: Model) -> bytes:
     return effects_of(model).model_dump_json().encode()
 
 
-def export(model: Model, report: bytes, options: ExportOptions) -> bytes:
+def export(model: Model, report: bytes, description: bytes, options: ExportOptions) -> bytes:
     if options.format == "sql":
         from logitd.exports.sql import export_sql
 
@@ -110,6 +110,15 @@ def export(model: Model, report: bytes, options: ExportOptions) -> bytes:
         from logitd.exports.onnx import export_onnx
 
         return export_onnx(model)
+    if options.format == "scorecard":
+        from logitd.exports.scorecard import export_scorecard
+
+        return export_scorecard(model)
+    if options.format == "html":
+        from logitd.exports.html import export_html
+
+        info = ModelInfo.model_validate_json(description)
+        return export_html(model, Report.model_validate_json(report), info)
     return export_document(model, Report.model_validate_json(report))
 
 

@@ -24,6 +24,7 @@ from logitd.client.connection import Connection, Destination, Schema
 from logitd.client.errors import NotBetter, NotFound, WaitTimeout, error_of_job
 from logitd.client.frames import DataFrame, read_parquet
 from logitd.schemas.base import Item, Page
+from logitd.schemas.bodies import ExportFormat
 from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.datasets import Dataset
 from logitd.schemas.drift import Drift
@@ -45,7 +46,7 @@ FIRST_PAGE_SIZES, LARGEST_PAGE = (60, 300), 1000
 Ref = str | ModelInfo
 Segment = str | Dataset | Job | ModelInfo
 OnProgress = Callable[[Job], object]
-ExportFormat = Literal["json", "sql", "onnx"]
+Picture = Literal["curves", "effects", "loss"]
 ScoreFormat = Literal["csv", "parquet"]
 
 
@@ -151,7 +152,7 @@ class Client:
     # Predicting
 
     def predict(self, ref: Ref, rows: DataFrame | Rows, **options: Any) -> Predictions:
-        """Score rows or a data frame. Options: `threshold`, `explain`, `interval`, `monitor`."""
+        """Score rows or a data frame. `options` are those of `POST /predict`."""
         body = json_body({**rows_fields(rows), **options})
         path = _path("models", ref, "predict")
         return self._connection.fetch(Predictions, "POST", path, repeatable=True, **body)
@@ -244,8 +245,14 @@ class Client:
     def alpha_path(self, ref: Ref) -> AlphaPath:
         return self._get(AlphaPath, "models", ref, "path")
 
+    def picture(self, ref: Ref, of: Picture, **query: Any) -> bytes:
+        """As SVG. `query` is that of its route, such as `kind` for curves or `name` for effects."""
+        path = _path("models", ref, of) + ".svg"
+        with self._connection.open("GET", path, params=query) as response:
+            return response.read()
+
     def export(self, ref: Ref, format: ExportFormat = "json", **options: Any) -> bytes:
-        """The model with its preprocessing. Options for SQL: `dialect`, `table`, `keep`."""
+        """The model, its document or its card. Options for SQL: `dialect`, `table`, `keep`."""
         path, query = _path("models", ref, "export"), {"format": format, **options}
         with self._connection.open("GET", path, params=query) as response:
             return response.read()

@@ -18,6 +18,7 @@ from logitd.exports.translation import (
     NUMBER,
     Positions,
     Symbol,
+    constants,
     link_for,
     read_features,
     translate,
@@ -39,13 +40,15 @@ _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div"}
 
 
 def export_onnx(model: Model) -> bytes:
-    """One input a feature; the outputs `label` and `probabilities`."""
+    """One input a feature; the outputs `label`, `probabilities` and a scorecard's `points`."""
     types, read = dict.fromkeys(["categorical", "text"], TensorProto.STRING), read_features(model)
     inputs = {spec.name: types.get(spec.type, TensorProto.DOUBLE) for spec in model.specs}
     graph = Graph(inputs, sorted(model.unused - {feature.spec.name for feature in read}))
     writer = _OnnxWriter(graph, [feature for feature in read if isinstance(feature, Categorical)])
     translate(model, writer)
-    op, scores = graph.op, writer.scores(model.intercept[: model.family.coefficient_rows])
+    op, scores = graph.op, writer.scores(constants(model))
+    if model.scorecard:
+        scores, points = op("Gather", scores, [0], axis=1), op("Gather", scores, 1, axis=1)
 
     shifted = scores if model.decision_shift is None else op("Add", scores, model.decision_shift)
     link = link_for(model, {"binary": _logistic, "softmax": _softmax, "ordinal": _ordinal})
@@ -55,6 +58,8 @@ def export_onnx(model: Model) -> bytes:
 
     graph.output("label", labels, TensorProto.STRING)
     graph.output("probabilities", probabilities, TensorProto.DOUBLE, len(model.classes))
+    if model.scorecard:
+        graph.output("points", op("Cast", points, to=TensorProto.INT64), TensorProto.INT64)
     return graph.serialize({"classes": json.dumps(model.classes)})
 
 

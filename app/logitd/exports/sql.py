@@ -14,7 +14,7 @@ from logitd.exports.dialects import (
 )
 from logitd.exports.sql_expressions import Step
 from logitd.exports.sql_scores import SEPARATOR, SOURCE, SqlWriter, column
-from logitd.exports.translation import link_for, not_exportable, translate
+from logitd.exports.translation import constants, link_for, not_exportable, translate
 from logitd.model.model import Model
 from logitd.schemas.params import DEFAULT_THRESHOLD
 from logitd.tables.cells.cells import quoted
@@ -28,17 +28,22 @@ LONGEST_RUN = 100
 def export_sql(
     model: Model, dialect: Dialect = "postgresql", table: str = "input", keep: Sequence[str] = ()
 ) -> str:
-    """For each row of `table`: the columns in `keep`, the label, probabilities, warnings."""
+    """For each row of `table`: the columns in `keep`, the label, probabilities, warnings.
+
+    A scorecard's points come before the warnings.
+    """
     syntax = SYNTAX[dialect]
-    answers = ["label", *(f"probability_{name}" for name in model.classes), "warnings"]
+    points = ["points"] if model.scorecard else []
+    answers = ["label", *(f"probability_{name}" for name in model.classes), *points, "warnings"]
     _check_request(table, keep, answers, syntax)
     _check_model(model, answers, syntax)
 
-    writer = SqlWriter(syntax, model.intercept[: model.family.coefficient_rows])
+    writer = SqlWriter(syntax, constants(model))
     translate(model, writer)
-    sums = {f"score{at}": _sum(parts) for at, parts in enumerate(writer.parts)}
+    scores = [f"score{at}" for at in range(model.family.coefficient_rows)]
+    sums = dict(zip([*scores, *points], map(_sum, writer.parts), strict=True))
     link = link_for(model, {"binary": _logistic, "softmax": _softmax, "ordinal": _ordinal})
-    later, results = link(model, list(sums), syntax)
+    later, results = link(model, scores, syntax)
     steps: dict[str, Step] = {}
     known: list[str] = []
     for at, step in enumerate(writer.steps):
@@ -46,6 +51,7 @@ def export_sql(
         known += step
     steps["scores"] = sums | {"warnings": _joined(writer.warnings)}
     steps |= {name: step | _unchanged(["warnings"]) for name, step in later.items()}
+    results += [f"CAST({name} AS integer)" for name in points]
     results.append(f"nullif(substr(warnings, {len(SEPARATOR) + 1}), '')")
     if len(keep) + max(len(results), *map(len, steps.values())) > MAX_COLUMNS:
         reason = f"The query would need over {MAX_COLUMNS:,} columns. Train with fewer features"

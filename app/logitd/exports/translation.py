@@ -89,8 +89,19 @@ def read_features(model: Model) -> Sequence[Feature]:
     return [each for each in features if each.spec.name not in model.unused] or features[:1]
 
 
+def constants(model: Model) -> Floats:
+    """Where each sum starts: those of the scores, and after them that of a scorecard's points."""
+    intercept = model.intercept[: model.family.coefficient_rows]
+    if model.scorecard is None:
+        return intercept
+    read = {feature.spec.name for feature in read_features(model)}
+    cards = zip(model.encoder.terms, model.scorecard.cards, strict=True)
+    unread = [card.points[0] for term, card in cards if term.factors[0].column not in read]
+    return np.append(intercept, sum(unread))
+
+
 def translate(model: Model, writer: ScoreWriter) -> None:
-    """Add everything but the intercept."""
+    """Add everything but the `constants`."""
     encoder, inputs = model.encoder, {}
     for feature in read_features(model):
         name, kind = feature.spec.name, feature.spec.type
@@ -101,10 +112,12 @@ def translate(model: Model, writer: ScoreWriter) -> None:
                 name,
             )
         inputs[name] = _VARIABLES[kind](feature, writer)
-    for term, span in zip(encoder.terms, encoder.spans, strict=True):
+    for at, (term, span) in enumerate(zip(encoder.terms, encoder.spans, strict=True)):
         if any(factor.column not in inputs for factor in term.factors):
             continue
         table = term.table(model.coefficients[: model.family.coefficient_rows, span])
+        if model.scorecard:
+            table = np.vstack([table, model.scorecard.cards[at].points])
         for position, value in term.entries(inputs, writer):
             writer.add(table, position, value)
     if model.offset:

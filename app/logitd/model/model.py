@@ -15,6 +15,7 @@ from logitd.model.drift.bins import Binning, baseline_bins
 from logitd.model.encoder import Encoder
 from logitd.model.features.base import WarnedRows, WarningCode
 from logitd.model.inference import Inference
+from logitd.model.scorecard import Scorecard
 from logitd.model.stored import Storable, require
 from logitd.tables.cells.cells import quoted
 
@@ -54,6 +55,7 @@ class Model(Storable, frozen=True):
     trials: Trials | None = None
     drift_baseline: Baseline = ()
     """Empty in a model of format 1."""
+    scorecard: Scorecard | None = None
 
     def __post_init__(self) -> None:
         count, binary = len(self.classes), len(self.classes) == 2
@@ -82,6 +84,9 @@ class Model(Storable, frozen=True):
             require(binary, "an offset needs two classes")
             shared = {spec.type for spec in self.encoder.specs if spec.name == self.offset.name}
             require(shared <= {"numeric"}, "the offset is also a feature of another type")
+        if self.scorecard:
+            fits = self.family_name == "binary" and not self.offset
+            require(fits and self.scorecard.suits(self.encoder), "the scorecard is another model's")
         self._check_inference(k)
         _ = self.drift_bins
 

@@ -13,6 +13,14 @@ from logitd.schemas.predictions import PredictOptions
 MOST_STACKED = 500
 
 FileFormat = Literal["csv", "parquet"]
+ExportFormat = Literal["json", "sql", "onnx", "html", "scorecard"]
+EXPORT_SUFFIXES: dict[ExportFormat, str] = {
+    "json": ".json",
+    "sql": ".sql",
+    "onnx": ".onnx",
+    "html": ".html",
+    "scorecard": ".csv",
+}
 
 
 class InlineTable(Request):
@@ -83,7 +91,7 @@ class ImportFields(Request):
 
 
 class ExportOptions(Request):
-    format: Literal["json", "sql", "onnx"] = Field("json", description="What to export to.")
+    format: ExportFormat = Field("json", description="What to export to.")
     dialect: Literal["postgresql", "sqlite", "duckdb"] = Field(
         "postgresql", description="For `sql`."
     )

@@ -97,6 +97,12 @@ class CostRule(Request):
 ThresholdRule = Literal["f1"] | PrecisionRule | RecallRule | CostRule
 
 
+class PointScale(Request):
+    points: float = Field(600, ge=-1e6, le=1e6)
+    odds: Positive = 50
+    double_every: float = Field(20, ge=1, le=1e6)
+
+
 class TrainParams(Request):
     """A null is the same as leaving the parameter out."""
 
@@ -130,6 +136,11 @@ class TrainParams(Request):
     monotone: dict[str, Literal["increasing", "decreasing"]] = Field(
         {},
         description="Per column, the only way that it may move the positive class's probability.",
+    )
+    scorecard: PointScale | None = Field(
+        None,
+        description="Give predictions `points`: this many at these `odds` against the positive "
+        "class, and `double_every` more for each doubling. `{}` is 600, 50 and 20.",
     )
     formula: str | None = Field(
         None,
@@ -380,6 +391,9 @@ class TrainParams(Request):
             raise ValueError("Penalty 'firth' cannot keep to `monotone`. Use another.")
         if self.monotone and self.solver not in ("auto", "newton"):
             raise ValueError(f"Solver '{self.solver}' cannot keep to `monotone`. Use 'auto'.")
+        for name in ("offset", "interactions", "ordinal") if self.scorecard else ():
+            if getattr(self, name):
+                raise ValueError(f"A `scorecard` has no place for `{name}`. Leave one out.")
         if self.validation == "none" and not isinstance(self.threshold, float):
             raise ValueError("A `threshold` rule is tuned on held-out rows. Turn `validation` on.")
         if self.validation == "none" and self.patience is not None:

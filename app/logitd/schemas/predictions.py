@@ -12,7 +12,15 @@ class PredictOptions(Request):
     threshold: Share | None = Field(None, description="Overrides the model's threshold.")
     explain: bool = Field(False, description="Add each feature's share of the score.")
     interval: bool = Field(False, description="Add a 95% interval for the probability.")
+    reasons: int | None = Field(
+        None, ge=1, le=20, description="Add up to so many features that most raised the odds."
+    )
     monitor: bool = Field(True, description="Count these rows towards the model's drift.")
+
+    @property
+    def by_feature(self) -> bool:
+        """Whether the answer takes a number for each feature of each row."""
+        return self.explain or self.reasons is not None
 
 
 class PredictRequest(PredictOptions):
@@ -33,6 +41,8 @@ class Prediction(BaseModel):
     warnings: list[Notice] = Field(default_factory=list)
     explanation: Explanation | None = None
     interval: tuple[float, float] | None = None
+    points: int | None = Field(None, description="If the model has a scorecard.")
+    reasons: list[str] | None = Field(None, description="Features, the strongest first.")
 
 
 class ModelIdentity(BaseModel):

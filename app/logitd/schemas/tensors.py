@@ -36,7 +36,7 @@ class InputTensor(BaseModel):
 
 
 class RequestedOutput(BaseModel):
-    name: Literal["predict", "predict_proba", "warnings"]
+    name: Literal["predict", "predict_proba", "warnings", "points"]
 
 
 class InferenceRequest(BaseModel):

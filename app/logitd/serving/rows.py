@@ -74,7 +74,7 @@ class JsonRows:
 
     def is_quick(self, served: ServedModel) -> bool:
         most_rows = self._brackets - 2  # The body and its table open with one each.
-        return served.is_quick(len(self._body), most_rows, self._options.explain)
+        return served.is_quick(len(self._body), most_rows, self._options.by_feature)
 
     def answer(self, served: ServedModel, tally: Tally) -> bytes:
         if "y" in self._table or len(self._table) != 1:

@@ -34,6 +34,8 @@ def model_metadata(served: ServedModel, versions: list[int]) -> ModelMetadata:
         ),
         TensorMetadata(name="warnings", datatype="BYTES", shape=[-1, 1]),
     ]
+    if served.model.scorecard:
+        outputs.append(TensorMetadata(name="points", datatype="INT64", shape=[-1, 1]))
     return ModelMetadata(
         name=served.name or served.id,
         versions=[str(version) for version in versions],
@@ -76,7 +78,7 @@ def _response(
     columns: dict[str, list[Any]],
     tally: Tally | None,
 ) -> bytes:
-    labels, probabilities, warnings = served.predictor.by_column(columns, tally)
+    labels, probabilities, warnings, points = served.predictor.by_column(columns, tally)
     outputs = {
         "predict": {"datatype": "BYTES", "shape": [len(labels), 1], "data": labels},
         "predict_proba": {
@@ -86,7 +88,15 @@ def _response(
         },
         "warnings": {"datatype": "BYTES", "shape": [len(labels), 1], "data": warnings},
     }
+    if points is not None:
+        outputs["points"] = {
+            "datatype": "INT64",
+            "shape": [len(labels), 1],
+            "data": points.tolist(),
+        }
     wanted = dict.fromkeys(output.name for output in request.outputs or ()) or outputs
+    if "points" in wanted and points is None:
+        raise Refusal("invalid_parameter", "Only a model with a scorecard has the output 'points'.")
     answer = {
         "id": uuid4().hex if request.id is None else request.id,
         "model_name": served.name or served.id,

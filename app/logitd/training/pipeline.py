@@ -29,6 +29,7 @@ from logitd.training.report.baseline import learn_baseline
 from logitd.training.report.findings import findings_of
 from logitd.training.report.likelihoods import log_likelihood
 from logitd.training.report.notices import fit_notices
+from logitd.training.report.scorecard import make_scorecard
 from logitd.training.validation.held_out import validate
 from logitd.training.validation.metrics import measure_sets, no_skill
 from logitd.training.validation.thresholds import choose_threshold
@@ -105,6 +106,9 @@ def _model(final: Fitted, threshold: float | None, inference: Inference) -> Mode
     encoder, coefficients = final.encoder, theta[:, 1:].copy()
     if params.monotone:
         encoder, coefficients = in_heights(encoder, coefficients)
+    card = None
+    if params.scorecard:
+        card = make_scorecard(final.data, encoder, coefficients, theta[0, 0], params.scorecard)
     return Model(
         encoder=encoder,
         family_name=family.name,
@@ -123,6 +127,7 @@ def _model(final: Fitted, threshold: float | None, inference: Inference) -> Mode
         decision_shift=None if params.class_weight is None else -final.shift,
         inference=inference,
         trials=Trials(roles.trials, counts.as_shares) if roles.trials and counts else None,
+        scorecard=card,
     )
 
 

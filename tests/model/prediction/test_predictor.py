@@ -68,7 +68,9 @@ def test_a_row_gets_the_same_bits_alone_and_in_any_batch(shape):
     assert predictor.many(as_query) == together
     assert [predictor.many([row])[0] for row in as_query] == together
 
-    labels, shares, _ = predictor.by_column({name: [row[name] for row in rows] for name in rows[0]})
+    labels, shares, *_ = predictor.by_column(
+        {name: [row[name] for row in rows] for name in rows[0]}
+    )
     assert labels == [p["label"] for p in together]
     assert shares.tolist() == [list(p["probabilities"].values()) for p in together]
 
@@ -87,7 +89,7 @@ def test_probabilities_are_those_of_the_design_matrix(shape):
     )
     scores = design @ model.coefficients.T + model.intercept
     expected = softmax(scores, axis=1) if scores.shape[1] > 1 else expit(scores * [-1, 1])
-    labels, shares, _ = Predictor(model).by_column(columns)
+    labels, shares, *_ = Predictor(model).by_column(columns)
     np.testing.assert_allclose(shares, expected, rtol=1e-11)
     assert labels == [model.classes[index] for index in expected.argmax(axis=1)]
 
@@ -228,7 +230,7 @@ def test_arrays_must_have_every_feature():
 def test_no_rows():
     predictor = Predictor(mixed_model(degree=2))
     assert predictor.many([]) == predictor.many([], EVERYTHING) == []
-    labels, shares, _ = predictor.by_column({spec.name: [] for spec in MIXED})
+    labels, shares, *_ = predictor.by_column({spec.name: [] for spec in MIXED})
     assert (labels, shares.shape) == ([], (0, 2))
 
 

@@ -11,20 +11,27 @@ from logitd.api import openapi, tasks
 from logitd.api.requests.bodies import json_limit
 from logitd.api.requests.callers import in_helper
 from logitd.api.requests.uploads import received
-from logitd.api.responses import JSON_TYPE
+from logitd.api.responses import JSON_TYPE, NO_SCRIPTS
 from logitd.api.routes.parameters import Ref
 from logitd.api.service import Serving
 from logitd.errors import Refusal
-from logitd.schemas.bodies import ExportOptions, ImportFields
+from logitd.schemas.bodies import EXPORT_SUFFIXES, ExportOptions, ImportFields
 from logitd.schemas.models import ModelInfo
 from logitd.store import models
 
 router = APIRouter(prefix="/models", tags=["Exports"])
 
-_TYPES = {"json": JSON_TYPE, "sql": "text/plain", "onnx": "application/octet-stream"}
+_TYPES = {
+    "json": JSON_TYPE,
+    "sql": "text/plain",
+    "onnx": "application/octet-stream",
+    "html": "text/html",
+    "scorecard": "text/csv",
+}
 _DOCUMENT = {JSON_TYPE: {"schema": {"type": "object", "description": "A JSON export."}}}
-# Generated clients decode every answer as the first type, and bytes suit all three.
-_EXPORT = openapi.RAW_CONTENT | _DOCUMENT | {_TYPES["sql"]: {"schema": {"type": "string"}}}
+# Generated clients decode every answer as the first type, and bytes suit them all.
+_TEXTS = {_TYPES[name]: {"schema": {"type": "string"}} for name in ("sql", "html", "scorecard")}
+_EXPORT = openapi.RAW_CONTENT | _DOCUMENT | _TEXTS
 _NAME = openapi.parameter("query", "name", "The name to store it under.", "copy")
 
 
@@ -32,13 +39,15 @@ _NAME = openapi.parameter("query", "name", "The name to store it under.", "copy"
 async def export_model(
     request: Request, service: Serving, ref: Ref, options: Annotated[ExportOptions, Query()]
 ) -> Response:
-    """The model with its preprocessing, as JSON, SQL or ONNX."""
+    """The model with its preprocessing, as JSON, SQL or ONNX; its document; or its scorecard."""
     served = await service.models.get(ref)
     report = await to_thread(models.report, service.store, served.id)
-    content = await in_helper(request, tasks.export, served.model, report, options)
-    headers = {
+    description = await to_thread(models.description, service.store, served.id)
+    content = await in_helper(request, tasks.export, served.model, report, description, options)
+    suffix = EXPORT_SUFFIXES[options.format]
+    headers = NO_SCRIPTS | {
         "Logitd-Model": served.id,
-        "Content-Disposition": f'attachment; filename="{served.id}.{options.format}"',
+        "Content-Disposition": f'attachment; filename="{served.id}{suffix}"',
     }
     return Response(content, headers=headers, media_type=_TYPES[options.format])
 

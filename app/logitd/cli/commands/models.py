@@ -5,15 +5,17 @@ from typing import Annotated
 import typer
 
 from logitd.cli.advice import as_options
-from logitd.cli.command import Answer, Ref, client_command, deleted
+from logitd.cli.command import Answer, Output, Ref, client_command, deleted, written
 from logitd.cli.effects import effects_view, margins_view, points_view, tests_view
 from logitd.cli.listing import DEFAULT_LIMIT, Limit, listing, listing_group
 from logitd.cli.report import model_report, ref_of, sections
-from logitd.cli.terminal import Cell, printable, table
+from logitd.cli.terminal import Cell, file_output, printable, table
 from logitd.client import Client
+from logitd.client.connection import writing
 from logitd.schemas.base import suggestion
 from logitd.schemas.effects import DEFAULT_EFFECTS, MOST_EFFECTS
 from logitd.schemas.models import ModelInfo
+from logitd.schemas.statistics import CurveKind
 
 models = listing_group("List, show and delete models.")
 
@@ -85,6 +87,27 @@ def diagnostics(client: Client, ref: Ref) -> Answer:
     checks = client.diagnostics(ref).items
     rows = ([check.name, check.status, as_options(check.detail)] for check in checks)
     return Answer(checks, table(["Check", "Status", "Finding"], rows))
+
+
+@models.command("draw")
+@client_command
+def draw(
+    client: Client,
+    ref: Ref,
+    curve: Annotated[CurveKind | None, typer.Option(help="Default: `roc`.")] = None,
+    effect: Annotated[str | None, typer.Option(help="Draw this effect instead.")] = None,
+    output: Output = None,
+) -> Answer | None:
+    """Write a curve or an effect as SVG."""
+    if curve and effect:
+        raise typer.BadParameter("give one of --curve and --effect.")
+    if effect:
+        svg = client.picture(ref, "effects", name=effect)
+    else:
+        svg = client.picture(ref, "curves", kind=curve)
+    with file_output(output) as destination, writing(destination) as file:
+        file.write(svg)
+    return written(output)
 
 
 @models.command("aliases")

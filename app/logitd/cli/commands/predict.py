@@ -109,6 +109,10 @@ def _prediction_view(prediction: Prediction) -> RenderableType:
         plain(prediction.label, "bold"),
         table(["Class", "Probability"], likeliest[:SHOWN_CLASSES]),
     ]
+    if prediction.points is not None:
+        parts.append(plain(f"Points: {prediction.points}"))
+    if prediction.reasons is not None:
+        parts.append(plain(f"Reasons: {', '.join(prediction.reasons) or 'none'}"))
     if prediction.interval:
         low, high = map(number, prediction.interval)
         parts.append(plain(f"95% interval for {towards}: {low} to {high}"))

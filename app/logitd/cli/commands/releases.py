@@ -1,7 +1,7 @@
 """Putting a model to use: `logitd promote`, `rollback`, `export` and `import`."""
 
 import sys
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import typer
 
@@ -10,8 +10,8 @@ from logitd.cli.options import options_of, split_items
 from logitd.cli.report import ref_of
 from logitd.cli.terminal import file_output, plain
 from logitd.client import Client
-from logitd.client.client import ExportFormat
 from logitd.client.connection import writing
+from logitd.schemas.bodies import EXPORT_SUFFIXES, ExportFormat
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.models import Alias
 
@@ -77,8 +77,8 @@ def export(
     table: Annotated[str | None, typer.Option(help="For SQL: the table to score.")] = None,
     keep: Keep = None,
 ) -> Answer | None:
-    """Write a model, with its preprocessing, as JSON, SQL or ONNX."""
-    by_suffix: dict[str, ExportFormat] = {f".{name}": name for name in get_args(ExportFormat)}
+    """Write a model, as JSON, SQL or ONNX; its document as HTML; or its scorecard as CSV."""
+    by_suffix = {suffix: name for name, suffix in EXPORT_SUFFIXES.items()}
     format = format or by_suffix.get(output.suffix.lower() if output else "", "json")
     if format == "onnx" and not output and sys.stdout.isatty():
         raise typer.BadParameter("ONNX is binary. Name a file with --output.")

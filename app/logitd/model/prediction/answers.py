@@ -11,6 +11,8 @@ from logitd.model.columns.frame import Frame
 from logitd.model.features.base import WarnedRows
 from logitd.model.model import Model, check_scores
 from logitd.model.prediction.links import decide
+from logitd.model.prediction.reasons import Reasons, strongest
+from logitd.model.terms.operations import BATCH
 from logitd.schemas.predictions import PredictOptions
 
 NORMAL_QUANTILE = float(ndtri(0.975))
@@ -36,6 +38,8 @@ class Answers:
     explanations: Explanations | None
     intervals: Floats | None
     """[2, n], if they were asked for. NaN where there is none."""
+    points: Integers | None
+    reasons: Reasons | None
 
 
 def answer(model: Model, frame: Frame, options: PredictOptions, first_row: int = 0) -> Answers:
@@ -45,7 +49,11 @@ def answer(model: Model, frame: Frame, options: PredictOptions, first_row: int =
     with np.errstate(over="ignore", invalid="ignore"):
         explanations = _explain(model, frame, labels, first_row) if options.explain else None
         intervals = _intervals(model, frame, scores[0]) if options.interval else None
-    return Answers(labels, model.family.probabilities(scores), warnings, explanations, intervals)
+        reasons = _reasons(model, frame, options.reasons, first_row) if options.reasons else None
+    card, encoder = model.scorecard, model.encoder
+    points = card.points(encoder, encoder.inputs(frame), BATCH) if card else None
+    probabilities = model.family.probabilities(scores)
+    return Answers(labels, probabilities, warnings, explanations, intervals, points, reasons)
 
 
 def decision_rule(model: Model, options: PredictOptions) -> tuple[float | None, Floats | None]:
@@ -81,6 +89,21 @@ def _explain(model: Model, frame: Frame, labels: Integers, first_row: int) -> Ex
         contributions[name] = contributions.get(name, 0) + frame.columns[name]
     check_scores(np.array([base[chosen], *contributions.values()]), first_row)
     return Explanations(base[chosen], contributions)
+
+
+def _reasons(model: Model, frame: Frame, count: int, first_row: int) -> Reasons:
+    """A scorecard's can be checked against its card. Other models' are by their explanations."""
+    if len(model.classes) > 2:
+        detail = (
+            f"`reasons` are for the positive class of two, and this model has "
+            f"{len(model.classes)}. Use `explain`."
+        )
+        raise Refusal("invalid_parameter", detail)
+    encoder = model.encoder
+    if model.scorecard:
+        return strongest(model.scorecard.shortfalls(encoder, encoder.inputs(frame)), count)
+    rises = _explain(model, frame, np.zeros(frame.rows, int), first_row).contributions
+    return strongest({name: rises[name] for name in encoder.variables}, count)
 
 
 def _intervals(model: Model, frame: Frame, scores: Floats) -> Floats:

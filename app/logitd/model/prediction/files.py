@@ -55,7 +55,7 @@ def score_file(
 ) -> int:
     """Write one row to `target` for each row of `source`, and return how many there were."""
     writer, keep = WRITERS[format], list(dict.fromkeys(keep))
-    most_rows = _piece_rows(len(model.classes) + options.explain * len(model.specs))
+    most_rows = _piece_rows(len(model.classes) + options.by_feature * len(model.specs))
     rows, specs = 0, list[ColumnSpec]()
 
     def pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int, bool]]:
@@ -192,6 +192,10 @@ def _answer_columns(model: Model, answers: Answers) -> dict[str, pa.Array]:
     columns = {"label": pa.array(model.classes, pa.string()).take(answers.labels)}
     for label, values in zip(model.classes, answers.probabilities, strict=True):
         columns[f"probability_{label}"] = pa.array(values)
+    if answers.points is not None:
+        columns["points"] = pa.array(answers.points)
+    if answers.reasons:
+        columns |= answers.reasons.columns()
     if answers.intervals is not None:
         for name, values in zip(("interval_low", "interval_high"), answers.intervals, strict=True):
             columns[name] = pa.array(values, from_pandas=True)

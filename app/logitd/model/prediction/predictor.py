@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from logitd.core.arrays import Flags, Floats
+from logitd.core.arrays import Flags, Floats, Integers
 from logitd.errors import Refusal
 from logitd.model.columns.reading import frame_of_cells
 from logitd.model.drift.tally import ScoredRow, Tally
@@ -21,6 +21,7 @@ from logitd.model.prediction.links import decide_one
 from logitd.model.prediction.notices import require_features, warning_notice, warning_texts
 from logitd.model.prediction.records import PredictionRecord, record_maker, record_type
 from logitd.model.prediction.row import RowScorer
+from logitd.model.terms.operations import ROW
 from logitd.schemas.predictions import PredictOptions
 
 # Up to here, going row by row costs less than setting up the columns.
@@ -111,13 +112,13 @@ class Predictor:
 
     def by_column(
         self, columns: Mapping[str, Sequence[Any]], tally: Tally | None = None
-    ) -> tuple[list[str], Floats, list[str]]:
-        """The labels, the probabilities as [n, classes], and each row's warnings as one text."""
+    ) -> tuple[list[str], Floats, list[str], Integers | None]:
+        """Labels, probabilities as [n, classes], each row's warnings as a text, and any points."""
         require_features(self._model, columns)
         absent = dict.fromkeys(self._model.unused, [None] * len(next(iter(columns.values()), ())))
         answers = self._answer({**absent, **columns}, _NO_OPTIONS, tally)
         warnings = [text or "" for text in warning_texts(answers).to_pylist()]
-        return self._labels(answers), answers.probabilities.T, warnings
+        return self._labels(answers), answers.probabilities.T, warnings, answers.points
 
     def _cells(self, row: Mapping[str, Any], number: int | None = None) -> tuple[Any, ...]:
         """An unused feature that the row lacks is missing."""
@@ -134,7 +135,7 @@ class Predictor:
     ) -> list[PredictionRecord]:
         """The rows are of one length. Each starts with a cell for each of the model's specs."""
         tally = tally if options.monitor else None
-        if count <= self._few_rows and not (options.explain or options.interval):
+        if count <= self._few_rows and not (options.by_feature or options.interval):
             rows, rule = list(rows), decision_rule(self._model, options)
             scored: list[ScoredRow] = []
             try:
@@ -165,15 +166,18 @@ class Predictor:
         label, shares = decide_one(self._model.family, score, threshold, shift)
         scored.append((features, warnings, label, shares[-1]))
         notices = [self._notice(w) for w in warnings if self._model.deserves(w)] if warnings else []
-        return PredictionRecord(
+        prediction = PredictionRecord(
             self._model.classes[label], self._probabilities(*shares), notices or None
         )
+        if card := self._model.scorecard:
+            prediction.points = card.points(self._model.encoder, features, ROW)
+        return prediction
 
     def _answer(
         self, columns: Mapping[str, Sequence[Any]], options: PredictOptions, tally: Tally | None
     ) -> Answers:
         rows = len(columns[self._names[0]])
-        numbers = rows * (len(self._model.classes) + options.explain * len(self._names))
+        numbers = rows * (len(self._model.classes) + options.by_feature * len(self._names))
         if numbers > MAX_ANSWER_NUMBERS:
             detail = (
                 f"The answer would hold {numbers:,} numbers, and JSON is kept to "
@@ -202,6 +206,12 @@ class Predictor:
                 row.interval = None if math.isnan(interval[0]) else interval
             notice = {"code": "no_interval", "columns": [], "detail": why_no_interval(self._model)}
             _warn(predictions, np.isnan(answers.intervals[0]), notice)
+        if answers.points is not None:
+            for row, points in zip(predictions, answers.points.tolist(), strict=True):
+                row.points = points
+        if answers.reasons:
+            for row, reasons in zip(predictions, answers.reasons.lists(), strict=True):
+                row.reasons = reasons
         return predictions
 
     def _labels(self, answers: Answers) -> list[str]:

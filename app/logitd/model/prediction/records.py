@@ -17,6 +17,8 @@ class PredictionRecord(msgspec.Struct, gc=False, omit_defaults=True):
     warnings: list[dict[str, Any]] | None = None
     explanation: dict[str, Any] | None = None
     interval: list[float] | msgspec.UnsetType | None = msgspec.UNSET
+    points: int | None = None
+    reasons: list[str] | None = None
 
 
 def record_type(types: Mapping[str, Any]) -> type[msgspec.Struct] | None:

@@ -47,6 +47,7 @@ def check_two_class_parameters(params: TrainParams, count: int) -> None:
         "`threshold`": params.threshold != DEFAULT_THRESHOLD,
         "`offset`": params.offset is not None,
         "`monotone`": bool(params.monotone) and not params.ordinal,
+        "`scorecard`": params.scorecard is not None,
         "Penalty 'firth'": params.penalty == "firth",
     }
     if count > 2 and (name := next((name for name in given if given[name]), None)):

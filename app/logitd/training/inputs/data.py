@@ -1,5 +1,6 @@
 """Any selection of a table's rows as an encoder, as blocks, or as scores."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -22,7 +23,7 @@ from logitd.tables.cells.columns import is_text, texts
 from logitd.training.encoding.encoder import fit_encoder, summarize
 from logitd.training.inputs.outcomes import Outcomes, Selection
 from logitd.training.inputs.request import Roles
-from logitd.training.inputs.shards import SUMMARIES_SHARE, Shard, Shards
+from logitd.training.inputs.shards import SUMMARIES_SHARE, Result, Shard, Shards
 from logitd.training.inputs.spill import Spill
 from logitd.training.inputs.splits import Split, holdout, kfold
 
@@ -70,6 +71,10 @@ class TrainingData:
             name: [_joined(each) for each in zip(*(part[name] for part in parts), strict=True)]
             for name in encoder.variables
         }
+
+    def map_frames(self, work: Callable[..., Result], rows: Selection, *more: Any) -> list[Result]:
+        """`work` gets each part's frame of features, labels and weights, and then `more`."""
+        return self.shards.map(_on_frame, self._shares(rows), self.roles.features, work, *more)
 
     def numbers(self, rows: Selection, spec: ColumnSpec) -> tuple[Floats, Floats]:
         """One column for a transform to learn from, as `TrainingColumn.read` gives it."""
@@ -143,6 +148,12 @@ def _score(
 
 def _inputs(shard: Shard, rows: Flags, features: tuple[ColumnSpec, ...], encoder: Encoder) -> Any:
     return encoder.inputs(shard.frame(features, rows))
+
+
+def _on_frame(
+    shard: Shard, share: _Share, features: tuple[ColumnSpec, ...], work: Any, *more: Any
+) -> Any:
+    return work(shard.frame(features, share.rows), share.labels, share.weights, *more)
 
 
 def _joined(parts: tuple[Any, ...]) -> Any:

@@ -16,6 +16,7 @@ from logitd.training.encoding.checks import check_curves, check_monotone
 from logitd.training.encoding.listing import check_terms, list_terms, multiplied
 from logitd.training.encoding.products import check_degree, check_products
 from logitd.training.encoding.references import check_reference
+from logitd.training.encoding.scorecard import scorecard_terms
 from logitd.training.inputs.classes import (
     check_class_count,
     check_named_classes,
@@ -74,6 +75,8 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     else:
         features, terms, warnings = _from_formula(params.formula, columns, params, others)
     check_terms(terms, features, counts)
+    if params.scorecard:
+        terms = scorecard_terms(terms, features, columns)
     check_curves(terms)
     check_monotone(terms, features, params)
     check_products(sum(len(term) > 1 for term in terms), limits)

@@ -36,12 +36,14 @@ import { promoteButton, versionsCard } from "./releases.js";
 import { scoringCard } from "./scoring.js";
 
 const EXPORTS = [
+  ["Document", "html", "format=html"],
   ["JSON", "json", "format=json"],
   ["SQL for PostgreSQL", "sql", "format=sql&dialect=postgresql"],
   ["SQL for SQLite", "sql", "format=sql&dialect=sqlite"],
   ["SQL for DuckDB", "sql", "format=sql&dialect=duckdb"],
   ["ONNX", "onnx", "format=onnx"],
 ];
+const CARD = ["Scorecard", "csv", "format=scorecard"];
 
 export async function modelPage({ id }) {
   const model = await get(path`models/${id}?full=true`);
@@ -145,7 +147,8 @@ function exportCard(model) {
       const file = await blob("GET", path`models/${model.id}/export?` + query);
       save(file, `${refOf(model).replace(":", "-")}.${suffix}`);
     });
-  return card("Export, with preprocessing", EXPORTS.map(button), errors);
+  const formats = model.params.scorecard ? [CARD, ...EXPORTS] : EXPORTS;
+  return card("Export, with preprocessing", formats.map(button), errors);
 }
 
 function detailsCard({ id, threshold, fit, statistics, params }) {

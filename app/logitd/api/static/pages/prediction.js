@@ -85,7 +85,7 @@ export function predictionCard(model) {
   );
 }
 
-function verdict(model, { label, probabilities, interval, explanation, warnings = [] }) {
+function verdict(model, { label, probabilities, points, interval, explanation, warnings = [] }) {
   const largest = (values) =>
     Object.entries(values)
       .sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]))
@@ -108,6 +108,7 @@ function verdict(model, { label, probabilities, interval, explanation, warnings 
   ];
   return [
     h("strong.verdict", label),
+    points !== undefined && h("p", h("strong", points), " points"),
     h("div.shares", largest(probabilities).map(share)),
     interval &&
       h("small", `95% interval for ${model.positive_class}: ${interval.map(percent).join(" to ")}`),

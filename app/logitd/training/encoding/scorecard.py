@@ -1,0 +1,36 @@
+"""The terms of a scorecard, checked before any row is read."""
+
+from collections.abc import Mapping, Sequence
+
+from logitd.errors import Refusal
+from logitd.model.columns.frame import ColumnSpec
+from logitd.schemas.datasets import ColumnProfile
+from logitd.schemas.formula import FactorSpec, TermSpec
+from logitd.tables.cells.cells import quoted
+
+_REMEDIES = {
+    "numeric": "Give it bands, as `transforms: bins` does, or make it categorical in `types`",
+    "date": "Turn it into a number, such as an age in months, or list it in `exclude`",
+    "text": "Make it categorical in `types`, or list it in `exclude`",
+}
+
+
+def scorecard_terms(
+    terms: Sequence[TermSpec], features: Sequence[ColumnSpec], columns: Mapping[str, ColumnProfile]
+) -> list[TermSpec]:
+    """One for each feature. A number with only two values gets a band for each."""
+    types, banded = {spec.name: spec.type for spec in features}, list[TermSpec]()
+    for factor, *others in terms:
+        name, column = factor.column, columns[factor.column]
+        if others:
+            names = " and ".join(quoted(each.column) for each in (factor, *others))
+            detail = f"A `scorecard` has no place for the interaction of {names}. Leave it out."
+            raise Refusal("invalid_parameter", detail, column=name)
+        has_two_values = column.distinct in (1, 2) and isinstance(column.max, int | float)
+        if types[name] == "numeric" and factor.transform is None and has_two_values:
+            factor = FactorSpec(name, "bins", (column.max,))
+        if types[name] != "categorical" and factor.transform != "bins":
+            detail = f"A `scorecard` needs bands or levels, and {quoted(name)} has none."
+            raise Refusal("invalid_parameter", f"{detail} {_REMEDIES[types[name]]}.", column=name)
+        banded.append((factor,))
+    return banded

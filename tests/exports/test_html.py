@@ -1,0 +1,64 @@
+from datetime import UTC, datetime
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from logitd.exports.html import export_html
+from logitd.schemas.models import ModelInfo
+from tests.support.training import estimates, fit, noisy_table
+
+COLUMN, LEVEL, LABEL = "<script>`a`</script>", '"><img src=x>', "</style><u>{{ 1 }}"
+MODELS = {
+    "plain": {"penalty": "none", "interactions": [[COLUMN, "g"]]},
+    "smooth": {"transforms": "smooth", "interactions": [[COLUMN, "b"]]},
+    "scorecard": {"transforms": "bins", "scorecard": {}, "validation": "holdout"},
+    "classes": {"target": "g", "penalty": "none"},
+    "ordinal": {"target": "g", "ordinal": [LEVEL, "q", "r"], "penalty": "none"},
+    "text": {"types": {"note": "text"}, "exclude": [], "alpha": 0.01},
+}
+
+
+class Document(HTMLParser):
+    def __init__(self, **params):
+        super().__init__()
+        table = noisy_table().replace({"g": {"p": LEVEL}}).rename(columns={"a": COLUMN})
+        table["note"] = [f"word{row % 60} and word{row % 7}" for row in table.index]
+        table["y"] = np.where(table["y"], LABEL, "no")
+        self.trained = fit(table, **{"validation": "none", "exclude": ["note"]} | params)
+        self.tags, self.attributes, self.texts = set(), set(), []
+        facts = dict.fromkeys(["name", "version", "job", "dataset"])
+        facts |= {"id": "mdl_1", "aliases": [], "created_at": datetime.now(UTC)}
+        info = ModelInfo(**dict(self.trained.report.summary), **facts)
+        self.feed(export_html(self.trained.model, self.trained.report, info).decode())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes |= {name for name, _ in attributes}
+
+    def handle_data(self, text):
+        self.texts += filter(None, [text.strip()])
+
+    def after(self, heading, text):
+        """The next piece of text, from the first time that `text` comes under the heading."""
+        return self.texts[self.texts.index(text, self.texts.index(heading)) + 1]
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_users_text_stays_text_and_nothing_is_fetched(kind):
+    document = Document(**MODELS[kind])
+    assert "svg" in document.tags
+    assert not document.tags & {"script", "img", "u", "link", "a", "iframe"}
+    assert not document.attributes & {"src", "href", "style"}
+    assert {COLUMN, LEVEL, "Coefficients", "Calibration", "Diagnostics"} <= set(document.texts)
+    assert ("Scorecard" in document.texts) == (kind == "scorecard")
+
+
+def test_its_figures_are_the_models():
+    document = Document(penalty="none", validation="holdout")
+    report = document.trained.report
+    [test] = [each for each in report.tests.items if each.columns == ["g"]]
+    assert document.after("Tests of whole features", str(test.df)) == f"{test.statistic:.2f}"
+    assert document.after("Validation", "Gini") == f"{report.summary.metrics.validation.gini:.3f}"
+    shown = float(document.after("Coefficients", "b").replace("−", "-"))
+    assert shown == pytest.approx(estimates(document.trained)["b"], rel=5e-3)
