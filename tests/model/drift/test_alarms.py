@@ -21,6 +21,7 @@ def table(rows, seed, year=2020):
         "spent": rng.lognormal(3, 1.5, rows).round(2),
         "refund": np.where(rng.random(rows) < 0.9, 0, rng.exponential(50, rows).round()),
         "plan": plan,
+        "children": rng.poisson(1.5, rows),
         # A fifth of the rows are alone in their shop.
         "shop": [f"s{n}" for n in rng.zipf(1.3, rows)],
         "joined": (pd.Timestamp(year, 1, 1) + days).strftime("%Y-%m-%d"),
@@ -73,6 +74,7 @@ FAULTS = {
     "unit": ("refund", lambda cells: cells * 100, "out_of_range_share", 0.1),
     "level": ("plan", lambda cells: cells.mask(cells.index % 5 == 0, "new"), "unseen_share", 0.2),
     "shift": ("age", lambda cells: cells + 5, "missing_share", 0.1),
+    "part of a step": ("children", lambda cells: cells + 0.6, "missing_share", 0),
     "epoch": ("joined", lambda cells: "1970-01-01", "out_of_range_share", 1),
 }
 

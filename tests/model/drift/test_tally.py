@@ -5,7 +5,7 @@ import pytest
 
 from logitd.errors import Refusal
 from logitd.model.drift.report import drift_report
-from logitd.model.drift.tally import WAITING_ROWS, Tally
+from logitd.model.drift.tally import Tally
 from logitd.model.prediction.predictor import Predictor
 from logitd.model.storage import dump_model, load_model
 from tests.support.training import fit, noisy_table
@@ -37,12 +37,15 @@ def counted(model, requests):
 
 
 @pytest.mark.parametrize(("gaps", "classes"), [(0, 2), (0.1, 3)])
-def test_rows_count_the_same_alone_and_together(gaps, classes):
+def test_rows_count_the_same_alone_and_together(gaps, classes, monkeypatch):
+    monkeypatch.setattr("logitd.model.drift.tally.WAITING_CELLS", 0)  # 128 rows then wait.
     table = pd.DataFrame(some_rows(200, 0, gaps)).assign(y=np.arange(200) % classes)
     model = fit(table, types={"note": "text"}, alpha=0.01, validation="none").model
-    rows = some_rows(WAITING_ROWS + 30, 1, gaps=0.2, odd=0.1)
+    rows = some_rows(300, 1, gaps=0.2, odd=0.1)
     together = counted(model, [rows])
     assert counted(model, [[row] for row in rows]).tolist() == together.tolist()
+    assert counted(model, [rows[:100], rows[100:200], rows[200:]]).tolist() == together.tolist()
+    assert counted(model, [rows * 7]).tolist() == (7 * together).tolist()
 
     found = drift_report(model, together)
     assert found.rows == len(rows)

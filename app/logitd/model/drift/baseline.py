@@ -30,7 +30,7 @@ class Histogram(Storable, frozen=True, omit_defaults=True):
     """What sound rows may be like instead: as the weights say, as held-out rows are, or both."""
 
     def __post_init__(self) -> None:
-        require(list(self.edges) == sorted(set(self.edges)), "a baseline's edges do not rise")
+        require(list(self.edges) == sorted(self.edges), "a baseline's edges do not rise")
 
 
 Baseline = tuple[Histogram, ...]

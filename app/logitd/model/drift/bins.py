@@ -3,6 +3,7 @@
 A column first becomes one number a row, its *values*, which are then counted.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
@@ -25,11 +26,11 @@ from logitd.model.features.text import Text
 from logitd.model.stored import require
 
 Edges = Sequence[float]
-Variables = Sequence[Sequence[Any]]
-"""What a feature's `cell_reader` gave for some rows, variable by variable."""
 
 # Many rows may equal an edge. They stay in its bin when a caller rounds them to 32 bits.
 _ROUNDING, _MOST_OF_RANGE = 1e-7, 1e-4
+# From this many values, a comparison with each edge is quicker than a sort.
+_MANY_VALUES = 2_000
 
 
 class Bin(NamedTuple):
@@ -42,15 +43,13 @@ _MISSING = Bin(MISSING_LEVEL, "missing")
 
 class Binning:
     size: int
-    missing: float
-    """The value of a missing cell."""
 
     def values(self, column: Any) -> NDArray[Any]:
         """Of a frame's column."""
         raise NotImplementedError
 
-    def values_of_cells(self, variables: Variables) -> NDArray[Any]:
-        """A cell that was imputed with a warning still has its stand-in's value."""
+    def values_of_variable(self, variable: Floats) -> NDArray[Any]:
+        """Of the feature's first variable, with NaN for missing."""
         raise NotImplementedError
 
     def count(self, values: Any, weights: Floats | None = None) -> NDArray[Any]:
@@ -61,53 +60,56 @@ class Binning:
 
 
 class Intervals(Binning):
-    """Below `low`, from each edge up to the next, and above `high`."""
+    """Below `low`, from each edge up to the next, and above `high`.
 
-    missing = np.nan
+    Where a bound comes twice, that value has a bin to itself.
+    """
 
     def __init__(self, low: float, edges: Edges, high: float) -> None:
-        require(all(low < edge <= high for edge in edges), "a baseline's edge is out of range")
+        require(all(low <= edge <= high for edge in edges), "a baseline's edge is out of range")
         self._bounds = [low, *edges, high]
-        most = _MOST_OF_RANGE * high - _MOST_OF_RANGE * low or np.inf
-        starts = [x - min(_ROUNDING * abs(x), most) for x in (low, *edges)]
-        above = np.nextafter(high + min(_ROUNDING * abs(high), most), np.inf)
-        self._starts = np.array([-np.inf, *starts, above, np.nan, np.nan])  # NaN sorts last.
-        self.size = len(self._starts) - 1
+        most = _MOST_OF_RANGE * high - _MOST_OF_RANGE * low or math.inf
+
+        def start(x: float, above: bool) -> float:
+            slack = min(_ROUNDING * abs(x), most)
+            return math.nextafter(x + slack, math.inf) if above else x - slack
+
+        inner = [start(x, x == before) for before, x in pairwise(self._bounds[:-1])]
+        starts = [-math.inf, start(low, False), *inner, start(high, True), math.nan]
+        self._starts = np.maximum.accumulate(starts)  # Edges may be nearer than their slack.
+        self.size = len(starts)
 
     def values(self, column: Floats) -> Floats:
         return column
 
+    def values_of_variable(self, variable: Floats) -> Floats:
+        return variable
+
     def count(self, values: Floats, weights: Floats | None = None) -> NDArray[Any]:
-        if weights is not None:
-            bins = self._starts[1:-1].searchsorted(values, "right")
-            return np.bincount(bins, weights, self.size)
-        # A sort is vectorized, and several times as fast as a search for each value.
-        ordered = values.copy()
-        ordered.sort()
-        ends = ordered.searchsorted(self._starts)
-        ends[-1] = len(values)
-        return ends[1:] - ends[:-1]
+        if weights is not None:  # Several times as slow as either way below. NaN sorts last.
+            return np.bincount(self._starts[1:].searchsorted(values, "right"), weights, self.size)
+        if len(values) < _MANY_VALUES:
+            below = np.sort(values).searchsorted(self._starts)
+        else:
+            reached = [*map(np.count_nonzero, values >= self._starts[:-1, None]), 0]
+            below = reached[0] - np.array(reached)
+        return np.append(below[1:], len(values)) - below
 
     def described(self) -> list[Bin]:
         bounds = [f"{bound:.6g}" for bound in self._bounds]
         if len(set(bounds)) < len(set(self._bounds)):
             bounds = list(map(repr, self._bounds))
-        *open_ended, last = (f"[{start}, {stop}" for start, stop in pairwise(bounds))
-        return [
-            Bin(f"< {bounds[0]}", "out_of_range"),
-            *(Bin(f"{text})") for text in open_ended),
-            Bin(f"{last}]"),
-            Bin(f"> {bounds[-1]}", "out_of_range"),
-            _MISSING,
-        ]
+        bins = [Bin(f"< {bounds[0]}", "out_of_range")]
+        for at, (start, stop) in enumerate(pairwise(bounds)):
+            opens = "(" if at and start == bounds[at - 1] else "["
+            closes = "]" if at == len(bounds) - 2 else ")"
+            bins.append(Bin(start if start == stop else f"{opens}{start}, {stop}{closes}"))
+        return [*bins, Bin(f"> {bounds[-1]}", "out_of_range"), _MISSING]
 
 
 class NumberBins(Intervals):
     def __init__(self, feature: Numeric, edges: Edges) -> None:
         super().__init__(feature.low, edges, feature.high)
-
-    def values_of_cells(self, variables: Variables) -> Floats:
-        return _with_gaps(variables, flagged=True)
 
 
 class DateBins(Intervals):
@@ -121,9 +123,6 @@ class DateBins(Intervals):
     def values(self, column: Floats) -> Floats:
         years: Floats = self._feature.years(column)
         return years
-
-    def values_of_cells(self, variables: Variables) -> Floats:
-        return _with_gaps(variables, self._feature.flagged)
 
     def described(self) -> list[Bin]:
         earlier, later = Bin("(much earlier)", "out_of_range"), Bin("(much later)", "out_of_range")
@@ -142,6 +141,9 @@ class Categories(Binning):
         self._bin_of = np.full(len(names) + 2, len(edges))
         self._bin_of[[*self._own, -2, -1]] = np.delete(np.arange(self.size), len(edges))
 
+    def values_of_variable(self, variable: Floats) -> Integers:
+        return np.where(np.isnan(variable), self.missing, variable).astype(np.intp)
+
     def count(self, values: Integers, weights: Floats | None = None) -> NDArray[Any]:
         return np.bincount(self._bin_of.take(values), weights, self.size)
 
@@ -158,8 +160,8 @@ class LevelBins(Categories):
     def values(self, column: Levels) -> Integers:
         return column.recode(self._feature.index, self.missing, len(self._names))
 
-    def values_of_cells(self, variables: Variables) -> Integers:
-        positions = np.fromiter(variables[0], np.intp, len(variables[0]))
+    def values_of_variable(self, variable: Floats) -> Integers:
+        positions = super().values_of_variable(variable)
         if self._feature.flagged:  # Missing comes before unseen there.
             positions[positions == len(self._names)] = self.missing
             positions[positions > len(self._names)] = len(self._names)
@@ -177,10 +179,6 @@ class TextBins(Categories):
         vocabulary = self._vocabulary if among is None else self._vocabulary.filter(among)
         known = pc.is_in(column.terms, vocabulary).to_numpy(zero_copy_only=False)
         return np.where(column.missing, self.missing, column.counts @ known == 0)
-
-    def values_of_cells(self, variables: Variables) -> Integers:
-        entries, missing = variables
-        return np.where(missing, self.missing, [not row for row in entries])
 
 
 BINS: dict[type[Feature], Any] = {
@@ -215,10 +213,3 @@ def baseline_bins(baseline: Baseline, encoder: Encoder, classes: Sequence[str]) 
         sizes = {len(own.shares) for own in (each.training, *each.alternatives)}
         require(sizes == {bins.size}, "a baseline's shares do not match its bins")
     return all_bins
-
-
-def _with_gaps(variables: Variables, flagged: bool) -> Floats:
-    values = np.fromiter(variables[0], float, len(variables[0]))
-    if flagged and any(variables[1]):
-        values[np.array(variables[1], bool)] = np.nan
-    return values

@@ -3,12 +3,11 @@
 Counts are one vector: the number of rows, and then the bins of each of the baseline's histograms.
 """
 
+import math
+import struct
 import threading
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import reduce
-from itertools import chain
-from operator import iadd
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,8 @@ from numpy.typing import NDArray
 from logitd.core.arrays import Floats, Integers
 from logitd.model.columns.frame import Frame
 from logitd.model.features.base import RowWarnings
+from logitd.model.features.numeric import Measured
+from logitd.model.features.text import Text
 from logitd.model.model import Model
 from logitd.model.prediction.links import decide
 
@@ -24,76 +25,114 @@ Counts = NDArray[np.int64]
 ScoredRow = tuple[dict[str, Sequence[Any]] | Floats, RowWarnings, int, float]
 """The features as `RowScorer` read them, the warnings, the label, and the last class's share."""
 
-# Single rows wait until there are this many, since counting one costs as much as counting fifty.
-WAITING_ROWS = 512
+# Rows wait until they have this many cells: counting one costs as much as counting hundreds.
+WAITING_CELLS, FEWEST_WAITING = 2**17, 128
+
+_first = itemgetter(0)
 
 
 class Tally:
     """Threads may add frames at once. Single rows are for one thread."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, features = model, model.encoder.features
         self._names = [str(each.column) for each in model.drift_baseline[:-1]]
         self._counts = np.zeros(1 + sum(bins.size for bins in model.drift_bins), np.int64)
-        self._waiting: list[ScoredRow] = []
+        self._most_rows = max(WAITING_CELLS // len(features), FEWEST_WAITING)
+        self._rows = _PackedRows(model)
+        self._parts: list[list[NDArray[Any]]] = []
+        self._rows_in_parts = 0
         self._lock = threading.Lock()
 
     def add_frame(self, frame: Frame, labels: Integers, probabilities: Floats) -> None:
         pairs = zip(self._names, self.model.drift_bins, strict=False)
         values = [bins.values(frame.columns[name]) for name, bins in pairs]
-        self._add_values(values, score_values(self.model, labels, probabilities))
+        values.append(score_values(self.model, labels, probabilities))
+        if frame.rows >= self._most_rows:
+            self._count(values)
+            return
+        with self._lock:
+            self._parts.append(values)
+            self._rows_in_parts += frame.rows
+        if self._rows_in_parts >= self._most_rows:
+            self._count_parts()
 
     def add_scores(self, frame: Frame, scores: Floats) -> None:
         self.add_frame(frame, *outcomes_of(self.model, scores))
 
     def add_rows(self, rows: list[ScoredRow]) -> None:
-        self._waiting += rows
-        if len(self._waiting) >= WAITING_ROWS:
-            self._count_waiting()
+        if self._rows.add(rows) >= self._most_rows:
+            self._count_rows()
 
     def add_counts(self, counts: Counts) -> None:
         with self._lock:
             self._counts += counts
 
     def counts(self) -> Counts:
-        self._count_waiting()
+        self._count_rows()
+        self._count_parts()
         return self._counts
 
-    def _count_waiting(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        by_cell = [row for row in waiting if type(row[0]) is dict]
-        by_array = [row for row in waiting if type(row[0]) is not dict]
-        for rows, read in ((by_cell, self._cell_values), (by_array, self._array_values)):
-            if rows:
-                features, warnings, labels, shares = zip(*rows, strict=True)
-                scores = score_values(self.model, np.array(labels), np.array([shares]))
-                self._add_values(read(features, warnings), scores)
+    def _count_rows(self) -> None:
+        columns, labels, shares = self._rows.take()
+        if len(labels):
+            pairs = zip(self._names, self.model.drift_bins, strict=False)
+            values = [bins.values_of_variable(columns[name]) for name, bins in pairs]
+            self._count([*values, score_values(self.model, labels.astype(int), shares[None])])
 
-    def _cell_values(self, rows: Sequence[Any], warnings: Sequence[RowWarnings]) -> list[Any]:
-        imputed = defaultdict(list)
-        for row, own in enumerate(warnings):
-            for code, name in own:
+    def _count_parts(self) -> None:
+        with self._lock:
+            parts, self._parts, self._rows_in_parts = self._parts, [], 0
+        if parts:
+            self._count([np.concatenate(each) for each in zip(*parts, strict=True)])
+
+    def _count(self, values: list[NDArray[Any]]) -> None:
+        counts = (bins.count(own) for bins, own in zip(self.model.drift_bins, values, strict=False))
+        self.add_counts(np.concatenate([[len(values[-1])], *counts]))
+
+
+class _PackedRows:
+    """Each row as doubles: every feature's first variable or NaN, the label and the share.
+
+    A text's is whether it has no known term. As objects, rows would keep the collector busy.
+    """
+
+    def __init__(self, model: Model) -> None:
+        features = list(enumerate(model.encoder.features))
+        self._places = {feature.spec.name: at for at, feature in features}
+        self._texts = [at for at, feature in features if isinstance(feature, Text)]
+        # The second variable of these says whether the cell was missing. Others then warn.
+        self._flagged = [
+            (at, feature.spec.name)
+            for at, feature in features
+            if isinstance(feature, Text) or (isinstance(feature, Measured) and feature.flagged)
+        ]
+        self._pack = struct.Struct(f"{len(features) + 2}d").pack
+        self._packed: list[bytes] = []
+
+    def add(self, rows: list[ScoredRow]) -> int:
+        """Returns how many it now holds."""
+        for features, warnings, label, share in rows:
+            if not isinstance(features, dict):
+                self._packed.append(features.tobytes() + struct.pack("2d", label, share))
+                continue
+            numbers = list(map(_first, features.values()))
+            for at in self._texts:
+                numbers[at] = not numbers[at]
+            for at, name in self._flagged:
+                if features[name][1]:
+                    numbers[at] = math.nan
+            for code, name in warnings:
                 if code == "imputed":
-                    imputed[name].append(row)
-        cells: list[Any] = reduce(iadd, chain.from_iterable(map(dict.values, rows)), [])
-        width, places, start = len(cells) // len(rows), {}, 0
-        for name, variables in rows[0].items():
-            places[name] = range(start, start + min(len(variables), 2))
-            start += len(variables)
-        columns = []
-        for name, bins in zip(self._names, self.model.drift_bins, strict=False):
-            columns.append(bins.values_of_cells([cells[at::width] for at in places[name]]))
-            if name in imputed:
-                columns[-1][imputed[name]] = bins.missing
-        return columns
+                    numbers[self._places[name]] = math.nan
+            self._packed.append(self._pack(*numbers, label, share))
+        return len(self._packed)
 
-    def _array_values(self, rows: Sequence[Any], _: object) -> list[Any]:
-        columns = dict(zip(self.model.encoder.variables, np.array(rows).T, strict=True))
-        return [columns[name] for name in self._names]
-
-    def _add_values(self, features: list[Any], scores: NDArray[Any]) -> None:
-        pairs = zip(self.model.drift_bins, [*features, scores], strict=False)
-        self.add_counts(np.concatenate([[len(scores)], *(b.count(values) for b, values in pairs)]))
+    def take(self) -> tuple[dict[str, Floats], Floats, Floats]:
+        packed, self._packed = self._packed, []
+        table = np.frombuffer(b"".join(packed)).reshape(-1, len(self._places) + 2)
+        *columns, labels, shares = table.T.copy()
+        return dict(zip(self._places, columns, strict=True)), labels, shares
 
 
 def outcomes_of(model: Model, scores: Floats) -> tuple[Integers, Floats]:

@@ -154,14 +154,14 @@ def _score_values(model: Model, scores: Floats) -> NDArray[Any]:
 
 
 def _quantile_edges(values: Floats, low: float, high: float) -> tuple[float, ...]:
-    """Bins of about equal counts. A value that fills a bin by itself gets one."""
+    """Bins of about equal counts. A value that fills a bin by itself comes twice, to get one."""
     ordered = np.sort(values[(values >= low) & (values <= high)])
     if not len(ordered):
         return ()
-    quantiles = ordered[np.arange(1, QUANTILES) * len(ordered) // QUANTILES]
-    starts, ends = ordered.searchsorted(quantiles), ordered.searchsorted(quantiles, "right")
-    after_heavy = ends[((ends - starts) * QUANTILES >= len(ordered)) & (ends < len(ordered))]
-    return tuple(sorted({*quantiles[starts > 0].tolist(), *ordered[after_heavy].tolist()}))
+    quantiles = np.unique(ordered[np.arange(1, QUANTILES) * len(ordered) // QUANTILES])
+    ties = ordered.searchsorted(quantiles, "right") - ordered.searchsorted(quantiles)
+    heavy = quantiles[(ties * QUANTILES >= len(ordered)) & (quantiles < high)]
+    return tuple(sorted([*quantiles[quantiles > low].tolist(), *heavy.tolist()]))
 
 
 def _commonest(counts: NDArray[Any]) -> tuple[float, ...]:
