@@ -59,6 +59,7 @@ class CellFormat(BaseModel, frozen=True):
     boolean: bool = Field(False, description="The cells all mean yes or no.")
     case_sensitive: bool = Field(False, description="`Aa` and `aa` are two levels.")
     verbatim: bool = Field(False, description="As levels, `3.1` and `3.10` are two.")
+    order: tuple[str, ...] = Field((), description="The levels, in the order that the file gives.")
     period: Period | None = Field(None, description="What a date stands for, if more than a day.")
     decoded: bool = Field(
         False, description="In Parquet, a float32 `0.1` is 0.1, and a pandas period is a date."

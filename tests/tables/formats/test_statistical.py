@@ -6,6 +6,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from tests.support.training import estimates, fit
 from tests.tables.helpers import contents, profile_of, values
 
 WRITERS = {
@@ -59,6 +60,23 @@ def test_value_labels_are_levels(read, saved, kind):
         "age": columns["age"],
     }
     assert "99 in 'age' is 'refused'" in table.profile.warnings[0].detail
+
+
+@pytest.mark.parametrize("kind", ["sav", "dta", "parquet", "arff"])
+def test_the_first_declared_level_is_the_reference(saved, tmp_path, kind):
+    levels, path = ["unused", "low", "medium", "high"], tmp_path / "table"
+    codes, y = [3, 2, 1] * 8, [0, 1] * 12
+    if kind == "parquet":
+        pd.DataFrame({"a": pd.Categorical.from_codes(codes, levels), "y": y}).to_parquet(path)
+    elif kind == "arff":
+        rows = "".join(f"{levels[code]},{each}\n" for code, each in zip(codes, y, strict=True))
+        names = f"@attribute a {{{','.join(levels)}}}\n@attribute y numeric"
+        path.write_text(f"@relation r\n{names}\n@data\n{rows}")
+    else:
+        labels = {"a": dict(enumerate(levels))}
+        path.write_bytes(saved(kind, {"a": codes, "y": y}, variable_value_labels=labels))
+    terms = [term for term in estimates(fit(path, penalty="none")) if term.startswith("a=")]
+    assert terms == ["a=medium", "a=high"]
 
 
 def test_declared_missing_codes_are_missing(read, saved):

@@ -29,8 +29,11 @@ def count_levels(values: Levels, weights: Floats | None) -> LevelCounts:
     return LevelCounts(values.levels, values.keys, totals[1:], float(totals[0]))
 
 
-def merge_levels(parts: Sequence[LevelCounts]) -> LevelCounts:
-    """One level for each key that has weight, in its commonest spelling, in order."""
+def merge_levels(parts: Sequence[LevelCounts], first: Sequence[str | None] = ()) -> LevelCounts:
+    """One level for each key that has weight, in its commonest spelling, in order.
+
+    The keys in `first` come before the others.
+    """
     spelt: dict[str, float] = {}
     keys: dict[str, str] = {}
     for part in parts:
@@ -47,7 +50,8 @@ def merge_levels(parts: Sequence[LevelCounts]) -> LevelCounts:
         if weight > spelt[rival] or (weight == spelt[rival] and level < rival):
             shown[key] = level
         totals[key] = totals.get(key, 0.0) + weight
-    levels = in_order(shown.values())
+    levels = [shown.pop(key) for key in first if key in shown]
+    levels += in_order(shown.values())
     ordered = [keys[level] for level in levels]
     weights = np.array([totals[key] for key in ordered], float)
     return LevelCounts(levels, ordered, weights, sum(part.missing for part in parts))

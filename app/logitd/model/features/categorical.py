@@ -47,7 +47,8 @@ class Categorical(Feature, frozen=True, tag="categorical"):
     def fit(
         cls, spec: ColumnSpec, parts: Sequence[LevelCounts], reference: str | None, _: float, /
     ) -> Self:
-        counts = merge_levels(parts)
+        declared = [level_key(level, spec.spelling) for level in spec.spelling.order]
+        counts = merge_levels(parts, declared)
         flagged = counts.missing > 0 or not counts.levels
         weights = np.append(counts.weights, counts.missing or 1) if flagged else counts.weights
         # A fold may lack the level that was asked for. Its choice there changes no probability.

@@ -26,7 +26,9 @@ def read(file: File) -> Contents:
         document = arff.load(map(_plain, _lines(file, source)), return_type=arff.DENSE_GEN)
     declared = document["attributes"]
     names = unique_names([name for name, _ in declared])
-    nominal = {name for name, (_, kind) in zip(names, declared, strict=True) if kind != str(kind)}
+    nominal = {
+        name: kind for name, (_, kind) in zip(names, declared, strict=True) if kind != str(kind)
+    }
 
     def rows() -> Iterator[Sequence[object]]:
         with _refusing():
@@ -34,7 +36,7 @@ def read(file: File) -> Contents:
                 file.check_unpacked(8 * count * len(names))  # A sparse row may be mostly zeros.
                 yield row
 
-    return Contents(source, names, row_pieces(names, rows()), categorical=frozenset(nominal))
+    return Contents(source, names, row_pieces(names, rows()), categorical=nominal)
 
 
 def _lines(file: File, source: Source) -> Iterator[str]:

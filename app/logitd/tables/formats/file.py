@@ -22,6 +22,8 @@ PIECE_BYTES = 8 * 2**20
 PIECE_ROWS = 4096
 PIECE_CELLS = 7_000_000
 HEAD_BYTES = 2**18
+# The order of more levels than this is not kept.
+MOST_ORDERED = 1_000
 # Real tables pack to about a tenth. Past this, the rest of a file is taken to be like its start.
 _BOMB_RATIO = 200
 
@@ -39,8 +41,9 @@ class Contents:
     names: list[str]
     pieces: Iterator[Piece]
     piece_bytes: int = PIECE_BYTES
-    # The columns whose cells the file declares to be levels, even where they look like numbers.
-    categorical: frozenset[str] = frozenset()
+    # The columns whose cells the file declares to be levels, even where they look like numbers,
+    # each with its levels if the file puts them in an order.
+    categorical: dict[str, list[str]] = field(default_factory=dict)
     # The header's cells as they were written, and how many rows come before the first piece.
     header: list[str] | None = None
     rows_above: int = 0

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +13,7 @@ import pyarrow.parquet as pq
 from logitd.schemas.datasets import Source
 from logitd.tables.cells.cells import EXACT_INTEGERS
 from logitd.tables.formats.file import (
+    MOST_ORDERED,
     PIECE_BYTES,
     Contents,
     File,
@@ -36,20 +38,31 @@ def read(file: File) -> Contents:
         file.check_unpacked(max(size, 8 * metadata.num_rows * metadata.num_columns))
         schema = metadata.schema.to_arrow_schema()
         names = unique_names(schema.names)
+        categorical = _categorical(file, metadata, schema)
     usual = max(rows_in_a_piece(len(names)), file.ample_rows(len(names)))
     rows = min(usual, 4 * PIECE_BYTES * metadata.num_rows // max(size, 1))
     pieces = _pieces(file, metadata, names, max(rows, 1))
     piece_bytes = max(8 * rows * len(names), 1)
-    return Contents(Source(format="parquet"), names, pieces, piece_bytes, _categorical(schema))
+    return Contents(Source(format="parquet"), names, pieces, piece_bytes, categorical)
 
 
-def _categorical(schema: pa.Schema) -> frozenset[str]:
+def _categorical(file: File, metadata: pq.FileMetaData, schema: pa.Schema) -> dict[str, list[str]]:
     """Categories of text are dictionaries. Those of numbers show only in what pandas notes."""
     names = {field.name for field in schema if pa.types.is_dictionary(field.type)}
     with suppress(ValueError, TypeError, LookupError):
         noted = schema.pandas_metadata["columns"]
         names |= {each["field_name"] for each in noted if each["pandas_type"] == "categorical"}
-    return frozenset(names)
+    levels: dict[str, list[str]] = {name: [] for name in names}
+    # Other writers list a dictionary's values as the rows first have them.
+    factors = not {b"pandas", b"r"}.isdisjoint(schema.metadata or ())
+    coded = (field for field in schema if pa.types.is_dictionary(field.type))
+    if ordered := [field.name for field in coded if factors or field.type.ordered]:
+        parquet = pq.ParquetFile(file.seekable(), metadata=metadata, buffer_size=2**16)
+        for batch in islice(parquet.iter_batches(1, columns=ordered, use_threads=False), 1):
+            for name, cells in zip(batch.schema.names, batch.columns, strict=True):
+                if pa.types.is_dictionary(cells.type) and len(cells.dictionary) <= MOST_ORDERED:
+                    levels[name] = list(map(str, cells.dictionary.to_pylist()))
+    return levels
 
 
 @contextmanager

@@ -63,7 +63,8 @@ class Package:
         # Python's numbers take four times the room, so no more than one chunk of them is kept.
         batches = chain([convert(first)], map(convert, chunks))
         pieces: Iterator[Piece] = (batch.slice for batch in batches)
-        return Contents(Source(format=self.name), names, pieces, 4 * PIECE_BYTES, frozenset(labels))
+        ordered = {name: _by_code(each) for name, each in labels.items()}
+        return Contents(Source(format=self.name), names, pieces, 4 * PIECE_BYTES, ordered)
 
     def _chunks(self, file: File, rows: int, row_bytes: int) -> Iterator[Columns]:
         """Not every file says how many rows it has."""
@@ -156,6 +157,11 @@ def _levels(file: File, declared: dict[str, Labels], first: Columns) -> dict[str
         )
         file.warn(Notice(code="labels_ignored", detail=detail))
     return levels
+
+
+def _by_code(labels: Labels) -> list[str]:
+    """Stata's labels of missing values have letters for codes, among numbers."""
+    return [labels[code] for code in sorted(labels, key=lambda code: (isinstance(code, str), code))]
 
 
 def _labelled(values: list[Any], labels: Labels) -> pa.Array:

@@ -56,6 +56,7 @@ def cell_format_of(kind: Kind, context: Context) -> CellFormat:
         numeric=kind.numeric,
         boolean=kind.boolean,
         verbatim=kind.verbatim,
+        order=kind.level_order,
         period=kind.period,
         decoded=True,
     )

@@ -61,6 +61,7 @@ class Kind:
     lists: Lists | None = None
     verbatim: bool = False
     period: Period | None = None
+    level_order: tuple[str, ...] = ()
 
     def as_levels(self) -> "Kind":
         """For cells that read as numbers or dates, and are known to be neither."""

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from logitd.schemas.datasets import ColumnProfile, ReadOptions
 from logitd.tables.cells.cells import scalar_text
+from logitd.tables.formats.file import MOST_ORDERED
 from logitd.tables.profiling.codes import as_lists
 from logitd.tables.profiling.column import Column
 from logitd.tables.profiling.context import Context, agreed
@@ -109,8 +110,11 @@ def _span_says_all(name: str, place: int, span: Span) -> bool:
 
 def _as_labelled(kind: Kind, name: str, column: StoredColumn) -> Kind:
     """The file, or the column's name, may say that its cells are levels."""
-    if column.categorical and kind.type != "categorical":
-        return kind.as_levels()
+    if (levels := column.declared) is not None:
+        kind = kind if kind.type == "categorical" else kind.as_levels()
+        # pandas and R sort levels as text unless they are told an order, so 10 comes before 2.
+        chosen = len(levels) <= MOST_ORDERED and levels != sorted(levels)
+        return replace(kind, level_order=tuple(levels) if chosen else ())
     if kind.type == "numeric" and kind.marks == {"."} and has_dotted_code_name(name):
         return replace(kind.as_levels(), verbatim=True)
     return kind

@@ -85,7 +85,8 @@ def _is_sum_or_mean(cells: Floats, rows: Places, sums: Floats, counts: Floats) -
     stated, rounding = cells[rows], np.asarray(0.51 * 10.0**-decimals)[rows]
     # The cells that were added up may have been rounded since.
     is_sum = np.abs(stated - sums) <= rounding + 1e-4 * np.abs(sums)
-    return np.logical_or(is_sum, np.abs(stated - sums / counts) <= rounding)
+    equal: Flags = is_sum | (np.abs(stated - sums / counts) <= rounding)
+    return equal
 
 
 def _as_numbers(cells: pa.Array) -> Floats | None:
@@ -115,5 +116,4 @@ def _are_computed(table: Floats, marked: Flags) -> Flags:
     sums, counts = (np.diff(each[marked], axis=0, prepend=0) for each in totals)
     equal = _is_sum_or_mean(stated, np.arange(len(stated)), sums, counts)
     new = [~np.isin(mine, rest) for mine, rest in zip(stated.T, table[~marked].T, strict=True)]
-    computed: Flags = (equal | np.isnan(stated)).all(axis=1) & (equal & np.transpose(new)).any(1)
-    return computed
+    return np.asarray((equal | np.isnan(stated)).all(1) & (equal & np.transpose(new)).any(1))

@@ -135,10 +135,11 @@ def _has_padding(cells: pa.Array, values: Floats, probe: list[str], span: Span) 
 
 
 def _has_codes(cells: pa.Array, values: Floats, span: Span) -> bool:
-    """Whether a cell such as 007 would be spoilt. The bytes spare most columns the regex."""
-    if span.wholes == 0:
+    """Whether a cell such as 007 would be spoilt. No column of codes has one such as -0.5."""
+    mostly_fractions = span.wholes < span.present / 8
+    if span.wholes == 0 or (mostly_fractions and span.low < 0 and span.low % 1):
         return False
-    if span.wholes < span.present / 8:
+    if mostly_fractions:
         cells = cells.take(np.flatnonzero(values == np.floor(values)))
     offsets, data = bytes_of(cells)
     starts, ends = offsets[:-1], offsets[1:]

@@ -33,8 +33,8 @@ _SHOWN_ROWS = 5
 class StoredColumn:
     """What the parts so far hold in one column."""
 
-    categorical: bool = False
-    """The file declares its cells to be levels."""
+    declared: list[str] | None = None
+    """Unless None, the file declares its cells to be levels, in this order if it has one."""
     numbers: Numbers | None = None
     has_text: bool = False
     nested_row: int | None = None
@@ -73,8 +73,8 @@ def most_distinct(file: File) -> int:
 def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredParts:
     contents = open_skipping(file)
     source, most = contents.source, most_distinct(file)
-    columns = {name: StoredColumn(name in contents.categorical) for name in contents.names}
-    as_text |= contents.categorical
+    columns = {name: StoredColumn(contents.categorical.get(name)) for name in contents.names}
+    as_text = as_text.union(contents.categorical)
     na_values = tuple(map(trimmed, file.options.na_values or ()))
     preview_rows = min(MAX_PREVIEW_ROWS, _PREVIEW_CELLS // max(len(columns), 1) + 1)
     part_rows: dict[str, int] = {}
