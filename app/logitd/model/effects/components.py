@@ -93,7 +93,7 @@ class Summand:
         size = math.prod(len(part.mean) + 1 for part in self._kept)
         if not rows.is_training:
             return np.zeros(size)
-        return position_sums(self.entries(rows.inputs), rows.shares, size)
+        return _position_sums(self.entries(rows.inputs), rows.shares, size)
 
 
 class Component:
@@ -103,12 +103,11 @@ class Component:
 
     def at(self, inputs: Inputs, b: Floats) -> Floats:
         """[len(b), n], from the training average. It is linear in each row of coefficients."""
-        values = []
+        total: Any = 0.0
         for summand, mean in zip(self.summands, self._means, strict=True):
             table = summand.table(b)
-            values.append(entry_scores(summand.entries(inputs), table) - (table @ mean)[:, None])
-        total: Floats = reduce(add, values)
-        return total
+            total = total - table @ mean[:, None] + _entry_scores(summand.entries(inputs), table)
+        return np.asarray(total)
 
     def factors(self, axis: EffectAxis) -> list[Any]:
         """Those of the axis's own variable."""
@@ -147,12 +146,15 @@ def components_of(encoder: Encoder, rows: EffectRows) -> list[Component]:
                 order += [len(axes) - at for at in own]
         for size in range(len(parts)):
             for kept in combinations(parts, size + 1):
-                component = components.setdefault(kept, Component(kept, rows))
-                component.summands.append(Summand(term, span, parts, kept, [0, *order[::-1]]))
+                if kept not in components:
+                    components[kept] = Component(kept, rows)
+                components[kept].summands.append(
+                    Summand(term, span, parts, kept, [0, *order[::-1]])
+                )
     return list(components.values())
 
 
-def entry_scores(entries: Any, table: Floats) -> Floats:
+def _entry_scores(entries: Any, table: Floats) -> Floats:
     """[len(table), n]. A text's entries are a sparse matrix."""
     if sparse.issparse(entries):
         return np.asarray((entries @ table.T).T)
@@ -161,7 +163,7 @@ def entry_scores(entries: Any, table: Floats) -> Floats:
     return total
 
 
-def position_sums(entries: Any, weights: Floats, size: int) -> Floats:
+def _position_sums(entries: Any, weights: Floats, size: int) -> Floats:
     """[size]: the weighted sum of the rows' values at each position."""
     if sparse.issparse(entries):
         return np.asarray(weights @ entries)
@@ -187,5 +189,5 @@ def _mean(term: Term, feature: Any, rows: EffectRows) -> Floats:
         return np.asarray(feature.average()[first.variable])
     size = math.prod(factor.positions for factor in term.factors)
     if rows.is_training:
-        return position_sums(term.entries(rows.inputs, BATCH), rows.shares, size)
-    return position_sums(term.entries({first.column: feature.average()}, BATCH), np.ones(1), size)
+        return _position_sums(term.entries(rows.inputs, BATCH), rows.shares, size)
+    return _position_sums(term.entries({first.column: feature.average()}, BATCH), np.ones(1), size)

@@ -85,11 +85,10 @@ def _spread(variable: Variable, values: Floats | None, most: int) -> Floats:
     values.sort()
     if np.count_nonzero(values[1:] != values[:-1]) >= most:
         steps = np.arange(most) / (most - 1)
-        even = low * (1 - steps[2:-1:2]) + high * steps[2:-1:2]
-        quantiles = (steps[1::2] * (len(values) - 1)).astype(int)
-        values = values.take([0, *values.searchsorted(even), *quantiles, -1], mode="wrap")
-        values.sort()
-    return np.asarray(values[np.append(True, values[1:] != values[:-1])])
+        places = (steps * (len(values) - 1)).astype(int)
+        places[2:-1:2] = values.searchsorted(low + (high - low) * steps[2:-1:2])
+        values = values.take(places, mode="clip")
+    return np.array(sorted(set(values.tolist())))
 
 
 def _dates(feature: Date, years: Floats) -> list[str]:

@@ -97,7 +97,7 @@ class _Listing:
                 inputs.setdefault(axis.column, {}).update(own)
         effects = component.at(inputs, self._b)  # type: ignore[arg-type]
         values = list(product(*(grid.labels for grid in grids)))
-        return _Surface(values, np.nan_to_num(effects), self._shares(grids, sizes), inputs)
+        return _Surface(values, effects, self._shares(grids, sizes), inputs)
 
     def _grid(self, component: Component, axis: EffectAxis) -> Grid:
         feature, most = self._features[axis.column], AXIS_POINTS[len(component.axes)]
@@ -125,7 +125,8 @@ class _Listing:
         return list(totals[(slice(-1),) * len(sizes)].ravel().tolist())
 
     def _points(self, component: Component, surface: _Surface, score: int) -> list[dict[str, Any]]:
-        effects = surface.effects[score]
+        if not np.isfinite(effects := surface.effects[score]).all():  # An import may overflow.
+            return []
         lows = highs = [None] * len(effects)
         if self._root is not None and self._has_errors(component, score):
             spreads = component.at(surface.inputs, self._root[score, 1:].T)
