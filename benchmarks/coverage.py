@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from benchmarks.support.harness import print_table
-from benchmarks.support.simulated import FAULTS, TRUTH, clean_table
+from benchmarks.support.simulated import FAULTS, TRUTH, clean_table, effect_truth, margin_truth
 from benchmarks.support.simulated_targets import CUTS, TARGETS
 from logitd.core.metrics.comparison import Observations, log_loss_difference, roc_auc_difference
 from logitd.model.describe import coefficient_table
@@ -27,6 +27,13 @@ def main() -> None:
         alarms.update(warning.code for warning in trained.report.summary.warnings)
         for item in coefficient_table(trained.model)["items"]:
             covered[item["term"]] += item["ci_low"] <= TRUTH[item["term"]] <= item["ci_high"]
+        for margin in trained.report.margins.items:
+            truth = margin_truth(table, margin.term)
+            covered[f"Margin of {margin.term}"] += margin.ci_low <= truth <= margin.ci_high
+        for effect in trained.report.effects.items:
+            first = effect.points[0]
+            truth = effect_truth(table, effect.name, first.values[0])
+            covered[f"Effect of {effect.name}, first point"] += first.low <= truth <= first.high
     print(f"{TABLES:,} clean tables of {min(SIZES):,} to {max(SIZES):,} rows\n")
     print_table(
         ["Term", "95% interval holds the truth"],

@@ -1,4 +1,4 @@
-"""Fit plus inference beside statsmodels, and what diagnostics and metrics add to a job."""
+"""Fit plus inference beside statsmodels, and what the parts of the report add to a job."""
 
 import statistics
 import tempfile
@@ -25,10 +25,19 @@ from logitd.tables.storage.table import Table
 from logitd.training import pipeline
 from logitd.training.fitting import fit
 from logitd.training.monitor import Monitor
+from logitd.training.report import findings
 
 LARGE = (500_000, 50)
 # Each shape of a default job, with how often it is timed.
 JOBS = {LARGE: 3, (1_000_000, 4): 3, (10_000, 200): 7, (1_000, 20): 21}
+# Rows, numeric features, and categorical ones of six levels.
+UNPENALIZED = {
+    (1_000, 10, 10): 21,
+    (12_000, 20, 0): 7,
+    (12_000, 5, 15): 7,
+    (40_000, 5, 10): 5,
+    (200_000, 30, 0): 3,
+}
 
 
 def main() -> None:
@@ -39,16 +48,35 @@ def main() -> None:
         against_statsmodels(read(path), x, y)
         print()
         print_table(
-            ["Default job, from CSV", "Whole", "Diagnostics", "Metrics", "They add"],
+            [
+                "Default job, from CSV",
+                "Whole",
+                "Diagnostics",
+                "Metrics",
+                "Effects",
+                "Margins",
+                "They add",
+            ],
             [overhead(size, path, repeats) for size, repeats in JOBS.items()],
+        )
+        print()
+        print_table(
+            ["No penalty, from CSV", "Method", "Whole", "Tests", "Margins", "They add"],
+            [tests_and_margins(*each, path) for each in UNPENALIZED.items()],
         )
 
 
-def write_table(path: Path, rows: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+def write_table(
+    path: Path, rows: int, width: int, categories: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
     random = np.random.default_rng(0)
     x = random.normal(size=(rows, width)).round(4)
     y = random.binomial(1, expit(x @ random.normal(0, 1.5 / width**0.5, width) - 0.5))
-    csv.write_csv(pa.table({f"x{j}": x[:, j] for j in range(width)} | {"y": y}), path)
+    columns = {f"x{j}": x[:, j] for j in range(width)} | {"y": y}
+    for j in range(categories):
+        codes = (random.integers(0, 6, rows) + y * (random.random(rows) < 0.3)).clip(max=5)
+        columns[f"c{j}"] = np.array(list("abcdef"))[codes]
+    csv.write_csv(pa.table(columns), path)
     return x, y
 
 
@@ -87,7 +115,7 @@ def against_statsmodels(table: Table, x: np.ndarray, y: np.ndarray) -> None:
     def peer() -> None:
         errors.append(sm.Logit(y, design, check_rank=False).fit(disp=0).bse)
 
-    with timing("infer") as times, timing("solve", module=fit) as solves:
+    with timing("infer", module=findings) as times, timing("solve", module=fit) as solves:
         whole, theirs = median_seconds({"job": job, "peer": peer}).values()
     ours = sum(map(statistics.median, (times | solves).values()))
     print_table(
@@ -103,11 +131,28 @@ def against_statsmodels(table: Table, x: np.ndarray, y: np.ndarray) -> None:
 
 def overhead(size: tuple[int, int], path: Path, repeats: int) -> list[str]:
     write_table(path, *size)
-    with timing("diagnose", "measure_sets") as times:
+    steps = timing("diagnose", "measure_sets", "effects_of")
+    with steps as times, timing("margins", module=findings) as more:
         whole = statistics.median(seconds(lambda: train(read(path))) for _ in range(repeats))
+    return [shape(size), *shares(whole, times | more)]
+
+
+def tests_and_margins(size: tuple[int, int, int], repeats: int, path: Path) -> list[str]:
+    """Without validation, which would make the job longer and their share less."""
+    write_table(path, *size)
+
+    def job() -> pipeline.Trained:
+        return train(read(path), penalty="none", validation="none")
+
+    method = job().report.tests.method.split(",")[0]
+    with timing("feature_tests", "margins", module=findings) as times:
+        whole = statistics.median(seconds(job) for _ in range(repeats))
+    return ["{:,} rows, {} numbers, {} categories".format(*size), method, *shares(whole, times)]
+
+
+def shares(whole: float, times: dict[str, list[float]]) -> list[str]:
     parts = [statistics.median(taken) for taken in times.values()]
-    added = sum(parts) / (whole - sum(parts))
-    return [shape(size), *map(duration, [whole, *parts]), f"{added:.0%}"]
+    return [*map(duration, [whole, *parts]), f"{sum(parts) / (whole - sum(parts)):.0%}"]
 
 
 def shape(size: tuple[int, int]) -> str:

@@ -37,6 +37,32 @@ def clean_table(
     return columns | {"region": region, "y": random.binomial(1, expit(scores + extra(columns)))}
 
 
+def margin_truth(table: Columns, term: str) -> float:
+    """The true model's average marginal effect on these rows."""
+    columns = table | {
+        name: table["region"] == name.removeprefix("region=") for name in TRUTH if "=" in name
+    }
+    columns["(Intercept)"] = 1.0
+
+    def chances(**changed) -> np.ndarray:
+        return expit(sum(TRUTH[name] * (columns | changed)[name] for name in TRUTH))
+
+    if term in ("flag", "region=north", "region=south"):
+        base = {name: 0 for name in TRUTH if name.split("=")[0] == term.split("=")[0]}
+        return float(np.mean(chances(**base | {term: 1}) - chances(**base)))
+    return TRUTH[term] * float(np.mean(chances() * (1 - chances())))
+
+
+def effect_truth(table: Columns, column: str, value: float | str) -> float:
+    if column != "region":
+        return TRUTH[column] * (value - table[column].mean())
+    levels = [name for name in TRUTH if "=" in name]
+    mean = sum(
+        TRUTH[name] * np.mean(table[column] == name.removeprefix("region=")) for name in levels
+    )
+    return TRUTH.get(f"region={value}", 0.0) - mean
+
+
 def _separated(random: np.random.Generator, rows: int) -> Columns:
     table = clean_table(random, rows)
     return table | {"rare": table["y"] * random.binomial(1, 0.1, rows)}
@@ -49,6 +75,10 @@ def _collinear(random: np.random.Generator, rows: int) -> Columns:
 
 def _curved(random: np.random.Generator, rows: int) -> Columns:
     return clean_table(random, rows, lambda columns: 0.6 * (columns["score"] ** 2 - 1))
+
+
+def _interacting(random: np.random.Generator, rows: int) -> Columns:
+    return clean_table(random, rows, lambda columns: 1.8 * columns["score"] * columns["flag"])
 
 
 def _few_events(random: np.random.Generator, rows: int) -> Columns:
@@ -71,6 +101,7 @@ FAULTS = {
     "separation": (_separated, {"rare"}),
     "collinear": (_collinear, {"score", "echo"}),
     "nonlinear": (_curved, {"score"}),
+    "missed_interaction": (_interacting, {"score", "flag"}),
     "few_events": (_few_events, {"y"}),
     "dependent_rows": (_copied, set()),
     "leakage": (_leaking, {"closed"}),

@@ -138,6 +138,7 @@ class Check(BaseModel):
         "separation",
         "multicollinearity",
         "linearity",
+        "additivity",
         "sample_size",
         "independence",
         "leakage",

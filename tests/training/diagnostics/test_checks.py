@@ -37,7 +37,7 @@ def flips(random, scores):
 @pytest.mark.parametrize("rows", [300, 2_000, 60_000])
 def test_a_clean_table_passes_every_check(random, rows):
     found = report(clean_table(random, rows), penalty="none")
-    assert [each.status for each in found.diagnostics.items] == ["passed"] * 6
+    assert [each.status for each in found.diagnostics.items] == ["passed"] * 7
     assert found.summary.warnings == []
 
 
@@ -106,8 +106,36 @@ def test_a_rare_reference_level_and_shared_gaps_are_no_collinearity(random):
     assert warned(table) == {}
 
 
-def test_the_remedy_for_a_curve_silences_its_warning(random):
-    assert warned(FAULTS["nonlinear"][0](random, 2_000), degree=2) == {}
+@pytest.mark.parametrize("transform", ["smooth", "bins", {"spline": 2}], ids=str)
+def test_a_feature_with_a_curve_gets_no_warning_of_one(random, transform):
+    table = FAULTS["nonlinear"][0](random, 2_000)
+    assert "`transforms: smooth`" in check("linearity", table).detail
+    assert "nonlinear" not in warned(table, transforms={"score": transform})
+
+
+@pytest.mark.parametrize("remedy", ["auto", [["flag", "score"]]], ids=str)
+def test_the_remedy_for_an_interaction_silences_its_warning(random, remedy):
+    table = FAULTS["missed_interaction"][0](random, 2_000)
+    assert "`interactions: auto`" in check("additivity", table, transforms="smooth").detail
+    assert warned(table, interactions=remedy) == {}
+
+
+def test_an_interaction_is_found_among_many_features_and_classes(random):
+    x = random.normal(size=(30, 3_000))
+    g = random.choice(list("abcdefgh"), 3_000)
+    scores = np.array(
+        [0 * x[0], x[:6].sum(axis=0) / 2, x[25] * np.where(g < "d", 2, 0) + (g < "d")]
+    )
+    table = {f"x{j}": column for j, column in enumerate(x.round(3))}
+    table |= {"g": g, "y": (scores + random.gumbel(size=scores.shape)).argmax(axis=0)}
+    assert warned(table)["missed_interaction"] == {"x25", "g"}
+
+
+def test_a_curve_hides_no_leak_and_its_knots_are_not_counted(random):
+    table = clean_table(random, 300)
+    assert warned(table, transforms="smooth") == {}
+    leak = table["y"] + table["noise"] / 10
+    assert warned(table | {"z": leak}, transforms="smooth")["leakage"] == {"z"}
 
 
 def test_a_curve_too_slight_to_matter_is_no_warning(random):

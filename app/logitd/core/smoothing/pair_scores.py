@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from logitd.core.arrays import Floats, Integers
-from logitd.core.design.columns import CodedColumns
+from logitd.core.design.columns import CodedColumns, Columns, DenseColumns, spans
 
 MOST_SCORES = 5
+# With up to so many cells on an average side, one product beats counting the rows for each pair.
+FEW_CELLS = 6
 
 
 class Cells(NamedTuple):
@@ -31,8 +32,12 @@ def pair_scores(sides: Sequence[Cells], residuals: Floats, variances: Floats) ->
     `residuals` and `variances` are [k, n], and include the rows' weights.
     """
     sizes = tuple(len(side.shapes) for side in sides)
-    cells = CodedColumns(np.array([side.codes for side in sides]), sizes)
-    starts = np.cumsum(sizes) - sizes
+    codes, starts = np.array([side.codes for side in sides]), np.cumsum(sizes) - sizes
+    cells: Columns = CodedColumns(codes, sizes)
+    if sum(sizes) <= FEW_CELLS * len(sides):
+        indicators = np.zeros((sum(sizes), codes.shape[1]))
+        np.put_along_axis(indicators, codes + starts[:, None], 1.0, axis=0)
+        cells = DenseColumns(indicators.T)
 
     def by_pair(values: Floats) -> Floats:
         return np.asarray(np.add.reduceat(np.add.reduceat(values, starts), starts, axis=1))
@@ -41,8 +46,9 @@ def pair_scores(sides: Sequence[Cells], residuals: Floats, variances: Floats) ->
     scores = np.argsort(-variances.sum(axis=1))[:MOST_SCORES]
     for score in scores:
         sums, weights = (cells.cross(values[score], cells) for values in (residuals, variances))
-        totals = np.split(weights.diagonal(), starts[1:])
-        kernel = block_diag(*map(_kernel, sides, totals))
+        kernel = np.zeros_like(weights)
+        for side, span in zip(sides, spans(sizes), strict=True):
+            kernel[span, span] = _kernel(side, weights.diagonal()[span])
         squared = np.square(kernel)
         statistic += by_pair(sums * (kernel @ sums @ kernel))
         mean += by_pair(weights * np.outer(kernel.diagonal(), kernel.diagonal()))

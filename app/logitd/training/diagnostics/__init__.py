@@ -2,6 +2,7 @@
 
 from logitd.schemas.base import Notice
 from logitd.schemas.statistics import Check, Diagnostics
+from logitd.training.diagnostics.additivity import additivity
 from logitd.training.diagnostics.independence import independence
 from logitd.training.diagnostics.leakage import leakage
 from logitd.training.diagnostics.linearity import linearity
@@ -18,6 +19,7 @@ CHECKS = (
     (separation, "separation"),
     (multicollinearity, "collinear"),
     (linearity, "nonlinear"),
+    (additivity, "missed_interaction"),
     (sample_size, "few_events"),
     (independence, "dependent_rows"),
     (leakage, "leakage"),

@@ -1,11 +1,11 @@
 """Does one column all but equal the target?
 
-A term is judged by the share of errors that a rule on it alone avoids, against always guessing
+A variable is judged by the share of errors that a rule on it alone avoids, against always guessing
 the commonest class (Goodman and Kruskal's lambda).
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -28,10 +28,9 @@ def leakage(fitted: Fitted, sample: Sample) -> Finding:
     if np.count_nonzero(sample.labels != totals.argmax()) < FEWEST_ROWS:
         return skipped("There are too few rows to tell a leak from chance.")
     leaks: dict[str, float] = {}
-    for column, errors, cutoff in _errors(sample, shares, totals):
-        term, avoided = fitted.regressors[column], 1 - errors / (1 - totals.max())
-        if avoided >= cutoff and term.kind != "product":
-            leaks[term.columns[0]] = max(float(avoided), leaks.get(term.columns[0], 0.0))
+    for column, errors, cutoff in _errors(fitted, sample, shares, totals):
+        if (avoided := 1 - errors / (1 - totals.max())) >= cutoff:
+            leaks[column] = max(float(avoided), leaks.get(column, 0.0))
     if not leaks:
         return passed("No single column gives the target away.")
     return failed(
@@ -43,29 +42,36 @@ def leakage(fitted: Fitted, sample: Sample) -> Finding:
     )
 
 
-def _errors(sample: Sample, shares: Floats, totals: Floats) -> Iterator[tuple[int, float, float]]:
-    """Per candidate: its first column, the share of rows that it gets wrong, and its cutoff."""
-    labels = sample.labels
-    for column in np.flatnonzero(_screen(sample, totals)).tolist():
-        distinct, codes = np.unique(sample.numbers[column], return_inverse=True)
+def _errors(
+    fitted: Fitted, sample: Sample, shares: Floats, totals: Floats
+) -> Iterator[tuple[str, float, float]]:
+    """Per candidate: its column, the share of rows that it gets wrong, and its cutoff."""
+    labels, numbers = sample.labels, []
+    for column, variables in fitted.encoder.variables.items():
+        for variable, values in zip(variables, sample.inputs[column], strict=True):
+            if variable.shares:
+                yield column, _errors_by_level(values, labels, shares, totals), LEVELS_LEAK
+            elif variable.kind != "word":
+                numbers.append((column, values))
+    for column, values in compress(numbers, _screen([each for _, each in numbers], labels, totals)):
+        distinct, codes = np.unique(values, return_inverse=True)
         if len(distinct) <= max(FEW_VALUES, len(totals)):
             yield column, _errors_by_level(codes, labels, shares, totals), LEVELS_LEAK
         else:
             yield column, _errors_by_cuts(codes, labels, shares), AMOUNTS_LEAK
-    for levels, span in sample.coded():
-        yield span.start, _errors_by_level(levels + 1, labels, shares, totals), LEVELS_LEAK
 
 
-def _screen(sample: Sample, totals: Floats) -> Flags:
-    """The dense columns in whose order two common classes seldom alternate."""
+def _screen(numbers: list[Floats], labels: Integers, totals: Floats) -> Flags:
+    """The numbers in whose order two common classes seldom alternate."""
     random = np.random.default_rng(0)
     picks = [
-        random.permutation(np.flatnonzero(sample.labels == label))[:SCREENED_ROWS]
+        random.permutation(np.flatnonzero(labels == label))[:SCREENED_ROWS]
         for label in np.argsort(-totals)[:2]
     ]
     # Shuffled, so that the order of tied rows says nothing.
     rows = random.permutation(np.concatenate(picks))
-    ordered = sample.labels[rows][np.argsort(sample.numbers[:, rows], kind="stable")]
+    screened = np.reshape([values[rows] for values in numbers], (-1, len(rows)))
+    ordered = labels[rows][np.argsort(screened, kind="stable")]
     by_chance = 2 * len(picks[0]) * len(picks[1]) / len(rows)
     return np.asarray(np.count_nonzero(np.diff(ordered), axis=1) <= by_chance / 2 + 1)
 

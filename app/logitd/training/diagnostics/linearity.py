@@ -3,28 +3,18 @@
 Each feature gets a score test for bends at its quantiles, given the other terms. It fails only
 when the bend is beyond chance and would also lower the log loss by a share worth having, so
 that a large table is not faulted for a trifle.
-
-More than two classes are tested in a few of the family's dichotomies, in each of which the model is
-a logistic one.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from scipy.special import chdtrc, entr, expit
+from scipy.special import chdtrc
 
 from logitd.core.arrays import Floats, Integers
-from logitd.core.design.blocks import Block, LocalBlocks
-from logitd.core.design.matrix import Matrix
-from logitd.core.families.binary import Binary
-from logitd.core.penalties.elastic_net import ElasticNet
-from logitd.core.problem import FitProblem
-from logitd.core.solve import solve
+from logitd.training.diagnostics.class_pairs import ClassPair, class_pairs, linear_splines
 from logitd.training.diagnostics.finding import Finding, failed, listed, passed, skipped
-from logitd.training.diagnostics.sample import Sample, standardized
+from logitd.training.diagnostics.sample import Sample
 from logitd.training.fitting.fit import Fitted
 
 # The chance of a false alarm, over all features together.
@@ -32,40 +22,23 @@ LEVEL = 0.005
 # As a share of the base rate's log loss.
 LEAST_GAIN = 0.005
 KNOTS = np.array([0.05, 0.35, 0.65, 0.95])
-FEWEST_EVENTS = 20
-MOST_PAIRS = 3
 MOST_TERMS = 200
 # The test takes long beside a wide fit, so it is kept for the features that look most bent.
 MOST_TESTED = 24
 MOST_ROUNDS = 4
-
-
-@dataclass(frozen=True)
-class _ClassPair:
-    """A logistic model of the rows of two sets of classes."""
-
-    terms: Floats
-    """[t, n]: ones, the dense columns, and the score of all other columns."""
-    positive: Floats
-    scores: Floats
-    offset: Floats | None
-    weights: Floats
-    frequencies: Floats
-    """How many independent rows each row is."""
-    groups: Integers | None
-
-    def residuals_and_variances(self) -> tuple[Floats, Floats]:
-        """Both are weighted."""
-        fitted = expit(self.scores)
-        return self.weights * (self.positive - fitted), self.weights * fitted * (1 - fitted)
+# The kinds of regressor that let a feature bend already.
+CURVES = ("spline", "smooth", "band", "step")
 
 
 def linearity(fitted: Fitted, sample: Sample) -> Finding:
     dense = fitted.regressors[: len(sample.numbers)]
-    columns = np.flatnonzero([term.kind == "number" for term in dense])
+    free = {term.columns[0] for term in fitted.regressors if term.kind in CURVES}
+    columns = np.flatnonzero([t.kind == "number" and t.columns[0] not in free for t in dense])
+    if free and not len(columns):
+        return skipped("Every numeric feature has a curve or bands.")
     if not 0 < len(columns) <= len(dense) <= MOST_TERMS:
         return skipped(f"The test is for models with 1 to {MOST_TERMS} numeric terms.")
-    pairs = list(map(_near_optimum, _pairs(fitted, sample)))
+    pairs = list(map(_near_optimum, class_pairs(fitted, sample)))
     if not pairs:
         return skipped("There are too few rows in the classes to see a curve.")
 
@@ -85,59 +58,25 @@ def linearity(fitted: Fitted, sample: Sample) -> Finding:
     if not curved.any():
         return passed("No numeric feature shows a curve that matters.", **figures)
     worst = [index for index in np.argsort(-gains.max(axis=0)) if curved[index]]
-    degree = fitted.params.degree
-    higher = f"Try `degree: {degree + 1}`, or transform" if degree < 4 else "Transform"
     return failed(
         f"The log-odds bend in {listed([names[index] for index in worst])} in a way that the "
-        f"model misses. {higher} the values: take logs, or cut them into bands. If they are codes "
-        "or grades, make them categorical in `types`.",
+        "model misses. Train with `transforms: smooth`, or with a spline or a log if you need "
+        "p-values. If the values are codes or grades, make them categorical in `types`.",
         [dense[columns[index]].columns[0] for index in worst],
         **figures,
     )
 
 
-def _pairs(fitted: Fitted, sample: Sample) -> Iterator[_ClassPair]:
-    counts = np.bincount(sample.labels, minlength=len(sample.rates))
-    dichotomies = fitted.problem.family.dichotomies(counts / sample.rates)
-    coefficients = fitted.solution.coefficients.copy()
-    coefficients[:, : len(sample.numbers)] = 0
-    for low, high, contrast in islice(dichotomies, MOST_PAIRS):
-        if min(counts @ low, counts @ high) < max(FEWEST_EVENTS, len(sample.numbers)):
-            break
-        kept = np.flatnonzero((low | high)[sample.labels])
-        rows, labels = sample.rows[kept], sample.labels[kept]
-        rest = standardized(sample.matrix.times((contrast @ coefficients)[None])[:, kept])
-        # Sampling the two sets at different rates moves the intercept and nothing else. Within a
-        # set, weights bring the classes to one rate.
-        low_rate, high_rate = sample.rates[low].min(), sample.rates[high].min()
-        shift = np.log(high_rate / low_rate)
-        evened = np.where(high, high_rate, low_rate) / sample.rates
-        frequencies = np.ones(len(rows))
-        if fitted.weights is not None and fitted.params.weight_kind == "frequency":
-            frequencies = fitted.weights[rows]
-        yield _ClassPair(
-            np.concatenate([np.ones((1, len(rows))), sample.numbers.take(kept, axis=1), rest]),
-            high[labels].astype(float),
-            contrast @ fitted.scores[:, rows] + shift,
-            None if fitted.offset is None else fitted.offset[rows],
-            sample.weights[kept] * evened[labels],
-            frequencies,
-            None if fitted.groups is None else fitted.groups[rows],
-        )
-
-
-def _near_optimum(pair: _ClassPair) -> _ClassPair:
+def _near_optimum(pair: ClassPair) -> ClassPair:
     """Refitted if a penalty or an early stop left a misfit that would pass for a curve."""
     residuals, variances = pair.residuals_and_variances()
     gradient, information = pair.terms @ residuals, _information(pair.terms, variances)
     if gradient @ np.linalg.solve(information, gradient) < 2 * len(gradient) + 10:
         return pair
-    block = Block(Matrix.of(pair.terms[1:].T), pair.positive.astype(int), pair.weights, pair.offset)
-    solution = solve(FitProblem(LocalBlocks([block]), Binary(2), ElasticNet(0.1 / block.rows)))
-    return replace(pair, scores=block.scores(solution.theta)[0])
+    return pair.refitted(pair.terms[1:], pair.offset)
 
 
-def _screening_statistics(pair: _ClassPair, columns: Integers) -> Floats:
+def _screening_statistics(pair: ClassPair, columns: Integers) -> Floats:
     """Rough score statistics for a V and for an S in each feature, given only its own line."""
     residuals, variances = pair.residuals_and_variances()
     shares, line = variances / (variances.sum() + 1e-300), pair.terms[columns]
@@ -150,10 +89,10 @@ def _screening_statistics(pair: _ClassPair, columns: Integers) -> Floats:
     return statistics
 
 
-def _test_in_turn(pair: _ClassPair, columns: Integers, level: float) -> tuple[Floats, Floats]:
+def _test_in_turn(pair: ClassPair, columns: Integers, level: float) -> tuple[Floats, Floats]:
     """The worst feature's bends join the model before the others that failed are tested again,
     or a feature would be blamed for the curve of one that it is correlated with."""
-    bends = _linear_splines(pair.terms[columns])
+    bends = linear_splines(pair.terms[columns], KNOTS)
     p_values, gains = _score_test(pair, bends)
     suspects = np.arange(len(columns))
     for _ in range(MOST_ROUNDS):
@@ -167,20 +106,7 @@ def _test_in_turn(pair: _ClassPair, columns: Integers, level: float) -> tuple[Fl
     return p_values, gains
 
 
-def _linear_splines(features: Floats) -> Floats:
-    """[features, 3, n]: ramps from 0 to 1 between knots. Being bounded, no outlier rules them."""
-    bends = np.empty((len(features), len(KNOTS) - 1, features.shape[1]))
-    for values, ordered, ramps in zip(features, np.sort(features), bends, strict=True):
-        # Quantiles of the distinct values, which stay apart in a column that is mostly zero.
-        distinct = ordered[np.append(True, ordered[1:] > ordered[:-1])]
-        knots = distinct[(KNOTS * len(distinct)).astype(int), None]
-        np.subtract(values, knots[:-1], out=ramps)
-        ramps /= np.where(knots[1:] > knots[:-1], knots[1:] - knots[:-1], np.inf)
-        ramps.clip(0, 1, out=ramps)
-    return bends
-
-
-def _score_test(pair: _ClassPair, bends: Floats) -> tuple[Floats, Floats]:
+def _score_test(pair: ClassPair, bends: Floats) -> tuple[Floats, Floats]:
     """Each feature's p-value, and the share of the base log loss that its bends would save."""
     residuals, variances = pair.residuals_and_variances()
     flat = bends.reshape(-1, len(residuals))
@@ -201,11 +127,10 @@ def _score_test(pair: _ClassPair, bends: Floats) -> tuple[Floats, Floats]:
     observed, _ = _quadratic(gradient, _observed_variance(pair, partials, residuals), 1e-12 * floor)
     statistic = np.minimum(expected, observed)
     p_values = np.where(degrees > 0, chdtrc(degrees.clip(min=1), statistic), 1.0)
-    share = np.average(pair.positive, weights=pair.weights)
-    return p_values, saved / 2 / pair.weights.sum() / (entr(share) + entr(1 - share))
+    return p_values, saved / 2 / pair.base_loss
 
 
-def _observed_variance(pair: _ClassPair, partials: Floats, residuals: Floats) -> Floats:
+def _observed_variance(pair: ClassPair, partials: Floats, residuals: Floats) -> Floats:
     if pair.groups is None:
         return _grams(partials * (residuals / np.sqrt(pair.frequencies)))
     groups = np.unique(pair.groups, return_inverse=True)[1]

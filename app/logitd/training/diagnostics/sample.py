@@ -9,6 +9,7 @@ import numpy as np
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.columns import spans
 from logitd.core.design.matrix import Matrix
+from logitd.model.terms.factor import Inputs
 from logitd.training.fitting.fit import Fitted
 
 # A tenth of the table, between these two, keeps the checks cheap beside the fit.
@@ -26,6 +27,7 @@ class Sample:
     """Classes are sampled at their own rates, so that a rare one keeps all its rows."""
 
     rows: Integers
+    inputs: Inputs
     matrix: Matrix
     numbers: Floats
     """[d, n]: the dense columns, standardized; zero for a constant one."""
@@ -37,7 +39,8 @@ class Sample:
 
     @classmethod
     def of(cls, fitted: Fitted) -> Self:
-        width = fitted.problem.blocks.take(np.arange(1)).matrix.dense.shape[1]
+        dense = fitted.problem.blocks.take(np.arange(1)).matrix.dense.shape[1]
+        width = max(dense, len(fitted.encoder.features))
         counts = np.bincount(fitted.labels, minlength=len(fitted.classes))
         total = len(fitted.labels)
         entries = min(max(total * width // 4, USUAL_ENTRIES), MOST_ENTRIES)
@@ -52,7 +55,10 @@ class Sample:
         matrix = fitted.problem.blocks.take(rows).matrix
         weights = np.ones(len(rows)) if fitted.weights is None else fitted.weights[rows]
         numbers = standardized(matrix.dense.T)
-        return cls(rows, matrix, numbers, fitted.labels[rows], weights / weights.mean(), rates)
+        inputs = fitted.data.inputs(fitted.encoder, fitted.selection.at(rows))
+        return cls(
+            rows, inputs, matrix, numbers, fitted.labels[rows], weights / weights.mean(), rates
+        )
 
     @property
     def shares(self) -> Floats:

@@ -27,11 +27,12 @@ def sample_size(fitted: Fitted, sample: Sample) -> Finding:
     found = f"{counted} {events:,.0f} rows for {terms:,} terms"
     figures = {"events": events, "terms": terms, "events_per_term": ratio}
     needed = PENALIZED_EVENTS_PER_TERM if params.penalized else EVENTS_PER_TERM
-    tuned = params.penalized and (params.alpha == "cv" or not fitted.problem.penalty.is_smooth)
+    has_l1 = params.penalty != "l2" and not fitted.problem.penalty.is_smooth
+    tuned = params.penalized and (params.alpha == "cv" or has_l1 or params.smooths)
     if events >= FEWEST_EVENTS and ratio >= needed:
         return passed(f"{found}.", **figures)
     if events >= FEWEST_EVENTS and tuned:
-        return passed(f"{found}, which an L1 penalty or `alpha: cv` allows for.", **figures)
+        return passed(f"{found}, which an L1 or a learned penalty allows for.", **figures)
 
     remedies = ["Add rows"]
     if len(counts) > 2 and not params.ordinal:
@@ -73,6 +74,7 @@ def _terms_by_column(fitted: Fitted, sample: Sample) -> Counter[str]:
     dense = fitted.regressors[: len(sample.numbers)]
     sizes = Counter(term.columns[0] for term in dense if term.kind != "missing")
     sizes.update(term.columns[0] for term in fitted.regressors if term.kind == "word")
+    sizes.update({term.columns[0] for term in fitted.regressors if term.kind == "smooth"})
     for codes, span in sample.coded():
         common = np.count_nonzero(np.bincount(codes + 1) >= FEWEST_EVENTS)
         sizes[fitted.regressors[span.start].columns[0]] += max(int(common) - 1, 1)

@@ -68,6 +68,12 @@ class Selection:
         rows[self.rows] = kept
         return Selection(rows, self.weights)
 
+    def at(self, indices: Integers) -> "Selection":
+        """`indices` are among the selected rows."""
+        kept = np.zeros(self.count, bool)
+        kept[indices] = True
+        return self.narrowed(kept)
+
 
 @dataclass(frozen=True)
 class Outcomes:

@@ -41,6 +41,4 @@ class AveragedRows:
 
     @cached_property
     def _selection(self) -> Selection:
-        kept = np.zeros(len(self._fitted.labels), bool)
-        kept[self.indices] = True
-        return self._fitted.selection.narrowed(kept)
+        return self._fitted.selection.at(self.indices)
