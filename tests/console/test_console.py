@@ -274,3 +274,15 @@ def test_the_reference_shows_every_route(page, server):
     assert set(paths) <= set(page.locator("summary b").all_text_contents())
     page.locator("details[open]").get_by_role("link", name="Job").first.click()
     expect(page.locator("#Job")).to_have_attribute("open", "")
+
+
+def test_ordered_classes_and_trials(page, server):
+    table = Path(__file__).parents[1] / "training" / "inputs" / "targets.csv"
+    grades = json.dumps(["Low", "Medium", "High", "Severe"])
+    for fields, term, towards in [
+        ({"formula": "grade ~ age + dose", "ordinal": grades}, "Low|Medium", "Severe"),
+        ({"formula": "k ~ age + dose", "trials": "n"}, "(Intercept)", "success"),
+    ]:
+        page.goto(f"{server.url}/#/models/{server.train(table, **fields)['id']}")
+        expect(card(page, "Coefficients")).to_contain_text(term)
+        expect(card(page, "Try a prediction")).to_contain_text(f"Log-odds towards {towards}")

@@ -102,7 +102,7 @@ def test_one_row_is_answered_as_many_are_and_explained(trained):
         one, explanation = predictor.one(row), answer["explanation"]
         assert (one["label"], one["probabilities"]) == (answer["label"], answer["probabilities"])
         score = explanation["base"] + sum(explanation["contributions"].values())
-        assert 1 / (1 + np.exp(score)) == pytest.approx(one["probabilities"]["Low"])
+        assert 1 / (1 + np.exp(-score)) == pytest.approx(one["probabilities"]["Severe"])
         assert answer["warnings"][0]["code"] == "no_interval"
 
 

@@ -63,7 +63,10 @@ def predict(
     if not all("=" in pair for pair in inputs):
         raise typer.BadParameter("give one file, or feature=value for each feature.")
     prediction = client.predict_one(ref, dict(pair.split("=", 1) for pair in inputs), **options)
-    return Answer(prediction, _prediction_view(prediction))
+    ordinal = False
+    if prediction.explanation and len(prediction.probabilities) > 2:
+        ordinal = client.model(prediction.model).metrics.train.ranked_probability_score is not None
+    return Answer(prediction, _prediction_view(prediction, ordinal))
 
 
 @client_command
@@ -100,10 +103,10 @@ def _check_suffix(output: Path | None) -> None:
         raise typer.BadParameter(str(error)) from error
 
 
-def _prediction_view(prediction: Prediction) -> RenderableType:
-    # Of two classes, the positive one comes second.
+def _prediction_view(prediction: Prediction, ordinal: bool) -> RenderableType:
+    # Of two classes, the positive one comes last. So does the highest of ordered ones.
     classes = list(prediction.probabilities)
-    towards = classes[1] if len(classes) == 2 else prediction.label
+    towards = classes[-1] if len(classes) == 2 or ordinal else prediction.label
     likeliest = sorted(prediction.probabilities.items(), key=lambda pair: -pair[1])
     parts: list[RenderableType] = [
         plain(prediction.label, "bold"),

@@ -72,6 +72,10 @@ class Family(ABC):
     def reported(self, theta: Floats) -> Floats:
         return np.column_stack([self.reported_intercepts(theta[:, 0]), theta[:, 1:]])
 
+    def class_intercepts(self, intercepts: Floats) -> Floats:
+        """For each row with coefficients, the intercept of the class that it favours."""
+        return intercepts
+
     def intercept_names(self, classes: Sequence[str]) -> list[str]:
         return [INTERCEPT] * self.score_count
 

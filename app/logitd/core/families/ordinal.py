@@ -41,6 +41,10 @@ class Ordinal(Family):
         """The cut points."""
         return np.concatenate([-intercepts[:1], intercepts[1:] - intercepts[:1]])
 
+    def class_intercepts(self, intercepts: Floats) -> Floats:
+        """Of the log-odds of the highest class."""
+        return -self.reported_intercepts(intercepts)[-1:]
+
     def intercept_names(self, classes: Sequence[str]) -> list[str]:
         return [f"{low}|{high}" for low, high in pairwise(classes)]
 

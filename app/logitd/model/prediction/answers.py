@@ -22,7 +22,8 @@ CHUNK_ENTRIES = 2**20
 
 @dataclass(frozen=True)
 class Explanations:
-    """A row's base and contributions sum to its score: of a score for each class, its label's."""
+    """A row's base and contributions sum to the score of the model's one `score_classes`, or else
+    to that of the row's label."""
 
     base: Floats
     """The score with every feature at its training average, every text empty and no offset."""
@@ -79,7 +80,8 @@ def why_no_interval(model: Model) -> str:
 def _explain(model: Model, frame: Frame, labels: Integers, first_row: int) -> Explanations:
     encoder, rows = model.encoder, np.arange(frame.rows)
     chosen = labels if model.family.coefficient_rows > 1 else np.zeros_like(labels)
-    base, contributions = model.intercept, {s.name: np.zeros(frame.rows) for s in encoder.specs}
+    base = model.family.class_intercepts(model.intercept)
+    contributions = {s.name: np.zeros(frame.rows) for s in encoder.specs}
     parts = encoder.contributions(encoder.inputs(frame), model.coefficients)
     for (name, part), baseline in zip(parts, model.baselines, strict=True):
         contributions[name] += part[chosen, rows] - baseline[chosen]

@@ -118,8 +118,12 @@ function tiles({ metrics: { train, validation } }) {
     tile("ROC AUC", "roc_auc", fixed),
     tile("Log loss", "log_loss", fixed, `${fixed(metrics.base_log_loss)} for the base rate`),
     tile("Accuracy", "accuracy", percent),
-    tile("Precision", "precision", percent),
-    tile("Recall", "recall", percent),
+    ...("ranked_probability_score" in metrics
+      ? [
+          tile("Ranked probability score", "ranked_probability_score", fixed),
+          tile("Quadratic kappa", "quadratic_kappa", fixed),
+        ]
+      : [tile("Precision", "precision", percent), tile("Recall", "recall", percent)]),
     tile("Brier score", "brier", fixed),
   );
 }

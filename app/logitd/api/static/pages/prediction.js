@@ -98,11 +98,13 @@ function verdict(model, { label, probabilities, points, interval, explanation, w
   const reasons = largest(explanation.contributions).filter(
     ([, value]) => Math.abs(value) >= 0.005,
   );
+  const ordinal = "ranked_probability_score" in model.metrics.train;
+  const towards = ordinal ? model.classes.at(-1) : (model.positive_class ?? label);
   const reason = ([name, value]) => [
     h("small", h("bdi", name)),
     meter(
       Math.abs(value / reasons[0][1]),
-      value < 0 ? GREY : classColour(model, model.positive_class ?? label),
+      value < 0 ? GREY : classColour(model, towards),
     ),
     h("small.number", `${value > 0 ? "+" : ""}${value.toFixed(2)}`),
   ];
@@ -113,7 +115,7 @@ function verdict(model, { label, probabilities, points, interval, explanation, w
     interval &&
       h("small", `95% interval for ${model.positive_class}: ${interval.map(percent).join(" to ")}`),
     warnings.filter(({ code }) => code !== "no_interval").map(warning),
-    reasons.length > 0 && h("h3", "Log-odds towards ", h("bdi", model.positive_class ?? label)),
+    reasons.length > 0 && h("h3", "Log-odds towards ", h("bdi", towards)),
     h("div.shares", reasons.map(reason)),
   ];
 }
