@@ -42,6 +42,10 @@ TERMS = [
         "interactions": [["größe", "age"]],
         "penalty": "none",
     },
+    {
+        "transforms": {"age": "smooth", "größe": "smooth"},
+        "interactions": [["größe", "age"], ["shop", "age"], ["joined", "größe", "member"]],
+    },
 ]
 
 

@@ -109,6 +109,14 @@ def test_ordered_classes_and_trials_equal_the_local_ones(clustered, server, tabl
         assert figures(clustered, there, name) == expected
 
 
+def test_curves_and_pairs_are_learned_from_all_parts(clustered, server, table):
+    fields = {"formula": "y ~ s(x0) + s(x2) + shop", "interactions": "auto", "validation": "none"}
+    there, here = (each.train(table, **fields) for each in (clustered, server))
+    assert there["fit"]["cluster"]["workers"] == 2
+    expected = pytest.approx(figures(server, here, "estimate"), abs=1e-4)
+    assert figures(clustered, there, "estimate") == expected
+
+
 def test_a_refusal_on_a_dask_worker_reaches_the_caller_and_no_log(cluster, clustered, table):
     text = table.read_text().rstrip("\n") + "\n" + ",".join([""] * 16) + ",a,True\n"
     problem = clustered.submit(text, wait=100, target="y", missing="error").json()

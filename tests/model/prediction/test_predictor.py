@@ -26,17 +26,16 @@ from tests.model.building import (
 from tests.support.predicting import Predictor
 
 EVERYTHING = PredictOptions(explain=True, interval=True)
-SHAPES = [
+# In these, the score grows with `age` for ever.
+UNBOUNDED = [
     {},
     {"penalty": "none"},
     {"degree": 3},
     {"classes": 3},
     {"classes": 11, "degree": 2, "penalty": "none"},
     TERMS | {"penalty": "none"},
-    BANDS | {"classes": 3},
-    CURVES,
-    CURVES | {"classes": 3},
 ]
+SHAPES = [*UNBOUNDED, BANDS | {"classes": 3}, CURVES, CURVES | {"classes": 3}]
 
 
 def one_column(kind, cells, **spelling):
@@ -154,7 +153,7 @@ def test_huge_features_give_finite_probabilities():
             assert math.fsum(prediction["probabilities"].values()) == 1
 
 
-@pytest.mark.parametrize("shape", SHAPES[:-1])
+@pytest.mark.parametrize("shape", UNBOUNDED)
 def test_a_score_that_overflows_is_refused(shape):
     rows = strange_rows(10)
     rows[8]["age"] = 1.7e308

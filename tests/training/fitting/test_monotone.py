@@ -53,6 +53,13 @@ def test_a_line_against_the_data_is_left_out_and_one_with_it_is_unchanged():
     assert "`monotone`" in coefficient_table(trained.model)["reason"]
 
 
+def test_a_repeated_column_may_still_move_the_other_way():
+    table, params = noisy_table().assign(copy=lambda table: table.b), {"penalty": "none"}
+    found = estimates(fit(table, monotone={"b": "increasing"}, validation="none", **params))
+    expected = estimates(fit(table, exclude=["copy"], validation="none", **params))["b"]
+    assert found["b"] >= 0 > expected == pytest.approx(found["b"] + found["copy"], abs=1e-6)
+
+
 def test_bands_out_of_order_are_pooled():
     positives = {1: 2, 2: 6, 3: 4, 4: 8}
     table = {"a": np.repeat(list(positives), 10)}
@@ -96,6 +103,7 @@ def test_with_ordered_classes_it_is_the_later_ones_that_gain():
         ({"features": ["b"]}, "list it in `features`"),
         ({"formula": "y ~ b"}, "in no term"),
         ({"features": ["a"], "offset": "a"}, "`offset`"),
+        ({"transforms": "smooth", "fit_intercept": False}, "needs an intercept"),
         ({"penalty": "firth"}, "'firth' cannot keep"),
         ({"solver": "lbfgs"}, "'lbfgs' cannot keep"),
     ],

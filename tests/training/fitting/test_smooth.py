@@ -12,7 +12,13 @@ from logitd.schemas.params import TrainParams
 from logitd.training import pipeline
 from logitd.training.encoding import checks
 from logitd.training.fitting import sample
-from tests.support.training import estimates, fit, positive_probabilities, predictions
+from tests.support.training import (
+    estimates,
+    fit,
+    positive_probabilities,
+    predictions,
+    warning_codes,
+)
 
 AUTO = {"transforms": "smooth", "interactions": "auto", "validation": "none"}
 
@@ -109,6 +115,13 @@ def test_a_frequency_weight_is_a_repeated_row_and_other_weights_have_no_unit():
     assert estimates(counted) == pytest.approx(estimates(repeated), abs=1e-3)
     small, large = (fit(table.assign(w=table.w * unit), weights="w", **AUTO) for unit in (1, 1e4))
     assert estimates(large) == pytest.approx(estimates(small), abs=1e-3)
+
+
+def test_counts_that_follow_a_curve_are_not_overdispersed():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=200)
+    table = {"a": a, "n": 20, "y": rng.binomial(20, expit(np.sin(3 * a)))}
+    assert "overdispersed" not in warning_codes(fit(table, trials="n", **AUTO))
 
 
 def test_an_offset_is_not_learned_again():

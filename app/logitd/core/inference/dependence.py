@@ -36,6 +36,9 @@ def find_collinear(objective: Objective) -> Collinearity:
     if len(free) <= LARGEST_HESSIAN:
         vectors = null_vectors(objective.blocks.sum(_gram), free)
         involved = _confirmed(objective, vectors)[:, 1:] != 0
+        # Holding a column at zero would lose what a bounded one cannot make up for.
+        bounded = np.isinf(objective.penalty.slopes).any(axis=0)[1:]
+        involved = involved[~(involved & bounded).any(axis=1)]
         if len(involved):
             dropped += [int(np.flatnonzero(row)[-1]) for row in involved]
             groups += _connected(involved)

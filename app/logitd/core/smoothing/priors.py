@@ -22,6 +22,8 @@ USUAL_WEIGHT = 0.5
 class Variance:
     usual: float
     value: float
+    freedom: float = 0.0
+    """The effective degrees of freedom at the last update."""
 
     @staticmethod
     def around(usual: float) -> "Variance":
@@ -29,7 +31,7 @@ class Variance:
 
     def updated(self, squares: float, freedom: float) -> Self:
         value = (squares + USUAL_WEIGHT * self.usual) / (max(freedom, 0.0) + USUAL_WEIGHT)
-        return replace(self, value=float(value))
+        return replace(self, value=float(value), freedom=float(freedom))
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class Prior:
     """None stands for the identity, where that would be a number or a large matrix."""
     line: tuple[Floats, Variance] | None = None
     """A direction with a variance of its own."""
+
+    @property
+    def freedom(self) -> float:
+        return self.variance.freedom + (self.line[1].freedom if self.line else 0.0)
 
     @cached_property
     def precision(self) -> Floats:

@@ -24,7 +24,10 @@ def overdispersion(fitted: Fitted, sample: Sample) -> Finding | None:
     trials, (_, successes) = counts.of_rows(outcomes.used)
     scores = fitted.scores[:, : len(trials)] + fitted.shift[:, None]
     failure, success = fitted.problem.family.probabilities(scores)
-    degrees = len(trials) - int(np.count_nonzero(fitted.solution.theta))
+    estimates = (
+        np.count_nonzero(fitted.solution.theta) if fitted.freedom is None else 1 + fitted.freedom
+    )
+    degrees = len(trials) - round(float(estimates))
     if degrees < 1 or trials.max() < 2:
         return skipped("The test needs rows of several trials, and more rows than estimates.")
 

@@ -49,6 +49,6 @@ def _why_not_monotone(
         return "a spline may turn back. Use `smooth`"
     if params.degree > 1 and transforms - {"smooth", "bins"}:
         return "the powers and products of `degree` may turn back. Use `smooth`"
-    if "bins" in transforms and not params.fit_intercept:
-        return "its bands need an intercept"
+    if transforms & {"smooth", "bins"} and not params.fit_intercept:
+        return "as a curve or as bands, it needs an intercept"
     return None

@@ -28,6 +28,8 @@ class Choices:
     """The bands and plain products that were chosen with the target."""
     guess: Floats | None = None
     """Where learning the penalty left theta, in the order of the terms."""
+    freedom: float | None = None
+    """With curves, the effective number of coefficients."""
 
 
 def choose(data: TrainingData, rows: Selection, family: Family, factors: Floats | None) -> Choices:
@@ -45,13 +47,14 @@ def _with_curves(
 ) -> Choices:
     params = data.params
     structure = Learner(data, rows, data.encoder(rows), family).curves()
+    freedom = sum(prior.freedom for prior in structure.priors)
     if params.monotone:
         structure = structure_in_increments(structure, params.directions)
     weights = np.ones(rows.count) if rows.weights is None else rows.weights[rows.rows]
     by_class = 1.0 if factors is None else factors[data.outcomes.labels[rows.rows]]
     alpha = 1 / params.observations(weights, by_class)
     penalty = penalty_of(structure.priors, entries_of(structure.encoder), alpha)
-    return Choices(structure.encoder, penalty, guess=structure.theta)
+    return Choices(structure.encoder, penalty, guess=structure.theta, freedom=freedom)
 
 
 def _without_curves(

@@ -31,7 +31,8 @@ class Design:
     class_weights: Floats | None
     chosen: tuple[Term, ...]
     guess: Floats | None
-    """Both as in `Choices`."""
+    freedom: float | None
+    """These three are as in `Choices`."""
 
     def with_alpha(self, alpha: float) -> Self:
         return replace(self, problem=self.problem.with_alpha(alpha))
@@ -114,4 +115,5 @@ def design_of(data: TrainingData, selection: Selection) -> Design:
         class_weights=factors,
         chosen=choices.chosen,
         guess=choices.guess,
+        freedom=choices.freedom,
     )
