@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from logitd.settings import Settings
 from logitd.store.store import Store
+from tests.chaos.events import unreliable
 from tests.support.postgres import Postgres
 from tests.support.proxy import Proxy, running_proxy
+from tests.support.receiver import Receiver, running_receiver
 from tests.support.s3 import BUCKET, S3
 from tests.support.servers import Program, Server, running
 
@@ -21,6 +23,7 @@ class Service:
     postgres: Postgres | None
     database_proxy: Proxy | None
     s3: S3 | None
+    receiver: Receiver
 
 
 @contextmanager
@@ -29,6 +32,8 @@ def running_service(folder, postgres, s3, servers, workers, **settings):
     settings |= {"api_key": "admin"}
     direct, proxy = {"data_dir": folder / "data"}, None
     with ExitStack() as stack:
+        receiver = stack.enter_context(running_receiver(unreliable(seed=0)))
+        settings |= receiver.settings | {"webhook_timeout_seconds": 1}
         if postgres:
             direct["database_url"] = postgres.emptied()
             proxy = stack.enter_context(running_proxy(postgres.port))
@@ -48,4 +53,6 @@ def running_service(folder, postgres, s3, servers, workers, **settings):
         for api in apis:
             stack.callback(api.http.close)
         operator = stack.enter_context(closing(Store(Settings(**direct))))
-        yield Service(apis, trainers, operator, settings["lease_seconds"], postgres, proxy, s3)
+        yield Service(
+            apis, trainers, operator, settings["lease_seconds"], postgres, proxy, s3, receiver
+        )

@@ -17,6 +17,7 @@ import httpx
 
 from logitd.errors import Refusal
 from logitd.store import aliases, keys, models
+from tests.chaos.events import check_events
 from tests.chaos.faults import Faults
 from tests.support.samples import packed
 from tests.support.waiting import until
@@ -113,6 +114,7 @@ class Storm:
             "predictions": self.answers.total(),
             "requests": len(self.request_seconds),
             "changes of a key or an alias seen": len(self.change_seconds),
+            **check_events(self.service),
             **self.faults.counts,
         }
         return Outcome(counts, max(self.request_seconds), max(self.change_seconds))
