@@ -15,6 +15,7 @@ MODELS = {
     "scorecard": {"transforms": "bins", "scorecard": {}, "validation": "holdout"},
     "classes": {"target": "g", "penalty": "none"},
     "ordinal": {"target": "g", "ordinal": [LEVEL, "q", "r"], "penalty": "none"},
+    "trials": {"target": "k", "trials": "n", "transforms": "bins", "scorecard": {}},
     "text": {"types": {"note": "text"}, "exclude": [], "alpha": 0.01},
 }
 
@@ -25,6 +26,8 @@ class Document(HTMLParser):
         table = noisy_table().replace({"g": {"p": LEVEL}}).rename(columns={"a": COLUMN})
         table["note"] = [f"word{row % 60} and word{row % 7}" for row in table.index]
         table["y"] = np.where(table["y"], LABEL, "no")
+        if "trials" in params:
+            table = table.assign(k=np.arange(400) % 4, n=5)
         self.trained = fit(table, **{"validation": "none", "exclude": ["note"]} | params)
         self.tags, self.attributes, self.texts = set(), set(), []
         facts = dict.fromkeys(["name", "version", "job", "dataset"])
@@ -51,7 +54,7 @@ def test_users_text_stays_text_and_nothing_is_fetched(kind):
     assert not document.tags & {"script", "img", "u", "link", "a", "iframe"}
     assert not document.attributes & {"src", "href", "style"}
     assert {COLUMN, LEVEL, "Coefficients", "Calibration", "Diagnostics"} <= set(document.texts)
-    assert ("Scorecard" in document.texts) == (kind == "scorecard")
+    assert ("Scorecard" in document.texts) == ("scorecard" in MODELS[kind])
 
 
 def test_its_figures_are_the_models():

@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from itertools import groupby
+from collections.abc import Iterable
+from itertools import count, groupby
 from operator import attrgetter
 from typing import Any
 
@@ -11,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from logitd.core.families.family import LARGEST_EXPONENT
+from logitd.model.columns.frame import has_text
 from logitd.model.describe import coefficient_table
 from logitd.model.effects.listing import effects_of
 from logitd.model.model import Model
@@ -89,17 +91,16 @@ def _effects_by_name(model: Model, report: Report) -> list[list[Effect]]:
 def _coefficients(model: Model) -> dict[str, Any]:
     """In the model's order. Of a large model, those with the largest effects."""
     encoder, scores = model.encoder, len(model.score_classes)
-    kinds = {each.name: each.kind for each in encoder.regressors}
     smooth = encoder.repeat(
         [any(f.regressor_kind == "smooth" for f in term.factors) for term in encoder.terms]
     )
     hidden = {each.name for each, flag in zip(encoder.regressors, smooth, strict=True) if flag}
-    most = max((MOST_WORDS if "word" in kinds.values() else MOST_LINES) // scores, 3)
+    most = max((MOST_WORDS if has_text(encoder.specs) else MOST_LINES) // scores, 3)
     is_cut = encoder.width - len(hidden) > most
     table = coefficient_table(model, most + len(hidden) if is_cut else None)
     items = (item for item in table["items"] if item["term"] not in hidden)
     classes = {
-        label: list(own)[: most + 1 if is_cut else None]
+        label: _first_terms(own, most) if is_cut else list(own)
         for label, own in groupby(items, lambda item: item["class"])
     }
     return {
@@ -109,6 +110,12 @@ def _coefficients(model: Model) -> dict[str, Any]:
         "term_count": encoder.width,
         "has_smooth_terms": bool(hidden),
     }
+
+
+def _first_terms(items: Iterable[dict[str, Any]], most: int) -> list[dict[str, Any]]:
+    """Intercepts and cut points, which have no scale, all stay."""
+    terms = count()
+    return [item for item in items if item["scale"] is None or next(terms) < most]
 
 
 def _card(model: Model) -> dict[str, list[Band]]:
@@ -123,7 +130,8 @@ def _number(value: float | str | None, digits: int = 3) -> str:
     if value and not 1e-4 <= abs(value) < 1e12:
         return f"{value:.{digits - 1}e}".replace("-", "−")
     places = 0 if value == round(value) else max(digits - 1 - math.floor(math.log10(abs(value))), 0)
-    return f"{value + 0:,.{places}f}".replace("-", "−")
+    grouping = "," if abs(value) >= 1e4 else ""  # A year would read oddly with one.
+    return f"{value:z{grouping}.{places}f}".replace("-", "−")
 
 
 def _ratio(value: float | None) -> str:

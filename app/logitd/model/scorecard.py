@@ -16,7 +16,7 @@ from logitd.model.terms.operations import BATCH, Operations
 from logitd.model.terms.plain import Indicators
 from logitd.model.terms.transforms.bins import Bins
 
-UNSEEN_LEVEL = "(other)"
+UNSEEN_LEVEL = "(unseen)"
 # Every sum of a card's points then fits a 32-bit integer, which all exports have.
 MOST_POINTS = 2**31 - 1
 

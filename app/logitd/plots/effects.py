@@ -90,7 +90,8 @@ def _curves(
     chart.up(y, title)
     chart.rule((LEFT, y.pixel(0)), (RIGHT, y.pixel(0)), 0.5)
     if has_missing:
-        chart.text(RIGHT - 12, BOTTOM + 11, "missing")
+        chart.rule((RIGHT - 12, TOP), (RIGHT - 12, BOTTOM + 16))
+        chart.text(RIGHT - 12, BOTTOM + 24, "missing")
     for points, colour in zip(series.values(), colours, strict=False):
         known = [(x.pixel(places[p.values[axis]]), p) for p in points if p.values[axis] in places]
         lows = [(at, y.pixel(p.low)) for at, p in known if p.low is not None]
@@ -128,6 +129,7 @@ def _levels(chart: Chart, effect: Effect, series: Series, colours: list[str], ti
     chart.rule((x.pixel(0), TOP), (x.pixel(0), bottom), 0.5)
     rows = {value: TOP + step * (row + 0.5) for row, value in enumerate(values)}
     for value, y in rows.items():
+        chart.rule((left, y + step / 2), (x.end, y + step / 2), 0.07)
         chart.text(left - 8, y, label(names[value], LONGEST_LEVEL), "end")
         if (share := shares[value]) is not None:
             chart.text(WIDTH - 2, y, f"{share:.{int(share < 0.095)}%}", "end", opacity=0.65)

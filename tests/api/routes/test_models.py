@@ -129,3 +129,17 @@ def test_curves_and_effects_are_drawn(http, churn):
         assert answer.headers["content-type"] == "image/svg+xml"
         assert shown in answer.text
         ok(http.get(f"{path}/{name}.svg", params=query | {"class": "absent"}), 404)
+
+
+def test_a_model_is_handed_over_as_a_document_and_compared(http, churn):
+    path = f"/models/{churn}"
+    document = http.get(f"{path}/export", params={"format": "html"})
+    assert document.headers["content-disposition"].endswith('.html"')
+    assert f"{churn}:1" in document.text
+    card = http.get(f"{path}/export", params={"format": "scorecard"})
+    assert ok(card, 422)["code"] == "not_exportable"
+    request = {"rows": customers(), "by": "left", "against": churn}
+    result = ok(http.post(f"{path}/evaluate", json=request))
+    assert sorted(group["positive_rate"] for group in result["groups"]) == [0, 1]
+    assert (result["against"]["log_loss"]["difference"], result["against"]["better"]) == (0, None)
+    ok(http.post(f"{path}/evaluate", json=request | {"against": "absent"}), 404)
