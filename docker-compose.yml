@@ -37,6 +37,8 @@ services:
     environment:
       <<: *database
       LOGITD_API_KEY: ${LOGITD_API_KEY:-}
+      LOGITD_WEBHOOK_URL: ${LOGITD_WEBHOOK_URL:-}
+      LOGITD_WEBHOOK_SECRET: ${LOGITD_WEBHOOK_SECRET:-}
     ports: ["127.0.0.1:8000:8000"]
     depends_on: &after-postgres
       postgres: { condition: service_healthy }

@@ -8,7 +8,13 @@ from pydantic import ByteSize
 
 from logitd.api.app import create_app
 from logitd.api.routes.pages import document_of
-from logitd.schemas.bodies import EvaluateOptions, ExportOptions, ScoreFields, TableFields
+from logitd.schemas.bodies import (
+    EvaluateOptions,
+    ExportOptions,
+    ScoreFields,
+    TableFields,
+    TrainSources,
+)
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.params import TrainParams
 from logitd.schemas.problems import CODES
@@ -37,9 +43,9 @@ def fields(model, without=()):
     schema = model.model_json_schema()
     for name, field in model.model_fields.items():
         if name not in without:
-            takes = accepted(schema["properties"][name], schema.get("$defs", {}))
+            takes = accepted(schema["properties"][field.alias or name], schema.get("$defs", {}))
             yield (
-                f"`{name}`",
+                f"`{field.alias or name}`",
                 re.sub("'([^']+)'", r"`\1`", takes),
                 default(field),
                 field.description,
@@ -71,6 +77,7 @@ def default(field):
 TABLES = {
     "routes": routes,
     "training": lambda: fields(TrainParams),
+    "retraining": lambda: fields(TrainSources),
     "reading": lambda: fields(TableFields),
     "predicting": lambda: fields(ScoreFields, without=ReadOptions.model_fields),
     "evaluating": lambda: fields(EvaluateOptions),

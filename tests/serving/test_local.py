@@ -20,7 +20,13 @@ KINDS = {
     "smooth": {"features": ["a", "b", "g"], "transforms": "smooth", "interactions": [["a", "b"]]},
     "ordinal": {"features": ["a", "g"], "target": "grade", "ordinal": True},
     "trials": {"features": ["a", "g"], "trials": "grade"},
+    "scorecard": {
+        "features": ["a", "b", "g"],
+        "transforms": "bins",
+        "scorecard": {"points": 600, "odds": 50, "double_every": 20},
+    },
 }
+OPTIONS = {"plain": {"interval": True}, "scorecard": {"reasons": 2}}
 IDENTITY = {"model", "name", "version"}
 
 
@@ -55,7 +61,7 @@ def test_it_gives_the_servers_answers_bit_for_bit(client, dataset, kind):
     local, frame = logitd.load(client.export(model)), table(2)
     frame.loc[0, ["a", "g"]] = [1e3, "unseen"]
     frame.loc[1, ["a", "g", "note", "day"]] = None
-    extras = {"explain": True} | ({"interval": True} if kind == "plain" else {})
+    extras = {"explain": True} | OPTIONS.get(kind, {})
     for options in ({}, extras):
         for method, rows in (("predict", frame), ("predict_one", frame.iloc[0])):
             ours = getattr(local, method)(rows, **options)
