@@ -7,7 +7,6 @@ import math
 import struct
 import threading
 from collections.abc import Sequence
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -27,8 +26,6 @@ ScoredRow = tuple[dict[str, Sequence[Any]] | Floats, RowWarnings, int, float]
 
 # Rows wait until they have this many cells: counting one costs as much as counting hundreds.
 WAITING_CELLS, FEWEST_WAITING = 2**17, 128
-
-_first = itemgetter(0)
 
 
 class Tally:
@@ -61,7 +58,7 @@ class Tally:
         self.add_frame(frame, *outcomes_of(self.model, scores))
 
     def add_rows(self, rows: list[ScoredRow]) -> None:
-        if self._rows.add(rows) >= self._most_rows:
+        if rows and self._rows.add(rows) >= self._most_rows:
             self._count_rows()
 
     def add_counts(self, counts: Counts) -> None:
@@ -78,7 +75,7 @@ class Tally:
         if len(labels):
             pairs = zip(self._names, self.model.drift_bins, strict=False)
             values = [bins.values_of_variable(columns[name]) for name, bins in pairs]
-            self._count([*values, score_values(self.model, labels.astype(int), shares[None])])
+            self._count([*values, score_values(self.model, labels, shares)])
 
     def _count_parts(self) -> None:
         with self._lock:
@@ -92,7 +89,7 @@ class Tally:
 
 
 class _PackedRows:
-    """Each row as doubles: every feature's first variable or NaN, the label and the share.
+    """Each row as doubles: every feature's first variable, or NaN if it is missing.
 
     A text's is whether it has no known term. As objects, rows would keep the collector busy.
     """
@@ -107,32 +104,39 @@ class _PackedRows:
             for at, feature in features
             if isinstance(feature, Text) or (isinstance(feature, Measured) and feature.flagged)
         ]
-        self._pack = struct.Struct(f"{len(features) + 2}d").pack
         self._packed: list[bytes] = []
+        self._labels: list[int] = []
+        self._shares: list[float] = []
 
     def add(self, rows: list[ScoredRow]) -> int:
         """Returns how many it now holds."""
+        numbers: list[Any] = []
         for features, warnings, label, share in rows:
+            self._labels.append(label)
+            self._shares.append(share)
             if not isinstance(features, dict):
-                self._packed.append(features.tobytes() + struct.pack("2d", label, share))
+                self._packed.append(features.tobytes())
                 continue
-            numbers = list(map(_first, features.values()))
+            start = len(numbers)
+            numbers += [variables[0] for variables in features.values()]
             for at in self._texts:
-                numbers[at] = not numbers[at]
+                numbers[start + at] = not numbers[start + at]
             for at, name in self._flagged:
                 if features[name][1]:
-                    numbers[at] = math.nan
+                    numbers[start + at] = math.nan
             for code, name in warnings:
                 if code == "imputed":
-                    numbers[self._places[name]] = math.nan
-            self._packed.append(self._pack(*numbers, label, share))
-        return len(self._packed)
+                    numbers[start + self._places[name]] = math.nan
+        self._packed.append(struct.pack(f"{len(numbers)}d", *numbers))
+        return len(self._labels)
 
-    def take(self) -> tuple[dict[str, Floats], Floats, Floats]:
-        packed, self._packed = self._packed, []
-        table = np.frombuffer(b"".join(packed)).reshape(-1, len(self._places) + 2)
-        *columns, labels, shares = table.T.copy()
-        return dict(zip(self._places, columns, strict=True)), labels, shares
+    def take(self) -> tuple[dict[str, Floats], Integers, Floats]:
+        """The columns, the labels and the shares, each in an order of its own."""
+        table = np.frombuffer(b"".join(self._packed)).reshape(-1, len(self._places))
+        columns = dict(zip(self._places, table.T.copy(), strict=True))
+        labels, shares = np.array(self._labels), np.array([self._shares])
+        self._packed, self._labels, self._shares = [], [], []
+        return columns, labels, shares
 
 
 def outcomes_of(model: Model, scores: Floats) -> tuple[Integers, Floats]:
