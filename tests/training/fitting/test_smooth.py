@@ -142,6 +142,18 @@ def test_gaps_texts_dates_and_a_fit_on_disk():
     assert estimates(fit(table, memory=1000, **params)) == pytest.approx(found, abs=1e-6)
 
 
+def test_words_beside_a_curve_predict_as_well_as_in_a_plain_model():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, 400)
+    notes = [" ".join(f"w{n}" for n in rng.integers(0, 300, 8) + 280 * label) for label in y]
+    table, params = {"note": notes, "a": rng.normal(size=400), "y": y}, {"types": {"note": "text"}}
+    plain, smooth = (
+        fit(table, transforms=transforms, validation="holdout", **params).report.summary.metrics
+        for transforms in (None, "smooth")
+    )
+    assert smooth.validation.log_loss < plain.validation.log_loss + 0.02
+
+
 @pytest.mark.parametrize("ordinal", [None, ["low", "middle", "top"]])
 def test_more_classes_have_curves_too(ordinal):
     def graded(seed):

@@ -16,6 +16,7 @@ from logitd.training.encoding.terms import chooses_bands
 from logitd.training.fitting.learning import Learner
 from logitd.training.fitting.monotone import in_increments, signs_of, structure_in_increments
 from logitd.training.fitting.priors import entries_of
+from logitd.training.fitting.words import with_word_variance
 from logitd.training.inputs.data import TrainingData
 from logitd.training.inputs.outcomes import Selection
 
@@ -48,6 +49,7 @@ def _with_curves(
     params = data.params
     structure = Learner(data, rows, data.encoder(rows), family).curves()
     freedom = sum(prior.freedom for prior in structure.priors)
+    structure = with_word_variance(structure, data, rows, family)
     if params.monotone:
         structure = structure_in_increments(structure, params.directions)
     weights = np.ones(rows.count) if rows.weights is None else rows.weights[rows.rows]

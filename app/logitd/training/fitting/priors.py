@@ -18,7 +18,7 @@ LINE = Variance.around(0.25)
 CURVE = Variance.around(0.1)
 LEVEL = Variance.around(0.2)
 MISSING = Variance.around(0.5)
-WORD = Variance.around(0.2)
+WORD = Variance.around(5.0)
 PRODUCT = Variance.around(0.02)
 SURFACE = Variance.around(0.005)
 # Of a side's variance, the share for its mean, which other terms already have. Any more would leave
