@@ -25,7 +25,7 @@ import psutil
 
 from benchmarks.support import serving_peers
 from benchmarks.support.harness import duration, machine, print_table, seconds
-from benchmarks.support.serving_load import HEADERS, KEY, Call, steady_latencies
+from benchmarks.support.serving_load import HEADERS, KEY, Call, churn_table, steady_latencies
 from tests.support.waiting import free_port
 
 SERVER_CORE, *_, LOAD_CORE = sorted(os.sched_getaffinity(0))
@@ -34,19 +34,6 @@ LOGITD = str(Path(sys.executable).with_name("logitd"))
 WAIT = {"Prefer": "wait=120"}
 ROUNDS, ROUND_SECONDS = 3, 2
 ONNX, OURS = "FastAPI, ONNX Runtime", "logitd, POST"
-
-
-def churn_table(rows: int) -> pd.DataFrame:
-    """Shaped like a telephone company's customers: 3 numbers and 16 short categories."""
-    random = np.random.default_rng(0)
-    table = pd.DataFrame({f"charges_{n}": random.gamma(2, 30, rows).round(2) for n in range(3)})
-    score = (table["charges_0"] - table["charges_1"]) / 50 - 1
-    for n in range(16):
-        codes = random.integers(2 + n % 3, size=rows)
-        levels = np.array(["Month-to-month", "No", "Fiber optic", "Credit card (automatic)"])
-        table[f"service_{n}"] = levels[codes].astype(object)
-        score += random.normal(0, 0.3, 4)[codes]
-    return table.assign(churn=np.where(random.logistic(size=rows) < score, "Yes", "No"))
 
 
 @contextmanager

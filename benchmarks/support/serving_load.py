@@ -10,10 +10,25 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import numpy as np
+import pandas as pd
 
 KEY = "benchmark"
 HEADERS = {"Authorization": f"Bearer {KEY}", "Content-Type": "application/json"}
 CONNECTIONS = 16
+
+
+def churn_table(rows: int) -> pd.DataFrame:
+    """Shaped like a telephone company's customers: 3 numbers and 16 short categories."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({f"charges_{n}": random.gamma(2, 30, rows).round(2) for n in range(3)})
+    score = (table["charges_0"] - table["charges_1"]) / 50 - 1
+    for n in range(16):
+        codes = random.integers(2 + n % 3, size=rows)
+        levels = np.array(["Month-to-month", "No", "Fiber optic", "Credit card (automatic)"])
+        table[f"service_{n}"] = levels[codes].astype(object)
+        score += random.normal(0, 0.3, 4)[codes]
+    return table.assign(churn=np.where(random.logistic(size=rows) < score, "Yes", "No"))
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.chaos import counts
 from tests.chaos.service import running_service
 from tests.chaos.storm import weather
 from tests.support.postgres import find_binaries, running_postgres
@@ -15,6 +16,7 @@ from tests.support.s3 import running_s3
 
 REQUEST_SECONDS = 15
 CHANGE_SECONDS = 1
+COUNT_SECONDS = 15
 # Past the limit on a request, so that one which merely waited for the end would show.
 OUTAGE_SECONDS = 24
 
@@ -31,9 +33,16 @@ with (
     ) as service,
 ):
     outcome = weather(service, jobs=500, rounds=6, outage_seconds=OUTAGE_SECONDS, seed=seed)
+    outages = (postgres.away, postgres.frozen, service.database_proxy.stalled)
+    latest_counts = max(counts.outlast_outage(service, each, OUTAGE_SECONDS) for each in outages)
+    counts.outlast_sigterm(service)
+    lost_counts = counts.seconds_lost_at_kill(service, COUNT_SECONDS + 4)
 for what, count in outcome.counts.items():
     print(f"{count:8,}  {what}")
 print(f"{outcome.slowest_request:8.2f}  seconds for the slowest request")
 print(f"{outcome.latest_change:8.2f}  seconds until the latest key or alias arrived")
+print(f"{latest_counts:8.2f}  seconds until the latest counts arrived after an outage")
+print(f"{lost_counts:8.2f}  seconds of counts lost at a kill")
+assert max(latest_counts, lost_counts) <= COUNT_SECONDS
 assert outcome.slowest_request <= REQUEST_SECONDS
 assert outcome.latest_change <= CHANGE_SECONDS

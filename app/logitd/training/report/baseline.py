@@ -28,6 +28,8 @@ from logitd.training.validation.held_out import HeldOut
 
 # Chance adds about 10 / rows to an index of stability, so more rows would change nothing.
 MOST_ROWS, MOST_CELLS, FEWEST_ROWS = 20_000, 2_000_000, 2_000
+# Weights may claim any sample size. With a far larger one, rounding would decide the test.
+LARGEST_SIZE = 1e9
 QUANTILES = 10
 # Rarer levels share a bin. Those that came first among them did so by chance.
 MOST_LEVELS, FEWEST_OF_A_LEVEL = 30, 10
@@ -75,9 +77,10 @@ def learn_baseline(model: Model, data: TrainingData, held_out: HeldOut | None) -
     if weights is not None:
         copies = weights.reshape(-1, rows)[:, chosen[:rows]]
         weights = np.nan_to_num(copies).clip(0, LARGEST_WEIGHT).sum(axis=0)
-    groups = np.inf if outcomes.groups is None else len(np.unique(outcomes.groups[outcomes.used]))
+    groups = None if outcomes.groups is None else outcomes.groups[outcomes.used]
+    most_rows = LARGEST_SIZE if groups is None else len(np.unique(groups))
     are_counts = bool(data.params.weight_kind == "frequency" or outcomes.counts)
-    sample = _Sample(weights, groups, are_counts and rows <= size)
+    sample = _Sample(weights, most_rows, are_counts and rows <= size)
     histograms = [
         _feature_histogram(feature, values, sample, outcomes.all_rows.weight)
         for feature, values in zip(_watched(model), columns, strict=True)
