@@ -23,6 +23,7 @@ from logitd.model.stored import Storable, require
 from logitd.model.terms.factor import Inputs, Storage
 from logitd.model.terms.monomials import FEWEST_TERMS, Monomials
 from logitd.model.terms.sparse_columns import sparse_columns
+from logitd.model.terms.surfaces import Surfaces
 from logitd.model.terms.term import Regressor, Term
 
 
@@ -139,12 +140,17 @@ class Encoder(Storable, frozen=True):
             yield from summand.contributions(inputs, b[:, span])
 
     @cached_property
-    def summands(self) -> list[tuple[Term | Monomials, slice]]:
-        """What a score adds up, in order: the terms, with long runs of products as one."""
-        summands: list[Term | Monomials] = []
-        for taken, run in groupby(self.terms, Monomials.takes):
-            terms = list(run)
-            summands += [Monomials(terms)] if taken and len(terms) >= FEWEST_TERMS else terms
+    def summands(self) -> list[tuple[Term | Monomials | Surfaces, slice]]:
+        """What a score adds up, in order: the terms, with runs of like products as one."""
+        summands: list[Term | Monomials | Surfaces] = []
+        for kinds, run in groupby(self.terms, lambda t: (Monomials.takes(t), Surfaces.takes(t))):
+            terms, (are_monomials, are_surfaces) = list(run), kinds
+            if are_surfaces:
+                summands.append(Surfaces(terms))
+            elif are_monomials and len(terms) >= FEWEST_TERMS:
+                summands.append(Monomials(terms))
+            else:
+                summands += terms
         return list(zip(summands, spans(tuple(each.width for each in summands)), strict=True))
 
     @cached_property

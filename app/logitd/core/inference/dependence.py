@@ -37,7 +37,7 @@ def find_collinear(objective: Objective) -> Collinearity:
         vectors = null_vectors(objective.blocks.sum(_gram), free)
         involved = _confirmed(objective, vectors)[:, 1:] != 0
         # Holding a column at zero would lose what a bounded one cannot make up for.
-        bounded = np.isinf(objective.penalty.slopes).any(axis=0)[1:]
+        bounded = np.logical_or(*np.isinf(objective.penalty.slopes))[1:]
         involved = involved[~(involved & bounded).any(axis=1)]
         if len(involved):
             dropped += [int(np.flatnonzero(row)[-1]) for row in involved]

@@ -14,6 +14,7 @@ import numpy as np
 from logitd.model.features.base import CellReader, RowWarnings
 from logitd.model.model import LARGEST_SCORE, Model
 from logitd.model.terms.factor import Inputs, Score, Scorer, as_scores
+from logitd.model.terms.monomials import Monomials
 from logitd.model.terms.plain import plain_factor
 from logitd.tables.cells.cells import missing_numbers, read_number
 
@@ -26,7 +27,7 @@ class RowScorer:
         self._model, encoder = model, model.encoder
         [self._intercept] = as_scores(model.intercept[:, None])
         self._numbers = _Numbers(model) if _Numbers.suits(model) else None
-        grouped = len(encoder.summands) < len(encoder.terms)
+        grouped = any(isinstance(summand, Monomials) for summand, _ in encoder.summands)
         self.uses_arrays = bool(len(model.classes) > 2 or grouped or self._numbers)
 
     def __call__(self, cells: Sequence[Any], warnings: RowWarnings) -> tuple[Score, Any]:

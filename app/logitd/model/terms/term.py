@@ -33,7 +33,6 @@ from logitd.model.terms.factor import (
 from logitd.model.terms.operations import BATCH, ROW, Operations
 from logitd.model.terms.plain import BagOfWords, Flag, Indicators, Linear
 from logitd.model.terms.sparse_columns import sparse_columns
-from logitd.model.terms.surface_rows import is_surface, surface_scorer
 from logitd.model.terms.transforms import TRANSFORMS
 
 MAX_FACTORS = 4
@@ -158,8 +157,6 @@ class Term(Storable, frozen=True):
         table = as_scores(self.table(b))
         if len(self.factors) == 1:
             return self.factors[0].scorer(table)
-        if is_surface(self.factors):
-            return surface_scorer(self.factors[0], self.factors[1], table)
         return None, 0, lambda inputs: row_score(self.entries(inputs, ROW), table)
 
     def _by_factor(self, b: Floats, change: Callable[[Factor, Floats], Floats]) -> Floats:
