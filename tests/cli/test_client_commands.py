@@ -62,7 +62,8 @@ def on_a_terminal(server, *arguments):
 def test_the_report_has_metrics_and_coefficients(logitd, model):
     lines = logitd("models", "show", "cli:1").stdout.splitlines()
     term = model["coefficients"]["items"][1]
-    [line] = [line for line in lines if line.startswith(term["term"])]
+    effect, line = (line for line in lines if line.startswith(term["term"]))
+    assert effect.split()[1] in {f"{e['importance']:.4f}" for e in model["effects"]["items"]}
     assert {f"{term[key]:.4f}" for key in ["estimate", "std_error", "ci_low"]} <= set(line.split())
     [line] = [line for line in lines if line.startswith("ROC AUC")]
     assert f"{model['metrics']['validation']['roc_auc']:.4f}" in line

@@ -130,7 +130,7 @@ def test_a_separated_term_has_no_error_and_the_others_keep_theirs():
 def test_a_large_table_is_sampled(monkeypatch):
     table = TABLE.sample(3_000, replace=True, random_state=0)
     whole = unpenalized("low ~ factor(race) + lwt", table)
-    monkeypatch.setattr(margins, "WORK_WITH_ERRORS", 4_000)
+    monkeypatch.setattr(margins, "WORK", 4_000)
     sampled = unpenalized("low ~ factor(race) + lwt", table)
     assert (whole.report.margins.rows, sampled.report.margins.rows) == (3_000, 1_000)
     for key, expected in figures(whole).items():

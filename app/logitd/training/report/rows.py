@@ -13,13 +13,16 @@ MOST_ROWS = 5_000
 FEWEST_ROWS = 500
 # Rows x terms.
 MOST_ENTRIES = 500_000
+# Temporary arrays with a number for each row and class count as terms.
+SCORE_COPIES = 5
 
 
 class AveragedRows:
     def __init__(self, fitted: Fitted, most: int | None = None) -> None:
         """By default, as many as effects need."""
         if most is None:
-            most = min(max(MOST_ENTRIES // len(fitted.encoder.terms), FEWEST_ROWS), MOST_ROWS)
+            width = max(len(fitted.encoder.terms), SCORE_COPIES * len(fitted.shift))
+            most = min(max(MOST_ENTRIES // width, FEWEST_ROWS), MOST_ROWS)
         self._fitted, total = fitted, len(fitted.labels)
         self.indices = stratified_rows(total, min(total, most), fitted.params.seed)[0]
         """Among the fitted rows."""

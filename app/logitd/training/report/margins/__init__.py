@@ -19,7 +19,6 @@ from logitd.training.report.rows import FEWEST_ROWS, AveragedRows
 MOST_ITEMS = 10_000
 # Work is counted in probabilities and their derivatives. Larger tables are sampled to keep to it.
 WORK = 500_000
-WORK_WITH_ERRORS = 2_000_000
 # Even the fewest rows may take only this much.
 MOST_WORK = 50_000_000
 MOST_ENTRIES = 2_000_000
@@ -46,9 +45,8 @@ def margins(
     if listed > MOST_ITEMS or work * min(FEWEST_ROWS, len(fitted.labels)) > MOST_WORK:
         return Margins(reason=TOO_LARGE)
 
-    size = min(WORK // work, len(rows.indices))
-    if covariance:
-        size = min(WORK_WITH_ERRORS // work, MOST_ENTRIES // len(fitted.encoder.terms))
+    most = MOST_ENTRIES // len(fitted.encoder.terms) if covariance else len(rows.indices)
+    size = min(WORK // work, most)
     if (size := min(max(size, FEWEST_ROWS), len(fitted.labels))) != len(rows.indices):
         rows = AveragedRows(fitted, size)
     averager = Averager(fitted, b, rows, classes, covariance is not None)

@@ -8,17 +8,21 @@ import numpy as np
 
 from logitd.core.arrays import Flags, Floats
 from logitd.core.design.blocks import Block
+from logitd.core.design.matrix import Matrix
 from logitd.core.families.family import Family
 from logitd.core.inference.derivatives import ProbabilityDerivatives
-from logitd.model.terms.factor import Entry
+from logitd.model.terms.factor import ONE, Entry
 from logitd.model.terms.operations import BATCH
 from logitd.model.terms.term import Term
 from logitd.training.fitting.fit import Fitted
 from logitd.training.report.margins.changes import Change
 from logitd.training.report.rows import AveragedRows
 
-CHUNK_ENTRIES = 2**16
+CHUNK_ENTRIES = 2**17
 IMAGINARY_STEP = 1e-20
+SCORE_STEP = 1e-5
+# Up to this many columns for each number that a row stores, products are quicker written out.
+DENSE_WIDTH = 10
 
 
 class Averages(NamedTuple):
@@ -60,7 +64,9 @@ class Averager:
         places = np.array([change.terms[0][1].start for change in changes])
         slopes, fitted = self._b[:, places].T, self._fitted
         if not self._with_gradients:
-            return Averages(slopes @ self._derivatives.first.sum(axis=2).T)
+            # One class at a time, since there may be a thousand.
+            each = (self._derivatives_of([label]).first.sum(axis=2) for label in self._classes)
+            return Averages(slopes @ np.concatenate(list(each)).T)
         asked = self._family, fitted.solution.theta, self._classes
         total, first, second = (
             fitted.problem.blocks.sum(_line_sums, *asked)
@@ -81,10 +87,10 @@ class Averager:
             for term, _ in change.terms
         ]
         moves = np.broadcast_to(self._own_scores(change, entries)[:, 0], self._scores.shape)
+        if not self._with_gradients:
+            return Averages(self._central_difference(moves)[None])
         first = self._derivatives.first
         estimates = (first * moves).sum(axis=(1, 2))[None]
-        if not self._with_gradients:
-            return Averages(estimates)
         own = self._own_gradients(change, entries, first[:, :, None])
         gradients = self._transposed(self._derivatives.second_times(moves)[:, :, None]) + own
         return Averages(estimates, gradients, np.asarray(own.any(axis=(1, 2))))
@@ -105,6 +111,12 @@ class Averager:
         return Averages(
             estimates[1:] - estimates[0], gradients[1:] - gradients[0], used[1:] | used[0]
         )
+
+    def _central_difference(self, moves: Floats) -> Floats:
+        """[classes]. It needs no derivative for each class and score."""
+        step = SCORE_STEP / np.abs(moves).max(axis=0).clip(min=1e-300)
+        up, down = (self._family.probabilities(self._scores + s * moves) for s in (step, -step))
+        return np.asarray(((up - down) @ (self._rows.shares / step / 2))[list(self._classes)])
 
     def _at(self, change: Change, rest: Floats, settings: dict[int, Any]) -> tuple[Any, ...]:
         """The average probabilities at each of some settings, given as [settings, 1]."""
@@ -143,8 +155,14 @@ class Averager:
 
     def _transposed(self, values: Floats) -> Floats:
         """[1 X]' v, from [classes, k, settings, n] to [settings, classes, k, 1 + p]."""
-        sums = self._block.matrix.transposed_times(values.reshape(-1, values.shape[-1]))
+        sums = self._matrix.transposed_times(values.reshape(-1, values.shape[-1]))
         return np.moveaxis(sums[:, self._order].reshape(*values.shape[:3], -1), 2, 0)
+
+    @cached_property
+    def _matrix(self) -> Matrix:
+        matrix = self._block.matrix
+        is_narrow = matrix.rows * matrix.width <= DENSE_WIDTH * matrix.entries
+        return Matrix.of(matrix.to_dense()) if is_narrow else matrix
 
     @cached_property
     def _block(self) -> Block:
@@ -152,7 +170,10 @@ class Averager:
 
     @cached_property
     def _derivatives(self) -> ProbabilityDerivatives:
-        return ProbabilityDerivatives(self._family, self._scores, self._classes, self._rows.shares)
+        return self._derivatives_of(self._classes)
+
+    def _derivatives_of(self, classes: Sequence[int]) -> ProbabilityDerivatives:
+        return ProbabilityDerivatives(self._family, self._scores, classes, self._rows.shares)
 
 
 def _coefficient_sums(term: Term, entries: list[Entry], values: Floats) -> Floats:
@@ -161,7 +182,7 @@ def _coefficient_sums(term: Term, entries: list[Entry], values: Floats) -> Float
     sums = np.zeros((*values.shape[:-1], tables.shape[1]))
     starts = np.arange(0, sums.size, tables.shape[1]).reshape(*values.shape[:-1], 1)
     for at, x in entries:
-        products = values * x
+        products = values if x is ONE else values * x
         if np.shape(at)[-1:] in ((), (1,)):
             products = products.sum(axis=-1, keepdims=True)
         sums += np.bincount((starts + at).ravel(), products.ravel(), sums.size).reshape(sums.shape)
