@@ -2,7 +2,7 @@
 
 python -m benchmarks.drift.report PYTHON [ROWS]
 
-PYTHON is that of an environment with Evidently, which pins libraries of its own. Both compare the
+PYTHON is that of an environment with Evidently 0.7 and the older pandas 2. Both compare the
 same columns with 20,000 training rows by PSI. logitd also scores every row and takes the file over
 HTTP. Neither's start-up is timed.
 """
