@@ -93,7 +93,7 @@ class Intervals(Binning):
         else:
             reached = [*map(np.count_nonzero, values >= self._starts[:-1, None]), 0]
             below = reached[0] - np.array(reached)
-        return np.append(below[1:], len(values)) - below
+        return np.diff(below, append=len(values))
 
     def described(self) -> list[Bin]:
         bounds = [f"{bound:.6g}" for bound in self._bounds]
