@@ -80,7 +80,8 @@ def _curves_by_level(effect: Effect) -> tuple[int, Series] | None:
 def _curves(
     chart: Chart, effect: Effect, axis: int, series: Series, colours: list[str], title: str
 ) -> None:
-    places = {v: _as_number(v) for p in effect.points if (v := p.values[axis]) is not None}
+    values = (point.values[axis] for point in effect.points)
+    places: dict[Any, float] = {each: _as_number(each) for each in values if each is not None}
     has_missing = len(places) < _count(effect, axis)
     low, high = min(places.values(), default=0), max(places.values(), default=0)
     x = round_axis(low, high, LEFT, RIGHT - 8 - 48 * has_missing, exact=True)

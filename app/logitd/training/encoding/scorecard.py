@@ -26,8 +26,8 @@ def scorecard_terms(
             names = " and ".join(quoted(each.column) for each in (factor, *others))
             detail = f"A `scorecard` has no place for the interaction of {names}. Leave it out."
             raise Refusal("invalid_parameter", detail, column=name)
-        has_two_values = column.distinct in (1, 2) and isinstance(column.max, int | float)
-        if types[name] == "numeric" and factor.transform is None and has_two_values:
+        is_plain = types[name] == "numeric" and factor.transform is None
+        if is_plain and column.distinct in (1, 2) and isinstance(column.max, int | float):
             factor = FactorSpec(name, "bins", (column.max,))
         if types[name] != "categorical" and factor.transform != "bins":
             detail = f"A `scorecard` needs bands or levels, and {quoted(name)} has none."
