@@ -29,19 +29,10 @@ def choose_delimiter(start: bytes, given: str | None) -> str:
     if stated := SEP_LINE.match(start):
         return stated[1].decode()
     lines = _outline(start)
-    # Titles come first, and a table of one column has stray marks at most. Text has spaces too.
-    later = lines[len(lines) // 2 :]
-    marks = [mark for mark in ",;\t|" if sum(mark in line for line in later) >= len(later) / 2]
-    # Under one word, spaces are within the cells of one column, unless names head numbers.
-    titled = len(lines) > 2 and "1" not in lines[1] and all("1" in line.split() for line in later)
-    if lines and (" " in lines[0] or (titled and " " in lines[1])) and _are_aligned(later):
-        marks.append(" ")
-    if len(marks) > 1:
-        sample = "\n".join(line[:_SAMPLE_WIDTH] for line in lines)
-        dialect = clevercsv.Detector().detect(sample, delimiters=marks, method="consistency")
-        if dialect and dialect.delimiter:
-            return str(dialect.delimiter)
-    return marks[0] if marks else ","
+    marks = [*",;\t|", *(" " if _are_aligned(lines) else "")]
+    sample = "\n".join(line[:_SAMPLE_WIDTH] for line in lines)
+    dialect = clevercsv.Detector().detect(sample, delimiters=marks, method="consistency")
+    return str((dialect and dialect.delimiter) or ",")
 
 
 def _outline(start: bytes) -> list[str]:
@@ -55,7 +46,13 @@ def _outline(start: bytes) -> list[str]:
 
 
 def _are_aligned(lines: list[str]) -> bool:
-    spaces = sorted(len(line.split()) - 1 for line in lines)
+    """Whether spaces may be delimiters: text has them too."""
+    later = lines[len(lines) // 2 :]
+    # Under one word, spaces are within the cells of one column, unless names head numbers.
+    titled = len(lines) > 2 and "1" not in lines[1] and all("1" in line.split() for line in later)
+    if not any(" " in line for line in lines[: 2 if titled else 1]):
+        return False
+    spaces = sorted(len(line.split()) - 1 for line in later)
     usual = spaces[len(spaces) // 2]
     return usual > 0 and spaces.count(usual) >= 0.75 * len(spaces)
 
