@@ -106,6 +106,30 @@ def test_subtotals_whatever_their_label(read, label, of, y, grand):
     assert (contents(table)["y"], table.profile.source.total_rows) == (Y * 3, 3 + grand)
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [TOTAL, *ROWS] * 3,
+        [*ROWS, ["Subtotal", 58, 7]] * 3,
+        [*ROWS, TOTAL, MEAN] * 3,
+        [*ROWS, TOTAL, *ROWS, *ROWS, ["Total", 160.5, 18]],
+    ],
+    ids=["above", "stale", "with means", "only one"],
+)
+def test_labelled_subtotals(read, rows):
+    assert contents(read(as_csv([HEADER, *rows])))["y"] == Y * 3
+
+
+def test_a_dear_product_named_total_stays(read):
+    rows = [*ROWS[:5], ["Total Care", 50, 1]] * 9
+    assert read(as_csv([HEADER, *rows])).profile.rows == 54
+
+
+def test_a_note_under_the_last_column(read):
+    rows = [[x, "yes" if y else "no"] for _, x, y in ROWS]
+    assert read(as_csv([["x", "y"], *rows, *rows, [None, "Confidential"]])).profile.rows == 24
+
+
 def test_subtotals_in_a_file_of_many_pieces_are_refused(refusal, monkeypatch):
     monkeypatch.setattr("logitd.tables.formats.text.delimited.PIECE_BYTES", 2**13)
     monkeypatch.setattr("logitd.tables.formats.file.PIECE_ROWS", 1)

@@ -92,7 +92,8 @@ def _apply_rules(
         return
     # The last subtotal may have been taken for the table's total.
     start, end = np.searchsorted(before, body.kept[[0, -1]])
-    if len(found := subtotals(batch, before[start : end + 2])):
+    rows = before[start : end + 2]
+    while len(found := subtotals(batch, rows)):  # Each group may have a sum, and then a mean.
         if not first:
             detail = (
                 "The table has rows of subtotals, and is too long for all of them to be found. "
@@ -101,6 +102,7 @@ def _apply_rules(
             raise Refusal("ambiguous_file", detail, int(found[0]) + 1)
         body.leave_out(np.intersect1d(found, body.kept), body.totals)
         _trim(body, body.kept, True, True, ragged)
+        rows = np.setdiff1d(rows, found)
 
 
 def _trim(body: Body, places: Places, opens: bool, closes: bool, ragged: dict[int, str]) -> None:

@@ -79,7 +79,8 @@ class _Row:
     def is_note(self) -> bool:
         # A name and nothing else may be a row with gaps.
         is_name = len(self.words) < 2 and len("".join(self.words).split()) < 3
-        return not self.numbers and self.unlike >= 2 and bool(self.faults or not is_name)
+        telling = self.faults or self.new_levels or not is_name
+        return not self.numbers and self.unlike >= 2 and bool(telling)
 
 
 @dataclass

@@ -44,7 +44,7 @@ def lone_words(batch: pa.RecordBatch, kept: Places) -> Places:
 @np.errstate(all="ignore")
 def subtotals(batch: pa.RecordBatch, kept: Places) -> Places:
     """Rows that stand out in one way, if most are sums or means of the rows since the last."""
-    if len(kept) < _FEWEST_ROWS or not _closes_with_one(batch, kept):
+    if len(kept) < _FEWEST_ROWS or not (_says_total(batch, kept) or _closes_with_one(batch, kept)):
         return kept[:0]
     columns = [cells.take(kept) for cells in judged(batch.columns)]
     read = list(map(_as_numbers, columns))
@@ -55,12 +55,23 @@ def subtotals(batch: pa.RecordBatch, kept: Places) -> Places:
     for cells in labels:
         named |= flags(pc.match_substring_regex(cells, TOTAL_WORDS.pattern).fill_null(False))
     table, found = np.column_stack(numeric), np.zeros(len(kept), bool)
+    # Under that label a sum may be stale or rounded, or stand above its group.
+    if any(_are_near_sums(table[::step], named[::step]) for step in (1, -1)):
+        return kept[named]
     for marked in named, *_standing_out(columns, labels, numeric):
         if 2 <= (count := marked.sum()) <= len(kept) / 2:
             computed = _are_computed(table, marked)
             if computed.sum() >= max(2, 0.6 * count):
                 found[np.flatnonzero(marked)[computed | named[marked]]] = True
     return kept[found]
+
+
+def _says_total(batch: pa.RecordBatch, kept: Places) -> bool:
+    ends = pa.array(np.append(kept[:1], kept[-SAMPLE_ROWS:]))
+    texts = (cells.take(ends) for cells in batch.columns[:3] if pa.types.is_string(cells.type))
+    return any(
+        TOTAL_WORDS.search(cell[:100]) for each in texts for cell in each.drop_null().to_pylist()
+    )
 
 
 def _closes_with_one(batch: pa.RecordBatch, kept: Places) -> bool:
@@ -107,6 +118,16 @@ def _standing_out(
             yield flags(pc.ends_with(cells, label.split()[-1]).fill_null(False))
     for sizes in np.abs(np.nan_to_num(numeric)):
         yield sizes > 1.5 * np.quantile(sizes, 0.7)
+
+
+def _are_near_sums(table: Floats, marked: Flags) -> bool:
+    """Whether half of the marked rows are far out, and mostly within a quarter of their sums."""
+    stated, rest = table[marked], np.where(marked[:, None], 0, np.nan_to_num(table))
+    sums = np.diff(np.cumsum(rest, axis=0)[marked], axis=0, prepend=0)
+    near = np.abs(stated - sums) <= np.abs(sums) / 4
+    far_out = np.abs(stated) > 2 * np.abs(rest).max(axis=0)
+    fit = (near & far_out).any(axis=1) & (2 * near.sum(axis=1) > np.isfinite(stated).sum(axis=1))
+    return bool(fit.any() and fit.mean() >= 0.5)
 
 
 def _are_computed(table: Floats, marked: Flags) -> Flags:
