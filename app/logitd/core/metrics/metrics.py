@@ -22,7 +22,7 @@ MOST_POINTS = 100
 FEWEST_POINTS = 10
 POINTS_IN_ALL = 2_000
 CALIBRATION_BINS = 10
-CHUNK_SCORES = 2**20
+CHUNK_SCORES = 2**17
 GAINS_SHARES = np.arange(1, 11) / 10
 _AVERAGED = ("precision", "recall", "f1", "roc_auc", "average_precision", "ks", "gini")
 
@@ -38,20 +38,23 @@ def measure(
     """The metrics, and the curves of each class: of the positive one alone when there are two."""
     count, scored = len(classes), range(len(classes) == 2, len(classes))
     probability_of = family.probability_by_class(scores)
-    step = min(CHUNK_ROWS, CHUNK_SCORES // count)
+    # Only what needs all of a row's classes at once goes in runs this short.
+    run = max(CHUNK_SCORES // count, 1)
+    step = run if family.ordered else CHUNK_ROWS
 
     def sums_from(start: int) -> tuple[NDArray[np.floating], float, float, float]:
         chunk = slice(start, start + step)
         own, part = labels[chunk], None if weights is None else weights[chunk]
-        shares = list(map(family.probability_by_class(scores[:, chunk]), scored))
-        errors = sum(np.square(share - (own == c)) for c, share in zip(scored, shares, strict=True))
+        own_scores, losses, ranked_error = scores[:, chunk], np.empty(len(own)), 0.0
+        share_of = family.probability_by_class(own_scores)
+        errors = sum(np.square(share_of(c) - (own == c)) for c in scored)
+        for rows in (slice(at, at + run) for at in range(0, len(own), run)):
+            losses[rows] = family.losses_and_residuals(own_scores[:, rows], own[rows])[0]
+        if family.ordered:
+            shares = np.array([share_of(c) for c in scored])
+            ranked_error = _total(ranked_probability_scores(shares, own), part)
         pairs = np.bincount(own.astype(np.intp) * count + predicted[chunk], part, count * count)
-        return (
-            1.0 * pairs,
-            _total(family.losses_and_residuals(scores[:, chunk], own)[0], part),
-            _total(np.asarray(errors), part),
-            _total(ranked_probability_scores(np.array(shares), own), part) if family.ordered else 0,
-        )
+        return 1.0 * pairs, _total(losses, part), _total(np.asarray(errors), part), ranked_error
 
     def examine(label: int) -> tuple[list[Discrimination], ClassCurves, float | None]:
         ranking = Ranking.of(labels == label, probability_of(label), weights)
