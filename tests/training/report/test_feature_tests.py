@@ -76,3 +76,13 @@ def test_what_cannot_be_tested_says_why():
     penalized = unpenalized("low ~ age", penalty="l2").report.tests
     assert not penalized.items
     assert "`penalty: none`" in penalized.reason
+
+
+def test_chosen_bands_have_no_test_even_where_one_separates_the_classes():
+    table = TABLE.assign(x=TABLE.index % 4, y=(TABLE.index % 4 > 0) * (TABLE.index // 4 % 2))
+    request = {"target": "y", "features": ["x", "lwt"], "transforms": {"x": "bins"}}
+    trained = unpenalized(None, table, **request)
+    assert trained.report.summary.fit.stop_reason == "separation"
+    found = by_name(trained)
+    assert (found["x"].p_value, found["lwt"].reason) == (None, None)
+    assert "chosen with the target" in found["x"].reason

@@ -11,7 +11,7 @@ from logitd.core.solvers.firth.profiles import held_deviances
 from logitd.model.inference import Inference
 from logitd.schemas.effects import FeatureTest, FeatureTests
 from logitd.training.fitting.fit import Fitted
-from logitd.training.report.inference import COLLINEAR, CONSTANT, SEPARATED, Covariance
+from logitd.training.report.inference import CHOSEN, COLLINEAR, CONSTANT, SEPARATED, Covariance
 
 # Rows x scores x tests. Past this, refits would take about as long as the rest of the job.
 MOST_REFIT_WORK = 250_000
@@ -30,7 +30,12 @@ def feature_tests(
     refits = not covariance.is_robust and work <= MOST_REFIT_WORK
     if fitted.params.penalty == "firth":
         refits = covariance.is_profiled
-    reasons = [_why_untested(fitted, covariance, own, refits) for own in groups.values()]
+    # Its coefficients may give another reason, such as separation, which a test would overlook.
+    chosen = {frozenset(f.column for f in term.factors) for term in fitted.chosen}
+    reasons = [
+        CHOSEN if frozenset(columns) in chosen else _why_untested(fitted, covariance, own, refits)
+        for columns, own in groups.items()
+    ]
     sets = np.array([free & own for own in groups.values()])
     tested = [at for at, reason in enumerate(reasons) if reason is None]
     statistics = np.full(len(groups), np.nan)
