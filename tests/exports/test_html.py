@@ -26,6 +26,8 @@ class Document(HTMLParser):
         table = noisy_table().replace({"g": {"p": LEVEL}}).rename(columns={"a": COLUMN})
         table["note"] = [f"word{row % 60} and word{row % 7}" for row in table.index]
         table["y"] = np.where(table["y"], LABEL, "no")
+        if "b*g" in params.get("features", []):
+            table["b*g"] = table[COLUMN]
         if "trials" in params:
             table = table.assign(k=np.arange(400) % 4, n=5)
         self.trained = fit(table, **{"validation": "none", "exclude": ["note"]} | params)
@@ -65,3 +67,19 @@ def test_its_figures_are_the_models():
     assert document.after("Validation", "Gini") == f"{report.summary.metrics.validation.gini:.3f}"
     shown = float(document.after("Coefficients", "b").replace("−", "-"))
     assert shown == pytest.approx(estimates(document.trained)["b"], rel=5e-3)
+
+
+@pytest.mark.parametrize("has_intercept", [True, False])
+def test_an_odds_ratio_has_no_interval_but_its_own(has_intercept):
+    texts = Document(penalty="none", fit_intercept=has_intercept).texts
+    ratio, interval = texts[texts.index("g=r") :][5:7]
+    if has_intercept:
+        low, high = map(float, interval.split(" to "))
+        assert low < float(ratio) < high
+    else:  # The estimate is then the level's own log-odds, and the ratio is against another's.
+        assert interval == "–"
+
+
+def test_a_column_with_the_name_of_a_pair_has_a_picture_of_its_own():
+    document = Document(features=["b", "g", "b*g"], interactions=[["b", "g"]])
+    assert document.texts.count("Effect of b*g") == 2

@@ -82,9 +82,10 @@ def export_html(model: Model, report: Report, info: ModelInfo) -> bytes:
 
 
 def _effects_by_name(model: Model, report: Report) -> list[list[Effect]]:
-    named: dict[str, list[Effect]] = {}
+    """A column may have the name of a pair, such as `a*b`."""
+    named: dict[tuple[str, ...], list[Effect]] = {}
     for effect in (report.effects or effects_of(model)).items:
-        named.setdefault(effect.name, []).append(effect)
+        named.setdefault((effect.name, *effect.columns), []).append(effect)
     return [own for own in named.values() if own[0].points]
 
 
@@ -140,9 +141,12 @@ def _ratio(value: float | None) -> str:
 
 
 def _ratio_interval(item: dict[str, Any]) -> str:
-    """Only where the ratio is the estimate's own: an intercept has none."""
+    """Only where the ratio is the estimate's own. An intercept has none, and a level's is a
+    difference of two estimates where its reference has one too."""
     ends = item["ci_low"], item["ci_high"]
     if item["scale"] is None or None in ends or max(ends) > LARGEST_EXPONENT:
+        return NO_VALUE
+    if not math.isclose(item["odds_ratio"] or 0, math.exp(item["estimate"])):
         return NO_VALUE
     return " to ".join(_ratio(math.exp(end)) for end in ends)
 
