@@ -15,6 +15,7 @@ from logitd.training.fitting import sample
 from tests.support.training import (
     estimates,
     fit,
+    noisy_table,
     positive_probabilities,
     predictions,
     warning_codes,
@@ -202,3 +203,9 @@ def test_too_many_curves_are_refused(monkeypatch):
     monkeypatch.setattr(checks, "MOST_CURVES", 2)
     with pytest.raises(Refusal, match="3 curves"):
         fit(curved(50)[0], **AUTO)
+
+
+@pytest.mark.parametrize("formula", ["y ~ s(a) * (a + b)", "y ~ s(b):a:log1p(a)"])
+def test_a_surface_of_a_column_with_itself_is_refused(formula):
+    with pytest.raises(Refusal, match="'a' twice"):
+        fit(noisy_table(50), formula=formula)

@@ -46,6 +46,7 @@ def check_terms(
 ) -> None:
     types = {spec.name: spec.type for spec in features}
     for term in terms:
+        _check_sides(term)
         for name, transform, argument in term:
             if len(term) > 1 and types[name] == "text":
                 detail = (
@@ -72,6 +73,15 @@ def multiplied(terms: Sequence[TermSpec], features: Sequence[ColumnSpec]) -> lis
     numeric = {spec.name for spec in features if spec.type == "numeric"}
     alone = [term[0] for term in terms if len(term) == 1 and term[0].column in numeric]
     return [each for each in alone if not each.transform or TRANSFORMS[each.transform].is_number]
+
+
+def _check_sides(term: TermSpec) -> None:
+    """In a surface every number is a curve, so two factors of one column would be the same."""
+    names = [factor.column for factor in term]
+    if len(set(names)) < len(names) and any(factor.transform == "smooth" for factor in term):
+        name = max(names, key=names.count)
+        detail = f"A product with a curve in it has {quoted(name)} twice. Leave that term out."
+        raise Refusal("invalid_parameter", detail, column=name)
 
 
 def _transform(given: str | Mapping[str, Any]) -> tuple[str, Any]:
