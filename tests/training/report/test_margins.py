@@ -110,6 +110,17 @@ def test_a_penalized_fit_has_estimates_alone():
     assert len(trained.report.margins.items) == len(CHANGES)
 
 
+def test_rows_at_the_end_of_a_curve_count_with_its_slope():
+    rng = np.random.default_rng(0)
+    x = rng.choice([1, 2, 3], 1_000, p=[0.2, 0.2, 0.6])
+    table = {"x": x, "y": (rng.logistic(size=len(x)) < x - 2.5).astype(int)}
+    [line], [curve] = (
+        unpenalized(formula, table, penalty="l2").report.margins.items
+        for formula in ("y ~ x", "y ~ s(x)")
+    )
+    assert curve.estimate == pytest.approx(line.estimate, rel=0.15)
+
+
 def test_bands_are_levels():
     bands = {"target": "low", "features": ["dose"], "transforms": {"bins": [3, 6]}}
     found = figures(unpenalized(None, **bands, missing="impute"))

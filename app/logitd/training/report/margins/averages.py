@@ -41,7 +41,10 @@ class _ComplexStep:
     log = staticmethod(np.log)
 
     def bin(self, value: Any, edges: Sequence[float]) -> Any:
-        return BATCH.bin(np.real(value), edges)
+        if not np.iscomplexobj(value):
+            return BATCH.bin(value, edges)
+        # A curve is flat beyond its last knot, so the rows at that knot take the slope below it.
+        return BATCH.bin(value.real, edges) - (value.real == edges[-1])
 
 
 class Averager:
