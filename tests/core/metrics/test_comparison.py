@@ -36,6 +36,11 @@ def test_roc_auc_has_delongs_variance():
     assert found.ci_high - found.difference == pytest.approx(margin, rel=2e-3)
 
 
+def test_a_class_of_no_weight_leaves_no_area_to_compare():
+    labels, ours, theirs = case()
+    assert roc_auc_difference(Observations(labels, labels * 1.0), ours, theirs) is None
+
+
 def test_many_classes_compare_their_mean_areas():
     random = np.random.default_rng(0)
     ours, theirs = softmax(random.normal(size=(2, 3, ROWS)), axis=1)

@@ -34,7 +34,7 @@ def log_loss_difference(sample: Observations, ours: Floats, theirs: Floats) -> D
 
 def roc_auc_difference(sample: Observations, ours: Floats, theirs: Floats) -> Difference | None:
     """Of more than two classes, for the mean over those that the rows have."""
-    present = np.unique(sample.labels)
+    present = np.unique(sample.labels[sample.weights > 0])
     if len(present) < 2:
         return None
     classes = present[1:] if len(ours) == 2 else present
