@@ -44,6 +44,12 @@ class Binary(Family):
         signs /= odds
         return losses, signs[None]
 
+    def probabilities_and_residuals(self, scores: Floats, label: int) -> tuple[Floats, Floats]:
+        sign = 1.0 - 2.0 * label
+        against = bounded_exp(sign * scores[0])
+        probabilities = 1 / (1 + against)
+        return probabilities, (sign * against * probabilities)[None]
+
     def residuals(self, scores: Floats, labels: Integers) -> Floats:
         return np.asarray(expit(scores) - labels)
 

@@ -102,6 +102,11 @@ class Family(ABC):
     def losses_and_residuals(self, scores: Floats, labels: Integers) -> tuple[Floats, Floats]:
         """Each row's log loss [n] and its derivative [k, n], exact at any score."""
 
+    def probabilities_and_residuals(self, scores: Floats, label: int) -> tuple[Floats, Floats]:
+        """Of one class, [n] and [k, n], as if every row had it."""
+        losses, residuals = self.losses_and_residuals(scores, np.full(scores.shape[1], label))
+        return np.exp(-losses), residuals
+
     def residuals(self, scores: Floats, labels: Integers) -> Floats:
         """For mini-batches, where speed counts and the far tails do not."""
         return self.losses_and_residuals(scores, labels)[1]

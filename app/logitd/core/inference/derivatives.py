@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Floats
 from logitd.core.families.family import Family
 
 
@@ -20,10 +20,10 @@ class ProbabilityDerivatives:
         self, family: Family, scores: Floats, classes: Sequence[int], weights: Floats | float
     ) -> None:
         self._family, self._scores = family, scores
-        self._labels: list[Integers] = [np.full(scores.shape[1], label) for label in classes]
-        found = [family.losses_and_residuals(scores, labels) for labels in self._labels]
+        self._classes = classes
+        found = [family.probabilities_and_residuals(scores, label) for label in classes]
         self._residuals = np.array([residuals for _, residuals in found])
-        self.probabilities: Floats = np.exp([-losses for losses, _ in found]) * weights
+        self.probabilities: Floats = np.array([own * weights for own, _ in found])
         """[classes, n]."""
 
     @cached_property
@@ -39,4 +39,5 @@ class ProbabilityDerivatives:
 
     @cached_property
     def _curvatures(self) -> list[Floats]:
-        return [self._family.curvature(self._scores, labels) for labels in self._labels]
+        family, scores = self._family, self._scores
+        return [family.curvature(scores, np.full(scores.shape[1], each)) for each in self._classes]
