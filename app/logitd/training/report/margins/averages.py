@@ -22,7 +22,7 @@ CHUNK_ENTRIES = 2**17
 IMAGINARY_STEP = 1e-20
 SCORE_STEP = 1e-5
 # Up to this many columns for each number that a row stores, products are quicker written out.
-DENSE_WIDTH = 10
+DENSE_WIDTH = 3
 
 
 class Averages(NamedTuple):
