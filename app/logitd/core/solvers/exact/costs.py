@@ -10,7 +10,7 @@ from logitd.core.design.blocks import SLICE_ENTRIES
 from logitd.core.design.columns import spans
 from logitd.core.design.matrix import is_stackable
 from logitd.core.objective.hessian import LARGEST_HESSIAN
-from logitd.core.objective.objective import Objective
+from logitd.core.objective.objective import CHUNK_SCORES, Objective
 from logitd.core.solvers.exact.preconditioners import SchurPartition
 
 BLAS = 1 / 25  # A multiplication inside a product of dense matrices.
@@ -43,6 +43,8 @@ def schur_cost(objective: Objective, partition: SchurPartition) -> float:
     coded = sum(span.start in partition.kept for span in features) + bool(eliminated)
     row = _gram_row(int((partition.kept < stats.dense_width).sum()), coded)
     row += _results_row(objective, (kept + 1) * (kept + eliminated))
+    # Many classes make the slices short, and each class's block of each slice is a call.
+    row += OVERHEAD * len(objective.free) / CHUNK_SCORES
     factoring = _cholesky(kept) + 2 * BLAS * kept**2 * eliminated
     return float(objective.blocks.rows * row + factoring) / _pass(objective)
 
