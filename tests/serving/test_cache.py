@@ -21,7 +21,7 @@ def packed():
 @pytest.fixture
 def store(open_store, packed):
     """Three versions of `churn`, and room in the cache for two."""
-    store = open_store(model_cache_size=250_000)
+    store = open_store(model_cache_size=300_000)
     for _ in range(3):
         models.add(store, packed, "churn")
     return store

@@ -118,7 +118,7 @@ def test_curves_and_pairs_are_learned_from_all_parts(clustered, server, table):
 
 
 def test_a_refusal_on_a_dask_worker_reaches_the_caller_and_no_log(cluster, clustered, table):
-    text = table.read_text().rstrip("\n") + "\n" + ",".join([""] * 16) + ",a,True\n"
+    text = table.read_text().rstrip("\n") + "\n" + ",".join([""] * 16) + ",a,True,1,1\n"
     problem = clustered.submit(text, wait=100, target="y", missing="error").json()
     assert (problem["code"], problem["row"]) == ("missing_value", 60_001)
     assert "missing_value" not in cluster.log.read_text()
