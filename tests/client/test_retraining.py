@@ -45,6 +45,13 @@ def test_other_fields_override_the_request(client, first, given, dropped):
     assert client.train(from_=first, **given).request == kept | given
 
 
+@pytest.mark.parametrize("name", ["retrained-copy", None])
+def test_an_imported_model_is_retrained_under_the_name_it_has_here(client, months, first, name):
+    copy = client.import_model(client.export(first), name=name)
+    again = client.train(months[0], from_=copy)
+    assert (again.name, again.version) == (name, name and 2)
+
+
 def test_fields_are_checked_together_with_the_request(client, first):
     with pytest.raises(InvalidRequest, match="`l1_ratio` would be ignored"):
         client.submit(from_=first, l1_ratio=0.2)

@@ -100,9 +100,10 @@ def description(store: Store, ref: str, full: bool = False) -> bytes:
 
 def origin(store: Store, ref: str) -> Origin:
     with store.db.read() as connection:
-        row = _row(connection, select(*models.c["dataset", "stacked"], _FULL_SUMMARY), ref)
+        row = _row(connection, select(*models.c["name", "dataset", "stacked"], _FULL_SUMMARY), ref)
     request = msgspec.json.decode(_MEMBERS.decode(row.summary)["request"])
-    return Origin(request, as_ids(row.dataset, row.stacked))
+    # An imported model's request has the name that it was exported from, which may be live here.
+    return Origin(request | {"name": row.name}, as_ids(row.dataset, row.stacked))
 
 
 def report(store: Store, ref: str) -> bytes:
