@@ -38,11 +38,19 @@ def test_from_repeats_a_request_on_its_data_or_on_other_data(client, months, fir
         ({"alpha": 2.0, "exclude": []}, []),
         ({"penalty": "none"}, ["alpha"]),
         ({"formula": "y ~ a * b"}, ["target"]),
+        ({"features": ["a", "g"]}, ["exclude"]),
     ],
 )
 def test_other_fields_override_the_request(client, first, given, dropped):
     kept = {name: value for name, value in first.request.items() if name not in dropped}
     assert client.train(from_=first, **given).request == kept | given
+
+
+def test_a_formula_s_dot_brings_in_no_column_that_the_model_was_kept_from(client, months):
+    narrow = client.train(months[0], features=["a", "b"], **QUICK)
+    for formula, names in {"y ~ . + a:b": ["a", "b"], "y ~ . - b + g": ["a", "g"]}.items():
+        features = client.train(from_=narrow, formula=formula).features
+        assert [feature.name for feature in features] == names
 
 
 @pytest.mark.parametrize("name", ["retrained-copy", None])
