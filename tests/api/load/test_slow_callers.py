@@ -139,9 +139,9 @@ def test_cells_are_limited_in_proportion_to_bytes(http, lines):
     assert "LOGITD_MAX_CELLS_PER_BYTE" in detail
 
 
-def test_a_revoked_key_ends_its_streams_waits_and_uploads(crowded, held, open_store):
+def test_a_revoked_key_ends_its_streams_waits_and_unfinished_requests(crowded, held, open_store):
     http, store = crowded.http, open_store(data_dir=crowded.data_dir)
-    key, secret = keys.create(store, "train")
+    key, secret = keys.create(store, "admin")
     bearer = {"authorization": f"Bearer {secret}"}
     path = f"/jobs/{submit(http, **ENDLESS)['id']}"
     until(lambda: http.get(path, headers=bearer).is_success)
@@ -152,13 +152,16 @@ def test_a_revoked_key_ends_its_streams_waits_and_uploads(crowded, held, open_st
         )
 
     waiting = held(connect(crowded, head(crowded, f"GET {path}", prefer="wait=200", **bearer)))
-    upload = held(connect(crowded, head(crowded, "POST /datasets", content_length=8, **bearer)))
+    body = {"content_length": 2, "content_type": "application/json", **bearer}
+    lines = "POST /datasets", "POST /predict", "POST /models/any/aliases/live/rollback"
+    unfinished = [held(connect(crowded, head(crowded, line, **body))) for line in lines]
     revoked, other = [stream(**bearer) for _ in range(50)], stream()
     assert all(each.readline().startswith(b"event: ") for each in revoked)
     keys.revoke(store, key.id)
     assert not any(b"id: end" in each.read() for each in revoked)
     assert problem(waiting) == (401, "unauthorized")
-    upload.sendall(b"a,b\n1,2\n")
-    assert problem(upload) == (401, "unauthorized")
+    for caller in unfinished:
+        caller.sendall(b"{}")
+        assert problem(caller) == (401, "unauthorized")
     ok(http.post(f"{path}/cancel"))
     assert b"id: end" in other.read()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from starlette.requests import Request
 
+from logitd.api.requests.callers import key_check
 from logitd.errors import Refusal
 from logitd.schemas.limits import Limits
 from logitd.serving import pools
@@ -146,3 +147,5 @@ class RequestBody:
         self._size += len(message["body"])
         self._hold(len(message["body"]))
         self._limit.check(self._size, self._allowance)
+        if not self._more:
+            key_check(self._request)()  # A body may take hours, and the key be revoked meanwhile.

@@ -26,7 +26,7 @@ from logitd.api.requests.bodies import (
     media_type,
     upload_limit,
 )
-from logitd.api.requests.callers import in_helper, key_check
+from logitd.api.requests.callers import in_helper
 from logitd.api.requests.forms import form_pairs, form_values, query_pairs
 from logitd.api.requests.multipart import Form
 from logitd.api.service import Service, service_of
@@ -78,7 +78,6 @@ async def received(
             upload = await _read_form(request, schema, folder)
         else:
             upload = await _read_body(request, schema, folder, whole)
-        key_check(request)()  # An upload may take hours.
         yield upload
 
 
