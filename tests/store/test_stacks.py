@@ -20,6 +20,12 @@ def test_a_job_needs_every_dataset_of_its_stack(store):
     assert jobs.replay(store, once) is None
 
 
+def test_a_stack_is_as_small_as_its_datasets_together(store):
+    job = submit(store, [add_dataset(store), add_dataset(store)])
+    assert queue.claim(store, up_to_size=2 * len(CSV) - 1) is None
+    assert queue.claim(store, up_to_size=2 * len(CSV)).id == job.id
+
+
 def test_a_worker_fetches_each_dataset_and_copies_none(open_store, s3_environment, tmp_path):
     shared = {"database_url": f"sqlite:///{tmp_path}/db", "store_url": f"s3://{BUCKET}/stacks"}
     api = open_store(**shared)

@@ -118,9 +118,11 @@ def are_stored(store: Store, ids: list[str]) -> bool:
         return first_absent(connection, ids) is None
 
 
-def require_stored(connection: Connection, ids: list[str]) -> None:
+def total_size(connection: Connection, ids: list[str]) -> int:
+    """Refuses the first that is not stored."""
     if (absent := first_absent(connection, ids)) is not None:
         raise _not_found(absent)
+    return sum(connection.scalars(select(datasets.c.size).where(datasets.c.id.in_(ids))))
 
 
 def first_absent(connection: Connection, ids: list[str]) -> str | None:

@@ -19,7 +19,7 @@ from logitd.schemas.problems import Problem
 from logitd.store.database.paging import AnyRow, AnySelect, read_page
 from logitd.store.database.schema import PENDING, jobs, new_id, now
 from logitd.store.database.stacks import as_columns, as_ids
-from logitd.store.datasets import accept, discard, first_absent, require_stored, staged
+from logitd.store.datasets import accept, discard, first_absent, staged, total_size
 from logitd.store.packed import Draft
 from logitd.store.references import identify
 from logitd.store.store import Store
@@ -74,8 +74,7 @@ def submit(
             if new_dataset:
                 accept(connection, new_dataset)
             ids = [str(new_dataset)] if isinstance(table, Draft) else table
-            require_stored(connection, ids)
-            row |= as_columns(ids)
+            row.update(as_columns(ids), size=total_size(connection, ids))
             if isinstance(params.initial_weights, str):
                 row["start_model"] = identify(connection, params.initial_weights).id
             if idempotency:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from logitd.schemas.problems import Problem
 from logitd.store import outbox
-from logitd.store.database.schema import datasets, jobs, now
+from logitd.store.database.schema import jobs, now
 from logitd.store.database.stacks import as_ids
 from logitd.store.models import insert_model, new_model_id
 from logitd.store.packed import Packed, Snapshot
@@ -26,11 +26,7 @@ EXPRESS_TRIES = (0.25, 1.0)
 _QUEUED = select(jobs.c.position).where(jobs.c.status == "queued").correlate(None).limit(1)
 _OLDEST = _QUEUED.order_by(jobs.c.position)
 _TRIES = jobs.c.attempt - jobs.c.losses
-_SHORTEST = (
-    _QUEUED.join(datasets, datasets.c.id == jobs.c.dataset)
-    .where(len(EXPRESS_TRIES) > _TRIES)
-    .order_by(_TRIES, datasets.c.size, jobs.c.position)
-)
+_SHORTEST = _QUEUED.where(len(EXPRESS_TRIES) > _TRIES).order_by(_TRIES, *jobs.c["size", "position"])
 _QUEUED_DATASETS = select(jobs.c.dataset).where(jobs.c.status == "queued").distinct()
 _CLAIMED = jobs.c["id", "attempt", "losses", "name", "dataset", "stacked", "start_model", "params"]
 _CLAIM = (
@@ -68,16 +64,16 @@ def claim(
 ) -> Claim | None:
     """The oldest job, or with `up_to_size` the one that is likeliest to be short.
 
-    With `among`, only a job on one of those datasets. Neither finds a job on a stack.
+    With `among`, only a job on one of those datasets, and none on a stack.
     """
-    wanted = _OLDEST if up_to_size is None else _SHORTEST.where(datasets.c.size <= up_to_size)
+    wanted = _OLDEST if up_to_size is None else _SHORTEST.where(jobs.c.size <= up_to_size)
     with store.db.read() as connection:  # Idle workers look often, and need no lock for that.
         if among is not None:
             among = among.intersection(connection.scalars(_QUEUED_DATASETS))
             wanted = wanted.where(jobs.c.dataset.in_(among))
         if connection.scalar(wanted) is None:
             return None
-    position = wanted.with_for_update(skip_locked=True, of=jobs).scalar_subquery()
+    position = wanted.with_for_update(skip_locked=True).scalar_subquery()
     leased = _CLAIM.where(jobs.c.position == position).values(
         lease_until=store.db.clock + store.settings.lease_seconds
     )

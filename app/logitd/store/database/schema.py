@@ -128,6 +128,8 @@ jobs = Table(
     Column("curve", Text),
     # The ids of several datasets, with spaces between them. `dataset` is then null.
     Column("stacked", Text),
+    # The bytes of all its uploads.
+    Column("size", BigInteger),
     Index(None, "status", "position"),
     Index(None, "dataset"),
 )
