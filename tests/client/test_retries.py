@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from logitd.client import Client, Unavailable, Unreachable, connection
+from logitd.client import Client, Conflict, Unavailable, Unreachable, connection
 from logitd.schemas.problems import Problem
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
@@ -32,7 +32,7 @@ class Proxy(BaseHTTPRequestHandler):
             return self.answer(200, real.content[:100], {"Content-Length": len(real.content)})
         return None if fault == "lost" else self.answer(real.status_code, real.content, {})
 
-    do_GET = do_POST = relay
+    do_GET = do_POST = do_PUT = relay
 
     def answer(self, status, body, headers):
         self.send_response_only(status)
@@ -58,6 +58,21 @@ def test_a_lost_answer_to_train_makes_one_job(proxy, client):
     model = proxy.client.train(PENGUINS, target="sex", name="retried")
     assert model.fit.rows == 333
     assert [job.id for job in client.jobs(name="retried")] == [model.job]
+
+
+def test_a_move_whose_answer_was_lost_is_made_once_and_is_no_conflict(proxy, client):
+    document = client.export(client.train(PENGUINS, target="sex", validation="none"))
+    for _ in range(3):
+        client.import_model(document, name="moved-once")
+    proxy.faults += ["lost"]
+    assert proxy.client.promote("moved-once", 3, expected_version=0).version == 3
+    proxy.faults += [None, "lost"]
+    assert proxy.client.rollback("moved-once").version == 2
+    with pytest.raises(Conflict):
+        proxy.client.rollback("moved-once", expected_version=3)
+    proxy.faults += ["gateway"]
+    with pytest.raises(Conflict):
+        proxy.client.promote("moved-once", 1, expected_version=3)
 
 
 def test_an_upload_that_may_have_arrived_is_not_repeated(proxy):

@@ -21,7 +21,7 @@ from logitd.client.bodies import (
     table_body,
 )
 from logitd.client.connection import Connection, Destination, Schema
-from logitd.client.errors import NotBetter, NotFound, WaitTimeout, error_of_job
+from logitd.client.errors import Conflict, NotBetter, NotFound, WaitTimeout, error_of_job
 from logitd.client.frames import DataFrame, read_parquet
 from logitd.schemas.base import Item, Page
 from logitd.schemas.bodies import ExportFormat
@@ -296,7 +296,12 @@ class Client:
             raise TypeError(f"Unexpected without `if_better_on`: {', '.join(options)}.")
         body = json_body({"version": version, "expected_version": expected_version})
         path = _path("models", name, "aliases", alias)
-        return self._connection.fetch(Alias, "PUT", path, repeatable=True, **body)
+        try:
+            return self._connection.fetch(Alias, "PUT", path, repeatable=True, **body)
+        except Conflict as conflict:
+            if conflict.resent and (moved := self.alias(name, alias)).version == version:
+                return moved
+            raise
 
     def rollback(
         self, name: str, alias: str = "live", *, expected_version: int | None = None
@@ -306,7 +311,12 @@ class Client:
             expected_version = self.alias(name, alias).version
         body = json_body({"expected_version": expected_version})
         path = _path("models", name, "aliases", alias, "rollback")
-        return self._connection.fetch(Alias, "POST", path, repeatable=True, **body)
+        try:
+            return self._connection.fetch(Alias, "POST", path, repeatable=True, **body)
+        except Conflict as conflict:
+            if conflict.resent and _withdrew(moved := self.alias(name, alias), expected_version):
+                return moved
+            raise
 
     def alias(self, name: str, alias: str = "live") -> Alias:
         return self._get(Alias, "models", name, "aliases", alias)
@@ -358,6 +368,11 @@ def score_format(destination: Destination) -> ScoreFormat:
     if name.endswith(OTHER_SUFFIXES):
         raise ValueError("Scores are CSV or Parquet. End the file's name in .csv or .parquet.")
     return "parquet" if name.endswith(".parquet") else "csv"
+
+
+def _withdrew(alias: Alias, version: int) -> bool:
+    """Whether its last move was a rollback from that version."""
+    return any((last.version, last.ended_by) == (version, "rollback") for last in alias.history[:1])
 
 
 def _path(*segments: Segment) -> str:

@@ -13,7 +13,7 @@ from typing import IO, Any, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from logitd.client.errors import Unreachable, error_of_response, foreign_answer
+from logitd.client.errors import ProblemError, Unreachable, error_of_response, foreign_answer
 
 Schema = TypeVar("Schema", bound=BaseModel)
 Destination = str | PathLike[str] | IO[bytes]
@@ -79,16 +79,21 @@ class Connection:
             request["params"] = {k: v for k, v in request["params"].items() if v is not None}
         built = self._http.build_request(method, path, **request)
         try:
-            with closing(self._send(built, repeatable or method == "GET")) as response:
+            response, resent = self._send(built, repeatable or method == "GET")
+            with closing(response):
                 if not response.is_success:
                     response.read()
-                    raise error_of_response(response)
+                    refusal = error_of_response(response)
+                    if isinstance(refusal, ProblemError):
+                        refusal.resent = resent
+                    raise refusal
                 yield response
         except httpx.RequestError as error:
             host = built.url.netloc.decode()
             raise Unreachable(f"No answer from logitd at {host}: {error}") from error
 
-    def _send(self, request: httpx.Request, repeatable: bool) -> httpx.Response:
+    def _send(self, request: httpx.Request, repeatable: bool) -> tuple[httpx.Response, bool]:
+        """The response, and whether it took more than one try."""
         faults = NEVER_SENT + MAYBE_SENT if repeatable else NEVER_SENT
         statuses = TURNED_AWAY | MAYBE_DONE if repeatable else TURNED_AWAY
         for attempt in range(self._retries):
@@ -100,10 +105,10 @@ class Connection:
                 continue
             asked = _retry_after(response)
             if response.status_code not in statuses or asked > LONGEST_PAUSE:
-                return response
+                return response, attempt > 0
             response.close()
             time.sleep(max(pause, asked))
-        return self._http.send(request, stream=True)
+        return self._http.send(request, stream=True), self._retries > 0
 
 
 def _retry_after(response: httpx.Response) -> int:

@@ -52,6 +52,9 @@ class NotBetter(LogitdError):
 class ProblemError(LogitdError):
     """The server said what is wrong. Match on `code`; `problem` has the row and column."""
 
+    resent = False
+    """Whether it answers a retry, and so may be refusing what an earlier try has done."""
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         self.problem = problem
