@@ -19,6 +19,11 @@ FITS = {
     | {"weight_kind": "frequency"},
     "mixed": {"degree": 2, "types": {"note": "text"}, "alpha": 0.01, "class_weight": "balanced"},
     "softmax": {"target": "g", "features": ["a", "y"], "alpha": "cv", "penalty": "l1"},
+    "formula": {"target": None, "formula": "y ~ ns(b, 3) + a * g", "penalty": "none"},
+    "smooth": {"features": ["a", "b", "g"], "transforms": "smooth", "interactions": [["a", "b"]]},
+    "ordinal": {"target": "w", "features": ["a", "g"], "ordinal": True, "penalty": "none"},
+    "card": {"features": ["a", "g"], "transforms": "bins", "monotone": {"a": "increasing"}}
+    | {"scorecard": {"points": 600, "odds": 50, "double_every": 20}},
 }
 QUERIES = (
     "a=0.5&b=41&g=q&y=1&w=1&seen=2024-03-09&note=call+me+back&_explain=true&_interval=true",
@@ -48,7 +53,7 @@ def fill(server):
             http.post("/train", json=body, headers={"Prefer": "wait=60"}).raise_for_status().json()
         )
         paths += [f"/jobs/{job['id']}", f"/models/{job['model']}/coefficients"]
-        paths += [f"/models/{job['model']}/{part}" for part in ("loss", "diagnostics")]
+        paths += [f"/models/{job['model']}/{part}" for part in ("loss", "diagnostics", "effects")]
         paths += [f"/models/{job['model']}/predict?{query}" for query in QUERIES]
     for version in (2, 1):
         http.put("/models/plain/aliases/live", json={"version": version}).raise_for_status()
