@@ -9,6 +9,9 @@ import pytest
 
 # The rest is imported inside the fixtures: most test files need none of it.
 
+# As in the server. BLAS's idle threads would spin in every process, on cores that other tests need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
@@ -31,6 +34,14 @@ def pytest_configure():
     # A developer's own settings must not point the tests at a real database or bucket.
     for name in [name for name in os.environ if name.startswith(("LOGITD_", "AWS_"))]:
         del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def forkserver():
+    """A process has one fork server, so this names what the children of any test need."""
+    from logitd.worker.forking import start_forkserver
+
+    start_forkserver("tests.worker.work", "tests.store.files.crashing")
 
 
 @pytest.fixture(scope="session")

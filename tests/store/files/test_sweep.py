@@ -4,8 +4,6 @@ import os
 import shutil
 import signal
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
@@ -16,30 +14,13 @@ from sqlalchemy import select, update
 from logitd.errors import Refusal
 from logitd.store import datasets
 from logitd.store.database import schema
+from logitd.worker.forking import CONTEXT
+from tests.store.files.crashing import crash_at
 from tests.support.s3 import BUCKET
 from tests.support.samples import CSV, add_dataset, draft, refused, stored_files
 
-# Uploads or deletes, and is killed at the first call of one function, before or after it runs.
-CRASH = """
-import os, pkgutil, signal, sys
-from logitd.store import datasets
-from logitd.store.store import process_store
-from tests.support.samples import add_dataset
+pytestmark = pytest.mark.usefixtures("forkserver")
 
-when, owner, name, *deleted = sys.argv[1:]
-owner = pkgutil.resolve_name(owner)
-real = getattr(owner, name)
-
-def crash(*args, **options):
-    if when == "after":
-        real(*args, **options)
-    if when == "amid":  # One file gets there.
-        real(*args[:-1], args[-1][:1])
-    os.kill(os.getpid(), signal.SIGKILL)
-
-setattr(owner, name, crash)
-datasets.delete(process_store(), *deleted) if deleted else add_dataset(process_store())
-"""
 FILES, DATASETS = "logitd.store.files.files:Files", "logitd.store.datasets"
 
 
@@ -80,8 +61,10 @@ def take_copy(original, open_store, tmp_path):
 def crash(store, *arguments):
     settings = store.settings
     places = {"LOGITD_DATA_DIR": str(settings.data_dir), "LOGITD_STORE_URL": settings.store_url}
-    done = subprocess.run([sys.executable, "-c", CRASH, *arguments], env=os.environ | places)
-    assert done.returncode == -signal.SIGKILL
+    child = CONTEXT.Process(target=crash_at, args=(os.environ | places, *arguments))
+    child.start()
+    child.join()
+    assert child.exitcode == -signal.SIGKILL
 
 
 def sweep_next_day(store):
