@@ -8,27 +8,37 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+from sqlalchemy import select, update
 
 from logitd.store import jobs, models
+from logitd.store.database import schema
 from logitd.worker.dispatcher import dispatching
 from tests.support.samples import CSV, ENDLESS, model_page, submit
 from tests.support.servers import Program, running
 from tests.support.waiting import all_gone, until
 from tests.worker.test_dispatcher import ended, in_mid_fit
 
-SLOW = ENDLESS | {"max_iter": 60_000}
+
+def let_the_next_attempt_end(store, job):
+    """An endless fit is sure to be running when it is killed, and its repeat need not be long."""
+    mine = schema.jobs.c.id == job.id
+    with store.db.transaction() as connection:
+        params = json.loads(connection.scalar(select(schema.jobs.c.params).where(mine)))
+        shorter = json.dumps(params | {"max_iter": 100})
+        connection.execute(update(schema.jobs).where(mine).values(params=shorter))
 
 
 def test_kill_9_of_a_worker_in_mid_fit_leaves_one_model_and_no_orphan(
     store, database_url, tmp_path
 ):
-    job = submit(store, **SLOW)
+    job = submit(store, **ENDLESS)
     with running(Program(tmp_path, "worker", database_url=database_url, lease_seconds=1)) as worker:
         in_mid_fit(store, job)
         children = worker.descendants()
         worker.process.kill()
         worker.process.wait()
         assert all_gone(children)
+    let_the_next_attempt_end(store, job)
     with dispatching(store, 1):
         job = ended(store, job)
     assert (job.status, job.attempt) == ("succeeded", 2)
@@ -42,9 +52,10 @@ def test_kill_9_of_everything_loses_no_job_and_changes_no_answer(
     server.train(CSV, target="y", name="churn")
     query = {"model": "churn", "x": 1 / 3, "town": "Ostrava", "_explain": 1}
     before = server.http.get("/predict", params=query).raise_for_status().content
-    job = submit(store, name="slow", **SLOW)
+    job = submit(store, name="slow", **ENDLESS)
     in_mid_fit(store, job)
     server.kill()
+    let_the_next_attempt_end(store, job)
 
     server.env["LOGITD_LEASE_SECONDS"] = "10"
     server.start()
