@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 OLDEST := .venv/oldest
 GENERATORS := .venv/generators
-TESTS ?= --numprocesses auto --maxprocesses 6
+# A file stays in one process, which starts its servers once.
+TESTS ?= --numprocesses auto --maxprocesses 6 --dist loadfile --no-loadscope-reorder
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: run test lint oldest clients bench chaos
@@ -12,7 +13,7 @@ run: .venv/.run  ## Start the service on http://localhost:8000
 
 test: .venv/.test  ## Run the tests
 	$(BIN)/python -m compileall -q app  # Tests start many processes.
-	$(BIN)/pytest --numprocesses auto --maxprocesses 6
+	$(BIN)/pytest $(TESTS)
 
 lint: .venv/.test .venv/.lint  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
