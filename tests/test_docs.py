@@ -11,6 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.api.tables import ok
+from tests.support.servers import running_server
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -21,11 +24,33 @@ def page_name(page):
     return page.name
 
 
+@pytest.fixture(scope="module")
+def manuals_server(tmp_path_factory):
+    with running_server(tmp_path_factory.mktemp("manual")) as server:
+        yield server
+
+
+@pytest.fixture
+def server(page, request, start_server):
+    """The README starts on a new server. The other pages share one, but none of their models."""
+    if page.name == "README.md":
+        yield start_server()
+        return
+    shared = request.getfixturevalue("manuals_server")
+    yield shared
+    http = shared.http
+    while models := ok(http.get("/models"))["items"]:
+        for name in {model["name"] for model in models} - {None}:
+            for alias in ok(http.get(f"/models/{name}/aliases"))["items"]:
+                http.delete(f"/models/{name}/aliases/{alias['alias']}").raise_for_status()
+        for model in models:
+            http.delete(f"/models/{model['id']}").raise_for_status()
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=page_name
 )
-def test_every_block_runs(page, start_server, tmp_path):
-    server = start_server()
+def test_every_block_runs(page, server, tmp_path):
     folder = tmp_path / "checkout"
     shutil.copytree(ROOT / "examples", folder / "examples")
     # With this file, curl's exit status shows an error answer.
