@@ -1,5 +1,6 @@
 """Fixtures for every test: real servers, and both databases."""
 
+import gc
 import itertools
 import os
 import shutil
@@ -34,6 +35,18 @@ def pytest_configure():
     # A developer's own settings must not point the tests at a real database or bucket.
     for name in [name for name in os.environ if name.startswith(("LOGITD_", "AWS_"))]:
         del os.environ[name]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The imported modules stay to the end, so the garbage collector need never search them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.collect()
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(scope="session")
