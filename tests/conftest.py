@@ -83,6 +83,13 @@ def s3(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="session", autouse=True)
+def early_s3(request):
+    """For its first 15 seconds, SeaweedFS holds up some writes. Other tests can run meanwhile."""
+    if shutil.which("weed") and any("s3" in test.fixturenames for test in request.session.items):
+        request.getfixturevalue("s3")
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, tmp_path):
     if request.param == "sqlite":
