@@ -3,6 +3,9 @@
 import shutil
 import subprocess
 
+import pytest
+
+from logitd.errors import Refusal
 from logitd.store import aliases, datasets, jobs, keys, models, queue
 from logitd.store.files.backup import back_up
 from tests.support.s3 import BUCKET
@@ -66,3 +69,12 @@ def test_what_comes_and_goes_meanwhile_is_left_out_whole(open_store, tmp_path, m
     restored = open_store(data_dir=tmp_path / "backup")
     assert [dataset.id for dataset in datasets.page(restored, 9, None).items] == [kept]
     assert {path.parent.name for path in stored_files(restored)} == {kept}
+
+
+def test_a_dataset_without_files_is_named_and_all_else_is_copied(open_store, tmp_path):
+    store = open_store(lease_seconds=0.01)
+    contents, lost = fill(store), add_dataset(store)
+    shutil.rmtree(next(store.settings.data_dir.glob(f"store/*/{lost}")))
+    with pytest.raises(Refusal, match=lost):
+        back_up(store, tmp_path / "backup")
+    check(open_store(data_dir=tmp_path / "backup"), *contents)

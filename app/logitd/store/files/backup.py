@@ -10,7 +10,7 @@ from logitd.errors import Refusal
 from logitd.store.database.database import Database
 from logitd.store.database.schema import datasets, installation
 from logitd.store.database.sqlite import SQLite
-from logitd.store.files.files import STORE_FOLDER, files_gone
+from logitd.store.files.files import STORE_FOLDER
 from logitd.store.files.folders import flush, refusing_full_disk
 from logitd.store.store import DATABASE_FILE, Store
 
@@ -25,21 +25,36 @@ def back_up(store: Store, folder: Path) -> int:
     if any((folder / name).exists() for name in (DATABASE_FILE, STORE_FOLDER)):
         raise Refusal("in_use", f"{folder} holds a backup or a server's data. Name a new folder.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with refusing_full_disk():
+        if isinstance(store.db.backend, SQLite):
+            copied = _copy_data_folder(store, folder)
+        else:
+            copied = _copy_datasets(store, store.db, folder)
+    # Only now, so that one lost dataset does not cost the backup of all else.
+    if lost := [
+        path.name for path in folder.glob(f"{STORE_FOLDER}/*/*") if not any(path.iterdir())
+    ]:
+        detail = (
+            f"The store has no files for {len(lost):,} of the datasets, such as {min(lost)}. All "
+            "else was copied. Check `LOGITD_STORE_URL`, or delete those datasets."
+        )
+        raise Refusal("damaged_dataset", detail)
+    return len(copied)
+
+
+def _copy_data_folder(store: Store, folder: Path) -> set[str]:
     # It gets its name last, so that a backup which was cut short cannot pass for a whole one.
     unfinished = folder / f"{DATABASE_FILE}.unfinished"
-    with refusing_full_disk():
-        if not isinstance(store.db.backend, SQLite):
-            return len(_copy_datasets(store, store.db, folder))
-        _copy_sqlite(store.db, unfinished)
-        url = URL.create("sqlite", database=str(unfinished))
-        with closing(Database(url, store.settings.database_timeout_seconds)) as copy:
-            copied = _copy_datasets(store, copy, folder)
-            with copy.transaction() as connection:
-                for dataset in set(connection.scalars(select(datasets.c.id))) - copied:
-                    connection.execute(delete(datasets).where(datasets.c.id == dataset))
-        unfinished.rename(folder / DATABASE_FILE)
-        flush(folder / DATABASE_FILE, folder)
-    return len(copied)
+    _copy_sqlite(store.db, unfinished)
+    url = URL.create("sqlite", database=str(unfinished))
+    with closing(Database(url, store.settings.database_timeout_seconds)) as copy:
+        copied = _copy_datasets(store, copy, folder)
+        with copy.transaction() as connection:
+            for dataset in set(connection.scalars(select(datasets.c.id))) - copied:
+                connection.execute(delete(datasets).where(datasets.c.id == dataset))
+    unfinished.rename(folder / DATABASE_FILE)
+    flush(folder / DATABASE_FILE, folder)
+    return copied
 
 
 def _copy_sqlite(db: Database, target: Path) -> None:
@@ -72,7 +87,5 @@ def _copy_dataset(store: Store, dataset: str, target: Path) -> bool:
     if not stands:
         shutil.rmtree(target)
         return False
-    if not names:
-        raise files_gone(dataset)
     flush(*target.iterdir(), target)
     return True
