@@ -24,6 +24,8 @@ SURFACE = Variance.around(0.005)
 # Of a side's variance, the share for its mean, which other terms already have. Any more would leave
 # the split between them all but free, and slow the fit.
 MEAN_SHARE = 1e-4
+# Past so many terms few can matter, and the noise in the others' curves would add up.
+MANY_TERMS = 60
 MOST_BLOCK_LEVELS = 150
 MOST_BLOCK_WIDTH = 1000
 
@@ -37,7 +39,8 @@ def prior_of(term: Term, others: Sequence[Term], is_surface: bool) -> Prior:
     if rest:
         return Prior(PRODUCT)
     if isinstance(first, Smooth):
-        return Prior(CURVE, _shape(first, True), (standardized_knots(first), LINE))
+        curve = Variance.around(CURVE.value * min(MANY_TERMS / len(others), 1) ** 2)
+        return Prior(curve, _shape(first, True), (standardized_knots(first), LINE))
     if isinstance(first, Indicators):
         return Prior(LEVEL, np.eye(term.width) if 1 < term.width <= MOST_BLOCK_LEVELS else None)
     return Prior(
