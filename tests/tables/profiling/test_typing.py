@@ -179,10 +179,14 @@ def test_months_and_quarters_are_dates(read):
 
 
 @pytest.mark.parametrize("cell", [45720, 20250304])
-def test_numbers_are_dates_only_under_the_name_of_one(read, cell):
-    table = read(csv_text({"signupDate": [cell, ""], "sales_to_date": [cell, 1 + cell]}))
-    assert values(table, "signupDate") == [moment(2025, 3, 4), None]
-    assert profile_of(table, "sales_to_date").type == "numeric"
+@pytest.mark.parametrize(
+    ("date", "amount"),
+    [("signupDate", "sales_to_date"), ("joined", "jobs_created"), ("created_on", "spent_on")],
+)
+def test_numbers_are_dates_only_under_the_name_of_one(read, cell, date, amount):
+    table = read(csv_text({date: [cell, ""], amount: [cell, 1 + cell]}))
+    assert values(table, date) == [moment(2025, 3, 4), None]
+    assert profile_of(table, amount).type == "numeric"
 
 
 def test_a_suffix_on_some_numbers_is_no_unit(read):

@@ -34,7 +34,11 @@ _MAX_SHAPES = 2_000
 _MAX_CODES = 50_000
 _PADDED_DECIMAL = r"^0\d+\.\d+$"
 _CODE = re.compile(DIGIT_CODE)
-_DATE_NAME = re.compile(r"^day$|^date |(?<!to )\b(date|datetime|timestamp|dob|at)$")
+# An event names a date alone or before "on": `jobs_created` is a count.
+_EVENT = "born|joined|hired|registered|enrolled|created|updated|modified"
+_DATE_NAME = re.compile(
+    rf"^(day|{_EVENT})$|({_EVENT}) on$|^date |(?<!to )\b(date|datetime|timestamp|dob|at)$"
+)
 _DAY_AND_MONTH = r"^\D*(?P<first>\d\d?)[-/.](?P<next>\d\d?)[-/.]\d\d"
 _SHORT_YEAR = r"^\d\d?(?:[-/.]\d\d?[-/.]|[-/ ]?[A-Za-z]{3,9}[-/ ]?)(?P<year>\d\d)(?:$|[ ,:])"
 _UNSPACED_SCRIPT = re.compile(
