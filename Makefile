@@ -3,7 +3,8 @@ BIN := .venv/bin
 OLDEST := .venv/oldest
 GENERATORS := .venv/generators
 # A file stays in one process, which starts its servers once.
-TESTS ?= --numprocesses auto --maxprocesses 6 --dist loadfile --no-loadscope-reorder
+# One process more than there are cores, since some tests wait for deadlines.
+TESTS ?= --numprocesses $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1) --maxprocesses 6 --dist loadfile --no-loadscope-reorder
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: run test lint oldest clients bench chaos
