@@ -15,11 +15,11 @@ from scipy import sparse
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.columns import spans
 from logitd.core.design.matrix import Matrix
+from logitd.model.base import Storable, require
 from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.columns.stacking import stacked
 from logitd.model.features import AnyFeature
 from logitd.model.features.base import Variable, WarnedRows
-from logitd.model.stored import Storable, require
 from logitd.model.terms.factor import Inputs, Storage
 from logitd.model.terms.monomials import FEWEST_TERMS, Monomials
 from logitd.model.terms.sparse_columns import sparse_columns

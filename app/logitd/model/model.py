@@ -9,6 +9,7 @@ from logitd.core.arrays import Floats
 from logitd.core.families import FAMILIES
 from logitd.core.families.family import Family
 from logitd.errors import Refusal
+from logitd.model.base import Storable, require
 from logitd.model.columns.frame import ColumnSpec, Frame
 from logitd.model.drift.baseline import Baseline
 from logitd.model.drift.bins import Binning, baseline_bins
@@ -16,7 +17,6 @@ from logitd.model.encoder import Encoder
 from logitd.model.features.base import WarnedRows, WarningCode
 from logitd.model.inference import Inference
 from logitd.model.scorecard import Scorecard
-from logitd.model.stored import Storable, require
 from logitd.tables.cells.cells import quoted
 
 # Sums and differences of scores up to here stay finite.

@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 
 from logitd.core.arrays import Floats
+from logitd.model.base import Storable, require
 from logitd.model.encoder import Encoder
 from logitd.model.features.base import MISSING_LEVEL
-from logitd.model.stored import Storable, require
 from logitd.model.terms.factor import Inputs
 from logitd.model.terms.operations import BATCH, Operations
 from logitd.model.terms.plain import Indicators

@@ -2,7 +2,7 @@
 
 import math
 
-from logitd.model.stored import Storable, require
+from logitd.model.base import Storable, require
 
 _MOST_ROWS = 1e300
 

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from logitd.core.arrays import Flags, Floats, Integers
+from logitd.model.base import require
 from logitd.model.columns.levels import Levels
 from logitd.model.columns.words import Words
 from logitd.model.drift.baseline import Baseline
@@ -23,7 +24,6 @@ from logitd.model.features.categorical import Categorical
 from logitd.model.features.date import Date
 from logitd.model.features.numeric import Numeric
 from logitd.model.features.text import Text
-from logitd.model.stored import require
 
 Edges = Sequence[float]
 

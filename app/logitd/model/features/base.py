@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple, Self
 import pyarrow as pa
 
 from logitd.core.arrays import Flags, Floats
+from logitd.model.base import Storable
 from logitd.model.columns.frame import ColumnSpec, Values
-from logitd.model.stored import Storable
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from logitd.model.base import require, require_shares
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.level_counts import LevelCounts, count_levels, merge_levels
 from logitd.model.columns.levels import Levels, level_index
@@ -18,7 +19,6 @@ from logitd.model.features.base import (
     Variable,
     WarnedRows,
 )
-from logitd.model.stored import require, require_shares
 from logitd.schemas.models import FeatureInfo
 from logitd.tables.cells.cells import level_key
 

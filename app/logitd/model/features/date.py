@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from logitd.core.arrays import Floats, Integers
+from logitd.model.base import Storable, require, require_shares
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.spread import Spread, merge_spreads, spread_of
 from logitd.model.features.base import CellReader, RowWarnings, Variable, WarnedRows
 from logitd.model.features.numeric import Measured
-from logitd.model.stored import Storable, require, require_shares
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
 from logitd.tables.cells.columns import moments

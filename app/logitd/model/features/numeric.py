@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from logitd.core.arrays import Floats
+from logitd.model.base import require
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.spread import Spread, merge_spreads, spread_of
 from logitd.model.features.base import CellReader, Feature, RowWarnings, Variable, WarnedRows
-from logitd.model.stored import require
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
 from logitd.tables.cells.cells import read_number

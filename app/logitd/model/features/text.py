@@ -15,11 +15,11 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from logitd.core.arrays import Csr, Floats, Integers
+from logitd.model.base import require
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.columns.vocabulary import TermCounts, choose_vocabulary, count_terms
 from logitd.model.columns.words import Words, terms_of
 from logitd.model.features.base import CellReader, Feature, RowWarnings, Variable, WarnedRows
-from logitd.model.stored import require
 from logitd.schemas.datasets import CellFormat
 from logitd.tables.cells.cells import cell_text
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from logitd.core.arrays import Integers
+from logitd.model.base import require
 from logitd.model.features.base import Variable
-from logitd.model.stored import require
 from logitd.model.terms.factor import ONE, Entry, Factor, Inputs
 from logitd.model.terms.operations import Operations
 from logitd.model.terms.plain import Indicators

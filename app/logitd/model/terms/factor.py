@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from logitd.core.arrays import Floats
+from logitd.model.base import Storable
 from logitd.model.features.base import Variable
-from logitd.model.stored import Storable
 from logitd.model.terms.operations import BATCH, ROW, Operations
 
 Inputs = Mapping[str, Sequence[Any]]

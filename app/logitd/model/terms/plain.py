@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from logitd.core.arrays import Floats, Integers
+from logitd.model.base import require_shares
 from logitd.model.features.base import Variable
-from logitd.model.stored import require_shares
 from logitd.model.terms.factor import ONE, Entry, Factor, Inputs, Score, Scorer
 from logitd.model.terms.operations import BATCH, Operations
 

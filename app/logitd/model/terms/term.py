@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from logitd.core.arrays import Floats
+from logitd.model.base import Storable, require
 from logitd.model.features.base import MISSING_LEVEL, Variable
 from logitd.model.features.text import row_of_each_entry
-from logitd.model.stored import Storable, require
 from logitd.model.terms.common_levels import CommonLevels
 from logitd.model.terms.factor import (
     ONE,

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from logitd.model.base import require
 from logitd.model.features.base import MISSING_LEVEL, Variable
-from logitd.model.stored import require
 from logitd.model.terms.factor import ONE, Entry, Factor, Inputs
 from logitd.model.terms.operations import BATCH, Operations
 from logitd.model.terms.plain import Indicators

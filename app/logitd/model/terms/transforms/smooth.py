@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from logitd.core.arrays import Floats, Integers, stratified_rows
+from logitd.model.base import require, require_shares
 from logitd.model.features.base import Variable
-from logitd.model.stored import require, require_shares
 from logitd.model.terms.factor import ONE, Entry, Factor, Inputs, Score, Scorer
 from logitd.model.terms.operations import Operations
 from logitd.model.terms.transforms.transform import TrainingColumn, Transform, is_rising, shown

@@ -12,8 +12,8 @@ from typing import Any, Self
 import numpy as np
 
 from logitd.core.arrays import Floats
+from logitd.model.base import require
 from logitd.model.features.base import Variable
-from logitd.model.stored import require
 from logitd.model.terms.factor import ONE, Entry, Factor, Inputs
 from logitd.model.terms.operations import BATCH, Operations
 from logitd.model.terms.transforms.transform import TrainingColumn, Transform, is_rising
