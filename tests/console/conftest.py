@@ -6,21 +6,21 @@ from playwright.sync_api import expect, sync_playwright
 PATIENCE_MS = 30_000
 
 
-# Playwright runs an event loop in this thread, so it must be gone before other modules' tests.
-@pytest.fixture(scope="module")
+# Playwright runs an event loop in this thread, so it must be gone before other folders' tests.
+@pytest.fixture(scope="package")
 def browser():
     chromium = shutil.which("chromium")
     if chromium is None:
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture
 def page(browser):
     """Fails its test on a script error, an alert, a policy violation or a call to another host."""
-    page, faults, hosts = browser.new_page(), [], set()
+    page, faults, hosts = browser.new_page(reduced_motion="reduce"), [], set()
 
     def on_dialog(dialog):
         if dialog.type != "confirm":

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 from sqlalchemy import Connection, func, insert, select, update
 
 from logitd.errors import Refusal
+from logitd.schemas.keys import Scope
 from logitd.store.database.schema import keys, new_id, now
 from logitd.store.files.folders import flush
 from logitd.store.store import Store
 
-# Each scope includes those before it.
-Scope = Literal["predict", "train", "admin"]
 FIRST_KEY_FILE = "api-key"
 
 _RANKS = {scope: rank for rank, scope in enumerate(get_args(Scope))}

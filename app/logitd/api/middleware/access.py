@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Mapping
 from functools import cache
+from typing import get_args
 
 from starlette.requests import Request
 
 from logitd.api.middleware.loopback import check_local, is_loopback
 from logitd.errors import Refusal
+from logitd.schemas.keys import KeyInfo, Scope
 from logitd.serving import pools
 from logitd.store import keys
 from logitd.store.store import Store
@@ -16,7 +18,7 @@ _OPEN = ("/health/", "/v2/health/", "/static/", "/docs", "/openapi.json")
 
 
 @cache
-def required_scope(method: str, template: str) -> keys.Scope | None:
+def required_scope(method: str, template: str) -> Scope | None:
     """The narrowest scope that may call a route; None where no key is needed."""
     if template == "/" or template.startswith(_OPEN):
         return None
@@ -24,7 +26,7 @@ def required_scope(method: str, template: str) -> keys.Scope | None:
         return "admin"
     predicts = template.endswith("/predict") or template.startswith("/v2")
     # An unmatched path needs some key, but no particular one, to learn that it is wrong.
-    if predicts or template in ("/models/{ref}", "/metrics", "unmatched"):
+    if predicts or template in ("/models/{ref}", "/metrics", "/key", "unmatched"):
         return "predict"
     return "train"
 
@@ -40,7 +42,15 @@ class Access:
     async def refresh(self) -> None:
         self._keyring = await pools.KEYS.run(keys.keyring, self._store)
 
-    def allows(self, needed: keys.Scope, request: Request) -> bool:
+    def describe(self, request: Request) -> KeyInfo:
+        held = [scope for scope in get_args(Scope) if self.allows(scope, request)]
+        is_open = self._is_open(request.scope["server"])
+        return KeyInfo(scope=held[-1], required=not is_open)
+
+    def _is_open(self, address: tuple[str, int]) -> bool:
+        return not self._keyring.required and is_loopback(address[0])
+
+    def allows(self, needed: Scope, request: Request) -> bool:
         try:
             self.check(needed, dict(request.scope["headers"]), request.scope["server"])
         except Refusal:
@@ -48,10 +58,10 @@ class Access:
         return True
 
     def check(
-        self, needed: keys.Scope | None, headers: Mapping[bytes, bytes], address: tuple[str, int]
+        self, needed: Scope | None, headers: Mapping[bytes, bytes], address: tuple[str, int]
     ) -> None:
         """`address` is where the request arrived."""
-        if not self._keyring.required and is_loopback(address[0]):
+        if self._is_open(address):
             check_local(headers)
             return
         if needed is None:

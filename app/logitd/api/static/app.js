@@ -1,8 +1,11 @@
-// The console: which page each address shows.
+// The console: which page each address shows, and to whom.
 
+import { get } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
-import { askForKey } from "./lib/key.js";
-import { empty, failure, refresh } from "./lib/widgets.js";
+import { path } from "./lib/format.js";
+import { allowed, currentKey, forgetKey, setScope } from "./lib/key.js";
+import { go, refresh } from "./lib/navigation.js";
+import { badge, card, empty, failure, field, sendingForm, slot } from "./lib/widgets.js";
 import { comparePage } from "./pages/compare.js";
 import { datasetPage } from "./pages/dataset.js";
 import { jobPage } from "./pages/job.js";
@@ -22,33 +25,68 @@ const PAGES = new Map([
   ["datasets/", datasetPage],
 ]);
 
+const main = document.querySelector("main");
+const account = document.querySelector(".top").appendChild(h("div.account"));
 let visit;
-
-async function content(section, id, query, signal) {
-  const page = PAGES.get(id ? `${section}/` : section);
-  if (!page) return empty("There is no such page. ", h("a", { href: "#/" }, "Start again"));
-  return page({ id: id && decodeURIComponent(id), query: new URLSearchParams(query), signal });
-}
 
 async function show(event) {
   visit?.abort();
   const { signal } = (visit = new AbortController());
-  const [place, query] = location.hash.slice(2).split("?");
-  const [section, id] = place.split("/");
+  const [, section, id, query] = location.hash.match(/^#?\/?([^/?]*)\/?([^?]*)\??(.*)/);
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
   }
-  const page = await content(section, id, query, signal).catch(failure);
+  main.inert = true;
+  const page = await content(section, id, query, signal).catch(refused);
   if (signal.aborted) return;
-  const title = fill(document.querySelector("main"), page).querySelector("h1")?.firstChild;
+  const title = fill(main, page).querySelector("h1")?.firstChild;
+  main.inert = false;
+  main.focus({ preventScroll: true });
   document.title = title && section ? `${title.textContent} · logitd` : "logitd";
   if (event?.newURL) scrollTo(0, 0);
 }
 
-async function changeKey() {
-  if (await askForKey("It is kept until this tab closes; an empty one signs out.")) refresh();
+async function content(section, id, query, signal) {
+  showKey(await get("key", { signal }));
+  const page = PAGES.get(id ? `${section}/` : section);
+  if (!page) return empty("There is no such page. ", h("a", { href: "#/" }, "Start again"));
+  if (page !== modelPage && !allowed("train")) return modelChooser();
+  return page({ id: id && decodeURIComponent(id), query: new URLSearchParams(query), signal });
 }
 
-document.querySelector(".top").append(h("button.quiet", { onclick: changeKey }, "Key"));
+function refused(error) {
+  if (error.code !== "unauthorized") {
+    return [failure(error), h("p", h("button", { onclick: refresh }, "Try again"))];
+  }
+  forgetKey();
+  fill(account);
+  return empty("This server needs a key. ", h("button.primary", { onclick: refresh }, "Sign in"));
+}
+
+function showKey({ scope, required }) {
+  setScope(scope);
+  for (const link of document.querySelectorAll("nav .browsing")) link.hidden = !allowed("train");
+  const out = h("button.quiet", { onclick: signOut }, "Sign out");
+  fill(account, required && currentKey() && [badge(`${scope} key`), out]);
+}
+
+function signOut() {
+  visit.abort();
+  fill(main, refused({ code: "unauthorized" })).inert = false;
+  document.title = "logitd";
+}
+
+/** A key that only predicts cannot list the models. */
+function modelChooser() {
+  const [name, errors] = [h("input", { required: true }), slot()];
+  const open = async () => {
+    const { id } = await get(path`models/${name.value.trim()}`);
+    go(path`/models/${id}`);
+  };
+  const help = "This key can only predict. Training and the lists need a key with the scope train.";
+  const controls = [field("Model name", name, help), errors, h("p", h("button.primary", "Open"))];
+  return card("Open a model", null, sendingForm("form.stack", errors, open, controls));
+}
+
 addEventListener("hashchange", show);
 show();

@@ -118,15 +118,32 @@ export function slot(make) {
   return element;
 }
 
-/** A button that is disabled while it works, and shows in `errors`, a slot, why it failed. */
-export function action(selector, label, errors, work) {
-  const onclick = async () => {
-    button.disabled = true;
-    await errors.show(async () => void (await work()));
-    button.disabled = false;
-  };
-  const button = h(selector, { type: "button", onclick }, label);
-  return button;
+export function reveal(element) {
+  for (let outer = element; outer; outer = outer.parentElement) {
+    if (outer.localName === "details") outer.open = true;
+  }
+  element.scrollIntoView({ block: "nearest" });
 }
 
-export const refresh = () => dispatchEvent(new HashChangeEvent("hashchange"));
+/**
+ * The handler of an event that sends something. It ignores events while it works, and the second
+ * click of a double click. It shows a failure in `errors`, a slot, and brings that into view.
+ */
+export function guarded(errors, work) {
+  return async (event) => {
+    event.preventDefault();
+    const source = event.currentTarget;
+    if (source.ariaBusy || event.detail > 1) return;
+    // Not `disabled`, which would take the focus from someone who uses the keyboard.
+    source.ariaBusy = "true";
+    await errors.show(async () => void (await work(event)));
+    source.ariaBusy = null;
+    if (!errors.hidden) reveal(errors);
+  };
+}
+
+export const action = (selector, label, errors, work) =>
+  h(selector, { type: "button", onclick: guarded(errors, work) }, label);
+
+export const sendingForm = (selector, errors, work, ...content) =>
+  h(selector, { onsubmit: guarded(errors, work) }, content);

@@ -3,7 +3,9 @@
 import { call, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { bytes, count, fixed, path, refOf, when } from "../lib/format.js";
-import { action, badge, clip, empty, heading, refresh, slot, table } from "../lib/widgets.js";
+import { allowed } from "../lib/key.js";
+import { refresh } from "../lib/navigation.js";
+import { action, badge, clip, empty, heading, slot, table } from "../lib/widgets.js";
 import { isActive } from "./job.js";
 
 const CREATED = ["Created", (item) => h("span.muted", when(item.created_at)), "number"];
@@ -41,6 +43,7 @@ async function pagedTable(resource, columns, errors) {
 }
 
 export function deleteButton(selector, url, name, errors, then = refresh) {
+  if (!allowed("admin")) return null;
   return action(`${selector}.danger`, "Delete", errors, async () => {
     if (!confirm(`Delete ${name}? This cannot be undone.`)) return;
     await call("DELETE", url);

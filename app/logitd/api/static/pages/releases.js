@@ -2,9 +2,11 @@
 
 import { call, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { path, when } from "../lib/format.js";
-import { action, badge, card, refresh, slot, table, warning } from "../lib/widgets.js";
-import { MODEL_COLUMNS, compareLink } from "./lists.js";
+import { path, refOf, when } from "../lib/format.js";
+import { allowed } from "../lib/key.js";
+import { go, refresh } from "../lib/navigation.js";
+import { action, badge, card, slot, table, warning } from "../lib/widgets.js";
+import { MODEL_COLUMNS, compareLink, deleteButton } from "./lists.js";
 
 export const LIVE = "live";
 const MOST_COMPARED = 8;
@@ -28,9 +30,17 @@ async function rollBack({ name, alias, version, rollback_version }) {
 }
 
 export function promoteButton(selector, { name, version, aliases }, errors) {
-  if (!name || aliases.includes(LIVE)) return null;
+  if (!allowed("admin") || !name || aliases.includes(LIVE)) return null;
   return action(selector, "Promote to live", errors, () => promote(name, version));
 }
+
+/** The buttons beside a model's title. */
+export const releaseActions = (model, errors) => [
+  deleteButton("button", path`models/${model.id}`, refOf(model), errors, () => go("/models")),
+  promoteButton("button.primary", model, errors),
+];
+
+export const releaseCards = (model) => allowed("train") && model.name && versionsCard(model);
 
 export function versionsCard({ name }) {
   return slot(async () => {

@@ -3,7 +3,11 @@
 import { blob, formOf } from "../lib/api.js";
 import { h, save } from "../lib/dom.js";
 import { path } from "../lib/format.js";
+import { allowed } from "../lib/key.js";
 import { card, slot } from "../lib/widgets.js";
+import { exportCard } from "./exports.js";
+
+export const fileCards = (model) => [scoringCard(model), allowed("train") && exportCard(model)];
 
 export function scoringCard(model) {
   const outcome = slot();
