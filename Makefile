@@ -16,11 +16,12 @@ test: .venv/.test  ## Run the tests
 	$(BIN)/python -m compileall -q app  # Tests start many processes.
 	$(BIN)/pytest $(TESTS)
 
-lint: .venv/.test .venv/.lint  ## Check style, types and the direction of imports
+lint: .venv/.test .venv/.lint node_modules/.package-lock.json  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/eslint
 
 oldest: .venv/.test  ## Test the lowest declared versions, and exports in ONNX Runtime 1.17
 	uv venv --quiet --clear --python $(BIN)/python $(OLDEST)/logitd
@@ -45,6 +46,9 @@ chaos: .venv/.test  ## Run 500 jobs while processes are killed, and storage and 
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
