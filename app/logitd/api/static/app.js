@@ -4,7 +4,7 @@ import { get } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { path } from "./lib/format.js";
 import { allowed, currentKey, forgetKey, setScope } from "./lib/key.js";
-import { go, refresh } from "./lib/navigation.js";
+import { go, refresh, startVisit } from "./lib/navigation.js";
 import { badge, card, empty, failure, field, sendingForm, slot } from "./lib/widgets.js";
 import { comparePage } from "./pages/compare.js";
 import { datasetPage } from "./pages/dataset.js";
@@ -27,11 +27,15 @@ const PAGES = new Map([
 
 const main = document.querySelector("main");
 const account = document.querySelector(".top").appendChild(h("div.account"));
-let visit;
+const scrolled = new Map();
+history.scrollRestoration = "manual";
 
 async function show(event) {
-  visit?.abort();
-  const { signal } = (visit = new AbortController());
+  const { signal } = startVisit();
+  if (event?.oldURL) scrolled.set(event.oldURL, scrollY);
+  // An entry of the history has a state once it has been shown, so this tells Back from a link.
+  const top = event?.newURL ? (history.state && scrolled.get(event.newURL)) || 0 : scrollY;
+  history.replaceState("shown", "");
   const [, section, id, query] = location.hash.match(/^#?\/?([^/?]*)\/?([^?]*)\??(.*)/);
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
@@ -43,7 +47,7 @@ async function show(event) {
   main.inert = false;
   main.focus({ preventScroll: true });
   document.title = title && section ? `${title.textContent} · logitd` : "logitd";
-  if (event?.newURL) scrollTo(0, 0);
+  scrollTo(0, top);
 }
 
 async function content(section, id, query, signal) {
@@ -71,7 +75,7 @@ function showKey({ scope, required }) {
 }
 
 function signOut() {
-  visit.abort();
+  startVisit();
   fill(main, refused({ code: "unauthorized" })).inert = false;
   document.title = "logitd";
 }
@@ -88,5 +92,7 @@ function modelChooser() {
   return card("Open a model", null, sendingForm("form.stack", errors, open, controls));
 }
 
+// A key may be revoked, and another given or not, while a page is open.
+addEventListener("keychange", () => (currentKey() ? get("key").then(showKey, signOut) : signOut()));
 addEventListener("hashchange", show);
 show();

@@ -3,9 +3,9 @@
 import { askForKey, currentKey } from "./key.js";
 
 export class Problem extends Error {
-  constructor({ title, detail, code }) {
-    super(detail);
-    Object.assign(this, { title, code });
+  constructor(body) {
+    super(body.detail);
+    Object.assign(this, body);
   }
 }
 
@@ -32,18 +32,20 @@ function exchange(method, url, { json, form, headers, onProgress, signal }, key)
 
 const unreachable = (detail) => new Problem({ title: "No answer", code: "unavailable", detail });
 
-/** The answer's body. Asks for a key when the server wants one; throws any other Problem. */
-export async function blob(method, url, options = {}) {
+/** The finished request. Asks for a key when the server wants one; throws any other Problem. */
+export async function send(method, url, options = {}) {
   const key = currentKey();
   const answer = await exchange(method, url, options, key);
-  if (answer.status < 400) return answer.response;
+  if (answer.status < 400) return answer;
   if (answer.status === 401) {
     const reason = key ? "The server did not accept that key." : "This server needs a key.";
-    if (key !== currentKey() || (await askForKey(reason))) return blob(method, url, options);
+    if (key !== currentKey() || (await askForKey(reason))) return send(method, url, options);
   }
   if (!answer.response.type.includes("problem+json")) throw unreachable(`Status ${answer.status}.`);
   throw new Problem(JSON.parse(await answer.response.text()));
 }
+
+export const blob = async (method, url, options) => (await send(method, url, options)).response;
 
 export async function call(method, url, options) {
   const text = await (await blob(method, url, options))?.text();
@@ -51,6 +53,10 @@ export async function call(method, url, options) {
 }
 
 export const get = (url, options) => call("GET", url, options);
+
+/** As `get`, but null if there is no such item. */
+export const find = (url) =>
+  get(url).catch((error) => (error.code === "not_found" ? null : Promise.reject(error)));
 
 export function formOf(entries) {
   const form = new FormData();

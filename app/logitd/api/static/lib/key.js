@@ -29,9 +29,11 @@ export function askForKey(reason) {
     const onclose = () => {
       const saved = dialog.returnValue === "save";
       if (saved) sessionStorage.setItem(STORED, input.value.trim());
+      else forgetKey();
       dialog.remove();
       asking = null;
       resolve(saved);
+      dispatchEvent(new Event("keychange"));
     };
     const form = h(
       "form.stack",

@@ -1,5 +1,18 @@
-// Moving between pages. Until the next one is shown, the one that is left takes no input.
+// Moving between pages, and the state that a page keeps in its address.
 
+const queries = new Map();
+let visit;
+const parts = () => location.hash.slice(1).split("?");
+
+/** An AbortController, which aborts on leaving the page. */
+export const currentVisit = () => visit;
+
+export function startVisit() {
+  visit?.abort();
+  return (visit = new AbortController());
+}
+
+/** Until the next page is shown, the one that is left takes no input. */
 export function go(address) {
   document.querySelector("main").inert = true;
   if (location.hash === `#${address}`) refresh();
@@ -8,8 +21,21 @@ export function go(address) {
 
 export const refresh = () => dispatchEvent(new HashChangeEvent("hashchange"));
 
+export const addressQuery = () => new URLSearchParams(parts()[1]);
+
 /** Keep a page's state in its address, for Back and a reload, without showing the page anew. */
 export function remember(values) {
-  const query = String(new URLSearchParams(values));
-  history.replaceState(null, "", location.hash.split("?")[0] + (query && `?${query}`));
+  const [[place], text] = [parts(), String(new URLSearchParams(values))];
+  const query = text && `?${text}`;
+  queries.set(place, query);
+  history.replaceState(history.state, "", `#${place}${query}`);
 }
+
+/** As `remember`, for some of the names. An empty value removes its name. */
+export function amend(pairs) {
+  const others = [...addressQuery()].filter(([name]) => !pairs.some(([own]) => own === name));
+  remember([...others, ...pairs.filter(([, value]) => value)]);
+}
+
+/** A page's address, with the state that it last had. */
+export const lastVisited = (place) => place + (queries.get(place) ?? "");

@@ -1,12 +1,14 @@
 // Small parts that several pages use.
 
 import { fill, h, newId } from "./dom.js";
-import { words } from "./format.js";
+import { percent, words } from "./format.js";
 
 const SHOWN_COLUMNS = 20;
 
 export const badge = (text, tone) => h("span.badge", { class: tone }, text);
 export const clip = (text) => h("bdi.clip", { title: text }, text);
+/** A name in full, on as many lines as it takes. */
+export const whole = (text) => h("bdi.whole", text);
 export const empty = (...text) => h("p.empty", text);
 
 /** The server's sentences put `code` in backticks. */
@@ -54,6 +56,9 @@ export function field(label, control, help) {
   return h("div.field", h("label", { for: control.id }, label), control, help && h("small", help));
 }
 
+export const tickBox = (label, attributes) =>
+  h("label.tick-box", h("input", { type: "checkbox", ...attributes }), h("span", label));
+
 /** A text field that suggests values, and takes any other too. */
 export function suggestingField(label, attributes, suggestions, help) {
   const options = suggestions.map((value) => h("option", { value }));
@@ -82,9 +87,27 @@ export function table(columns, items) {
   const row = (item) =>
     h(
       "tr",
-      columns.map(([, cell, kind]) => h("td", { class: kind }, cell(item))),
+      columns.map(([title, cell, kind]) => h("td", { class: kind, "data-label": typeof title === "string" && title }, cell(item))),
     );
   return h("div.scroll", h("table", h("thead", head), h("tbody", items.map(row))));
+}
+
+/** A table whose rows become blocks of labelled cells where it would not fit. */
+export const listTable = (columns, items) => h("div.list", table(columns, items));
+
+/** Two shares for each row of [label, first, second]. The first bar is hollow, the second solid. */
+export function pairedBars([title, first, second], rows) {
+  const most = Math.max(...rows.flatMap(([, ...shares]) => shares)) || 1;
+  const bar = (selector, share) => h(selector, { style: { "--share": share / most } });
+  const columns = [
+    [title, ([label]) => whole(label)],
+    ["", ([, a, b]) => [bar("i.bar.hollow", a), bar("i.bar", b)], "bars"],
+    [[h("i.bar.hollow"), first], ([, share]) => percent(share), "number"],
+    [[h("i.bar"), second], ([, , share]) => percent(share), "number"],
+  ];
+  const bars = table(columns, rows);
+  bars.classList.add("paired", "tall");
+  return bars;
 }
 
 export const facts = (pairs) =>
