@@ -1,79 +1,116 @@
-"""From a CSV file to a fitted model: one `POST /train`, beside the scripts that people write."""
+"""From a CSV file to a model, beside the fastest script: `python -m benchmarks.jobs [file ...]`.
 
+logitd gets one `POST /train` from curl, with `validation: none`. A script has its imports done, the
+faster reader, and the fastest solver at the loosest tolerance that comes within 1e-6 of logitd's
+objective. The second table is of a job on the stored dataset.
+"""
+
+import json
+import math
+import os
+import statistics
+import string
 import subprocess
+import sys
 import tempfile
+import time
+import warnings
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-from glum import GeneralizedLinearRegressor
-from pyarrow import csv
-from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-
-from benchmarks.support.harness import duration, machine, median_seconds, print_table
-from benchmarks.support.workloads import flights
+from benchmarks.support.csv_files import TABLES
+from benchmarks.support.harness import duration, machine, median_seconds, print_table, seconds
+from benchmarks.support.scripts import READERS, objective, solvers
 from tests.support.servers import running_server
 
-
-def late_flights():
-    table = flights().dropna(subset="arr_delay")
-    return table[["distance", "sched_dep_time", "day", "carrier", "origin", "dest"]].assign(
-        month="m" + table["month"].astype(str),
-        hour="h" + table["hour"].astype(str),
-        y=(table["arr_delay"] > 15).astype(int),
-    )
+GAP = 1e-6
+TOLERANCES = [1e-2, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6, 1e-7, 1e-8]
+LARGE_BYTES = 50e6
 
 
-def numbers():
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(500_000, 50)).round(4)
-    y = rng.logistic(size=len(x)) < x @ rng.normal(0, 0.2, 50)
-    return pd.DataFrame(x).add_prefix("x").assign(y=y.astype(int))
+class Uploads:
+    """Each has new column names, so that no cache makes it cheaper than a first one."""
+
+    def __init__(self, server, table, path):
+        self._server, self._path, self._letters = server, path, iter(string.ascii_lowercase)
+        self.jobs = []
+        table.rename(lambda name: name if name == "y" else f"__{name}").write_csv(path)
+
+    def send(self):
+        with self._path.open("r+b") as file:
+            letter, names = next(self._letters).encode(), file.readline().split(b",")
+            os.pwrite(file.fileno(), b",".join(letter + name[1:] for name in names[:-1]), 0)
+        self._train(f"file=@{self._path}")
+
+    def train_again(self):
+        self._train(f"dataset={self.jobs[-1]['dataset']}")
+
+    def last_fit(self):
+        return self._server.http.get(f"/models/{self.jobs[-1]['model']}").json()["fit"]
+
+    def delete(self):
+        for dataset in {job["dataset"] for job in self.jobs}:
+            self._server.http.delete(f"/datasets/{dataset}").raise_for_status()
+
+    def _train(self, table):
+        fields = ["-F", table, "-F", "target=y", "-F", "validation=none"]
+        command = ["curl", "-s", "--noproxy", "*", "-H", "Prefer: wait=100", *fields]
+        job = json.loads(subprocess.check_output([*command, f"{self._server.url}/train"]))
+        assert job["status"] == "succeeded", job
+        self.jobs.append(job)
 
 
-def with_scikit_learn(path):
-    table = pd.read_csv(path)
-    y, numeric = table.pop("y"), table.select_dtypes("number").columns
-    encoder = make_column_transformer((StandardScaler(), numeric), remainder=OneHotEncoder())
-    make_pipeline(encoder, LogisticRegression(max_iter=1000)).fit(table, y)
+def fastest_script(path, optimum):
+    reading = {name: seconds(partial(read, path)) for name, read in READERS.items()}
+    reader = min(reading, key=reading.get)
+    x, codes, y = READERS[reader](path)
+    best, least = None, math.inf
+    for name, solve in solvers(x, codes).items():
+        for tol in TOLERANCES:
+            copy, start = x.copy("K"), time.perf_counter()
+            fitted = solve(copy, codes, y, tol)
+            taken, gap = time.perf_counter() - start, objective(*fitted, y) / optimum - 1
+            if gap < -GAP:
+                raise SystemExit(f"{name} beats logitd's objective by {-gap:.1e}.")
+            if gap <= GAP and taken < least:
+                best, least = (name, solve, tol), taken
+            if gap <= GAP or taken > least:
+                break
+    name, solve, tol = best
+    return f"{reader}, {name}", lambda: solve(*READERS[reader](path), tol)
 
 
-def with_glum(path):
-    table = csv.read_csv(path).to_pandas(strings_to_categorical=True)
-    y = table.pop("y")
-    GeneralizedLinearRegressor(family="binomial", alpha=1 / len(y), l1_ratio=0).fit(table, y)
+def measure(server, name, path):
+    table = TABLES[name]()
+    uploads, shape = Uploads(server, table, path), f"{table.height:,} x {table.width}"
+    del table
+    uploads.send()
+    script, run = fastest_script(path, uploads.last_fit()["objective"])
+    # What logitd leaves for the system to write must not slow the script.
+    turns = {"logitd": uploads.send, "sync": os.sync, "script": run, "job": uploads.train_again}
+    size = path.stat().st_size
+    times = median_seconds(turns, 3 if size > LARGE_BYTES else 5)
+    times["fit"] = uploads.last_fit()["seconds"]
+    uploads.delete()
+    return [name, f"{shape}, {size / 1e6:.0f} MB"], script, times
 
 
-def with_logitd(url, path, validation):
-    fields = ["-F", f"file=@{path}", "-F", "target=y", "-F", f"validation={validation}"]
-    command = ["curl", "-sf", "--noproxy", "*", "-H", "Prefer: wait=100", *fields, f"{url}/train"]
-    assert b'"succeeded"' in subprocess.run(command, capture_output=True, check=True).stdout
-
-
-def main():
-    rows = []
-    with tempfile.TemporaryDirectory() as name, running_server(Path(name)) as server:
-        for title, make in (("Flights", late_flights), ("500,000 x 50", numbers)):
-            path = Path(name) / "table.csv"
-            table = pa.Table.from_pandas(make(), preserve_index=False)
-            csv.write_csv(table, path, csv.WriteOptions(quoting_style="none"))
-            contenders = {
-                "logitd": partial(with_logitd, server.url, path, "none"),
-                "logitd, with a holdout": partial(with_logitd, server.url, path, "holdout"),
-                "pandas and scikit-learn": partial(with_scikit_learn, path),
-                "Arrow and glum": partial(with_glum, path),
-            }
-            times = list(median_seconds(contenders).values())
-            file = f"{title}, {path.stat().st_size / 1e6:.0f} MB"
-            rows.append([file, *map(duration, times), f"{min(times[2:]) / times[0]:.1f}x"])
+def main(names):
+    warnings.simplefilter("ignore")
+    whole, stored, speedups = [], [], []
+    with tempfile.TemporaryDirectory() as folder, running_server(Path(folder)) as server:
+        for name in names:
+            file, script, times = measure(server, name, Path(folder) / "table.csv")
+            ours, theirs, job, fit = (times[key] for key in ("logitd", "script", "job", "fit"))
+            speedups.append(theirs / ours)
+            whole.append([*file, duration(ours), duration(theirs), script, f"{theirs / ours:.2f}x"])
+            stored.append([name, duration(job), duration(fit), f"{job / fit:.1f}"])
+            print(*whole[-1], *stored[-1][1:], file=sys.stderr)
     print(machine(), end="\n\n")
-    print_table(["File", *contenders, "Faster script / logitd"], rows)
+    print_table(["File", "Size", "logitd", "Script", "Its parts", "Speed-up"], whole)
+    print(f"\nGeometric mean: {statistics.geometric_mean(speedups):.2f}x\n")
+    print_table(["Stored dataset", "Job", "Its fit", "Job / fit"], stored)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or TABLES)
