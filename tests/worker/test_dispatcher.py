@@ -1,13 +1,18 @@
 import multiprocessing
+import resource
 import shutil
 import threading
+from contextlib import ExitStack
 
+import psutil
 import pytest
 
 from logitd.errors import Refusal
 from logitd.model.storage import load_model
+from logitd.schemas.bodies import MOST_STACKED
 from logitd.schemas.curves import LossCurve
 from logitd.store import jobs, models, queue
+from logitd.store.files import verified
 from logitd.worker.dispatcher import dispatching
 from tests.support.samples import ENDLESS, add_dataset, stored_files, submit
 from tests.support.waiting import until
@@ -130,3 +135,20 @@ def test_a_job_outlasts_a_restart_of_the_database(postgres, postgres_url, open_s
         assert stored.wait(90)
         finished = [ended(store, job), ended(store, following)]
     assert [(job.status, job.attempt) for job in finished] == [("succeeded", 1)] * 2
+
+
+def test_a_stack_of_datasets_does_not_use_up_the_descriptors(open_store):
+    store = open_store(express_seconds=0)
+    stacked = [add_dataset(store) for _ in range(3)]
+    before = psutil.Process().num_fds()
+    with ExitStack() as folders:
+        for dataset in stacked:
+            folders.enter_context(verified.folder(store, dataset))
+        assert psutil.Process().num_fds() == before
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (MOST_STACKED, hard))
+    try:
+        with dispatching(store, 1):  # Datasets in S3 do take one each.
+            assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] >= min(2 * MOST_STACKED, hard)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))

@@ -4,8 +4,6 @@ Each connection checks itself now and then, so a request pays for no timer.
 """
 
 import asyncio
-import resource
-from contextlib import suppress
 from functools import cache
 from http import HTTPStatus
 from typing import cast
@@ -15,6 +13,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from logitd.api.requests.bodies import TIMED_OUT
 from logitd.schemas.problems import Code, Problem
 from logitd.settings import Settings
+from logitd.worker.descriptors import allow_more_files
 
 _CHECKS = 4  # In each `idle_seconds`.
 _MAX_HEAD_BYTES = 2**20
@@ -27,15 +26,8 @@ _OTHER_DESCRIPTORS = 256
 @cache
 def connection_limit(wanted: int) -> int:
     """Raises this process's limit on open files as far as is needed and allowed."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    needed = _DESCRIPTORS_EACH * wanted + _OTHER_DESCRIPTORS
-    if soft == resource.RLIM_INFINITY or soft >= needed:
-        return wanted
-    with suppress(ValueError, OSError):
-        allowed = needed if hard == resource.RLIM_INFINITY else min(needed, hard)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
-        soft = allowed
-    return (soft - min(_OTHER_DESCRIPTORS, soft // 2)) // _DESCRIPTORS_EACH
+    files = allow_more_files(_DESCRIPTORS_EACH * wanted + _OTHER_DESCRIPTORS)
+    return min(wanted, (files - min(_OTHER_DESCRIPTORS, files // 2)) // _DESCRIPTORS_EACH)
 
 
 class HttpConnection(HttpToolsProtocol):

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from logitd.errors import Refusal
+from logitd.schemas.bodies import MOST_STACKED
 from logitd.serving.pools import SMALL_TABLE_BYTES
 from logitd.store import datasets, outbox, queue
 from logitd.store.store import Store
 from logitd.worker.children import ChildLost
+from logitd.worker.descriptors import allow_more_files
 from logitd.worker.run import JobRun
 from logitd.worker.slots import Slot, Slots
 
@@ -30,6 +32,8 @@ _log = logging.getLogger(__name__)
 @contextmanager
 def dispatching(store: Store, workers: int) -> Iterator[None]:
     """Run jobs until the store is closing or the block ends, then hand back the unfinished."""
+    # A job locks each of its datasets in the cache. It may be running, or still downloading.
+    allow_more_files(MOST_STACKED * (2 * workers + 1 + SMALL_DOWNLOADS))
     dispatcher = _Dispatcher(store, workers)
     pauses = {dispatcher.keep_leases: LEASE_CHECK_SECONDS, dispatcher.sweep: SWEEP_SECONDS}
     if workers:

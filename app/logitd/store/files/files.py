@@ -81,12 +81,16 @@ class Files:
     def folder(self, dataset: str, without: str) -> Iterator[Path]:
         """The dataset's files on this disk, while the block lasts. One file is not needed."""
         path = self._local / dataset
+        if not self._bucket:  # Only a cached copy is ever evicted, so only that needs a lock.
+            if not path.exists():
+                raise files_gone(dataset)
+            yield path
+            return
         with ExitStack() as stack:
             while not _hold(path, stack):
                 self._fetch(dataset, without)
-            if self._bucket:
-                os.utime(path)
-                self._trim_cache(keep=dataset)
+            os.utime(path)
+            self._trim_cache(keep=dataset)
             yield path
 
     def some(self, dataset: str, names: list[str], scratch: Path) -> Path:
@@ -171,8 +175,6 @@ class Files:
         return Bucket(f"{self._s3_url.rstrip('/')}/{self._installation()}", self.timeout)
 
     def _fetch(self, dataset: str, without: str) -> None:
-        if not self._bucket:
-            raise files_gone(dataset)
         names = [name for name in self.require(dataset) if name != without]
         with self.scratch() as scratch:
             (folder := scratch / dataset).mkdir()
