@@ -209,3 +209,8 @@ def test_too_many_curves_are_refused(monkeypatch):
 def test_a_surface_of_a_column_with_itself_is_refused(formula):
     with pytest.raises(Refusal, match="'a' twice"):
         fit(noisy_table(50), formula=formula)
+
+
+def test_a_surface_that_is_named_in_two_ways_is_fitted_once():
+    table, _ = curved(200)
+    assert pairs(fit(table, formula="y ~ s(a):b + s(b):s(a)", validation="none")) == [{"a", "b"}]

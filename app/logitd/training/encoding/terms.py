@@ -62,7 +62,7 @@ def fit_terms(
         evenly = np.linspace(variable.low, variable.high, MOST_KNOTS)
         return Smooth.of(factor.column, 0, evenly, np.ones(len(evenly)), MOST_KNOTS)
 
-    terms, completed = [], set()
+    terms, completed, surfaces = [], set(), set()
     lacks_intercept = not params.fit_intercept
     for term, margins in _with_margins(listed):
         factors = []
@@ -75,7 +75,10 @@ def fit_terms(
         # A category of one level may have no coefficient, and then neither has its product.
         empty = [factor for factor in factors if not factor.width]
         if len(term) > 1 and any(spec.transform == "smooth" for spec in term):
-            terms.append(surface([side(factor) for factor in factors]))
+            # `s(a):b` and `s(a):s(b)` are one surface.
+            if (sides := frozenset(map(side, factors))) not in surfaces:
+                surfaces.add(sides)
+                terms.append(surface([side(factor) for factor in factors]))
         else:
             terms.append(Term(tuple(empty[:1] or factors)))
         # A feature's other variables, such as a date's month, follow the first term that has it.
