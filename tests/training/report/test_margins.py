@@ -146,3 +146,20 @@ def test_a_large_table_is_sampled(monkeypatch):
     assert (whole.report.margins.rows, sampled.report.margins.rows) == (3_000, 1_000)
     for key, expected in figures(whole).items():
         assert figures(sampled)[key] == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + g", "y ~ x * g", "stage ~ x + g"])
+def test_errors_include_that_of_the_sample(monkeypatch, formula):
+    rng = np.random.default_rng(0)
+    x, g = rng.normal(size=20_000), rng.integers(0, 2, 20_000)
+    latent = 3 * x + 2 * g + rng.logistic(size=len(x))
+    table = {"x": x, "g": g, "y": (latent > 0).astype(int), "stage": np.digitize(latent, [-1, 2])}
+    whole = figures(unpenalized(formula, table))
+    monkeypatch.setattr(margins, "WORK", 1)
+    monkeypatch.setattr(margins, "FEWEST_ROWS", 100)
+    sampled = unpenalized(formula, table)
+    assert sampled.report.margins.rows == 100
+    for key, (estimate, error) in figures(sampled).items():
+        assert abs(estimate - whole[key][0]) < 3 * error
+        if key[1] == "g":
+            assert 2 * whole[key][1] < error < 10 * whole[key][1]

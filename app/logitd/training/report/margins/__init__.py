@@ -101,11 +101,12 @@ def _averages(
 def _items(
     changes: Sequence[Change], averages: Averages, labels: list[str], covariance: Covariance | None
 ) -> Iterator[dict[str, Any]]:
-    estimates, gradients, moved = averages
+    estimates, gradients, moved, sampling_variances = averages
     figures: Any = np.full((*estimates.shape, 5), None)
     reasons: Any = np.full(len(estimates), None)
     if covariance and covariance.user_root is not None and gradients is not None:
-        errors = np.linalg.norm(np.tensordot(gradients, covariance.user_root), axis=2)
+        spreads = np.tensordot(gradients, covariance.user_root)
+        errors = np.hypot(np.linalg.norm(spreads, axis=2), np.sqrt(sampling_variances))
         for reason, marked in covariance.reasons.items():
             reasons[np.asarray(moved) @ marked[:, covariance.order].any(axis=0)] = reason
         tests = wald_tests(estimates, errors)

@@ -32,6 +32,8 @@ class Averages(NamedTuple):
     """[effects, classes, k, 1 + p], in the order of the terms."""
     moved: Flags | None = None
     """[effects, 1 + p]: the columns of the design matrix that the change moves."""
+    sampling_variances: Floats | float = 0.0
+    """[effects, classes]: about the averages over all rows. It comes with the gradients."""
 
 
 class _ComplexStep:
@@ -79,7 +81,8 @@ class Averager:
         gradients = np.tensordot(slopes, second[..., self._order] / total, 1)
         gradients[np.arange(len(places)), :, :, 1 + places] += first / total
         moved = np.arange(len(self._order)) == 1 + places[:, None]
-        return Averages(slopes @ first.T / total, gradients, moved)
+        chance = 0.0 if every_row else self._sampling_variances(self._derivatives.first, slopes)
+        return Averages(slopes @ first.T / total, gradients, moved, chance)
 
     def of_derivative(self, change: Change) -> Averages:
         variables = list(self._rows.inputs[change.column])
@@ -93,10 +96,11 @@ class Averager:
         if not self._with_gradients:
             return Averages(self._central_difference(moves)[None])
         first = self._derivatives.first
-        estimates = (first * moves).sum(axis=(1, 2))[None]
+        parts = (first * moves).sum(axis=1)[None]
         own = self._own_gradients(change, entries, first[:, :, None])
         gradients = self._transposed(self._derivatives.second_times(moves)[:, :, None]) + own
-        return Averages(estimates, gradients, np.asarray(own.any(axis=(1, 2))))
+        moved = np.asarray(own.any(axis=(1, 2)))
+        return Averages(parts.sum(axis=2), gradients, moved, self._sampling_variances(parts))
 
     def of_settings(self, change: Change, settings: dict[int, Any]) -> Averages:
         """Every row takes each setting in turn."""
@@ -110,10 +114,25 @@ class Averager:
         estimates, *others = (np.concatenate(each) for each in zip(*parts, strict=True))
         if not others:
             return Averages(estimates[1:] - estimates[0])
-        gradients, used = others
+        gradients, used, by_row = others
+        chance = self._sampling_variances(by_row[1:] - by_row[0])
         return Averages(
-            estimates[1:] - estimates[0], gradients[1:] - gradients[0], used[1:] | used[0]
+            estimates[1:] - estimates[0], gradients[1:] - gradients[0], used[1:] | used[0], chance
         )
+
+    def _sampling_variances(self, parts: Floats, slopes: Floats | None = None) -> Floats | float:
+        """[effects, classes], for the rows' weighted parts of them, [effects, classes, n].
+
+        With `slopes`, [effects, k], the parts are [classes, k, n], and each effect combines them.
+        """
+        shares = self._rows.shares
+        if not (unsampled := 1 - len(shares) / len(self._fitted.labels)):
+            return 0.0
+        deviations = parts - parts.sum(axis=-1, keepdims=True) * shares
+        if slopes is None:
+            return np.asarray(unsampled * np.vecdot(deviations, deviations))
+        spread = deviations @ deviations.swapaxes(1, 2)
+        return np.asarray(unsampled * np.vecdot(slopes @ spread, slopes).T)
 
     def _central_difference(self, moves: Floats) -> Floats:
         """[classes]. It needs no derivative for each class and score."""
@@ -137,8 +156,8 @@ class Averager:
         gradients, own = self._transposed(first), self._own_gradients(change, entries, first)
         for _, span in change.terms:
             gradients[..., 1:][..., span] = own[..., 1:][..., span]
-        estimates = found.probabilities.reshape(shape[0], *shape[2:]).sum(axis=2).T
-        return estimates, gradients, own.any(axis=(1, 2))
+        by_row = found.probabilities.reshape(shape[0], *shape[2:]).swapaxes(0, 1)
+        return by_row.sum(axis=2), gradients, own.any(axis=(1, 2)), by_row
 
     def _own_scores(self, change: Change, entries: list[list[Entry]]) -> Floats:
         """[k, settings or 1, n or 1]: the share of the terms that the change bears on."""
