@@ -10,6 +10,7 @@ from logitd.model.storage import load_model
 from logitd.schemas.bodies import EvaluateOptions
 from logitd.schemas.limits import Limits
 from logitd.store import aliases, datasets, jobs, keys, models, queue
+from logitd.training.inputs.spill import Spill
 from tests.support.samples import (
     SNAPSHOT,
     add_dataset,
@@ -90,7 +91,9 @@ def test_a_dataset_that_is_deleted_under_its_reader_is_not_found(open_store):
         datasets.delete(store, dataset)
         for read in (
             lambda: tasks.read(source, scratch / "table", Limits()),
-            lambda: tasks.evaluate(model, source, Limits(), EvaluateOptions(), None),
+            lambda: tasks.evaluate(
+                model, source, Limits(), EvaluateOptions(), None, Spill(scratch)
+            ),
             lambda: datasets.add(store, replace(new, original=source.path)),
         ):
             with refused("not_found"):

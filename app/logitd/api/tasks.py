@@ -30,6 +30,7 @@ from logitd.store.files.checksums import recording_checksums
 from logitd.store.files.files import refusing_deleted
 from logitd.store.files.folders import flushing_ahead
 from logitd.store.packed import Draft, Packed, TableSource, pack
+from logitd.training.inputs.spill import Spill
 from logitd.training.validation.against import Rival
 
 # What only helpers need is imported where it is used, which keeps the API process small.
@@ -76,12 +77,19 @@ def check_training(profile: Profile, params: TrainParams, limits: Limits) -> Non
 
 
 def evaluate(
-    model: Model, source: TableSource, limits: Limits, options: EvaluateOptions, rival: Rival | None
+    model: Model,
+    source: TableSource,
+    limits: Limits,
+    options: EvaluateOptions,
+    rival: Rival | None,
+    spill: Spill,
 ) -> Evaluation:
     from logitd.training.validation import evaluation
 
     with refusing_deleted(source.path):
-        return evaluation.evaluate(model, source.path, source.options, limits, options, rival)
+        return evaluation.evaluate(
+            model, source.path, source.options, limits, options, rival, spill
+        )
 
 
 def drift(model: Model, source: TableSource, limits: Limits) -> Drift:

@@ -8,6 +8,8 @@ from logitd.errors import Refusal
 from logitd.schemas.bodies import EvaluateOptions
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
+from logitd.training.inputs import spill
+from logitd.training.validation import against, evaluation
 from logitd.training.validation.against import Rival
 from logitd.training.validation.evaluation import evaluate
 from tests.support.training import fit, noisy_table, positive_probabilities
@@ -119,3 +121,21 @@ def test_a_model_of_another_target_is_no_rival(trained, tmp_path):
     other = fit(noisy_table(), target="g", validation="none")
     with pytest.raises(Refusal, match="same target and classes"):
         evaluated(trained, noisy_table(50), tmp_path, Rival("m", other.model))
+
+
+def test_the_scores_of_many_classes_need_not_fit_in_memory(tmp_path, monkeypatch):
+    table = noisy_table(400).assign(y=[f"c{row % 20}" for row in range(400)])
+    model, other = (fit(table, validation="none", alpha=alpha).model for alpha in (0.1, 1.0))
+    table.sample(10_000, replace=True, random_state=0).to_csv(tmp_path / "new.csv", index=False)
+    asked = EvaluateOptions(by="g"), Rival("other", other)
+    arguments = model, tmp_path / "new.csv", ReadOptions(), Limits(), *asked
+    expected, held = evaluate(*arguments), []
+
+    def compare(rival, sample, *probabilities):
+        held.extend(each.flags.owndata for each in probabilities)
+        return against.compare(rival, sample, *probabilities)
+
+    monkeypatch.setattr(evaluation, "compare", compare)
+    monkeypatch.setattr(spill, "CHUNK_SCORES", 2**15)
+    assert evaluate(*arguments, spill.Spill(tmp_path, 2**20)) == expected
+    assert held == [False, False]

@@ -32,6 +32,7 @@ from logitd.serving.checks import select
 from logitd.store import models
 from logitd.store.summaries import without_values
 from logitd.tables.cells.cells import quoted
+from logitd.training.inputs.spill import Spill
 from logitd.training.validation.against import Rival
 
 router = APIRouter(prefix="/models", tags=["Models"])
@@ -155,7 +156,8 @@ async def evaluate(request: Request, service: Serving, ref: Ref) -> Evaluation:
             frequencies = params.get("weight_kind") == "frequency"
             rival = Rival(other.id, other.model, frequencies, params.get("group_by"))
         source = await source_of(service, upload)
-        task = tasks.evaluate, served.model, source, service.limits, options, rival
+        spill = Spill(upload.folder, service.store.settings.max_request_memory)
+        task = tasks.evaluate, served.model, source, service.limits, options, rival, spill
         return await in_helper(request, *task, size=source.size)
 
 

@@ -77,5 +77,9 @@ class Spill:
 
 def row_chunks(scores: Floats) -> list[slice]:
     """For work on scores of classes x rows, which must not copy them whole."""
-    step = max(CHUNK_SCORES // len(scores), 1)
-    return [slice(start, start + step) for start in range(0, scores.shape[1], step)]
+    return runs(*scores.shape)
+
+
+def runs(classes: int, rows: int) -> list[slice]:
+    step = max(CHUNK_SCORES // classes, 1)
+    return [slice(start, start + step) for start in range(0, rows, step)]

@@ -40,7 +40,10 @@ def compare(rival: Rival, sample: Observations, ours: Floats, theirs: Floats) ->
     loss, better = log_loss_difference(sample, ours, theirs), None
     if loss.ci_low is not None and loss.ci_high is not None:
         # Two fits of one model differ by rounding, and can do so in the same way on every row.
-        clear = loss.ci_low * loss.ci_high > 0 and not np.allclose(ours, theirs, 1e-9, 0)
+        alike = all(
+            np.allclose(*each, rtol=1e-9, atol=0) for each in zip(ours, theirs, strict=True)
+        )
+        clear = loss.ci_low * loss.ci_high > 0 and not alike
         better = loss.difference < 0 if clear else None
     area = roc_auc_difference(sample, ours, theirs)
     return Comparison(model=rival.id, log_loss=loss, roc_auc=area, better=better)

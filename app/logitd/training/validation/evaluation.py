@@ -1,10 +1,12 @@
 """A stored model's metrics on new labelled rows."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from logitd.core.arrays import Flags, Floats, Integers, Rows
 from logitd.core.metrics.comparison import Observations
@@ -28,13 +30,17 @@ from logitd.schemas.predictions import PredictOptions
 from logitd.schemas.statistics import ClassCurves, Evaluation, Metrics
 from logitd.tables.cells.cells import quoted
 from logitd.training.inputs.outcomes import check_weights, leave_out
+from logitd.training.inputs.spill import SCORES_SHARE, Spill, row_chunks, runs
 from logitd.training.inputs.trials import Counts
 from logitd.training.validation.against import Rival, class_order, compare
 from logitd.training.validation.groups import Grouping, group_metrics
 
 MISSING, UNSEEN = -1, -2
 _NO_OPTIONS = EvaluateOptions()
+_IN_MEMORY = Spill(Path())
 _IDS = CellFormat(case_sensitive=True, verbatim=True)
+
+_Batch = tuple[pa.RecordBatch, Frame, int]
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,7 @@ def evaluate(
     limits: Limits,
     options: EvaluateOptions = _NO_OPTIONS,
     rival: Rival | None = None,
+    spill: Spill = _IN_MEMORY,
 ) -> Evaluation:
     """Rows count by the model's column of weights, if the file has it.
 
@@ -67,9 +74,11 @@ def evaluate(
     order = class_order(model, rival.model) if rival else []
     by = None if options.by is None else Grouping(options.by, _spelling(model, options.by, read))
     clusters = Grouping(rival.group_by, _IDS) if rival and rival.group_by else None
-    parts, tally = [], Tally(model)
-    for batch, frame, first_row in labelled_frames(model, source, read, limits):
-        parts.append(part := _score(model, frame, first_row, tally))
+    parts, tally, room = [], Tally(model), SCORES_SHARE
+    for batch, frame, first_row in _in_runs(labelled_frames(model, source, read, limits), model):
+        part = _score(model, frame, first_row, tally)
+        room -= part.scores.nbytes / spill.memory
+        parts.append(part if room > 0 else spill.keep(part, 0))
         if by:
             by.read(batch, part.used, first_row)
             by.check_few()
@@ -79,7 +88,7 @@ def evaluate(
     if not len(labels):
         detail = f"No row has a value in {quoted(model.target.name)} to compare predictions with."
         raise Refusal("invalid_target", detail, column=model.target.name)
-    scores = np.concatenate([part.scores for part in parts], axis=1)
+    scores = _joined(spill, (part.scores for part in parts), model.family.score_count, len(labels))
     weights = np.concatenate([part.weights for part in parts])
     used, copies = np.concatenate([part.used for part in parts]), 1
     if model.trials:
@@ -88,14 +97,19 @@ def evaluate(
         counts = Counts.of(target, trials, names, model.trials.as_shares)
         labels, weights = (each[np.tile(used, copies)] for each in counts.as_weighted_rows())
         scores = np.tile(scores, copies)
-    predicted = decide(model.family, scores, *rule)
+    chunks = [scores[:, at] for at in row_chunks(scores)]
+    predicted = np.concatenate([decide(model.family, chunk, *rule) for chunk in chunks])
 
     def measured(rows: Rows) -> tuple[Metrics, dict[str, ClassCurves]]:
         if model.trials:
             rows = np.arange(len(labels)).reshape(copies, -1)[:, rows].ravel()
         own = weights[rows] if model.weights or model.trials else None
+        chosen = scores
+        if not isinstance(rows, slice):
+            chosen = spill.empty_scores(len(scores), len(rows))
+            scores.take(rows, axis=1, out=chosen, mode="clip")  # Other modes work on a copy.
         metrics, curves = measure(
-            labels[rows], scores[:, rows], predicted[rows], own, model.classes, model.family
+            labels[rows], chosen, predicted[rows], own, model.classes, model.family
         )
         metrics.rows //= copies
         return metrics, curves
@@ -111,14 +125,33 @@ def evaluate(
     if by:
         result.groups = [group_metrics(value, measured(rows)[0]) for value, rows in by.groups()]
     if rival:
-        frames = labelled_frames(rival.model, source, read, limits, arrays_of=model)
-        others = np.concatenate([rival.model.scores(frame, at) for _, frame, at in frames], axis=1)
-        theirs = rival.model.family.probabilities(np.tile(others[:, used], copies))[order]
+        frames = _in_runs(labelled_frames(rival.model, source, read, limits, model), model)
+        others = (rival.model.scores(f, at)[:, used[at : at + f.rows]] for _, f, at in frames)
+        shares = (rival.model.family.probabilities(each)[order] for each in others)
+        theirs = _joined(spill, shares, len(order), len(labels) // copies)
+        theirs = np.tile(theirs, copies) if model.trials else theirs
+        ours = _joined(spill, map(model.family.probabilities, chunks), len(order), len(labels))
         units = clusters.units() if clusters else None
         units = None if units is None else np.tile(units, copies)
         sample = Observations(labels, weights, rival.frequencies or model.trials is not None, units)
-        result.against = compare(rival, sample, model.family.probabilities(scores), theirs)
+        result.against = compare(rival, sample, ours, theirs)
     return result
+
+
+def _in_runs(batches: Iterable[_Batch], model: Model) -> Iterator[_Batch]:
+    """With many classes, the scores of a batch are far larger than the batch."""
+    for batch, frame, first_row in batches:
+        for at in runs(len(model.classes), max(frame.rows, 1)):
+            yield batch[at], frame.take(at), first_row + at.start
+
+
+def _joined(spill: Spill, chunks: Iterable[Floats], classes: int, rows: int) -> Floats:
+    """[classes, rows], from runs of the rows that need never be in memory together."""
+    joined, start = spill.empty_scores(classes, rows), 0
+    for chunk in chunks:
+        joined[:, start : start + chunk.shape[1]] = chunk
+        start += chunk.shape[1]
+    return joined
 
 
 def _spelling(model: Model, column: str, read: ReadOptions) -> CellFormat:
