@@ -160,6 +160,7 @@ def test_export_import_promote_and_roll_back(logitd, model, tmp_path):
 def test_datasets_and_jobs_are_listed_and_deleted(logitd):
     dataset = logitd("datasets", "upload", PENGUINS, "--json")["id"]
     assert "Adelie" in logitd("datasets", "show", dataset).stdout
+    assert "Adelie" not in logitd("datasets", "reread", dataset, "--na-values", "Adelie").stdout
     job = logitd("train", "--dataset", dataset, "--target=species", "--no-wait").stdout.strip()
     assert "Gentoo" in logitd("jobs", "wait", job).stdout
     for kind, item in [("jobs", job), ("datasets", dataset)]:

@@ -330,7 +330,10 @@ class Client:
     # Datasets
 
     def upload(self, table: Table, **options: Any) -> Dataset:
-        """Store a table, to look at its profile or to train on it many times."""
+        """Store a table, to look at its profile or to train on it many times.
+
+        A `Dataset` is read again from its stored file, with only these options.
+        """
         with table_body(table, options) as body:
             return self._connection.fetch(Dataset, "POST", "/datasets", **body)
 

@@ -1,7 +1,7 @@
 """Datasets: how to read a file, and what was found in it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -117,4 +117,5 @@ class Dataset(Profile):
     id: str
     filename: str | None
     size: int = Field(description="Bytes as uploaded.")
+    options: dict[str, Any] = Field({}, description="The options for reading it that were sent.")
     created_at: datetime

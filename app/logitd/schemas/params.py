@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     ValidationError,
     ValidationInfo,
+    WrapValidator,
     field_validator,
     model_validator,
 )
@@ -53,14 +53,21 @@ def _numbers(value: object) -> list[float]:
     return [value] if isinstance(value, float) else []
 
 
-def _not_reserved(name: str) -> str:
+def _checked_name(given: object, check: Callable[[object], str]) -> str:
+    try:
+        name = check(given)
+    except ValidationError:
+        raise ValueError(
+            "a name has up to 100 letters, digits, '_', '.' and '-', and no spaces. It cannot "
+            "start with '.' or '-'"
+        ) from None
     if name.startswith(MODEL_ID_PREFIX) or name == "import":
         raise ValueError(f"a name cannot be 'import' or start with '{MODEL_ID_PREFIX}'")
     return name
 
 
 Label = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
-Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100), AfterValidator(_not_reserved)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100), WrapValidator(_checked_name)]
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Decay = Annotated[float, Field(ge=0, lt=1)]

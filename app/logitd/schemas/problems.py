@@ -98,6 +98,7 @@ class Problem(BaseModel):
     detail: str = Field(description="What was wrong, and what to send instead.")
     row: int | None = Field(None, description="The data row at fault, counted from 1.")
     column: str | None = None
+    field: str | None = Field(None, description="The parameter to change, where one is at fault.")
     job: str | None = Field(None, description="The job that ended with this problem.")
 
     @classmethod

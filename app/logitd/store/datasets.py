@@ -42,7 +42,9 @@ LONGEST_UPLOAD = timedelta(hours=6)
 SPREAD_PARTS, SPREAD_CELLS = 8, 500_000
 
 _STORED = select(datasets).where(datasets.c.state == "stored")
-_SHOWN = _STORED.with_only_columns(*datasets.c["id", "filename", "size", "created_at", "profile"])
+_SHOWN = _STORED.with_only_columns(
+    *datasets.c["id", "filename", "size", "options", "created_at", "profile"]
+)
 
 
 def add(store: Store, draft: Draft) -> Dataset:
@@ -230,7 +232,9 @@ def _finish_deletion(store: Store, dataset: str) -> None:
 
 
 def _dataset(row: AnyRow) -> Dataset:
-    return Dataset.model_validate({**row._asdict(), **pydantic_core.from_json(row.profile)})
+    options = ReadOptions.model_validate_json(row.options).model_dump(exclude_none=True)
+    profile = pydantic_core.from_json(row.profile)
+    return Dataset.model_validate({**row._asdict(), **profile, "options": options})
 
 
 def _evenly(count: int, most: int) -> list[int]:

@@ -40,6 +40,15 @@ def test_overrides_come_in_the_query_of_a_raw_body(http):
     assert dataset["filename"] == "a.txt"
 
 
+def test_a_stored_file_is_read_again_with_only_the_options_now_given(http):
+    query = {"na_values": "gone", "filename": "a.csv"}
+    first = ok(http.post("/datasets", content="a,b\n1,gone\n2,lost\n3,lost\n", params=query), 201)
+    again = ok(http.post("/datasets", json={"dataset": first["id"], "skip_rows": [-1]}), 201)
+    assert (first["options"], again["options"]) == ({"na_values": ["gone"]}, {"skip_rows": [-1]})
+    assert (again["filename"], again["rows"], again["columns"][1]["missing"]) == ("a.csv", 2, 0)
+    assert ok(http.get(f"/datasets/{first['id']}")) == first
+
+
 def test_an_unreadable_or_absent_file_is_refused(http):
     refused(http.post("/datasets", content='a,b\n1,"open\n2,3\n'), 422, "unreadable_file")
     assert "file=@" in refused(http.post("/datasets"), 422, "invalid_parameter")

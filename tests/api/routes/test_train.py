@@ -100,6 +100,24 @@ def test_a_bad_request_is_refused_before_any_job_exists(http, change, code, word
     assert ok(http.get("/jobs", params={"name": name}))["items"] == []
 
 
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [
+        ({"name": "my churn model"}, "name"),
+        ({"alpha": 1, "penalty": "none"}, "alpha"),
+        ({"penalty": "l1", "solver": "lbfgs"}, "solver"),
+        ({"penalty": "l1", "transforms": "smooth"}, "penalty"),
+        ({"exclude": list(BODY["rows"][0])}, "features"),
+        ({"rows": [{"age": 1, "left": "no"}, {"age": 2, "left": "no"}]}, "target"),
+        ({"types": {"plan": "numeric"}}, None),
+    ],
+)
+def test_a_refusal_says_which_field_to_change(http, change, field):
+    response = http.post("/train", json=BODY | change, headers=WAIT)
+    assert (response.status_code, response.json().get("field")) == (422, field)
+    assert "\\w" not in response.json()["detail"]
+
+
 @pytest.mark.parametrize("number", ["NaN", "Infinity", "-Infinity", "1e999"])
 def test_a_parameter_must_be_finite(http, number):
     text = json.dumps(BODY | {"alpha": "?"}).replace('"?"', number)

@@ -1,5 +1,6 @@
 """Stored tables."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
@@ -12,9 +13,10 @@ from logitd.api.requests.uploads import received, source_of
 from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, PageSize
 from logitd.api.service import Serving
 from logitd.schemas.base import Page
-from logitd.schemas.bodies import FileFields, Rows
-from logitd.schemas.datasets import Dataset
+from logitd.schemas.bodies import Rows, TableFields
+from logitd.schemas.datasets import Dataset, ReadOptions
 from logitd.serving import pools
+from logitd.serving.checks import select
 from logitd.store import datasets
 from logitd.tables.storage.table import MAX_PREVIEW_ROWS
 
@@ -24,14 +26,16 @@ Id = Annotated[str, Path(description="A dataset's id.")]
 RowCount = Annotated[int, Query(ge=1, le=MAX_PREVIEW_ROWS, description="How many rows.")]
 Spread = Annotated[bool, Query(description="From all over the table, with plain numbers typed.")]
 
-_CONTENT = openapi.table_content(FileFields, "Dataset", {"rows": EXAMPLE_ROWS})
+_CONTENT = openapi.table_content(TableFields, "Dataset", {"rows": EXAMPLE_ROWS})
 
 
 @router.post("", status_code=201, openapi_extra=openapi.takes(_CONTENT))
 async def add_dataset(request: Request, response: Response, service: Serving) -> Dataset:
-    """Store a table, and answer its profile."""
-    async with received(request, FileFields) as upload:
+    """Store a table, and answer its profile. With `dataset`, read that one's file anew."""
+    async with received(request, TableFields) as upload:
         source, folder = await source_of(service, upload), upload.folder / "table"
+        # No earlier option stays: one sheet's `header_row` would not suit another.
+        source = replace(source, options=select(upload.fields, ReadOptions))
         draft = await in_helper(
             request, tasks.read, source, folder, service.limits, size=source.size
         )

@@ -32,6 +32,14 @@ def upload(client: Client, file: str, **options: Any) -> Answer:
     return _profile(client.upload(source(file), **options))
 
 
+@datasets.command("reread")
+@client_command
+@options_of(ReadOptions, "Reading the file")
+def reread(client: Client, dataset: str, **options: Any) -> Answer:
+    """Read a dataset's file with other options, into a new dataset."""
+    return _profile(client.upload(client.dataset(dataset), **options))
+
+
 @datasets.command("show")
 @client_command
 def show(client: Client, dataset: str) -> Answer:

@@ -10,8 +10,8 @@ from logitd.tables.cells.cells import quoted
 
 _REMEDIES = {
     "numeric": "Give it bands, as `transforms: bins` does, or make it categorical in `types`",
-    "date": "Turn it into a number, such as an age in months, or list it in `exclude`",
-    "text": "Make it categorical in `types`, or list it in `exclude`",
+    "date": "Turn it into a number, such as an age in months, or leave it out with `exclude`",
+    "text": "Make it categorical in `types`, or leave it out with `exclude`",
 }
 
 

@@ -1,0 +1,20 @@
+// The form's address, which holds the whole request. So it outlives the job or model it came from.
+
+import { path } from "../lib/format.js";
+
+export const queryOf = (request) =>
+  Object.keys(request).length ? { request: JSON.stringify(request) } : {};
+
+/** With no dataset, it leads to the page that asks for a file. */
+export function formAddress(datasets, request, more = {}) {
+  const place = datasets.length ? `/datasets/${datasets.map((id) => path`${id}`)}` : "/";
+  const query = String(new URLSearchParams({ ...queryOf(request), ...more }));
+  return place + (query && `?${query}`);
+}
+
+/** From a job or a model. A job's error is shown in the form, beside its cause. */
+export function trainAgainLink({ id, datasets, request, name, error }) {
+  // An imported model's request has the name that it was exported from.
+  const named = { ...request, name: name ?? undefined };
+  return `#${formAddress(datasets, named, error ? { job: id } : {})}`;
+}
