@@ -218,6 +218,7 @@ def test_retraining_and_a_release_that_must_be_better(logitd, model):
     both = f"{first['dataset']},{model['dataset']}"
     second = logitd("train", "--from=cli-proven", "--dataset", both, "--penalty=none", "--json")
     assert (second["version"], second["datasets"]) == (2, both.split(","))
+    assert "Stacked: 688 rows" in logitd("datasets", "show", both).stdout
     logitd("promote", "cli-proven:1")
     assert logitd("promote", "cli-proven:2", "--if-better-on", PENGUINS, "--json")["version"] == 2
     refusal = logitd("promote", "cli-proven:1", "--if-better-on", PENGUINS, code=9).stderr

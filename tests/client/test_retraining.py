@@ -16,6 +16,13 @@ def first(client, months):
     return client.train(months[0], name="retrained", alpha=0.5, exclude=["g"], **QUICK)
 
 
+def test_a_column_that_is_constant_in_each_dataset_is_usable_in_their_stack(client):
+    parts = [client.upload([{"month": month, "y": y} for y in "aab"]) for month in ("May", "June")]
+    assert [part.columns[0].left_out for part in parts] == ["constant"] * 2
+    stack = client.stack(parts)
+    assert (stack.rows, stack.columns[0].distinct, stack.columns[0].left_out) == (6, 2, None)
+
+
 def test_from_repeats_a_request_on_its_data_or_on_other_data(client, months, first):
     again = client.train(from_="retrained:1")
     assert (again.name, again.request) == ("retrained", first.request)

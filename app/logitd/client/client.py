@@ -26,7 +26,7 @@ from logitd.client.frames import DataFrame, read_parquet
 from logitd.schemas.base import Item, Page
 from logitd.schemas.bodies import ExportFormat
 from logitd.schemas.curves import AlphaPath, LossCurve
-from logitd.schemas.datasets import Dataset
+from logitd.schemas.datasets import Dataset, Profile
 from logitd.schemas.drift import Drift
 from logitd.schemas.effects import DEFAULT_EFFECTS, Effects, FeatureTests, Margins
 from logitd.schemas.jobs import Job, Status
@@ -339,6 +339,11 @@ class Client:
 
     def dataset(self, dataset: str | Dataset) -> Dataset:
         return self._get(Dataset, "datasets", dataset)
+
+    def stack(self, datasets: Iterable[str | Dataset]) -> Profile:
+        """The profile of several datasets as one table, as training would see it."""
+        ids = [each if isinstance(each, str) else each.id for each in datasets]
+        return self._get(Profile, "datasets", "stack", params={"dataset": ids})
 
     def datasets(self) -> Iterator[Dataset]:
         return self._list(Page[Dataset], "/datasets")

@@ -1,5 +1,6 @@
 """Stored tables."""
 
+from asyncio import to_thread
 from dataclasses import replace
 from typing import Annotated
 
@@ -13,8 +14,8 @@ from logitd.api.requests.uploads import received, source_of
 from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, PageSize
 from logitd.api.service import Serving
 from logitd.schemas.base import Page
-from logitd.schemas.bodies import Rows, TableFields
-from logitd.schemas.datasets import Dataset, ReadOptions
+from logitd.schemas.bodies import MOST_STACKED, Rows, TableFields
+from logitd.schemas.datasets import Dataset, Profile, ReadOptions
 from logitd.serving import pools
 from logitd.serving.checks import select
 from logitd.store import datasets
@@ -23,6 +24,7 @@ from logitd.tables.storage.table import MAX_PREVIEW_ROWS
 router = APIRouter(prefix="/datasets", tags=["Datasets"])
 
 Id = Annotated[str, Path(description="A dataset's id.")]
+Ids = Annotated[list[str], Query(max_length=MOST_STACKED, description="Once for each dataset.")]
 RowCount = Annotated[int, Query(ge=1, le=MAX_PREVIEW_ROWS, description="How many rows.")]
 Spread = Annotated[bool, Query(description="From all over the table, with plain numbers typed.")]
 
@@ -50,6 +52,15 @@ def list_datasets(
 ) -> Page[Dataset]:
     """Datasets, the newest first."""
     return datasets.page(service.store, limit, cursor)
+
+
+@router.get("/stack")
+async def get_stack(request: Request, service: Serving, dataset: Ids) -> Profile:
+    """The profile of several datasets as one table, as training would see it."""
+    from logitd.tables.profiling.stacked import stacked_profile
+
+    stored = {id: await to_thread(datasets.get, service.store, id) for id in dataset}
+    return await in_helper(request, stacked_profile, stored, {})
 
 
 @router.get("/{id}")

@@ -9,7 +9,7 @@ from logitd.cli.options import options_of
 from logitd.cli.report import sections
 from logitd.cli.terminal import Cell, plain, table
 from logitd.client import Client
-from logitd.schemas.datasets import ColumnProfile, Dataset, ReadOptions
+from logitd.schemas.datasets import ColumnProfile, Dataset, Profile, ReadOptions
 
 SHOWN_LEVELS = 4
 
@@ -43,8 +43,9 @@ def reread(client: Client, dataset: str, **options: Any) -> Answer:
 @datasets.command("show")
 @client_command
 def show(client: Client, dataset: str) -> Answer:
-    """Print a dataset's columns."""
-    return _profile(client.dataset(dataset))
+    """Print a dataset's columns, or with `A,B` those of several as one table."""
+    ids = dataset.split(",")
+    return _profile(client.stack(ids) if len(ids) > 1 else client.dataset(dataset))
 
 
 @datasets.command("delete")
@@ -60,7 +61,8 @@ def _cells(dataset: Dataset) -> list[Cell]:
     return [dataset.id, dataset.filename, *sizes, dataset.created_at]
 
 
-def _profile(dataset: Dataset) -> Answer:
+def _profile(dataset: Profile) -> Answer:
+    title = f"Dataset {dataset.id}" if isinstance(dataset, Dataset) else "Stacked"
     rows: list[list[Cell]] = [
         [column.name, column.type, column.missing, column.distinct, _values(column)]
         for column in dataset.columns
@@ -68,7 +70,7 @@ def _profile(dataset: Dataset) -> Answer:
     source = dataset.source.model_dump(exclude_defaults=True).items()
     warnings = [*dataset.warnings, *(notice for c in dataset.columns for notice in c.warnings)]
     view = sections(
-        plain(f"Dataset {dataset.id}: {dataset.rows:,} rows", "bold"),
+        plain(f"{title}: {dataset.rows:,} rows", "bold"),
         plain(", ".join(f"{name.replace('_', ' ')} {value!r}" for name, value in source)),
         table(["Column", "Type", "Missing", "Distinct", "Values"], rows),
         *(plain(as_options(notice.detail), "yellow") for notice in warnings),
