@@ -3,7 +3,15 @@ from dataclasses import replace
 
 from logitd.schemas.models import Report
 from logitd.store import aliases, datasets, jobs, keys, models
-from tests.support.samples import add_dataset, model_page, packed, refused, stored_files, together
+from tests.support.samples import (
+    add_dataset,
+    model_page,
+    packed,
+    refused,
+    stored_files,
+    submit,
+    together,
+)
 
 
 def add(store, name="churn"):
@@ -110,6 +118,23 @@ def test_pages_miss_nothing_while_rows_come_and_go(store):
     assert [model.id for page in (first, second, third) for model in page.items] == ids[::-1]
     assert third.next is None
     assert model_page(store, 2, None, name="other").items == []
+
+
+def test_lists_are_searched_by_name_and_by_the_start_of_an_id(store):
+    *_, unnamed = [add(store, name) for name in ("Churn", "Churn", "my_churn", "myXchurn", None)]
+    aliases.move(store, "Churn", "live", 1)
+
+    def found(**filters):
+        return [(each.name, each.version) for each in model_page(store, 9, None, **filters).items]
+
+    assert found(search="churn:2") == [("Churn", 2)]
+    assert found(search="y_c") == [("my_churn", 1)]
+    assert found(search="CHURN", aliased=True) == [("Churn", 1)]
+    assert found(search=unnamed.id[:12]) == [(None, None)]
+    assert found(search="%") == found(search="md") == found(search="a_\0\ud800") == []
+    job = submit(store, name="Größe")
+    assert [jobs.page(store, 9, None, search=text).items for text in ("grö", "x")] == [[job], []]
+    assert [each.id for each in datasets.page(store, 9, None, job.dataset).items] == [job.dataset]
 
 
 def test_deleting_removes_the_bytes_from_the_data_folder(open_store):

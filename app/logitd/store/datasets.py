@@ -20,7 +20,7 @@ from logitd.core.arrays import stratified_rows
 from logitd.errors import Refusal
 from logitd.schemas.base import Page
 from logitd.schemas.datasets import Dataset, Profile, ReadOptions
-from logitd.store.database.paging import AnyRow, read_page
+from logitd.store.database.paging import AnyRow, matching, read_page
 from logitd.store.database.schema import PENDING, datasets, jobs, new_id, now
 from logitd.store.files import verified
 from logitd.store.files.checksums import ORIGINAL_FILE
@@ -137,9 +137,10 @@ def _not_found(dataset: str) -> Refusal:
     return Refusal("not_found", f"There is no dataset {quoted(dataset)}.")
 
 
-def page(store: Store, limit: int, cursor: str | None) -> Page[Dataset]:
+def page(store: Store, limit: int, cursor: str | None, search: str | None = None) -> Page[Dataset]:
+    query = _SHOWN.where(matching(search, datasets.c.id, datasets.c.filename))
     with store.db.read() as connection:
-        rows, following = read_page(connection, datasets, _SHOWN, limit, cursor)
+        rows, following = read_page(connection, datasets, query, limit, cursor)
     return Page(items=[_dataset(row) for row in rows], next=following)
 
 

@@ -16,7 +16,7 @@ from logitd.schemas.curves import LossCurve
 from logitd.schemas.jobs import Job, Progress, Status
 from logitd.schemas.params import TrainParams
 from logitd.schemas.problems import Problem
-from logitd.store.database.paging import AnyRow, AnySelect, read_page
+from logitd.store.database.paging import AnyRow, AnySelect, matching, read_page
 from logitd.store.database.schema import PENDING, jobs, new_id, now
 from logitd.store.database.stacks import as_columns, as_ids
 from logitd.store.datasets import accept, discard, first_absent, staged, total_size
@@ -119,9 +119,11 @@ def page(
     cursor: str | None,
     status: Status | None = None,
     name: str | None = None,
+    search: str | None = None,
 ) -> Page[Job]:
     filters = {"status": status, "name": name}
     query = _SHOWN.filter_by(**{key: value for key, value in filters.items() if value is not None})
+    query = query.where(matching(search, jobs.c.id, jobs.c.name))
     with store.db.read() as connection:
         rows, following = read_page(connection, jobs, query, limit, cursor)
     return Page(items=_seen(store, rows), next=following)

@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 import msgspec
 import pydantic_core
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, Text, func, insert, select, update
 from sqlalchemy import delete as delete_from
 
 from logitd.errors import Refusal
 from logitd.schemas.base import Notice
 from logitd.schemas.models import ModelInfo
 from logitd.schemas.params import MODEL_ID_PREFIX
-from logitd.store.database.paging import AnyRow, AnySelect, read_page
+from logitd.store.database.paging import AnyRow, AnySelect, matching, read_page
 from logitd.store.database.schema import PENDING, aliases, jobs, models, names, new_id, now
 from logitd.store.database.stacks import as_columns, as_ids
 from logitd.store.packed import Packed
@@ -32,6 +32,7 @@ ReportPart = Literal["loss", "path", "curves", "diagnostics", "effects", "tests"
 _FACTS = ("id", "name", "version", "job", "dataset", "created_at")
 _SHOWN = select(*models.c[_FACTS], models.c.stacked, models.c.summary)
 _FULL_SUMMARY = func.coalesce(models.c.full_summary, models.c.summary).label("summary")
+_REFERENCE = models.c.name + ":" + models.c.version.cast(Text)
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
@@ -120,16 +121,27 @@ def finding(store: Store, ref: str, part: ReportPart) -> bytes:
     return bytes(_MEMBERS.decode(findings).get(part, b"null"))
 
 
-def page(store: Store, limit: int, cursor: str | None, name: str | None = None) -> bytes:
+def page(
+    store: Store,
+    limit: int,
+    cursor: str | None,
+    name: str | None = None,
+    search: str | None = None,
+    aliased: bool = False,
+) -> bytes:
     """A `Page[ModelInfo]` as JSON. Parsing each summary to write it again would take longest."""
-    named = [] if name is None else [models.c.name == name]
-    sizes = select(func.length(models.c.summary)).where(*named)
+    wanted = [matching(search, models.c.id, _REFERENCE)]
+    if name is not None:
+        wanted.append(models.c.name == name)
+    if aliased:
+        wanted.append(models.c.id.in_(select(aliases.c.model)))
+    sizes = select(func.length(models.c.summary)).where(*wanted)
     with store.db.read() as connection:
         rows, _ = read_page(connection, models, sizes, limit, cursor)
         totals = list(accumulate(row[0] for row in rows))
         if totals and totals[-1] > PAGE_BYTES:
             limit = sum(total <= PAGE_BYTES for total in totals) or 1
-        rows, following = read_page(connection, models, _SHOWN.where(*named), limit, cursor)
+        rows, following = read_page(connection, models, _SHOWN.where(*wanted), limit, cursor)
         items = b",".join(_as_json(connection, rows))
     return b'{"items":[%b],"next":%b}' % (items, pydantic_core.to_json(following))
 

@@ -3,12 +3,26 @@
 import re
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, Table
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, true, type_coerce
 
 from logitd.errors import Refusal
+from logitd.store.database.schema import Word
 
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
+
+
+def matching(
+    search: str | None, id: ColumnElement[str], name: ColumnElement[str]
+) -> ColumnElement[bool]:
+    """Rows whose name holds the text, in either case; SQLite knows the cases of ASCII only.
+
+    An id matches from its start, once the text has more than its prefix's letters.
+    """
+    if not search:
+        return true()
+    named = type_coerce(name, Word).icontains(search, autoescape=True)
+    return named | id.startswith(search, autoescape=True) if "_" in search else named
 
 
 def read_page(
