@@ -26,6 +26,7 @@ PANELS = {
         "models": "models:models",
         "jobs": "jobs:jobs",
         "datasets": "datasets:datasets",
+        "key": "key:key",
     },
     "Run the service": {
         "serve": "serve:serve",

@@ -24,12 +24,13 @@ from logitd.client.connection import Connection, Destination, Schema
 from logitd.client.errors import Conflict, NotBetter, NotFound, WaitTimeout, error_of_job
 from logitd.client.frames import DataFrame, read_parquet
 from logitd.schemas.base import Item, Page
-from logitd.schemas.bodies import ExportFormat
+from logitd.schemas.bodies import ExportFormat, ScoreSummary
 from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.datasets import Dataset, Profile
 from logitd.schemas.drift import Drift
 from logitd.schemas.effects import DEFAULT_EFFECTS, Effects, FeatureTests, Margins
 from logitd.schemas.jobs import Job, Status
+from logitd.schemas.keys import KeyInfo
 from logitd.schemas.models import Alias, Coefficients, ModelInfo
 from logitd.schemas.predictions import OnePrediction, Predictions
 from logitd.schemas.problems import Problem
@@ -78,6 +79,10 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def key(self) -> KeyInfo:
+        """What this client's key allows."""
+        return self._get(KeyInfo, "key")
 
     # Training
 
@@ -167,18 +172,22 @@ class Client:
         destination: Destination,
         *,
         format: ScoreFormat | None = None,
+        on_summary: Callable[[ScoreSummary], object] | None = None,
         **options: Any,
     ) -> str:
         """Score a file of any size, and return the id of the model that did.
 
         The format follows the destination's suffix. Options: those of `predict`, those for reading
-        a file, and `keep`, the columns to pass through.
+        a file, and `keep` or `keep_others`, the columns to pass through. `on_summary` is given the
+        counts of rows and warnings.
         """
         accepted = SCORE_TYPES[format or score_format(destination)]
         with file_body(source, options) as body:
             body["headers"] = {"Accept": accepted}
             path = _path("models", ref, "predict")
             headers = self._connection.download(destination, "POST", path, repeatable=True, **body)
+        if on_summary:
+            on_summary(ScoreSummary.model_validate_json(headers["Logitd-Summary"]))
         return headers["Logitd-Model"]
 
     def score_frame(self, ref: Ref, source: File | DataFrame, **options: Any) -> Any:

@@ -84,6 +84,7 @@ class EvaluateFields(TableFields, EvaluateOptions):
 class ScoreFields(ReadOptions, PredictOptions):
     model: str | None = Field(None, description="A model reference, unless the path has one.")
     keep: list[str] = Field([], description="Columns of a file to copy into the answer.")
+    keep_others: bool = Field(False, description="Also copy each column that is not a feature.")
 
 
 class ImportFields(Request):
@@ -117,6 +118,20 @@ class AliasMove(AliasCondition):
 class NewPoints(BaseModel):
     items: list[LossPoint]
     reset: bool = Field(description="The fit started again: drop the earlier points.")
+
+
+class WarningCount(BaseModel):
+    code: str
+    column: str | None
+    rows: int
+
+
+class ScoreSummary(BaseModel):
+    """Of a scored file, in its header `Logitd-Summary`."""
+
+    rows: int
+    warned_rows: int
+    warnings: list[WarningCount] = Field(description="The commonest, as far as they fit a header.")
 
 
 class Rows(BaseModel):

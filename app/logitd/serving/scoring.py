@@ -43,13 +43,18 @@ class TableFile:
     def model(self) -> str | None:
         return self.fields.model
 
+    @property
+    def summary(self) -> Path:
+        """Holds a `ScoreSummary` as JSON, once the file is scored."""
+        return self.target.with_name("summary.json")
+
     def is_quick(self, served: ServedModel) -> bool:
         return False
 
     def answer(self, served: ServedModel, tally: Tally) -> Path:
         from logitd.model.prediction.files import score_file  # The API's own process never does.
 
-        score_file(
+        summary = score_file(
             served.model,
             self.source,
             self.target,
@@ -57,9 +62,11 @@ class TableFile:
             read=select(self.fields, ReadOptions),
             options=select(self.fields, PredictOptions),
             keep=self.fields.keep,
+            keep_others=self.fields.keep_others,
             limits=self.limits,
             tally=tally,
         )
+        self.summary.write_bytes(summary.model_dump_json().encode())
         return self.target
 
 

@@ -36,7 +36,7 @@ def score(tmp_path, monkeypatch):
     def score(model, data, format="csv", keep=(), read=None, **options):
         source, target = tmp_path / "in", tmp_path / "out"
         source.write_bytes(data)
-        count = files.score_file(
+        summary = files.score_file(
             model,
             source,
             target,
@@ -51,7 +51,8 @@ def score(tmp_path, monkeypatch):
         else:
             with target.open(newline="", encoding="utf-8") as file:
                 rows = list(csv.DictReader(file))
-        assert count == len(rows)
+        assert summary.rows == len(rows)
+        assert summary.warned_rows == sum(bool(row["warnings"]) for row in rows)
         return rows
 
     return score

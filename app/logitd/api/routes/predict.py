@@ -1,7 +1,9 @@
 """Predictions: one row in a query, many in JSON, or a whole file."""
 
+import json
 import re
 from functools import partial
+from pathlib import Path
 
 from fastapi import APIRouter
 from starlette.requests import Request
@@ -41,6 +43,8 @@ _FILE_TYPES: dict[FileFormat, str] = {
     "csv": "text/csv",
     "parquet": "application/vnd.apache.parquet",
 }
+# nginx refuses an answer whose headers pass 4 kB.
+_SUMMARY_BYTES = 2_000
 _REFUSED = re.compile(r";\s*q=0(\.0*)?\s*$")
 
 
@@ -76,9 +80,17 @@ async def _score_file(request: Request) -> Response:
         model, scores = await predict_in_helper(request, rows, upload.folder, upload.size)
         headers = {
             "Logitd-Model": model,
+            "Logitd-Summary": _summary_header(rows.summary),
             "Content-Disposition": f'attachment; filename="scores.{kind}"',
         }
         return file_response(scores, _FILE_TYPES[kind], headers)
+
+
+def _summary_header(path: Path) -> str:
+    summary = json.loads(path.read_bytes())
+    while len(header := json.dumps(summary)) > _SUMMARY_BYTES:
+        summary["warnings"].pop()
+    return header
 
 
 def _wanted_format(accept: str) -> FileFormat:

@@ -1,5 +1,6 @@
 """Scoring a file of any size: a few batches are in memory at a time, and rows keep their order."""
 
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -17,9 +18,10 @@ from logitd.model.columns.reading import read_frame
 from logitd.model.drift.tally import Tally
 from logitd.model.model import Model
 from logitd.model.prediction.answers import Answers, answer
-from logitd.model.prediction.notices import require_features, warning_texts
+from logitd.model.prediction.notices import require_features, warned_rows, warning_texts
 from logitd.model.prediction.writers import WRITERS, Format
 from logitd.schemas.base import suggestion
+from logitd.schemas.bodies import ScoreSummary, WarningCount
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
@@ -39,6 +41,7 @@ MAX_THREADS = 3
 PIECE_NUMBERS = 2**20
 # Each thread's allocator holds on to several times what its piece needs.
 PIECE_ROWS = 2**14
+WARNINGS_SUMMED = 10
 
 
 def score_file(
@@ -51,12 +54,14 @@ def score_file(
     options: PredictOptions,
     keep: Sequence[str],
     limits: Limits,
+    keep_others: bool = False,
     tally: Tally | None = None,
-) -> int:
-    """Write one row to `target` for each row of `source`, and return how many there were."""
+) -> ScoreSummary:
+    """Write one row to `target` for each row of `source`."""
     writer, keep = WRITERS[format], list(dict.fromkeys(keep))
     most_rows = _piece_rows(len(model.classes) + options.by_feature * len(model.specs))
     rows, specs = 0, list[ColumnSpec]()
+    warned, warnings = 0, Counter[tuple[str, str | None]]()
 
     def pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int, bool]]:
         nonlocal rows
@@ -65,6 +70,9 @@ def score_file(
             batch = _with_all_features(batch, model)
             if index == 0:
                 specs.extend(_file_specs(batch, model.specs, read))
+                taken = {*keep, *(spec.name for spec in model.specs)}
+                others = [name for name in batch.schema.names if name not in taken]
+                keep.extend(others if keep_others else [])
             for start in range(0, max(batch.num_rows, 1), most_rows):
                 yield batch.slice(start, most_rows), rows + start, index == start == 0
             rows += batch.num_rows
@@ -78,7 +86,16 @@ def score_file(
         empty[filled_rows(batch)] = False
         columns = _answer_columns(model, answers) | {"warnings": warning_texts(answers, empty)}
         kept = {_free_name(name, columns, keep): _as_text(batch.column(name)) for name in keep}
-        return writer.prepare(pa.record_batch(kept | columns), first)
+        counts = {key: int(flags.sum()) for key, flags in warned_rows(answers, empty).items()}
+        flagged = batch.num_rows - columns["warnings"].null_count
+        return writer.prepare(pa.record_batch(kept | columns), first), flagged, counts
+
+    def summed(results: Iterable[Any]) -> Iterator[Any]:
+        nonlocal warned
+        for prepared, flagged, counts in results:
+            warned += flagged
+            warnings.update(counts)
+            yield prepared
 
     threads = min(thread_count(), MAX_THREADS)
     with (
@@ -86,8 +103,10 @@ def score_file(
         closing(in_order((partial(score, *piece) for piece in pieces(batches)), threads)) as scored,
         pa.OSFile(str(target), "wb") as file,
     ):
-        writer.write(scored, file)
-    return rows
+        writer.write(summed(scored), file)
+    commonest = (+warnings).most_common(WARNINGS_SUMMED)
+    counts = [WarningCount(code=code, column=name, rows=n) for (code, name), n in commonest]
+    return ScoreSummary(rows=rows, warned_rows=warned, warnings=counts)
 
 
 def count_file(model: Model, source: Path, read: ReadOptions, limits: Limits) -> Tally:

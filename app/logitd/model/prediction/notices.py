@@ -32,13 +32,24 @@ def warning_notice(code: WarningCode, feature: Feature) -> dict[str, Any]:
     return {"code": code, "columns": [feature.spec.name], "detail": detail}
 
 
+def warned_rows(
+    answers: Answers, empty: NDArray[np.bool_] | None = None
+) -> dict[tuple[str, str | None], NDArray[np.bool_]]:
+    """By each warning's code and column."""
+    found: dict[Any, NDArray[np.bool_]] = dict(answers.warnings)
+    if empty is not None and empty.any():
+        found["empty_row", None] = empty
+    if answers.intervals is not None:
+        found["no_interval", None] = np.isnan(answers.intervals[0])
+    return found
+
+
 def warning_texts(answers: Answers, empty: NDArray[np.bool_] | None = None) -> pa.Array:
     """For each row, such as `unseen_level: city; imputed: age`; null for a row with none."""
-    found = {f"{code}: {name}": rows for (code, name), rows in answers.warnings.items()}
-    if empty is not None and empty.any():
-        found["empty_row"] = empty
-    if answers.intervals is not None:
-        found["no_interval"] = np.isnan(answers.intervals[0])
+    found = {
+        code if name is None else f"{code}: {name}": rows
+        for (code, name), rows in warned_rows(answers, empty).items()
+    }
     count = len(answers.labels)
     if not found:
         return pa.nulls(count, pa.string())
