@@ -3,6 +3,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.console.steps import Questions
+
 PATIENCE_MS = 30_000
 
 
@@ -25,13 +27,15 @@ def page(browser):
     def on_dialog(dialog):
         if dialog.type != "confirm":
             faults.append(f"{dialog.type}: {dialog.message}")
-        dialog.accept()
+        page.questions.asked.append(dialog.message)
+        (dialog.accept if page.questions.answer() else dialog.dismiss)()
 
     def on_console(message):
         # Chromium logs each refused request, which tests provoke on purpose.
         if message.type == "error" and "status of 4" not in message.text:
             faults.append(message.text)
 
+    page.questions = Questions(page)
     page.set_default_timeout(PATIENCE_MS)
     page.on("dialog", on_dialog)
     page.on("console", on_console)

@@ -47,6 +47,13 @@ async function show(event) {
   main.inert = false;
   main.focus({ preventScroll: true });
   document.title = title && section ? `${title.textContent} · logitd` : "logitd";
+  scrollBack(top);
+}
+
+/** Cards load on their own, so the page may not have its height yet. */
+function scrollBack(top) {
+  main.style.minHeight = top ? `calc(${top}px + 100vh - 54px)` : "";
+  main.style.overflowAnchor = top ? "none" : "";
   scrollTo(0, top);
 }
 
