@@ -101,9 +101,9 @@ export function pairedBars([title, first, second], rows) {
   const bar = (selector, share) => h(selector, { style: { "--share": share / most } });
   const columns = [
     [title, ([label]) => whole(label)],
-    ["", ([, a, b]) => [bar("i.bar.hollow", a), bar("i.bar", b)], "bars"],
-    [[h("i.bar.hollow"), first], ([, share]) => percent(share), "number"],
-    [[h("i.bar"), second], ([, , share]) => percent(share), "number"],
+    ["", ([, a, b]) => [bar("i.portion.hollow", a), bar("i.portion", b)], "bars"],
+    [[h("i.portion.hollow"), first], ([, share]) => percent(share), "number"],
+    [[h("i.portion"), second], ([, , share]) => percent(share), "number"],
   ];
   const bars = table(columns, rows);
   bars.classList.add("paired", "tall");
