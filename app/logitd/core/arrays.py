@@ -15,6 +15,8 @@ Csr = Any  # scipy.sparse.csr_array, which has no type hints.
 Array = TypeVar("Array", bound=NDArray[Any])
 
 KEPT_BYTES = 2**24
+# Up to here a comparison for each beats `bincount`, which a narrow table's job would spend much in.
+FEW_CLASSES = 5
 
 
 def read_only(array: Array) -> Array:
@@ -42,3 +44,16 @@ def keep_freed_memory() -> None:
     """glibc hands back to the system whatever is larger than the largest block freed so far.
     Without this, each temporary array or buffer would be mapped, faulted in and unmapped again."""
     np.empty(KEPT_BYTES, np.uint8)
+
+
+def class_totals(labels: Integers, classes: int, weights: Floats | None = None) -> NDArray[Any]:
+    """Each class's count of rows, or their weight."""
+    if classes <= FEW_CLASSES and weights is None:
+        return np.array([np.count_nonzero(labels == label) for label in range(classes)], np.intp)
+    return np.bincount(labels, weights, classes)
+
+
+def ranks_by_row(ordered: Floats, values: Floats) -> Integers:
+    """For each value, how many are below it in the same row of `ordered`, whose rows are sorted."""
+    ranks = [row.searchsorted(own) for row, own in zip(ordered, values, strict=True)]
+    return np.array(ranks, np.intp).reshape(values.shape)

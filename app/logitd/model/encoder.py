@@ -4,9 +4,9 @@ Coefficients come in the order of the terms. The matrix keeps its columns by how
 instead, so coefficients are reordered on their way to and from a solver.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any, get_args
 
 import numpy as np
@@ -17,11 +17,12 @@ from logitd.core.design.columns import spans
 from logitd.core.design.matrix import Matrix
 from logitd.model.base import Storable, require
 from logitd.model.columns.frame import ColumnSpec, Frame
-from logitd.model.columns.stacking import stacked
 from logitd.model.features import AnyFeature
 from logitd.model.features.base import Variable, WarnedRows
+from logitd.model.features.numeric import Numeric
 from logitd.model.terms.factor import Inputs, Storage
 from logitd.model.terms.monomials import FEWEST_TERMS, Monomials
+from logitd.model.terms.plain import Linear
 from logitd.model.terms.sparse_columns import sparse_columns
 from logitd.model.terms.surfaces import Surfaces
 from logitd.model.terms.term import Regressor, Term
@@ -36,10 +37,10 @@ class Encoder(Storable, frozen=True):
         require(0 < names == len(self.features), "the features are none, or one is repeated")
         for feature in self.features:
             require(feature.spec.type == feature.__struct_config__.tag, "a type is not its kind's")
-        factors = [factor for term in self.terms for factor in term.factors]
+        factors, variables = [f for term in self.terms for f in term.factors], self.variables
         require(factors, "it has no term")
         for factor in factors:
-            own = self.variables.get(factor.column, [])
+            own = variables.get(factor.column, [])
             suits = 0 <= factor.variable < len(own) and factor.suits(own[factor.variable])
             require(suits, "a factor does not suit its variable")
 
@@ -54,7 +55,7 @@ class Encoder(Storable, frozen=True):
     @cached_property
     def spans(self) -> list[slice]:
         """Where each term's coefficients lie."""
-        return spans(tuple(term.width for term in self.terms))
+        return spans(tuple(self._widths.tolist()))
 
     @property
     def width(self) -> int:
@@ -66,24 +67,42 @@ class Encoder(Storable, frozen=True):
         return sum(term.dense_width for term in self.terms if len(term.factors) > 1)
 
     @cached_property
+    def lines(self) -> dict[int, str]:
+        """By their place among the terms: those that are a numeric feature's value as it is."""
+        variables = self.variables
+        firsts = ((at, t.factors[0]) for at, t in enumerate(self.terms) if len(t.factors) == 1)
+        return {
+            at: factor.column
+            for at, factor in firsts
+            if type(factor) is Linear and variables[factor.column][factor.variable].kind == "number"
+        }
+
+    @cached_property
     def regressors(self) -> tuple[Regressor, ...]:
-        return tuple(each for term in self.terms for each in term.regressors(self.variables))
+        found, lines, variables = [], self.lines, self.variables
+        for at, term in enumerate(self.terms):
+            if at in lines:
+                found.append(Regressor(lines[at], (lines[at],), "number"))
+            else:
+                found += term.regressors(variables)
+        return tuple(found)
 
     @cached_property
     def matrix_order(self) -> Integers:
         """The regressor that each column of the matrix holds."""
         order = get_args(Storage)
-        return np.argsort(self.repeat([order.index(t.storage) for t in self.terms]), kind="stable")
+        return np.argsort(self.repeat(list(map(order.index, self._storages))), kind="stable")
 
     @cached_property
     def standardized(self) -> Flags:
         """The columns of the matrix that hold measurements."""
-        flags = [any(factor.standardized for factor in term.factors) for term in self.terms]
+        terms, lines = enumerate(self.terms), self.lines
+        flags = [at in lines or any(f.standardized for f in term.factors) for at, term in terms]
         return self.repeat(flags)[self.matrix_order].astype(bool)
 
     def repeat(self, values: list[Any]) -> Floats:
         """From a value for each term to one for each coefficient."""
-        return np.repeat(values, [span.stop - span.start for span in self.spans])
+        return np.repeat(values, self._widths)
 
     def to_matrix_order(self, values: Any) -> Any:
         """From the terms' order, along the last axis."""
@@ -94,20 +113,24 @@ class Encoder(Storable, frozen=True):
 
     def inputs(self, frame: Frame, warnings: WarnedRows | None = None) -> Inputs:
         """The values of the variables. The rows that deserve a warning are added to `warnings`."""
-        columns = frame.columns
-        return {f.spec.name: f.evaluate(columns[f.spec.name], warnings) for f in self.features}
+        return inputs_of(self.features, frame, warnings)
 
     def encode(self, frame: Frame) -> Matrix:
         """A level that training never saw has no column here, though `scores` knows its average."""
-        return self.matrix(self.inputs(frame), frame.rows)
+        is_plain = len(self.lines) == len(self._stored["dense"])
+        return self.matrix(self.inputs(frame), frame.rows, self._held(frame) if is_plain else None)
 
-    def matrix(self, inputs: Inputs, rows: int) -> Matrix:
+    def matrix(self, inputs: Inputs, rows: int, dense: Floats | None = None) -> Matrix:
+        """`dense` is [d, n], if those columns are at hand."""
         stored = self._stored
 
         def encoded(storage: Storage) -> Iterator[Any]:
             return (part for term in stored[storage] for part in term.encode(inputs))
 
-        dense = stacked(encoded("dense"), sum(t.width for t in stored["dense"]), rows)
+        if dense is None:
+            dense = np.empty((sum(term.width for term in stored["dense"]), rows))
+            for target, column in zip(dense, encoded("dense"), strict=True):
+                target[:] = column
         levels = tuple(term.width for term in stored["codes"])
         codes = np.array(list(encoded("codes")), np.int32).reshape(len(levels), rows)
         blocks: list[Any] = []
@@ -125,6 +148,19 @@ class Encoder(Storable, frozen=True):
         inputs = self.inputs(frame, warnings)
         scores = np.repeat(intercept[:, None], frame.rows, axis=1)
         for summand, span in self.summands:
+            scores += summand.scores(inputs, b[:, span])
+        return scores
+
+    def bulk_scores(self, frame: Frame, b: Floats, intercept: Floats) -> Floats:
+        """As `scores` to within rounding, for training, in which the lines are one product."""
+        inputs, places = self.inputs(frame), [self.spans[at].start for at in self.lines]
+        if (values := self._held(frame)) is None:
+            columns = [inputs[name][0] for name in self.lines.values()]
+            values = np.reshape(columns, (len(places), frame.rows))
+        # BLAS may round two equal rows differently, which would break their tie.
+        scores: Floats = np.einsum("kd,dn->kn", b[:, places], values)
+        scores += intercept[:, None]
+        for summand, span in self._beside_lines:
             scores += summand.scores(inputs, b[:, span])
         return scores
 
@@ -153,10 +189,46 @@ class Encoder(Storable, frozen=True):
                 summands += terms
         return list(zip(summands, spans(tuple(each.width for each in summands)), strict=True))
 
+    def _held(self, frame: Frame) -> Floats | None:
+        """The lines' values, [lines, n], if the frame holds just those as one array."""
+        numbers = frame.numbers
+        if numbers and len(numbers.complete) == len(numbers.names):
+            return numbers.values if numbers.names == tuple(self.lines.values()) else None
+        return None
+
+    @cached_property
+    def _beside_lines(self) -> list[tuple[Term | Monomials | Surfaces, slice]]:
+        if len(self.lines) == len(self.terms):
+            return []
+        places = {self.spans[at].start for at in self.lines}
+        return [(summand, span) for summand, span in self.summands if span.start not in places]
+
+    @cached_property
+    def _widths(self) -> Integers:
+        lines = self.lines
+        return np.array([1 if at in lines else term.width for at, term in enumerate(self.terms)])
+
+    @cached_property
+    def _storages(self) -> list[Storage]:
+        lines = self.lines
+        return ["dense" if at in lines else term.storage for at, term in enumerate(self.terms)]
+
     @cached_property
     def _stored(self) -> dict[Storage, list[Term]]:
         stored: dict[Storage, list[Term]] = {storage: [] for storage in get_args(Storage)}
-        for term, span in zip(self.terms, self.spans, strict=True):
-            if span.stop > span.start:
-                stored[term.storage].append(term)
+        for term, storage in compress(zip(self.terms, self._storages, strict=True), self._widths):
+            stored[storage].append(term)
         return stored
+
+
+def inputs_of(
+    features: Iterable[AnyFeature], frame: Frame, warnings: WarnedRows | None = None
+) -> dict[str, Any]:
+    columns = frame.columns
+    complete = frame.numbers.complete if frame.numbers and warnings is None else ()
+    inputs = {}
+    for feature in features:
+        name = feature.spec.name
+        is_ready = name in complete and isinstance(feature, Numeric) and not feature.flagged
+        inputs[name] = [columns[name]] if is_ready else feature.evaluate(columns[name], warnings)
+    return inputs

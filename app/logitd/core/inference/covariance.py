@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.special import ndtr, ndtri, xlogy
 
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Floats, Integers, class_totals
 from logitd.core.design.blocks import Block, LocalBlocks
 from logitd.core.design.matrix import Matrix
 from logitd.core.families.family import Family
@@ -112,7 +112,7 @@ def null_log_likelihood(
 ) -> float:
     """Of the model that has the offset and the intercept, where there are any, and no terms."""
     if offset is None:
-        totals = np.bincount(labels, weights, problem.family.classes)
+        totals = class_totals(labels, problem.family.classes, weights)
         shares = totals / totals.sum() if problem.fit_intercept else 1 / len(totals)
         return float(xlogy(totals, shares).sum())
     blocks = LocalBlocks([Block(Matrix.of(np.empty((len(labels), 0))), labels, weights, offset)])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from logitd.core.arrays import Floats
+from logitd.core.arrays import Floats, class_totals
 from logitd.model.columns.bands import in_order
 from logitd.model.columns.levels import Levels
 
@@ -24,8 +24,7 @@ class LevelCounts:
 
 
 def count_levels(values: Levels, weights: Floats | None) -> LevelCounts:
-    bins = np.add(values.codes, 1, dtype=np.intp)
-    totals = np.bincount(bins, weights, len(values.levels) + 1).astype(float)
+    totals = class_totals(values.codes + 1, len(values.levels) + 1, weights).astype(float)
     return LevelCounts(values.levels, values.keys, totals[1:], float(totals[0]))
 
 

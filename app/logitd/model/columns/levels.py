@@ -15,7 +15,7 @@ from logitd.core.arrays import Flags, Integers, Rows
 from logitd.errors import Refusal
 from logitd.schemas.datasets import CellFormat
 from logitd.tables.cells.cells import level_text, plain_number, scalar_text, shown_key
-from logitd.tables.cells.columns import distinct
+from logitd.tables.cells.columns import distinct, floats
 
 _DIGITS = re.compile(r"0*([0-9]{1,100})")
 
@@ -31,7 +31,9 @@ class Levels:
 
     @classmethod
     def of_array(cls, array: pa.Array, spelling: CellFormat, column: str, first_row: int) -> Self:
-        return cls._of_distinct(*distinct(array), spelling, column, first_row)
+        return cls._of_distinct(
+            *(_zeros_and_ones(array) or distinct(array)), spelling, column, first_row
+        )
 
     @classmethod
     def of_cells(cls, cells: Sequence[object], spelling: CellFormat, column: str) -> Self:
@@ -73,6 +75,8 @@ class Levels:
     def recode(self, index: Mapping[str, int], missing: int = -1, unseen: int = -1) -> Integers:
         """Each row's number in `index`, which is keyed as `keys` are."""
         numbers = [index.get(key, unseen) for key in self.keys]
+        if numbers == list(range(len(numbers))) and (missing == -1 or not self.missing.any()):
+            return self.codes.astype(np.int32)
         return np.array([*numbers, missing], np.int32).take(self.codes)
 
 
@@ -91,6 +95,16 @@ def natural_key(text: str) -> tuple[int, float | str, str]:
 def _by_length(digits: re.Match[str]) -> str:
     """Length, then digits, orders whole numbers."""
     return f"\0{chr(len(digits[1]))}{digits[1]}"
+
+
+def _zeros_and_ones(array: pa.Array) -> tuple[Integers, list[object]] | None:
+    """As `distinct`, for the commonest target. Hashing a long one adds a tenth to its fit."""
+    if not pa.types.is_floating(array.type):
+        return None
+    values = floats(array)
+    count = np.count_nonzero(ones := values == 1)
+    is_binary = 0 < count < len(values) == count + np.count_nonzero(values == 0)
+    return (ones.astype(np.int32), [0.0, 1.0]) if is_binary else None
 
 
 def _distinct_cells(cells: Sequence[object]) -> tuple[Integers, list[object]]:

@@ -1,50 +1,63 @@
-"""What training learns of a column of numbers: part by part, and then merged."""
+"""What training learns of columns of numbers: part by part, and then merged."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from logitd.core.arrays import Floats
+from logitd.core.arrays import Flags, Floats
+
+# Columns are taken a few at a time, so that only the first of several passes waits for memory.
+CHUNK_ENTRIES = 2**16
 
 
 class Spread(NamedTuple):
-    total: float
-    weight: float
+    """Each has an entry for each column."""
+
+    total: Floats
+    weight: Floats
     """Of the rows that have a value."""
-    missing: float
-    low: float
-    high: float
-    binary: bool
+    missing: Floats
+    low: Floats
+    high: Floats
+    binary: Flags
     """Every value is 0 or 1."""
 
 
-def spread_of(values: Floats, weights: Floats | None) -> Spread:
-    missing = 0.0
-    low = values.min(initial=np.inf)
-    if math.isnan(low):
-        present = ~np.isnan(values)
-        missing = float(np.sum(~present if weights is None else weights[~present]))
-        values, weights = values[present], None if weights is None else weights[present]
-        low = values.min(initial=np.inf)
-    high = values.max(initial=-np.inf)
-    return Spread(
-        total=float((values if weights is None else values * weights).sum()),
-        weight=float(len(values) if weights is None else weights.sum()),
-        missing=missing,
-        low=float(low),
-        high=float(high),
-        binary=bool(low >= 0 and high <= 1 and ((values == 0) | (values == 1)).all()),
-    )
+def spread_of(columns: Floats, weights: Floats | None) -> Spread:
+    """`columns` is [d, n], with NaN for missing."""
+    count, rows = columns.shape
+    total, missing, low, high = np.zeros((4, count))
+    weight = np.full(count, float(rows if weights is None else weights.sum()))
+    binary, step = np.zeros(count, bool), max(CHUNK_ENTRIES // max(rows, 1), 1)
+    with np.errstate(over="ignore", invalid="ignore"):  # Such sizes are refused once merged.
+        for at in (slice(start, start + step) for start in range(0, count, step)):
+            values = columns[at]
+            low[at] = np.fmin.reduce(values, axis=1, initial=np.inf)
+            high[at] = np.fmax.reduce(values, axis=1, initial=-np.inf)
+            total[at] = _sums(values, weights)
+            if np.isnan(total[at]).any():
+                absent = np.isnan(values)
+                missing[at], weight[at] = _sums(absent, weights), _sums(~absent, weights)
+                total[at] = _sums(values := np.where(absent, 0.0, values), weights)
+            if ((low[at] >= 0) & (high[at] <= 1)).any():
+                binary[at] = ((values == 0) | (values == 1)).all(axis=1)
+    return Spread(total, weight, missing, low, high, binary)
 
 
-def merge_spreads(parts: Sequence[Spread]) -> tuple[float, float, float, float]:
-    """The mean, the least and the greatest value, and the share that is missing."""
-    weight, missing = sum(part.weight for part in parts), sum(part.missing for part in parts)
-    if not weight:
-        return 0.0, 0.0, 0.0, float(missing > 0)
-    low, high = min(part.low for part in parts), max(part.high for part in parts)
-    mean = sum(part.total for part in parts) / weight
-    # Rounding must not make a constant column vary once the mean fills its gaps.
-    return max(low, min(high, mean)), low, high, missing / (weight + missing)
+def merge_spreads(parts: Sequence[Spread]) -> Iterator[list[float]]:
+    """For each column: the mean, the least and the greatest value, and the share of gaps."""
+    totals, weights, gaps, lows, highs, _ = np.array(parts).swapaxes(0, 1)
+    weight, missing = weights.sum(axis=0), gaps.sum(axis=0)
+    low, high = lows.min(axis=0), highs.max(axis=0)
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        # Rounding must not make a constant column vary once the mean fills its gaps.
+        mean = np.fmax(low, np.fmin(high, totals.sum(axis=0) / weight))
+        figures = np.where(weight > 0, [mean, low, high], 0.0)
+        return iter(np.column_stack([*figures, np.fmax(missing / (weight + missing), 0)]).tolist())
+
+
+def _sums(values: Floats | Flags, weights: Floats | None) -> Floats:
+    if weights is None and values.dtype == bool:  # Summing would first make them integers.
+        return np.array([np.count_nonzero(column) for column in values], float)
+    return np.asarray((values if weights is None else values * weights).sum(axis=1))

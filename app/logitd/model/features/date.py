@@ -86,7 +86,7 @@ class Date(Measured, frozen=True, tag="date"):
             unit: np.bincount(calendar(unit, values), weights, len(names) + 1).astype(float)
             for unit, names in NAMES.items()
         }
-        return DateCounts(spread_of(values, weights), counts)
+        return DateCounts(spread_of(values[None], weights), counts)
 
     @classmethod
     def fit(cls, spec: ColumnSpec, parts: Sequence[DateCounts], *_: object) -> Self:
@@ -103,7 +103,8 @@ class Date(Measured, frozen=True, tag="date"):
                 weights[seen[0]] += weights[-1]  # Missing dates are coded as the reference.
                 shares = weights[seen] / weights[seen].sum()
                 cycles.append(Cycle(unit, tuple(seen.tolist()), tuple(shares.tolist())))
-        return cls(spec, *merge_spreads([part.spread for part in parts]), tuple(cycles))
+        [(mean, low, high, missing_share)] = merge_spreads([part.spread for part in parts])
+        return cls(spec, mean, low, high, missing_share, tuple(cycles))
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 from logitd.core.arrays import Floats
 from logitd.model.base import require
 from logitd.model.columns.frame import ColumnSpec
-from logitd.model.columns.spread import Spread, merge_spreads, spread_of
+from logitd.model.columns.spread import Spread, merge_spreads
 from logitd.model.features.base import CellReader, Feature, RowWarnings, Variable, WarnedRows
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
@@ -41,7 +41,9 @@ class Measured(Feature, frozen=True):
 
     def variables(self) -> list[Variable]:
         number = Variable(self.spec.name, "number", self.low, self.high, flagged=self.flagged)
-        return [number, Variable(f"{number.name} (missing)", "missing")][: 1 + self.flagged]
+        if not number.flagged:
+            return [number]
+        return [number, Variable(f"{number.name} (missing)", "missing")]
 
     def evaluate(self, values: Floats, warnings: WarnedRows | None) -> list[Any]:
         (low, high), least = self.bounds, values.min(initial=np.inf)
@@ -77,11 +79,11 @@ class Measured(Feature, frozen=True):
 class Numeric(Measured, frozen=True, tag="numeric"):
     read_array = staticmethod(numbers)
     read_cells = staticmethod(numbers_of_cells)
-    summarize = staticmethod(spread_of)
 
     @classmethod
-    def fit(cls, spec: ColumnSpec, parts: Sequence[Spread], *_: object) -> Self:
-        return cls(spec, *merge_spreads(parts))
+    def fit_all(cls, specs: Sequence[ColumnSpec], parts: Sequence[Spread]) -> list[Self]:
+        """Numbers are summarized and fitted together, since a table may have thousands."""
+        return [cls(spec, *each) for spec, each in zip(specs, merge_spreads(parts), strict=True)]
 
     def cell_reader(self) -> CellReader:
         return self._cell_reader(read_number)

@@ -36,6 +36,10 @@ class Part:
     def name(self) -> str:
         return self.path.name
 
+    def stored(self) -> pa.RecordBatch:
+        """Every column, as the file has it."""
+        return _map_batch(self.path)
+
     def read(self, names: Sequence[str]) -> pa.RecordBatch:
         batch = _map_batch(self.path)
         if self.converters.keys().isdisjoint(names):

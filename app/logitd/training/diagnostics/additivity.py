@@ -43,7 +43,8 @@ def additivity(fitted: Fitted, sample: Sample) -> Finding:
     if fitted.params.interactions == "auto":
         return skipped("`interactions: auto` has added the pairs that help.")
     columns = _strongest(fitted, sample)
-    known = {frozenset(f.column for f in term.factors) for term in fitted.encoder.terms}
+    products = (term.factors for term in fitted.encoder.terms if len(term.factors) > 1)
+    known = {frozenset(factor.column for factor in factors) for factors in products}
     places = [
         (a, b)
         for a, b in combinations(range(len(columns)), 2)

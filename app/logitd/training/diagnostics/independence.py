@@ -54,8 +54,8 @@ def _fold_numbers(fitted: Fitted) -> Integers:
     """For each row, the split that holds it out, or -1."""
     folds = np.full(len(fitted.selection.rows), -1, np.int8)
     for number, split in enumerate(fitted.data.splits):
-        folds[split.test.rows] = number
-    return folds[fitted.selection.rows]
+        np.putmask(folds, split.test.rows, number)
+    return fitted.selection.of(folds)
 
 
 def _shared_ids(fitted: Fitted, folds: Integers) -> dict[str, float]:

@@ -70,8 +70,8 @@ def _screen(numbers: list[Floats], labels: Integers, totals: Floats) -> Flags:
     ]
     # Shuffled, so that the order of tied rows says nothing.
     rows = random.permutation(np.concatenate(picks))
-    screened = np.reshape([values[rows] for values in numbers], (-1, len(rows)))
-    ordered = labels[rows][np.argsort(screened, kind="stable")]
+    screened = np.reshape([values.take(rows) for values in numbers], (-1, len(rows)))
+    ordered = labels[rows][np.argsort(screened)]
     by_chance = 2 * len(picks[0]) * len(picks[1]) / len(rows)
     return np.asarray(np.count_nonzero(np.diff(ordered), axis=1) <= by_chance / 2 + 1)
 

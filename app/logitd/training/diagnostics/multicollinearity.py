@@ -73,11 +73,10 @@ def _exact_sentence(groups: list[list[str]]) -> str:
 
 def _compared_columns(fitted: Fitted, sample: Sample) -> Integers:
     varying = np.flatnonzero(sample.numbers.any(axis=1)).tolist()
-    columns = [
-        column for column in varying if fitted.regressors[column].kind in ("number", "trend")
-    ]
+    terms = fitted.regressors
+    columns = [column for column in varying if terms[column].kind in ("number", "trend")]
     for codes, span in sample.coded():
-        if fitted.regressors[span.start].kind == "product":
+        if terms[span.start].kind == "product":
             continue
         # Bin 0 has the rows with no column of their own: the reference level.
         counts = np.bincount(codes + 1)

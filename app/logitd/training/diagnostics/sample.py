@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Floats, Integers, class_totals
 from logitd.core.design.columns import spans
 from logitd.core.design.matrix import Matrix
 from logitd.model.terms.factor import Inputs
@@ -20,6 +20,8 @@ FEWEST_ROWS = 500
 USUAL_ENTRIES = 500_000
 MOST_ENTRIES = 2_000_000
 FEWEST_OF_A_CLASS = 10
+# Up to this rate, a long table needs no random number for each of its rows.
+LOW_RATE = 0.02
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Sample:
     def of(cls, fitted: Fitted) -> Self:
         dense = fitted.problem.blocks.take(np.arange(1)).matrix.dense.shape[1]
         width = max(dense, len(fitted.encoder.features))
-        counts = np.bincount(fitted.labels, minlength=len(fitted.classes))
+        counts = class_totals(fitted.labels, len(fitted.classes))
         total = len(fitted.labels)
         entries = min(max(total * width // 4, USUAL_ENTRIES), MOST_ENTRIES)
         size = min(max(total // 10, USUAL_ROWS), MOST_ROWS)
@@ -50,8 +52,7 @@ class Sample:
         if total > size:
             each = max(size // len(counts), FEWEST_OF_A_CLASS)
             rates = each / counts.clip(min=each)
-            random = np.random.default_rng(fitted.params.seed)
-            rows = np.flatnonzero(random.random(total) < rates.take(fitted.labels))
+            rows = _drawn(fitted.labels, rates, np.random.default_rng(fitted.params.seed))
         matrix = fitted.problem.blocks.take(rows).matrix
         weights = np.ones(len(rows)) if fitted.weights is None else fitted.weights[rows]
         numbers = standardized(matrix.dense.T)
@@ -71,6 +72,14 @@ class Sample:
         places = spans(self.matrix.levels, len(self.numbers))
         features = zip(self.matrix.codes, places, strict=True)
         return ((codes, span) for codes, span in features if span.stop > span.start)
+
+
+def _drawn(labels: Integers, rates: Floats, random: np.random.Generator) -> Integers:
+    """Each row, by the chance that its class has."""
+    if (top := rates.max()) > LOW_RATE:
+        return np.flatnonzero(random.random(len(labels)) < rates.take(labels))
+    rows = np.sort(random.choice(len(labels), random.binomial(len(labels), top), replace=False))
+    return np.asarray(rows[top * random.random(len(rows)) < rates[labels[rows]]])
 
 
 def standardized(columns: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from logitd.core.arrays import Floats
+from logitd.core.arrays import Floats, class_totals
 from logitd.tables.cells.cells import quoted
 from logitd.training.diagnostics.finding import Finding, failed, passed
 from logitd.training.diagnostics.sample import Sample
@@ -55,7 +55,7 @@ def sample_size(fitted: Fitted, sample: Sample) -> Finding:
 
 def _class_counts(fitted: Fitted) -> Floats:
     classes, kind = len(fitted.classes), fitted.params.weight_kind
-    rows = np.bincount(fitted.labels, minlength=classes)
+    rows = class_totals(fitted.labels, classes)
     if fitted.weights is None:
         return rows.astype(float)
     totals = np.bincount(fitted.labels, fitted.weights, classes)

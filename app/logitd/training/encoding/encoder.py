@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from logitd.core.arrays import Floats, Integers
 from logitd.errors import Refusal
-from logitd.model.columns.frame import ColumnSpec, Frame
+from logitd.model.columns.frame import ColumnSpec, Frame, numeric_names
+from logitd.model.columns.spread import Spread, spread_of
 from logitd.model.encoder import Encoder
 from logitd.model.features import FEATURES
 from logitd.model.features.numeric import Numeric
@@ -29,7 +31,8 @@ class Summaries:
     """Of one part."""
 
     specs: Sequence[ColumnSpec]
-    columns: list[Any]
+    numbers: Spread
+    others: dict[str, Any]
     rows: int
     weight: float
 
@@ -38,12 +41,15 @@ def summarize(frame: Frame, specs: Sequence[ColumnSpec], weights: Floats | None)
     if weights is not None and not weights.all():
         rows = np.flatnonzero(weights)
         frame, weights = frame.take(rows), weights[rows]
-    with np.errstate(over="ignore", invalid="ignore"):  # Such sizes are refused once merged.
-        columns = [
-            FEATURES[spec.type].summarize(frame.columns[spec.name], weights) for spec in specs
-        ]
+    numbers = frame.numeric(numeric_names(specs))
+    spread = (weights is None and numbers.spread) or spread_of(numbers.values, weights)
+    others = {
+        spec.name: FEATURES[spec.type].summarize(frame.columns[spec.name], weights)
+        for spec in specs
+        if spec.type != "numeric"
+    }
     weight = frame.rows if weights is None else weights.sum()
-    return Summaries(specs, columns, frame.rows, float(weight))
+    return Summaries(specs, spread, others, frame.rows, float(weight))
 
 
 def fit_encoder(
@@ -56,22 +62,24 @@ def fit_encoder(
 ) -> Encoder:
     specs, rows = parts[0].specs, sum(part.rows for part in parts)
     row_weight = min(1.0, sum(part.weight for part in parts) / rows) if rows else 1.0
-    features, binary = {}, set()
-    for index, spec in enumerate(specs):
-        summaries = [part.columns[index] for part in parts]
+    spreads = [part.numbers for part in parts]
+    numeric = Numeric.fit_all([spec for spec in specs if spec.type == "numeric"], spreads)
+    features: dict[str, Any] = dict.fromkeys([spec.name for spec in specs])
+    features |= {feature.spec.name: feature for feature in numeric}
+    for spec in (spec for spec in specs if spec.type != "numeric"):
+        summaries = [part.others[spec.name] for part in parts]
         reference = params.reference_levels.get(spec.name)
         features[spec.name] = FEATURES[spec.type].fit(spec, summaries, reference, row_weight)
-        if spec.type == "numeric" and all(summary.binary for summary in summaries):
-            binary.add(FactorSpec(spec.name))
 
-    numbers, known = multiplied(listed, specs), {frozenset(term) for term in listed}
-    check_degree(len(numbers), params.degree, limits)
-    added = products(numbers, binary, params.degree)
-    listed = [*listed, *(t for t in added if len(set(t)) < len(t) or frozenset(t) not in known)]
+    if params.degree > 1:
+        numbers, known = multiplied(listed, specs), {frozenset(term) for term in listed}
+        check_degree(len(numbers), params.degree, limits)
+        flags = compress(numeric, np.all([spread.binary for spread in spreads], axis=0))
+        added = products(numbers, {FactorSpec(each.spec.name) for each in flags}, params.degree)
+        listed = [*listed, *(t for t in added if len(set(t)) < len(t) or frozenset(t) not in known)]
     degrees = {factor.column: len(term) for term in sorted(listed, key=len) for factor in term}
-    for name, feature in features.items():
-        if isinstance(feature, Numeric):
-            _check_size(feature, degrees[name])
+    for feature in numeric:
+        _check_size(feature, degrees[feature.spec.name])
 
     terms = fit_terms(listed, features, params, read, labels)
     encoder = Encoder(tuple(features.values()), tuple(terms))

@@ -9,8 +9,9 @@ import numpy as np
 
 from logitd.core.arrays import Floats, Integers
 from logitd.model.columns.frame import ColumnSpec
+from logitd.model.features.base import Variable
 from logitd.model.terms.factor import Factor
-from logitd.model.terms.plain import plain_factor
+from logitd.model.terms.plain import Linear, plain_factor
 from logitd.model.terms.term import Term
 from logitd.model.terms.transforms import TRANSFORMS
 from logitd.model.terms.transforms.smooth import MOST_KNOTS, Smooth
@@ -65,6 +66,10 @@ def fit_terms(
     terms, completed, surfaces = [], set(), set()
     lacks_intercept = not params.fit_intercept
     for term, margins in _with_margins(listed):
+        name, transform, _ = term[0]
+        if len(term) == 1 and not transform and _is_one_number(variables[name]):
+            terms.append(Term((Linear(name, 0),)))  # As most terms of a wide table are.
+            continue
         factors = []
         for spec, has_margin in zip(term, margins, strict=True):
             factor = fit(spec, has_margin and not params.penalized)
@@ -91,6 +96,10 @@ def fit_terms(
                     if index and (len(term) == 1 or variable.kind == "missing")
                 ]
     return terms
+
+
+def _is_one_number(variables: Sequence[Variable]) -> bool:
+    return len(variables) == 1 and variables[0].kind == "number"
 
 
 def chooses_bands(spec: FactorSpec) -> bool:

@@ -4,9 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
 
-import numpy as np
-
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Floats, Integers, class_totals
 from logitd.core.design.blocks import Block
 from logitd.core.families import family_for
 from logitd.core.problem import FitProblem
@@ -58,7 +56,7 @@ class Design:
 
     @cached_property
     def labels(self) -> Integers:
-        return self.data.outcomes.labels[self.selection.rows]
+        return self.selection.of(self.data.outcomes.labels)
 
     @cached_property
     def weights(self) -> Floats | None:
@@ -90,9 +88,11 @@ def design_of(data: TrainingData, selection: Selection) -> Design:
     """With the terms, the penalty and the class weights learned from these rows alone."""
     params, outcomes = data.params, data.outcomes
     classes, spelling = outcomes.classes, data.roles.target.spelling
-    labels, weights = outcomes.labels[selection.rows], selection.of(selection.weights)
-    totals = np.bincount(labels, weights, len(classes)).astype(float)
-    factors = class_weights(params, classes, spelling, totals)
+    factors = None
+    if params.class_weight is not None:
+        labels, weights = selection.of(outcomes.labels), selection.of(selection.weights)
+        totals = class_totals(labels, len(classes), weights).astype(float)
+        factors = class_weights(params.class_weight, classes, spelling, totals)
     reference = 0
     if params.reference_class is not None:
         reference = find_class(params.reference_class, classes, spelling, "reference_class")

@@ -6,22 +6,19 @@ from scipy.optimize import minimize
 from logitd.core.arrays import Floats, Integers
 from logitd.core.families.family import Family
 from logitd.schemas.datasets import CellFormat
-from logitd.schemas.params import TrainParams
 from logitd.training.inputs.classes import find_class
 from logitd.training.inputs.spill import row_chunks
 
 
 def class_weights(
-    params: TrainParams, classes: tuple[str, ...], spelling: CellFormat, totals: Floats
-) -> Floats | None:
+    given: str | dict[str, float], classes: tuple[str, ...], spelling: CellFormat, totals: Floats
+) -> Floats:
     """A factor for each class, given the total weight that each has."""
-    if params.class_weight is None:
-        return None
-    if params.class_weight == "balanced":
+    if isinstance(given, str):  # "balanced"
         balanced: Floats = totals.mean() / totals
         return balanced
     factors = np.ones(len(classes))
-    for label, factor in params.class_weight.items():
+    for label, factor in given.items():
         factors[find_class(label, classes, spelling, "class_weight")] = factor
     return factors
 

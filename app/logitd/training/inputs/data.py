@@ -12,8 +12,8 @@ from scipy import sparse
 
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.blocks import Block, Blocks
-from logitd.model.columns.frame import ColumnSpec, has_text
-from logitd.model.encoder import Encoder
+from logitd.model.columns.frame import ColumnSpec, Frame, NumericColumns, has_text, numeric_names
+from logitd.model.encoder import Encoder, inputs_of
 from logitd.model.model import Model
 from logitd.model.terms.factor import Inputs
 from logitd.schemas.datasets import Profile
@@ -66,11 +66,16 @@ class TrainingData:
 
     def inputs(self, encoder: Encoder, rows: Selection) -> Inputs:
         """In this process's memory, so only for a sample."""
-        parts = self.shards.map(_inputs, self.shards.split(rows.rows), self.roles.features, encoder)
-        return {
-            name: [_joined(each) for each in zip(*(part[name] for part in parts), strict=True)]
-            for name in encoder.variables
-        }
+        others = [feature for feature in encoder.features if feature.spec.type != "numeric"]
+        found = self.shards.map(_inputs, self.shards.split(rows.rows), self.roles.features, others)
+        numbers = NumericColumns.joined([numbers for numbers, _ in found])
+        numeric = (feature for feature in encoder.features if feature.spec.type == "numeric")
+        inputs = inputs_of(numeric, Frame(rows.count, numbers.by_name(), numbers))
+        for name in (feature.spec.name for feature in others):
+            inputs[name] = [
+                _joined(each) for each in zip(*(p[name] for _, p in found), strict=True)
+            ]
+        return inputs
 
     def map_frames(self, work: Callable[..., Result], rows: Selection, *more: Any) -> list[Result]:
         """`work` gets each part's frame of features, labels and weights, and then `more`."""
@@ -113,10 +118,14 @@ class TrainingData:
         vectors = [
             [None] * len(masks)
             if values is None
-            else [part[mask] for part, mask in zip(self.shards.split(values), masks, strict=True)]
+            else list(map(_selected, self.shards.split(values), masks))
             for values in (outcomes.labels, selection.weights, outcomes.offset)
         ]
         return list(map(_Share, masks, *vectors))
+
+
+def _selected(values: Any, rows: Flags) -> Any:
+    return values if rows.all() else values.compress(rows)
 
 
 def _summarize(shard: Shard, share: _Share, features: tuple[ColumnSpec, ...]) -> Any:
@@ -142,12 +151,13 @@ def _encode(
 def _score(
     shard: Shard, share: _Share, features: tuple[ColumnSpec, ...], encoder: Encoder, theta: Floats
 ) -> Floats:
-    scores = encoder.scores(shard.frame(features, share.rows), theta[:, 1:], theta[:, 0])
+    scores = encoder.bulk_scores(shard.frame(features, share.rows), theta[:, 1:], theta[:, 0])
     return scores if share.offset is None else scores + share.offset
 
 
-def _inputs(shard: Shard, rows: Flags, features: tuple[ColumnSpec, ...], encoder: Encoder) -> Any:
-    return encoder.inputs(shard.frame(features, rows))
+def _inputs(shard: Shard, rows: Flags, features: tuple[ColumnSpec, ...], others: Any) -> Any:
+    frame = shard.frame(features, rows)
+    return frame.numeric(numeric_names(features)), inputs_of(others, frame)
 
 
 def _on_frame(

@@ -40,7 +40,10 @@ def _find(
     shard: Shard, rows: Flags, features: tuple[ColumnSpec, ...]
 ) -> tuple[Flags, Counter[str]]:
     incomplete, counts = np.zeros_like(rows), Counter[str]()
-    for name, values in shard.frame(features).columns.items():
+    frame = shard.frame(features)
+    for name, values in frame.columns.items():
+        if frame.numbers and name in frame.numbers.complete:
+            continue
         incomplete |= (missing := is_missing(values) & rows)
         counts[name] = int(np.count_nonzero(missing))
     return incomplete, counts

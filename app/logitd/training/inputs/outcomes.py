@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from logitd.core.arrays import Flags, Floats, Integers
+from logitd.core.arrays import Flags, Floats, Integers, class_totals
+from logitd.core.threads import map_threads
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec, is_missing
-from logitd.model.columns.level_counts import count_levels, merge_levels
+from logitd.model.columns.level_counts import LevelCounts, count_levels, merge_levels
 from logitd.model.columns.levels import Levels
 from logitd.schemas.base import Notice
 from logitd.schemas.limits import Limits
@@ -58,12 +59,18 @@ class Selection:
     def weight(self) -> float:
         return self.count if self.weights is None else float(self.weights.sum(where=self.rows))
 
+    @overload
+    def of(self, values: NDArray[Any]) -> NDArray[Any]: ...
+    @overload
+    def of(self, values: None) -> None: ...
     def of(self, values: NDArray[Any] | None) -> NDArray[Any] | None:
         """These rows' entries of a vector over the whole table, if there is one."""
-        return None if values is None else values[self.rows]
+        return values if values is None or self.rows.all() else values.compress(self.rows)
 
     def narrowed(self, kept: Flags) -> "Selection":
         """`kept` has a flag for each of the selected rows."""
+        if len(kept) == len(self.rows):
+            return Selection(kept, self.weights)
         rows = self.rows.copy()
         rows[self.rows] = kept
         return Selection(rows, self.weights)
@@ -104,7 +111,7 @@ class Outcomes:
         return Selection(self.used, self.weights)
 
     def class_counts(self, rows: Flags) -> Integers:
-        return np.bincount(self.labels[rows], minlength=len(self.classes))
+        return class_totals(Selection(rows, None).of(self.labels), len(self.classes))
 
 
 def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Limits) -> Outcomes:
@@ -150,15 +157,18 @@ def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Lim
 
     classes, labels = _number_levels(target, shards.split(used))
     check_class_count(roles.target.name, len(classes), limits, why_fewer)
+    rows = Selection(used, weights)
     if params.types.get(roles.target.name) != "categorical":
-        check_classes_repeat(roles.target.name, classes, np.bincount(labels[used]))
+        check_classes_repeat(
+            roles.target.name, classes, class_totals(rows.of(labels), len(classes))
+        )
     check_two_class_parameters(params, len(classes))
     if params.ordinal:
         ranked, empty = class_order(classes, roles.target.spelling, params)
         classes, warnings = tuple(classes[at] for at in ranked), warnings + empty
         labels = np.argsort(ranked).astype(labels.dtype)[labels]
     elif len(classes) == 2:
-        sizes = np.bincount(labels[used], None if weights is None else weights[used])
+        sizes = class_totals(rows.of(labels), 2, rows.of(weights))
         positive, guessed = positive_class(
             classes, sizes.astype(float), roles.target.spelling, params
         )
@@ -205,12 +215,13 @@ def _number_levels(
     parts: Sequence[Levels], used: Sequence[Flags]
 ) -> tuple[tuple[str, ...], Integers]:
     """The levels that the used rows have, in sort order, and each row's position among them."""
-    counts = [
-        count_levels(part, rows.astype(float)) for part, rows in zip(parts, used, strict=True)
-    ]
-    found = merge_levels(counts)
+
+    def count(at: int) -> LevelCounts:
+        return count_levels(parts[at] if used[at].all() else parts[at][used[at].nonzero()[0]], None)
+
+    found = merge_levels(map_threads(count, range(len(parts))))
     index = found.index
-    return tuple(found.levels), np.concatenate([part.recode(index) for part in parts])
+    return tuple(found.levels), np.concatenate(map_threads(lambda part: part.recode(index), parts))
 
 
 def _groups(shards: Shards, spec: ColumnSpec, used: Flags) -> Integers:

@@ -13,8 +13,8 @@ from logitd.core.arrays import Flags
 from logitd.core.design.blocks import Block, Blocks, LocalBlocks
 from logitd.core.threads import map_threads
 from logitd.model.columns.frame import ColumnSpec, Frame, has_text
-from logitd.model.columns.reading import read_frame
 from logitd.tables.storage.table import Part
+from logitd.training.inputs.frames import column_frame, part_frame
 from logitd.training.inputs.spill import Spill
 
 Result = TypeVar("Result")
@@ -39,6 +39,7 @@ class Shard:
         self._keep = keep
         self._spill = spill
         self._kept: dict[tuple[str, ...], Frame] = {}
+        self._last: tuple[Frame, Flags, Frame] | None = None
         self.first_row = part.first_row
 
     def hold(self, value: Result, share: float) -> Result:
@@ -48,19 +49,26 @@ class Shard:
     def cells(self, name: str) -> pa.Array:
         return self._part.read([name]).column(0)
 
-    def read(self, specs: Sequence[ColumnSpec]) -> Frame:
-        batch = self._part.read(list({spec.name: None for spec in specs}))
-        return read_frame(batch, specs, self.first_row)
+    def column(self, spec: ColumnSpec) -> Any:
+        return column_frame(self._part, [spec]).columns[spec.name]
 
     def frame(self, specs: tuple[ColumnSpec, ...], rows: Flags | None = None) -> Frame:
-        names = tuple(spec.name for spec in specs)  # A job reads each feature in one way.
+        names = tuple([spec.name for spec in specs])  # A job reads each feature in one way.
         if (frame := self._kept.get(names)) is None:
-            frame = self.read(specs)
+            frame = part_frame(self._part, specs)
             if self._keep:
                 # Other columns are no larger than the part, whose size `keep` has allowed for.
                 frame = self.hold(frame, FRAMES_SHARE) if has_text(specs) else frame
                 self._kept[names] = frame
-        return frame if rows is None or rows.all() else frame.take(np.flatnonzero(rows))
+        if rows is None or rows.all():
+            return frame
+        # A split's rows are summarized and then encoded, and one copy of them serves for both.
+        last, self._last = self._last, None
+        if last and last[0] is frame and np.array_equal(last[1], rows):
+            return last[2]
+        taken = frame.take(np.flatnonzero(rows))
+        self._last = (frame, rows, taken) if self._keep and frame.numbers else None
+        return taken
 
 
 class Shards(ABC):
@@ -112,4 +120,4 @@ class LocalShards(Shards):
 
 
 def _read_column(shard: Shard, _: None, spec: ColumnSpec) -> Any:
-    return shard.read([spec]).columns[spec.name]
+    return shard.column(spec)
