@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 
 from logitd.model.drift.tally import Tally
 from logitd.schemas.drift import KEPT_DAYS
@@ -18,7 +18,9 @@ from logitd.store.database.schema import drift_counts, drift_states, drift_write
 from logitd.store.database.schema import outbox as events
 from logitd.store.drift import CountBatch
 from logitd.store.packed import pack
+from logitd.worker.dispatcher import dispatching
 from tests.support.training import fit, noisy_table
+from tests.support.waiting import until
 
 SOUND = noisy_table().to_dict("records")
 BLANK = [row | {"b": None} for row in SOUND[:100]]
@@ -66,6 +68,35 @@ def test_counts_are_by_day_and_go_with_age_or_with_the_model(store, served):
     assert [stored_rows(store, table) for table in (drift_counts, drift_writers)] == [3, 1]
     models.delete(store, served.id)
     drift.add(store, CountBatch("a", 2, days))
+    assert [stored_rows(store, table) for table in (drift_counts, drift_states)] == [0, 0]
+
+
+def test_a_service_that_counts_nothing_still_removes_old_counts(store, served):
+    counts = np.ones_like(Tally(served.model).counts())
+    drift.add(store, CountBatch("a", 1, {(served.id, drift.today() - KEPT_DAYS): counts}))
+    with dispatching(store, workers=0):
+        until(lambda: not stored_rows(store, drift_counts))
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_model_can_be_deleted_while_its_counts_are_written(store, served, monkeypatch):
+    counts, add_to_day = np.ones_like(Tally(served.model).counts()), drift._add_to_day
+    drift.add(store, CountBatch("a", 1, {(served.id, drift.today() - 1): counts}))
+    deletions = []
+
+    def someone_waits():
+        with store.db.read() as connection:
+            return connection.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+
+    def after_a_deletion_began(*arguments):
+        deletions.append(pool.submit(models.delete, store, served.id))
+        until(someone_waits)
+        add_to_day(*arguments)
+
+    monkeypatch.setattr(drift, "_add_to_day", after_a_deletion_began)
+    with ThreadPoolExecutor(1) as pool:
+        drift.add(store, CountBatch("a", 2, {(served.id, drift.today()): counts}))
+        deletions[0].result()
     assert [stored_rows(store, table) for table in (drift_counts, drift_states)] == [0, 0]
 
 

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from heapq import nlargest
 from itertools import count, islice
 from uuid import uuid4
@@ -92,7 +91,6 @@ class _Writer:
         self._waiting: dict[tuple[str, int], Counts] = {}
         self._sent: CountBatch | None = None
         self._unchecked: dict[str, Baseline] = {}
-        self._tidied_on: int | None = None
 
     def write(self, tallies: dict[str, Tally], day: int) -> None:
         for model, tally in tallies.items():
@@ -108,10 +106,6 @@ class _Writer:
                 self._sent = CountBatch(self._id, next(self._numbers), some)
             drift.add(self._store, self._sent)
             self._sent = None
-            if self._tidied_on != day:
-                with suppress(Refusal):
-                    drift.remove_old(self._store)
-                    self._tidied_on = day
 
     def check(self) -> None:
         deadline = time.thread_time() + _CHECK_SECONDS

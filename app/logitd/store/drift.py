@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, select, text, update
+from sqlalchemy import Connection, delete, insert, select, text, tuple_, update
 
 from logitd.model.drift.tally import Counts
 from logitd.schemas.drift import DEFAULT_DAYS, KEPT_DAYS, DriftStatus
@@ -22,8 +22,8 @@ from logitd.store.store import Store
 # This also locks the model's state, so that writers take turns at its counts.
 _RAISE_TOTAL = text(
     "INSERT INTO drift_states (model, predictions, checked, in_episode) "
-    "SELECT id, :rows, 0, false FROM models WHERE id = :model ON CONFLICT (model) "
-    "DO UPDATE SET predictions = drift_states.predictions + excluded.predictions RETURNING model"
+    "VALUES (:model, :rows, 0, false) ON CONFLICT (model) "
+    "DO UPDATE SET predictions = drift_states.predictions + excluded.predictions"
 )
 
 
@@ -69,7 +69,8 @@ def add(store: Store, batch: CountBatch) -> None:
             return
         # In one order, so that two writers cannot deadlock.
         for (model, day), counts in sorted(batch.counts.items()):
-            if connection.scalar(_RAISE_TOTAL, {"model": model, "rows": int(counts[0])}):
+            if _hold_model(connection, model):
+                connection.execute(_RAISE_TOTAL, {"model": model, "rows": int(counts[0])})
                 _add_to_day(connection, model, day, counts)
 
 
@@ -109,9 +110,15 @@ def record_check(store: Store, model: str, check: DriftCheck) -> bool:
 
 
 def remove_old(store: Store) -> None:
-    with store.db.transaction() as connection:
-        for table in (drift_writers, drift_counts):
-            connection.execute(delete(table).where(table.c.day <= today() - KEPT_DAYS))
+    """Rows that another transaction holds are left for next time, so this cannot deadlock."""
+    for table in (drift_writers, drift_counts):
+        old = select(*table.primary_key).where(table.c.day <= today() - KEPT_DAYS)
+        with store.db.read() as connection:
+            if connection.execute(old.limit(1)).first() is None:
+                continue
+        free = old.with_for_update(skip_locked=True).correlate(None)
+        with store.db.transaction() as connection:
+            connection.execute(delete(table).where(tuple_(*table.primary_key).in_(free)))
 
 
 def live_models(store: Store) -> list[LiveModel]:
@@ -139,6 +146,12 @@ def _is_new(connection: Connection, batch: CountBatch) -> bool:
     elif last < batch.number:
         connection.execute(update(drift_writers).where(own).values(values))
     return last is None or last < batch.number
+
+
+def _hold_model(connection: Connection, model: str) -> bool:
+    """False if it is gone. A deletion locks the model before its counts, so a writer must too."""
+    own = select(models.c.id).where(models.c.id == model)
+    return connection.scalar(own.with_for_update(read=True, key_share=True)) is not None
 
 
 def _add_to_day(connection: Connection, model: str, day: int, counts: Counts) -> None:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from logitd.errors import Refusal
 from logitd.schemas.bodies import MOST_STACKED
 from logitd.serving.pools import SMALL_TABLE_BYTES
-from logitd.store import datasets, outbox, queue
+from logitd.store import datasets, drift, outbox, queue
 from logitd.store.store import Store
 from logitd.worker.children import ChildLost
 from logitd.worker.descriptors import allow_more_files
@@ -166,5 +166,6 @@ class _Dispatcher:
         if dropped := outbox.trim(self._store):
             _log.warning("undelivered webhooks were dropped", extra={"events": dropped})
         if time.monotonic() > self._datasets_at:
+            drift.remove_old(self._store)
             datasets.sweep(self._store)
             self._datasets_at = time.monotonic() + DATASET_SWEEP_SECONDS
