@@ -38,7 +38,8 @@ def counted(model, requests):
 
 @pytest.mark.parametrize(("gaps", "classes"), [(0, 2), (0.1, 3)])
 def test_rows_count_the_same_alone_and_together(gaps, classes, monkeypatch):
-    monkeypatch.setattr("logitd.model.drift.tally.WAITING_CELLS", 0)  # 128 rows then wait.
+    monkeypatch.setattr("logitd.model.drift.tally.WAITING_CELLS", 0)
+    monkeypatch.setattr("logitd.model.drift.tally.FEWEST_WAITING", 128)
     table = pd.DataFrame(some_rows(200, 0, gaps)).assign(y=np.arange(200) % classes)
     model = fit(table, types={"note": "text"}, alpha=0.01, validation="none").model
     rows = some_rows(300, 1, gaps=0.2, odd=0.1)

@@ -43,14 +43,16 @@ _MISSING = Bin(MISSING_LEVEL, "missing")
 
 class Binning:
     size: int
+    missing: float
+    """The value of a missing cell."""
 
     def values(self, column: Any) -> NDArray[Any]:
         """Of a frame's column."""
         raise NotImplementedError
 
-    def values_of_variable(self, variable: Floats) -> NDArray[Any]:
-        """Of the feature's first variable, with NaN for missing."""
-        raise NotImplementedError
+    def values_of_variable(self, variable: NDArray[Any]) -> NDArray[Any]:
+        """Of the feature's first variable, as `RowScorer` reads it."""
+        return variable
 
     def count(self, values: Any, weights: Floats | None = None) -> NDArray[Any]:
         raise NotImplementedError
@@ -64,6 +66,8 @@ class Intervals(Binning):
 
     Where a bound comes twice, that value has a bin to itself.
     """
+
+    missing = math.nan
 
     def __init__(self, low: float, edges: Edges, high: float) -> None:
         require(all(low <= edge <= high for edge in edges), "a baseline's edge is out of range")
@@ -82,9 +86,6 @@ class Intervals(Binning):
     def values(self, column: Floats) -> Floats:
         return column
 
-    def values_of_variable(self, variable: Floats) -> Floats:
-        return variable
-
     def count(self, values: Floats, weights: Floats | None = None) -> NDArray[Any]:
         if weights is not None:  # Several times as slow as either way below. NaN sorts last.
             return np.bincount(self._starts[1:].searchsorted(values, "right"), weights, self.size)
@@ -93,7 +94,8 @@ class Intervals(Binning):
         else:
             reached = [*map(np.count_nonzero, values >= self._starts[:-1, None]), 0]
             below = reached[0] - np.array(reached)
-        return np.diff(below, append=len(values))
+        below[:-1], below[-1] = below[1:] - below[:-1], len(values) - below[-1]
+        return below
 
     def described(self) -> list[Bin]:
         bounds = [f"{bound:.6g}" for bound in self._bounds]
@@ -141,9 +143,6 @@ class Categories(Binning):
         self._bin_of = np.full(len(names) + 2, len(edges))
         self._bin_of[[*self._own, -2, -1]] = np.delete(np.arange(self.size), len(edges))
 
-    def values_of_variable(self, variable: Floats) -> Integers:
-        return np.where(np.isnan(variable), self.missing, variable).astype(np.intp)
-
     def count(self, values: Integers, weights: Floats | None = None) -> NDArray[Any]:
         return np.bincount(self._bin_of.take(values), weights, self.size)
 
@@ -160,12 +159,11 @@ class LevelBins(Categories):
     def values(self, column: Levels) -> Integers:
         return column.recode(self._feature.index, self.missing, len(self._names))
 
-    def values_of_variable(self, variable: Floats) -> Integers:
-        positions = super().values_of_variable(variable)
-        if self._feature.flagged:  # Missing comes before unseen there.
-            positions[positions == len(self._names)] = self.missing
-            positions[positions > len(self._names)] = len(self._names)
-        return positions
+    def values_of_variable(self, variable: Integers) -> Integers:
+        if not self._feature.flagged:
+            return variable
+        unseen = len(self._names)  # Missing comes before unseen there.
+        return np.where(variable == unseen, self.missing, np.minimum(variable, unseen))
 
 
 class TextBins(Categories):
@@ -179,6 +177,9 @@ class TextBins(Categories):
         vocabulary = self._vocabulary if among is None else self._vocabulary.filter(among)
         known = pc.is_in(column.terms, vocabulary).to_numpy(zero_copy_only=False)
         return np.where(column.missing, self.missing, column.counts @ known == 0)
+
+    def values_of_variable(self, variable: Flags) -> Integers:
+        return np.where(variable, 0, 1)
 
 
 BINS: dict[type[Feature], Any] = {

@@ -3,10 +3,8 @@
 Counts are one vector: the number of rows, and then the bins of each of the baseline's histograms.
 """
 
-import math
 import struct
 import threading
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,13 +17,14 @@ from logitd.model.features.numeric import Measured
 from logitd.model.features.text import Text
 from logitd.model.model import Model
 from logitd.model.prediction.links import decide
+from logitd.model.prediction.row import variable_places
 
 Counts = NDArray[np.int64]
-ScoredRow = tuple[dict[str, Sequence[Any]] | Floats, RowWarnings, int, float]
-"""The features as `RowScorer` read them, the warnings, the label, and the last class's share."""
+ScoredRow = tuple[list[Any] | Floats, RowWarnings, int, float]
+"""The row as `RowScorer` read it, the warnings, the label, and the last class's share."""
 
 # Rows wait until they have this many cells: counting one costs as much as counting hundreds.
-WAITING_CELLS, FEWEST_WAITING = 2**17, 128
+WAITING_CELLS, FEWEST_WAITING = 2**17, 512
 
 
 class Tally:
@@ -33,7 +32,7 @@ class Tally:
 
     def __init__(self, model: Model) -> None:
         self.model, features = model, model.encoder.features
-        self._names = [str(each.column) for each in model.drift_baseline[:-1]]
+        self._names = _columns(model)
         self._counts = np.zeros(1 + sum(bins.size for bins in model.drift_bins), np.int64)
         self._most_rows = max(WAITING_CELLS // len(features), FEWEST_WAITING)
         self._rows = _PackedRows(model)
@@ -58,7 +57,7 @@ class Tally:
         self.add_frame(frame, *outcomes_of(self.model, scores))
 
     def add_rows(self, rows: list[ScoredRow]) -> None:
-        if rows and self._rows.add(rows) >= self._most_rows:
+        if self._rows.add(rows) >= self._most_rows:
             self._count_rows()
 
     def add_counts(self, counts: Counts) -> None:
@@ -71,11 +70,8 @@ class Tally:
         return self._counts
 
     def _count_rows(self) -> None:
-        columns, labels, shares = self._rows.take()
-        if len(labels):
-            pairs = zip(self._names, self.model.drift_bins, strict=False)
-            values = [bins.values_of_variable(columns[name]) for name, bins in pairs]
-            self._count([*values, score_values(self.model, labels, shares)])
+        if values := self._rows.take():
+            self._count(values)
 
     def _count_parts(self) -> None:
         with self._lock:
@@ -89,54 +85,65 @@ class Tally:
 
 
 class _PackedRows:
-    """Each row as doubles: every feature's first variable, or NaN if it is missing.
-
-    A text's is whether it has no known term. As objects, rows would keep the collector busy.
-    """
+    """Each row's variables as a C struct. As objects, rows would keep the collector busy."""
 
     def __init__(self, model: Model) -> None:
-        features = list(enumerate(model.encoder.features))
-        self._places = {feature.spec.name: at for at, feature in features}
-        self._texts = [at for at, feature in features if isinstance(feature, Text)]
-        # The second variable of these says whether the cell was missing. Others then warn.
-        self._flagged = [
-            (at, feature.spec.name)
-            for at, feature in features
-            if isinstance(feature, Text) or (isinstance(feature, Measured) and feature.flagged)
-        ]
-        self._packed: list[bytes] = []
+        self._model, encoder = model, model.encoder
+        self._places = variable_places(encoder)
+        # A text's are whether it has a known term, and whether it is missing.
+        self._types = "".join(
+            "??" if variable.kind == "word" else "i" if variable.shares else "d"
+            for variables in encoder.variables.values()
+            for variable in variables
+        )
+        self._pack = struct.Struct("=" + self._types).pack
+        self._missing = {
+            name: bins.missing
+            for name, bins in zip(_columns(model), model.drift_bins, strict=False)
+        }
+        self._structs: list[bytes] = []
+        self._arrays: list[bytes] = []
         self._labels: list[int] = []
         self._shares: list[float] = []
 
     def add(self, rows: list[ScoredRow]) -> int:
         """Returns how many it now holds."""
-        numbers: list[Any] = []
-        for features, warnings, label, share in rows:
+        for variables, warnings, label, share in rows:
             self._labels.append(label)
             self._shares.append(share)
-            if not isinstance(features, dict):
-                self._packed.append(features.tobytes())
+            if not isinstance(variables, list):
+                self._arrays.append(variables.tobytes())
                 continue
-            start = len(numbers)
-            numbers += [variables[0] for variables in features.values()]
-            for at in self._texts:
-                numbers[start + at] = not numbers[start + at]
-            for at, name in self._flagged:
-                if features[name][1]:
-                    numbers[start + at] = math.nan
             for code, name in warnings:
-                if code == "imputed":
-                    numbers[start + self._places[name]] = math.nan
-        self._packed.append(struct.pack(f"{len(numbers)}d", *numbers))
+                if code == "imputed" and name in self._missing:
+                    variables[self._places[name].start] = self._missing[name]
+            self._structs.append(self._pack(*variables))
         return len(self._labels)
 
-    def take(self) -> tuple[dict[str, Floats], Integers, Floats]:
-        """The columns, the labels and the shares, each in an order of its own."""
-        table = np.frombuffer(b"".join(self._packed)).reshape(-1, len(self._places))
-        columns = dict(zip(self._places, table.T.copy(), strict=True))
-        labels, shares = np.array(self._labels), np.array([self._shares])
-        self._packed, self._labels, self._shares = [], [], []
-        return columns, labels, shares
+    def take(self) -> list[NDArray[Any]]:
+        """The values of each histogram, in an order of their own. Nothing if there are no rows."""
+        if not self._labels:
+            return []
+        features = self._model.encoder.features
+        structs = np.frombuffer(b"".join(self._structs), [("", code) for code in self._types])
+        arrays = np.frombuffer(b"".join(self._arrays)).reshape(-1, len(features))
+        numbers = {feature.spec.name: at for at, feature in enumerate(features)}
+        values = []
+        for name, bins in zip(self._missing, self._model.drift_bins, strict=False):
+            feature, first = features[numbers[name]], self._places[name].start
+            own = bins.values_of_variable(structs[f"f{first}"].copy())
+            # The second variable of these says whether the cell was missing. Others then warn.
+            if isinstance(feature, Text) or (isinstance(feature, Measured) and feature.flagged):
+                own = np.where(structs[f"f{first + 1}"], bins.missing, own)
+            values.append(np.concatenate([own, arrays[:, numbers[name]]]) if len(arrays) else own)
+        values.append(score_values(self._model, np.array(self._labels), np.array([self._shares])))
+        self._structs, self._arrays, self._labels, self._shares = [], [], [], []
+        return values
+
+
+def _columns(model: Model) -> list[str]:
+    """Those that have a histogram."""
+    return [str(each.column) for each in model.drift_baseline[:-1]]
 
 
 def outcomes_of(model: Model, scores: Floats) -> tuple[Integers, Floats]:

@@ -23,7 +23,10 @@ WarnedRows = dict[tuple[WarningCode, str], Flags]
 """The rows that each warning is for."""
 
 CellReader = Callable[[object, RowWarnings], Sequence[Any]]
-"""Gives a cell's value of each variable, and adds any warning to the list."""
+"""Gives a cell's value of each variable, and adds any warning to the list.
+
+A text adds whether it was missing.
+"""
 
 MISSING_LEVEL = "(missing)"
 

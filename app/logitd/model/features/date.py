@@ -157,8 +157,9 @@ class Date(Measured, frozen=True, tag="date"):
         if_missing = [0.0, 1.0][: 1 + flagged] + [positions[-1] for _, positions in cycles]
 
         def read(cell: object, warnings: RowWarnings) -> list[float]:
-            seconds, missing = fill(read_moment(cell, spelling, name), warnings)
-            if missing:
+            moment = read_moment(cell, spelling, name)
+            seconds = fill(moment, warnings)[0]
+            if moment is None:
                 return if_missing
             when = _datetime(seconds)
             at = {"month": when.month - 1, "weekday": when.weekday(), "hour": when.hour}

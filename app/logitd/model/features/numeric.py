@@ -59,19 +59,20 @@ class Measured(Feature, frozen=True):
 
     def _cell_reader(self, parse: Callable[[Any, CellFormat, str], float | None]) -> CellReader:
         name, spelling, (low, high) = self.spec.name, self.spec.spelling, self.bounds
-        has_markers = bool(spelling.na_values)
+        has_markers, flagged = bool(spelling.na_values), self.flagged
 
-        def read(cell: object, warnings: RowWarnings) -> tuple[float, float]:
+        def read(cell: object, warnings: RowWarnings) -> tuple[float, ...]:
             if type(cell) is float and low <= cell <= high and not has_markers:
-                return cell, 0.0
+                return (cell, 0.0) if flagged else (cell,)
             value = parse(cell, spelling, name)
             if value is None:
-                if not self.flagged:
-                    warnings.append(("imputed", name))
-                return self.mean, 1.0
+                if flagged:
+                    return self.mean, 1.0
+                warnings.append(("imputed", name))
+                return (self.mean,)
             if not low <= value <= high:
                 warnings.append(("out_of_range", name))
-            return value, 0.0
+            return (value, 0.0) if flagged else (value,)
 
         return read
 

@@ -1,11 +1,14 @@
 """From scores, [k, n], to labels and probabilities, by the model's family."""
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import cython_special
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.families.family import Family
 from logitd.schemas.params import DEFAULT_THRESHOLD
+
+# The function behind the ufunc, without its cost for one number.
+_expit = cython_special.expit["double"]
 
 
 def decide(
@@ -23,7 +26,7 @@ def decide_one(
         scores = np.asarray(score).reshape(-1, 1)
         [chosen] = decide(family, scores, threshold, shift)
         return int(chosen), family.probabilities(scores)[:, 0].tolist()
-    positive = float(expit(score))
-    judged = positive if shift is None else float(expit(score + shift[0]))
+    positive = _expit(score)
+    judged = positive if shift is None else _expit(score + shift[0])
     label = judged >= (DEFAULT_THRESHOLD if threshold is None else threshold)
-    return int(label), [float(expit(-score)), positive]
+    return int(label), [_expit(-score), positive]

@@ -162,15 +162,15 @@ class Predictor:
         shift: Floats | None,
     ) -> PredictionRecord:
         warnings: RowWarnings = []
-        score, features = self._score(cells, warnings)
+        score, variables = self._score(cells, warnings)
         label, shares = decide_one(self._model.family, score, threshold, shift)
-        scored.append((features, warnings, label, shares[-1]))
+        scored.append((variables, warnings, label, shares[-1]))
         notices = [self._notice(w) for w in warnings if self._model.deserves(w)] if warnings else []
         prediction = PredictionRecord(
             self._model.classes[label], self._probabilities(*shares), notices or None
         )
         if card := self._model.scorecard:
-            prediction.points = card.points(self._model.encoder, features, ROW)
+            prediction.points = card.points(self._model.encoder, self._score.inputs(variables), ROW)
         return prediction
 
     def _answer(

@@ -5,21 +5,30 @@ cannot score raises here without its place; `Model.scores` words the refusal.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from logitd.core.design.columns import spans
+from logitd.model.encoder import Encoder
 from logitd.model.features.base import CellReader, RowWarnings
+from logitd.model.features.text import Text
 from logitd.model.model import LARGEST_SCORE, Model
-from logitd.model.terms.factor import Inputs, Score, Scorer, as_scores
+from logitd.model.terms.factor import Inputs, Score, as_scores
 from logitd.model.terms.monomials import Monomials
 from logitd.model.terms.plain import plain_factor
 from logitd.tables.cells.cells import missing_numbers, read_number
 
 # From this many coefficients, a row of plain numbers is quicker as an array than cell by cell.
 MANY_COEFFICIENTS = 64
+
+
+def variable_places(encoder: Encoder) -> dict[str, slice]:
+    """Where each feature's variables lie in a row's list of them all."""
+    widths = (len(encoder.variables[f.spec.name]) + isinstance(f, Text) for f in encoder.features)
+    return dict(zip(encoder.variables, spans(tuple(widths)), strict=True))
 
 
 class RowScorer:
@@ -31,33 +40,36 @@ class RowScorer:
         self.uses_arrays = bool(len(model.classes) > 2 or grouped or self._numbers)
 
     def __call__(self, cells: Sequence[Any], warnings: RowWarnings) -> tuple[Score, Any]:
-        """The score, and the features as they were read: variables by name, or plain numbers.
+        """The score, and the row as it was read: a list of its variables, or an array of its cells.
 
         `cells` starts with one for each of the model's specs.
         """
         if self.uses_arrays:
             with np.errstate(over="ignore", invalid="ignore"):
-                score, features = self._score(cells, warnings)
+                score, variables = self._score(cells, warnings)
             size = np.abs(score).max()
         else:
-            score, features = self._score(cells, warnings)
+            score, variables = self._score(cells, warnings)
             size = abs(score)
         if not size < LARGEST_SCORE:
             raise OverflowError
-        return score, features
+        return score, variables
+
+    def inputs(self, variables: list[Any]) -> Inputs:
+        return self._summands.inputs(variables)
 
     def _score(self, cells: Sequence[Any], warnings: RowWarnings) -> tuple[Score, Any]:
         if self._numbers and (scored := self._numbers.score(cells, warnings)):
-            score, inputs = scored
+            score, variables = scored
         else:
-            inputs = {}
-            for at, name, read in self._readers:
-                inputs[name] = read(cells[at], warnings)
-            score = _sum(self._intercept, self._scorers, inputs)
+            variables = []
+            for read, cell in zip(self._readers, cells, strict=False):
+                variables += read(cell, warnings)
+            score = self._summands.add_to(self._intercept, variables)
         if offset := self._model.offset:
             number = read_number(cells[self._offset_at], offset.spelling)
             score = score + (math.nan if number is None else number)
-        return score, inputs
+        return score, variables
 
     @cached_property
     def _offset_at(self) -> int:
@@ -65,13 +77,34 @@ class RowScorer:
         return [spec.name for spec in self._model.specs].index(self._model.offset.name)
 
     @cached_property
-    def _readers(self) -> list[tuple[int, str, CellReader]]:
-        features = enumerate(self._model.encoder.features)
-        return [(at, feature.spec.name, feature.cell_reader()) for at, feature in features]
+    def _readers(self) -> list[CellReader]:
+        return [feature.cell_reader() for feature in self._model.encoder.features]
 
     @cached_property
-    def _scorers(self) -> list[Scorer]:
-        return _scorers(self._model, 0)
+    def _summands(self) -> "_Summands":
+        return _Summands(self._model, 0)
+
+
+class _Summands:
+    """Those of the encoder, from the `first` on."""
+
+    def __init__(self, model: Model, first: int) -> None:
+        self._places = variable_places(model.encoder)
+        self._scorers: list[tuple[int | None, Callable[[Any], Score]]] = []
+        for summand, span in model.encoder.summands[first:]:
+            column, variable, scorer = summand.scorer(model.coefficients[:, span])
+            at = None if column is None else self._places[column].start + variable
+            self._scorers.append((at, scorer))
+        self._take_inputs = any(at is None for at, _ in self._scorers)
+
+    def inputs(self, variables: list[Any]) -> Inputs:
+        return {name: variables[place] for name, place in self._places.items()}
+
+    def add_to(self, score: Score, variables: list[Any]) -> Score:
+        inputs = self.inputs(variables) if self._take_inputs else None
+        for at, scorer in self._scorers:
+            score = score + scorer(inputs if at is None else variables[at])
+        return score
 
 
 class _Numbers:
@@ -80,10 +113,11 @@ class _Numbers:
     def __init__(self, model: Model) -> None:
         variables = model.encoder.variables
         self._names, widths = list(variables), [len(own) for own in variables.values()]
-        slopes = model.coefficients[:, np.cumsum(widths) - widths]
-        self._theta = np.column_stack([model.intercept, slopes])
+        self._width, self._firsts = sum(widths), np.cumsum(widths) - widths
+        self._theta = np.column_stack([model.intercept, model.coefficients[:, self._firsts]])
         self._low, self._high = np.array([(x.low, x.high) for x, *_ in variables.values()]).T.copy()
-        self._products = _scorers(model, sum(widths))
+        has_products = len(model.encoder.summands) > self._width
+        self._products = _Summands(model, self._width) if has_products else None
 
     @staticmethod
     def suits(model: Model) -> bool:
@@ -110,17 +144,7 @@ class _Numbers:
         warnings.extend(("out_of_range", self._names[at]) for at in outside.tolist())
         [score] = as_scores((self._theta * values).cumsum(axis=1)[:, -1:])
         if self._products:
-            inputs = {name: (float(x), 0.0) for name, x in zip(self._names, cells, strict=True)}
-            score = _sum(score, self._products, inputs)
+            variables = np.zeros(self._width)
+            variables[self._firsts] = values[1:]
+            score = self._products.add_to(score, variables.tolist())
         return score, values[1:]
-
-
-def _scorers(model: Model, first: int) -> list[Scorer]:
-    summands = model.encoder.summands[first:]
-    return [summand.scorer(model.coefficients[:, span]) for summand, span in summands]
-
-
-def _sum(score: Score, scorers: list[Scorer], inputs: Inputs) -> Score:
-    for column, variable, scorer in scorers:
-        score = score + scorer(inputs if column is None else inputs[column][variable])
-    return score
