@@ -37,6 +37,7 @@ class HttpConnection(HttpToolsProtocol):
         self._idle_seconds = settings.idle_seconds
         self._silent_since = self._unread_since = self.loop.time()
         self._head_bytes = self._unread_bytes = 0
+        self._is_kept_alive = False
         self._timer = self.loop.call_later(self._idle_seconds / _CHECKS, self._check)
         if len(self.connections) > connection_limit(settings.max_connections):
             self._make_room()
@@ -46,6 +47,7 @@ class HttpConnection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        self._is_kept_alive = False
         super().data_received(data)
         if not self._is_in_head():
             self._head_bytes, self._silent_since = 0, self.loop.time()
@@ -55,6 +57,14 @@ class HttpConnection(HttpToolsProtocol):
         self._head_bytes += len(data)
         if self._head_bytes > _MAX_HEAD_BYTES:
             self._refuse("too_large", f"A request's headers may have {_MAX_HEAD_BYTES:,} bytes.")
+
+    def on_response_complete(self) -> None:
+        """`_check` stands in for the keep-alive timer that uvicorn would set here."""
+        if self.pipeline or self.transport.is_closing():
+            super().on_response_complete()
+            return
+        self.flow.resume_reading()
+        self._is_kept_alive, self._silent_since = True, self.loop.time()
 
     def resume_writing(self) -> None:
         self._unread_bytes = 0
@@ -67,9 +77,10 @@ class HttpConnection(HttpToolsProtocol):
             self._unread_bytes, self._unread_since = unread, now
         if not self._awaits_caller():
             self._silent_since = now
+        allowed = self.timeout_keep_alive if self._is_kept_alive else self._idle_seconds
         if now - self._unread_since > self._idle_seconds:
             self.transport.abort()  # The answer has begun, so no status can say why.
-        elif now - self._silent_since > self._idle_seconds and not self.timeout_keep_alive_task:
+        elif now - self._silent_since > allowed:
             self._time_out()
 
     def _make_room(self) -> None:

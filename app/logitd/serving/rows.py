@@ -66,11 +66,12 @@ class JsonRows:
 
     def __init__(self, query: dict[str, Any], limits: Limits, body: bytes) -> None:
         fields, self._table = split_json(body)
-        self._options = validate(PredictRequest, query | fields)
+        given = query | fields
+        self.model = given.pop("model") if isinstance(given.get("model"), str) else None
+        self._options = validate(PredictRequest, given) if given else _NO_OPTIONS
         self._limits = limits
         self._body = body
         self._brackets = count_brackets(body)
-        self.model = self._options.model
 
     def is_quick(self, served: ServedModel) -> bool:
         most_rows = self._brackets - 2  # The body and its table open with one each.

@@ -54,6 +54,8 @@ def test_every_pause_has_a_deadline(start_server, held):
     ok(server.http.get("/openapi.json"))
     before = descriptors()
     silent = held(connect(server))
+    kept_alive = held(post(server, "/nowhere", b""))
+    assert problem(kept_alive) == (404, "not_found")
     in_head = held(connect(server, b"GET /models HTTP/1.1\r\nhost: local"))
     in_body = [
         held(post(server, "/datasets", b"a,b\n1,2\n", missing=9)),
@@ -68,7 +70,9 @@ def test_every_pause_has_a_deadline(start_server, held):
     for caller in (in_head, *in_body):
         assert problem(caller) == (408, "request_timeout")
     assert silent.recv(1) == refused_early.recv(1) == b""
-    until(lambda: descriptors() <= before)
+    until(lambda: descriptors() <= before + 1)
+    kept_alive.sendall(head(server, "GET /nowhere"))  # Between requests, a caller may wait longer.
+    assert problem(kept_alive) == (404, "not_found")
     assert scratch_files(server, "upload") == []
     ok(server.http.get("/models"))
 

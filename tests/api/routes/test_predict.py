@@ -4,10 +4,12 @@ import json
 import math
 from contextlib import closing
 from http.client import HTTPConnection
+from urllib.parse import parse_qsl
 
 import pyarrow.parquet as pq
 import pytest
 
+from logitd.api.requests.forms import form_pairs
 from tests.api.tables import CUSTOMER, as_csv, customers, from_csv, new_name, ok, refused, train
 from tests.support.waiting import until
 
@@ -188,3 +190,11 @@ def test_scoring_stops_when_its_caller_hangs_up(server, churn):
     line = until(lambda: [line for line in server.log().splitlines() if f'id": "{churn}' in line])
     assert json.loads(line[0])["status"] == 400
     assert not list(server.data_dir.rglob("scores"))
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["", "a=1&&b=&c", "a+b=%28x+y%29=&%C3%A9=%ff%2B%", "a%3Db=c%26d&e=%3d+f", "é=%2526"],
+)
+def test_a_query_is_split_before_it_is_unescaped(query):
+    assert form_pairs(query.encode()) == parse_qsl(query, keep_blank_values=True)

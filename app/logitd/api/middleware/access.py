@@ -1,8 +1,7 @@
 """Who may call what."""
 
 import asyncio
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
 from typing import get_args
 
 from starlette.requests import Request
@@ -17,7 +16,6 @@ from logitd.store.store import Store
 _OPEN = ("/health/", "/v2/health/", "/static/", "/docs", "/openapi.json")
 
 
-@cache
 def required_scope(method: str, template: str) -> Scope | None:
     """The narrowest scope that may call a route; None where no key is needed."""
     if template == "/" or template.startswith(_OPEN):
@@ -52,12 +50,25 @@ class Access:
 
     def allows(self, needed: Scope, request: Request) -> bool:
         try:
-            self.check(needed, dict(request.scope["headers"]), request.scope["server"])
+            self._check(needed, dict(request.scope["headers"]), request.scope["server"])
         except Refusal:
             return False
         return True
 
-    def check(
+    def admit(
+        self, needed: Scope | None, headers: Mapping[bytes, bytes], address: tuple[str, int]
+    ) -> Callable[[], None]:
+        """Checks a request, and returns a call that does so again if the keys have changed."""
+        keyring = self._keyring
+        self._check(needed, headers, address)
+
+        def check_again() -> None:
+            if self._keyring is not keyring:
+                self._check(needed, headers, address)
+
+        return check_again
+
+    def _check(
         self, needed: Scope | None, headers: Mapping[bytes, bytes], address: tuple[str, int]
     ) -> None:
         """`address` is where the request arrived."""

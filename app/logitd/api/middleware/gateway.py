@@ -4,10 +4,10 @@ import logging
 import re
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from http import HTTPMethod
 from random import getrandbits
 from time import perf_counter
+from typing import NamedTuple
 
 from fastapi.routing import APIRoute
 from starlette.requests import Request
@@ -20,6 +20,7 @@ from logitd.api.requests.callers import CHECK_KEY
 from logitd.api.service import service_of
 from logitd.errors import Refusal
 from logitd.schemas.base import suggestion
+from logitd.schemas.keys import Scope as KeyScope
 from logitd.schemas.problems import Problem
 from logitd.serving.checks import refuse_unknown
 
@@ -52,10 +53,21 @@ class _Reply:
         return self.send(message)
 
 
-@dataclass(frozen=True)
+class _Target(NamedTuple):
+    route: APIRoute | None
+    template: str
+    needed: KeyScope | None
+
+
 class Gateway:
-    app: ASGIApp
-    routes: Sequence[APIRoute]
+    def __init__(self, app: ASGIApp, routes: Sequence[APIRoute]) -> None:
+        self.app, self.routes = app, routes
+        self._by_method: dict[str, list[tuple[re.Pattern[str], _Target]]] = {}
+        for route in routes:
+            template = route.path_format
+            for method in route.methods or ():
+                target = _Target(route, template, required_scope(method, template))
+                self._by_method.setdefault(method, []).append((route.path_regex, target))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -66,13 +78,17 @@ class Gateway:
         service, headers = service_of(request), dict(scope["headers"])
         reply = _Reply(send, _request_id(headers.get(b"x-request-id")))
         method = "GET" if scope["method"] == "HEAD" else scope["method"]
-        route = self._find(method, scope)
-        template = route.path_format if route else "unmatched"
+        route, template, needed = self._find(method, scope)
         try:
-            needed = required_scope(method, template)
-            scope[CHECK_KEY] = partial(service.access.check, needed, headers, scope["server"])
-            scope[CHECK_KEY]()
-            await self._dispatch(route, request, reply)
+            scope[CHECK_KEY] = service.access.admit(needed, headers, scope["server"])
+            if route is None:
+                await self._unmatched(request, reply)
+            elif isinstance(route, DirectRoute):
+                response = await route.endpoint(request)
+                await response(scope, receive, reply)
+            else:
+                _check_query(route, request)
+                await self.app(scope, receive, reply)
         except Exception as error:
             await _fail(error, request, reply)
         finally:
@@ -81,22 +97,12 @@ class Gateway:
             metrics.record(label, template, reply.status, seconds)
             service.log.add(reply.request_id, label, template, reply.status, seconds)
 
-    def _find(self, method: str, scope: Scope) -> APIRoute | None:
-        for route in self.routes:
-            if method in (route.methods or ()) and (found := route.path_regex.match(scope["path"])):
+    def _find(self, method: str, scope: Scope) -> _Target:
+        for pattern, target in self._by_method.get(method, ()):
+            if found := pattern.match(scope["path"]):
                 scope["path_params"] = found.groupdict()
-                return route
-        return None
-
-    async def _dispatch(self, route: APIRoute | None, request: Request, reply: _Reply) -> None:
-        if route is None:
-            await self._unmatched(request, reply)
-        elif isinstance(route, DirectRoute):
-            response = await route.endpoint(request)
-            await response(request.scope, request.receive, reply)
-        else:
-            _check_query(route, request)
-            await self.app(request.scope, request.receive, reply)
+                return target
+        return _Target(None, "unmatched", required_scope(method, "unmatched"))
 
     async def _unmatched(self, request: Request, reply: _Reply) -> None:
         path = request.scope["path"]

@@ -1,8 +1,9 @@
 """Form and query fields, which are all text, as the values that a JSON body would hold."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote_to_bytes
 
 import msgspec
 from pydantic import BaseModel
@@ -12,18 +13,21 @@ from logitd.errors import Refusal
 from logitd.serving.checks import decoded, json_schema
 from logitd.serving.wording import shown
 
+_ESCAPED_SEPARATOR = re.compile(rb"%(?:26|3[Dd])")
+
 
 def query_pairs(request: Request) -> list[tuple[str, str]]:
     return form_pairs(request.scope["query_string"])
 
 
 def form_pairs(encoded: bytes) -> list[tuple[str, str]]:
-    """As `parse_qsl`, which would add a sixth to the time of a prediction with eight features."""
-    pairs = []
-    for pair in filter(None, encoded.decode(errors="replace").replace("+", " ").split("&")):
-        name, _, text = pair.partition("=")
-        pairs.append((unquote(name), unquote(text)) if "%" in pair else (name, text))
-    return pairs
+    """`parse_qsl` decodes piece by piece, which would add a sixth to the time of a prediction."""
+    if not encoded:
+        return []
+    if _ESCAPED_SEPARATOR.search(encoded):
+        return parse_qsl(encoded.decode(errors="replace"), keep_blank_values=True)
+    text = unquote_to_bytes(encoded.replace(b"+", b" ")).decode(errors="replace")
+    return [pair.partition("=")[::2] for pair in text.split("&") if pair]
 
 
 def form_values(schema: type[BaseModel], pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:

@@ -60,7 +60,8 @@ async def predict_rows(request: Request) -> Response:
         return await _score_file(request)
     limits = service_of(request).limits
     body = json_body(request, limits)
-    query = form_values(PredictRequest, query_pairs(request))
+    pairs = query_pairs(request)
+    query = form_values(PredictRequest, pairs) if pairs else {}
     if kind in VAGUE_TYPES and not JSON_OBJECT.match(await body.start()):
         detail = (
             "Send a JSON object with `rows`. A file goes in the multipart part `file`, "
