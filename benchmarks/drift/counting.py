@@ -21,15 +21,16 @@ import psutil
 
 from benchmarks.support.harness import machine, print_table, seconds
 from benchmarks.support.serving_load import KEY, Call, churn_table
+from logitd.model.prediction.predictor import FEW_ROWS
 from tests.support.servers import Server, running_server
 
 SERVER_CORE, *_, LOAD_CORE = sorted(os.sched_getaffinity(0))
-FILE_ROWS = 200_000
+FILE_CELLS = 4_000_000
 
 
-def numbers_table(rows: int) -> pd.DataFrame:
+def numbers_table(rows: int, columns: int = 30) -> pd.DataFrame:
     random = np.random.default_rng(0)
-    table = pd.DataFrame(random.normal(size=(rows, 30)).round(3)).add_prefix("x")
+    table = pd.DataFrame(random.normal(size=(rows, columns)).round(3)).add_prefix("x")
     return table.assign(churn=random.logistic(size=rows) < table["x0"])
 
 
@@ -50,15 +51,17 @@ def requests(
         return 1 / seconds(lambda: server.http.post(url, **request).raise_for_status())
 
     file = table.to_csv(index=False).encode()
-    file += file.partition(b"\n")[2] * (FILE_ROWS // len(table) - 1)
+    copies = FILE_CELLS // table.size
+    file += file.partition(b"\n")[2] * (copies - 1)
     yield "One row in a query", by_query
-    for count in (1, 20, 100, 1_000):
+    for count in (1, 10, FEW_ROWS, 100, 1_000):
         yield f"{count:,} in JSON", partial(by_json, count)
-    yield f"{FILE_ROWS:,} in CSV", by_file
+    yield f"{copies * len(table):,} in CSV", by_file
 
 
 def main(rounds: int = 3) -> None:
-    tables, lines = {"churn": churn_table(5_000), "numbers": numbers_table(5_000)}, []
+    tables = {"churn": churn_table(5_000), "numbers": numbers_table(5_000)}
+    tables["wide"], lines = numbers_table(2_000, 300), []
     with (
         tempfile.TemporaryDirectory() as folder,
         running_server(Path(folder), api_key=KEY, count_seconds=1) as server,
@@ -72,7 +75,9 @@ def main(rounds: int = 3) -> None:
             for request, rate in requests(server, name, table.drop(columns="churn"), Path(folder)):
                 pairs = [(rate("false"), rate("true")) for _ in range(rounds)]
                 off, on = map(statistics.median, zip(*pairs, strict=True))
-                lines.append([name, request, f"{off:,.1f}", f"{on:,.1f}", f"{1 - on / off:.1%}"])
+                # Within a pair, the machine's own speed has had least time to change.
+                cost = statistics.median(1 - counted / plain for plain, counted in pairs)
+                lines.append([name, request, f"{off:,.1f}", f"{on:,.1f}", f"{cost:.1%}"])
     print(machine(), end="\n\n")
     print_table(["Model", "Rows", "Requests a second", "Counted", "Cost"], lines)
 

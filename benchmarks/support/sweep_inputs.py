@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 Maker = Callable[[int], pd.DataFrame]
 
@@ -28,6 +29,35 @@ def mixed(rows: int, classes: int = 2) -> pd.DataFrame:
 
 def many_classes(rows: int) -> pd.DataFrame:
     return mixed(rows, 20)
+
+
+def stores(count: int) -> pd.DataFrame:
+    return mixed(20_000).assign(store=np.char.add("store", (np.arange(20_000) % count).astype(str)))
+
+
+def curved(rows: int) -> pd.DataFrame:
+    """The mixed table's numbers and categories, with bends and two interactions in the odds."""
+    table = mixed(rows).drop(columns="day")
+    scores = np.log1p(table["x0"]) - np.tanh(table["x1"].fillna(0)) + np.sin(2 * table["x2"])
+    scores += table["x3"] * table["x4"] / 2 + (table["plan"] == "plan0") * table["x5"]
+    return table.assign(y=scores > np.random.default_rng(0).logistic(1, size=rows))
+
+
+def _log_odds(table: pd.DataFrame) -> pd.Series:
+    return table["x2"] - table["x3"] / 2 + (table["plan"] == "plan0")
+
+
+def ordered(rows: int) -> pd.DataFrame:
+    table = mixed(rows)
+    latent = _log_odds(table) + np.random.default_rng(0).logistic(size=rows)
+    return table.assign(y=np.digitize(latent, [-2, -0.5, 0.5, 2]))
+
+
+def grouped(rows: int) -> pd.DataFrame:
+    """Successes out of trials."""
+    table, random = mixed(rows), np.random.default_rng(0)
+    trials = random.integers(1, 40, rows)
+    return table.assign(trials=trials, y=random.binomial(trials, expit(_log_odds(table))))
 
 
 def text(rows: int) -> pd.DataFrame:
