@@ -71,6 +71,16 @@ def test_bands_out_of_order_are_pooled():
     assert found == pytest.approx({"(Intercept)": logit(0.2)} | expected, abs=1e-6)
 
 
+def test_a_cards_steps_are_penalized_by_their_number_at_five_times_the_usual_strength():
+    table = {"a": np.repeat([1, 2, 3, 4], 10)}
+    table["y"] = [int(row < count) for count in (1, 3, 6, 9) for row in range(10)]
+    params = {"transforms": {"bins": [2, 3, 4]}, "scorecard": {}, "validation": "none"}
+    trained = fit(table, monotone={"a": "increasing"}, **params)
+    third, top = positive_probabilities(trained, {"a": [3, 4]})
+    # At the optimum, the top band's residuals balance the penalty's pull on the last of 3 steps.
+    assert 9 - 10 * top == pytest.approx(5 * 3 * (logit(top) - logit(third)), abs=1e-5)
+
+
 def test_a_curve_keeps_the_part_of_its_shape_that_it_may():
     rng = np.random.default_rng(0)
     a = rng.uniform(-2, 4, 1500)

@@ -15,6 +15,8 @@ CANDIDATES = 40
 # In log-likelihood, for each class but one.
 MONOTONE_COST = 1.0
 FREE_COST = 2.5
+# The fit holds these to their direction and shrinks their steps, so spare ones do little harm.
+DIRECTED_COST = 0.1
 
 
 def choose_edges(
@@ -37,10 +39,11 @@ def choose_edges(
     gains[totals < LEAST_SHARE * observations * (1 - 1e-12)] = -np.inf
     rates = inside @ np.arange(classes) / totals.clip(min=1e-300)
 
-    directions = [direction] if direction else [0, 1, -1] if classes == 2 else [0]
-    costs = [(MONOTONE_COST if each else FREE_COST) * (classes - 1) for each in directions]
+    costs = {0: FREE_COST} | ({1: MONOTONE_COST, -1: MONOTONE_COST} if classes == 2 else {})
+    if direction:
+        costs = {direction: DIRECTED_COST}
     _, cuts = max(
-        _best(gains - c, rates * d, bool(d)) for c, d in zip(costs, directions, strict=True)
+        _best(gains - cost * (classes - 1), rates * way, bool(way)) for way, cost in costs.items()
     )
     return tuple(float(edges[cut - 1]) for cut in cuts)
 

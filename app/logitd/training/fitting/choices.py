@@ -15,7 +15,7 @@ from logitd.model.terms.term import Term
 from logitd.training.encoding.terms import chooses_bands
 from logitd.training.fitting.learning import Learner
 from logitd.training.fitting.monotone import in_increments, signs_of, structure_in_increments
-from logitd.training.fitting.priors import entries_of
+from logitd.training.fitting.priors import LEVEL, entries_of
 from logitd.training.fitting.words import with_word_variance
 from logitd.training.inputs.data import TrainingData
 from logitd.training.inputs.outcomes import Selection
@@ -74,5 +74,7 @@ def _without_curves(
     if factors is not None:
         labels, weights = data.outcomes.labels[rows.rows], rows.of(rows.weights)
         total = float(np.bincount(labels, weights, len(factors)) @ factors)
-    alpha = params.alpha if isinstance(params.alpha, float) else 1 / max(total, rows.count)
+    # A card has only bands and levels, whose effects are smaller than a standardized number's.
+    usual = 1 / LEVEL.value if params.scorecard else 1
+    alpha = params.alpha if isinstance(params.alpha, float) else usual / max(total, rows.count)
     return Choices(encoder, PENALTIES[params.penalty](alpha, params), tuple(chosen))

@@ -44,10 +44,17 @@ class Increments(Factor, frozen=True):
         """How many of the coefficients are steps."""
         return self.width - (isinstance(self.factor, Bins) and self.factor.flagged)
 
+    @property
+    def unit(self) -> float:
+        """The step of a coefficient of 1. In this unit, a ridge expects the same rise in all from
+        many steps as from few."""
+        return float(max(self.ordered, 1) ** -0.5)
+
     @cached_property
     def sums(self) -> Floats:
         """[the factor's width, width]: from these coefficients to the factor's."""
         sums = np.tri(self.width + 1, self.width, -1)
+        sums[:, : self.ordered] *= self.unit
         sums[self.ordered + 1 :, : self.ordered] = 0.0
         return sums[len(sums) - self.factor.width :]
 
@@ -68,7 +75,8 @@ class Increments(Factor, frozen=True):
     def heights(self, b: Floats) -> Floats:
         # A running sum cannot round the wrong way, as a product with `sums` might.
         steps, rest = np.split(b, [self.ordered], axis=-1)
-        heights = np.concatenate([np.zeros((*b.shape[:-1], 1)), steps.cumsum(axis=-1), rest], -1)
+        rises = steps.cumsum(axis=-1) * self.unit
+        heights = np.concatenate([np.zeros((*b.shape[:-1], 1)), rises, rest], -1)
         return heights[..., self.width + 1 - self.factor.width :]
 
     def prior(self, of_heights: Prior) -> Prior:
@@ -97,7 +105,7 @@ def structure_in_increments(structure: Structure, directions: Mapping[str, int])
         if isinstance(factor, Increments):
             priors[at], shares = factor.prior(priors[at]), np.array(factor.factor.shares)
             sign, heights = directions[factor.column], parts[at]
-            parts[at] = sign * np.diff(np.maximum.accumulate(sign * heights, axis=1))
+            parts[at] = sign * np.diff(np.maximum.accumulate(sign * heights, axis=1)) / factor.unit
             parts[at][:, factor.ordered :] = 0.0
             intercept = intercept + (heights - factor.heights(parts[at])) @ shares[:, None]
     return Structure(encoder, priors, np.hstack([intercept, *parts]), structure.sizes)
