@@ -32,7 +32,7 @@ def train(maker: Maker, bench: Bench, size: int, **params: object) -> Calls:
 
     def in_console() -> None:
         page = bench.show("", "[aria-label=Columns]", file)
-        page.get_by_label("target", exact=True).select_option("y")
+        page.get_by_label("Target", exact=True).select_option("y")
         page.get_by_role("button", name="Train").click()
         page.wait_for_selector(".verdict")
 

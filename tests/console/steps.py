@@ -24,7 +24,7 @@ def upload(page, file):
 
 
 def train(page, target):
-    page.get_by_label("target", exact=True).select_option(target)
+    page.get_by_label("Target", exact=True).select_option(target)
     page.get_by_role("button", name="Train").click()
 
 

@@ -31,7 +31,7 @@ def check_monotone(
     for name in params.monotone:
         own = [term for term in terms if any(each.column == name for each in term)]
         if reason := _why_not_monotone(name, types.get(name), own, params):
-            detail = f"{quoted(name)} cannot be `monotone`: {reason}."
+            detail = f"`monotone` cannot apply to {quoted(name)}: {reason}."
             raise Refusal("invalid_parameter", detail, column=name)
 
 

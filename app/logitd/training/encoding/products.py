@@ -15,7 +15,7 @@ def check_degree(numeric_count: int, degree: int, limits: Limits) -> None:
         detail = (
             f"`degree` {degree} on {numeric_count:,} numeric features would add {count:,} terms, "
             f"for {count + numeric_count:,} in all, and may add {limits.max_polynomial_terms:,} "
-            "(LOGITD_MAX_POLYNOMIAL_TERMS). Lower `degree`, or list fewer `features`."
+            "(LOGITD_MAX_POLYNOMIAL_TERMS). Lower `degree`, or keep fewer in `features`."
         )
         raise Refusal("limit_exceeded", detail)
 

@@ -1,168 +1,155 @@
-// A dataset's profile, and the form that trains on it.
+// A table's profile, and the form that trains on it. The table is one dataset, or several stacked.
 
-import { call, formOf, get } from "../lib/api.js";
+import { formAddress, queryOf } from "../form/address.js";
+import { columnsCard } from "../form/columns.js";
+import { Draft, requestIn } from "../form/draft.js";
+import { sendable, withoutAbsent } from "../form/features.js";
+import { told } from "../form/labels.js";
+import { parametersCard, requestSection } from "../form/parameters.js";
+import { readingFields, readingSection, split } from "../form/reading.js";
+import { advice, refusable, showRefusal } from "../form/refusals.js";
+import { shapeCard } from "../form/shape.js";
+import { targetCard } from "../form/target.js";
+import { call, find, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { bytes, count, counted, path, percent, shown } from "../lib/format.js";
-import { choices, formFields } from "../lib/openapi.js";
-import { filledIn, moreParameters, parameterField } from "../lib/params.js";
-import {
-  badge,
-  card,
-  clip,
-  field,
-  heading,
-  meter,
-  prose,
-  select,
-  slot,
-  table,
-  warning,
-} from "../lib/widgets.js";
-import { restoreColumns, restoreParameters } from "./again.js";
+import { bytes, counted, path } from "../lib/format.js";
+import { go, remember } from "../lib/navigation.js";
+import { formFields, openapi } from "../lib/openapi.js";
+import { action, clip, heading, sendingForm, slot } from "../lib/widgets.js";
+import { uploadPage } from "./upload.js";
 
-const UP_FRONT = ["name", "penalty", "solver"];
-const FROM_THE_PROFILE = ["dataset", "target", "features", "exclude", "types"];
-const COLUMNS_AT_ONCE = 200;
-const SHOWN_LEVELS = 4;
-
-export async function datasetPage({ id, query }) {
-  const [dataset, fields, earlier] = await Promise.all([
-    get(path`datasets/${id}`),
-    formFields("/train"),
-    query.has("like") && get(path`models/${query.get("like")}?full=true`),
+export async function datasetPage({ id, query, signal }) {
+  const ids = id.split(",");
+  const [api, job, ...found] = await Promise.all([
+    openapi(),
+    query.has("job") && find(path`jobs/${query.get("job")}`),
+    ...ids.map((each) => find(path`datasets/${each}`)),
   ]);
-  const types = choices(Object.fromEntries(fields).types.additionalProperties);
-  const columns = dataset.columns.map((column) => ({
-    ...column,
-    used: !column.left_out,
-    as: column.type,
-  }));
-  if (earlier) restoreColumns(columns, earlier);
-  const names = columns.map((column) => column.name);
-  const [profile, classes, errors] = [h("div.stack"), h("div.shares"), slot()];
+  const datasets = found.filter(Boolean);
+  const deleted = ids.filter((_, at) => !found[at]);
+  const loss = deleted.length > 0 && deletedNotice(deleted, datasets.length);
+  if (!datasets.length) return uploadPage({ query, signal }, loss);
 
-  const target = select(
-    [["", "Choose a column"], ...names],
-    { required: true },
-    earlier && (earlier.params.target ?? "y"),
-  );
-  const showTarget = () => {
-    fill(
-      classes,
-      classShares(
-        columns.find((column) => column.name === target.value),
-        dataset.rows,
-      ),
+  const single = datasets.length === 1 && datasets[0];
+  const stack = new URLSearchParams(datasets.map(({ id }) => ["dataset", id]));
+  const profile = single || (await get(`datasets/stack?${stack}`));
+  const [fields, reading] = [await formFields("/train"), await readingFields()];
+  const draft = new Draft({ ...single.options, ...requestIn(query) }, fields, profile.columns);
+  const [errors, unplaced] = [slot(), h("div.unplaced")];
+  const choices = () => split(draft.request, reading)[1];
+  const body = (dataset = single.id ?? datasets.map(({ id }) => id)) => ({
+    dataset,
+    ...split(sendable(draft), reading)[1],
+  });
+  const readAgain = (options) =>
+    call("POST", "datasets", { json: { dataset: single.id, ...options }, signal });
+  const readButton = (label, options) =>
+    action("button", label, errors, () =>
+      refusable(draft, unplaced, async () => {
+        go(formAddress([(await readAgain(options())).id], choices()));
+      }),
     );
-    showProfile(profile, columns, types, target.value, COLUMNS_AT_ONCE);
-  };
-  target.addEventListener("change", showTarget);
-  showTarget();
 
-  const start = h("button.primary", "Train");
-  const onsubmit = async (event) => {
-    event.preventDefault();
-    start.disabled = true;
-    await errors.show(async () => {
-      const own = [["dataset", id], ["target", target.value], ...selection(columns, target.value)];
-      const job = await call("POST", "train", { form: formOf([...own, ...filledIn(form)]) });
-      location.hash = path`/jobs/${job.id}`;
-    });
-    start.disabled = false;
-  };
-  const side = card(
-    "Train a model",
-    null,
-    field("target", target, "The column to predict."),
-    classes,
-    fields.filter(([name]) => UP_FRONT.includes(name)).map((entry) => parameterField(entry)),
+  // If an answer is lost and Train is pressed again, the server knows the request by this key.
+  let key, reread;
+  draft.watch(null, () => {
+    [key, reread] = [crypto.getRandomValues(new Uint32Array(4)).join("-"), undefined];
+  });
+  async function train() {
+    const [options] = split(draft.request, reading);
+    if (single && !isSame(options, single.options)) reread ??= (await readAgain(options)).id;
+    const headers = { "Idempotency-Key": key };
+    const job = await call("POST", "train", { json: body(reread), headers });
+    if (signal.aborted) return;
+    // Going back then shows why it failed, if it does.
+    remember({ ...queryOf(draft.request), job: job.id });
+    go(path`/jobs/${job.id}`);
+  }
+
+  const again = readButton("Read again", () => split(draft.request, reading)[0]);
+  const form = sendingForm(
+    "form.stack.training",
     errors,
-    start,
+    () => refusable(draft, unplaced, train),
+    absentNotice(draft),
+    h("div.columns", targetCard(draft, profile.rows), shapeCard(draft, api)),
+    columnsCard(draft),
+    parametersCard(draft, reading),
+    h(
+      "div.card.stack",
+      single && readingSection(draft, reading, single.source, h("p", again)),
+      requestSection(draft, body),
+    ),
+    h(
+      "div.train-bar",
+      errors,
+      unplaced,
+      h("div.row.spread", summary(draft), h("button.primary", "Train")),
+    ),
   );
-  const others = fields.filter(([name]) => ![...UP_FRONT, ...FROM_THE_PROFILE].includes(name));
-  const more = moreParameters("More parameters", others, names);
-  const form = h("form.with-side", { onsubmit }, card("Columns", null, profile), side, more);
-  if (earlier) restoreParameters(form, fields, earlier);
-  const notices = dataset.warnings.map(warning);
-  return [heading(dataset.filename ?? dataset.id, summary(dataset)), ...notices, form];
-}
+  // Once the page has been put in place.
+  if (job?.status === "failed") {
+    setTimeout(() => signal.aborted || showRefusal(draft, job.error, unplaced));
+  }
 
-function summary({ rows, columns, size, source }) {
-  const delimiter = source.delimiter && `split at ${JSON.stringify(source.delimiter)}`;
-  const parts = [counted(rows, "row"), counted(columns.length, "column"), bytes(size)];
-  return [...parts, source.format, source.encoding, delimiter, source.sheet]
-    .filter(Boolean)
-    .join(" · ");
-}
-
-/** Only what differs from the server's own choice is sent, so that its warnings still apply. */
-function selection(columns, target) {
-  const candidates = columns.filter((column) => column.name !== target);
-  const used = candidates.filter((column) => column.used);
-  const dropped = candidates.filter((column) => !column.used && !column.left_out);
-  const [name, listed] = used.some((column) => column.left_out)
-    ? ["features", used]
-    : ["exclude", dropped];
-  const retyped = used.filter((column) => column.as !== column.type);
+  const otherData = draft.watch(h("a.button", "Use other data"), (link) => {
+    link.href = `#${formAddress([], choices())}`;
+  });
+  const sheets = (single.source?.other_sheets ?? []).map((sheet) =>
+    readButton(clip(sheet), () => ({ sheet })),
+  );
   return [
-    [name, JSON.stringify(listed.map((column) => column.name))],
-    [
-      "types",
-      JSON.stringify(Object.fromEntries(retyped.map((column) => [column.name, column.as]))),
-    ],
+    heading(
+      single ? nameOf(single) : `${datasets.length} datasets`,
+      about(profile, datasets),
+      otherData,
+    ),
+    loss,
+    sheets.length > 0 && h("p.row", h("span.muted", "Read another sheet:"), sheets),
+    profile.warnings.map((warning) => advice(draft, "warn", warning, warning.columns[0])),
+    form,
   ];
 }
 
-function showProfile(place, columns, types, target, limit) {
-  const use = (column) => {
-    if (column.name === target) return badge("target", "accent");
-    const onchange = (event) => (column.used = event.target.checked);
-    return h("input", {
-      type: "checkbox",
-      checked: column.used,
-      "aria-label": `Use ${column.name}`,
-      onchange,
-    });
-  };
-  const type = (column) => {
-    const onchange = (event) => (column.as = event.target.value);
-    const attributes = {
-      "aria-label": `Type of ${column.name}`,
-      disabled: column.name === target,
-      onchange,
-    };
-    return select(types, attributes, column.as);
-  };
-  const layout = [
-    ["Use", use],
-    ["Column", (column) => h("strong", clip(column.name))],
-    ["Type", type],
-    ["Missing", (column) => count(column.missing), "number"],
-    [
-      "Distinct",
-      (column) => (column.distinct === null ? "many" : count(column.distinct)),
-      "number",
-    ],
-    ["Values", values],
-  ];
-  const onclick = () => showProfile(place, columns, types, target, 2 * limit);
-  const more =
-    columns.length > limit && h("button", { type: "button", onclick }, "Show more columns");
-  fill(place, table(layout, columns.slice(0, limit)), more);
+const nameOf = ({ filename, id }) => filename ?? id;
+const sorted = (object) => JSON.stringify(Object.entries(object).sort());
+const isSame = (one, other) => sorted(one) === sorted(other);
+
+function about({ rows, columns, source }, datasets) {
+  const size = bytes(datasets.reduce((sum, { size }) => sum + size, 0));
+  const delimiter = source.delimiter && `split at ${JSON.stringify(source.delimiter)}`;
+  const origin =
+    datasets.length > 1
+      ? [`stacked from ${told(datasets.map(nameOf))}`]
+      : [source.format, source.encoding, delimiter, source.sheet && `sheet ${source.sheet}`];
+  const parts = [counted(rows, "row"), counted(columns.length, "column"), size, ...origin];
+  return parts.filter(Boolean).join(" · ");
 }
 
-const shownEnd = (end) => shown(end).replace("T00:00:00Z", "");
+const summary = (draft) =>
+  draft.watch(h("span.summary"), (place) => {
+    const { target, formula } = draft.request;
+    const from = ` from ${counted(draft.features.size, "feature")}`;
+    const plain = target ? ["Predict ", h("b", clip(String(target))), from] : "Choose a target";
+    fill(place, formula ? "Train by the formula" : plain);
+  });
 
-function values({ problem, left_out, min, max, levels }) {
-  if (problem) return h("p.notice.warn", prose(problem.detail));
-  if (left_out) return badge(left_out, "warn");
-  if (min !== null) return h("span.muted", clip([min, max].map(shownEnd).join(" to ")));
-  return h("span.muted", clip(levels.map(({ level }) => level).join(", ")));
+function deletedNotice(ids, others) {
+  const rest = others > 0 && ` This form trains on the ${counted(others, "other")} only.`;
+  const title = h("strong", ids.length > 1 ? "Datasets deleted" : "Dataset deleted");
+  return h("p.notice.warn", title, `The server no longer has ${told(ids)}.`, rest);
 }
 
-function classShares(column, rows) {
-  return (column?.levels ?? []).slice(0, SHOWN_LEVELS).map(({ level, count }) => {
-    const share = count / (rows - column.missing);
-    return [h("bdi", level), meter(share), h("small.number", percent(share))];
+/** Choices that came from another table may name columns that this one lacks. */
+function absentNotice(draft) {
+  return draft.watch(h("p.notice.warn"), (notice) => {
+    const [names, rest] = withoutAbsent(draft);
+    const forget = h(
+      "button.small",
+      { type: "button", onclick: () => draft.replace(rest) },
+      "Forget them",
+    );
+    const text = `Your choices name columns that this table lacks: ${told(names)}. `;
+    fill(notice, h("strong", "Other columns"), text, forget).hidden = !names.length;
   });
 }

@@ -1,13 +1,20 @@
-// A job, followed until it ends.
+// A job, followed until it ends. It outlives its model and its datasets.
 
 import { runChart } from "../charts/loss.js";
-import { call, get } from "../lib/api.js";
+import { trainAgainLink } from "../form/address.js";
+import { choiceList } from "../form/labels.js";
+import { worded } from "../form/refusals.js";
+import { call, find, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { count, number, path, when, words } from "../lib/format.js";
-import { action, badge, card, failure, heading, meter, slot } from "../lib/widgets.js";
+import { count, counted, number, path, when, words } from "../lib/format.js";
+import { formFields } from "../lib/openapi.js";
+import { action, badge, card, failure, heading, meter, slot, whole } from "../lib/widgets.js";
 
 const PAUSE_MS = 250;
 const RETRY_MS = 2000;
+// The server draws each picture, and may be busy with the job.
+const PICTURE_MS = 1000;
+const SHOWN_DATASETS = 10;
 
 export const isActive = (job) => ["queued", "running"].includes(job.status);
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -15,21 +22,29 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 export async function jobPage({ id, signal }) {
   const url = path`jobs/${id}`;
   let job = await get(url);
-  const [status, state, curve, errors] = [h("span.row"), h("div.stack"), h("div.stack"), slot()];
+  const schemas = new Map(await formFields("/train"));
+  const [status, state, curve, errors] = [h("span.row"), h("div.stack"), slot(), slot()];
   const cancel = action("button.danger", "Cancel", errors, () => call("POST", `${url}/cancel`));
+  const again = h("a.button.primary", "Train again");
+  const loss = card("Loss", null, curve);
+  let drawnAt = -Infinity;
 
-  async function update() {
-    const [latest, loss] = await Promise.all([
-      get(url, { signal }),
-      get(`${url}/loss`, { signal }),
-    ]);
-    job = latest;
-    cancel.hidden = !isActive(job);
-    fill(status, badge(job.status, job.status));
-    fill(state, job.error ? failure(job.error) : progress(job));
-    fill(curve, runChart(loss, 380));
+  async function show() {
     // In place of this page, so that going back leads to the form.
-    if (job.model) location.replace(path`#/models/${job.model}`);
+    if (job.model && (await find(path`models/${job.model}`))) {
+      return signal.aborted || location.replace(path`#/models/${job.model}`);
+    }
+    const hadFocus = document.activeElement === cancel;
+    [cancel.hidden, again.hidden] = [!isActive(job), isActive(job)];
+    again.href = trainAgainLink(job);
+    if (hadFocus && cancel.hidden) again.focus();
+    fill(status, badge(job.status, job.status));
+    fill(state, isActive(job) ? progress(job) : ending(job, schemas));
+    const hasCurve = job.status === "running" || (await get(`${url}/loss`)).items.length;
+    loss.hidden = !hasCurve;
+    if (!hasCurve || (isActive(job) && performance.now() < drawnAt + PICTURE_MS)) return;
+    await curve.show(async () => runChart(await get(`${url}/loss`, { signal }), 380));
+    drawnAt = performance.now();
   }
 
   async function follow() {
@@ -37,7 +52,8 @@ export async function jobPage({ id, signal }) {
     while (isActive(job) && !signal.aborted) {
       await pause(lost ? RETRY_MS : PAUSE_MS);
       try {
-        await update();
+        job = await get(url, { signal });
+        await show();
         lost = false;
       } catch (error) {
         fill(state, failure(error));
@@ -47,29 +63,48 @@ export async function jobPage({ id, signal }) {
     }
   }
 
-  await update();
+  const [data] = await Promise.all([dataList(job.datasets), show()]);
   follow();
-  const back = job.dataset && h("a.button", { href: path`#/datasets/${job.dataset}` }, "Dataset");
+  const title = [`Training ${job.name ?? "a model"}`, status];
   return [
-    heading(
-      [`Training ${job.name ?? "a model"}`, status],
-      `${job.id} · ${when(job.created_at)}`,
-      back,
-      cancel,
-    ),
+    heading(title, `${job.id} · ${when(job.created_at)}`, again, cancel),
     errors,
-    card("Loss", null, state, curve),
+    state,
+    loss,
+    card("Data and choices", null, data, choiceList(job.request)),
   ];
 }
 
 function progress(job) {
-  if (!isActive(job)) return null;
   const { stage = "waiting for a worker", fraction = 0, iteration, loss } = job.progress ?? {};
   const figures =
     Number.isFinite(loss) && `Iteration ${count(iteration ?? 0)} · loss ${number(loss, 6)}`;
   const attempt = job.attempt > 1 && ` (attempt ${job.attempt})`;
-  return [
+  return h(
+    "div.card.stack",
     h("p.row.spread", h("span", words(stage), attempt), h("span.muted", figures)),
     meter(fraction),
-  ];
+  );
+}
+
+function ending({ status, error }, schemas) {
+  if (!error) {
+    const text = "The job succeeded, and its model has since been deleted.";
+    return h("p.notice.warn", h("strong", "Model deleted"), text);
+  }
+  const tone = status === "cancelled" ? "warn" : "bad";
+  const text = [h("strong", error.title), worded(error.detail, schemas)];
+  return h(`p.notice.${tone}`, { role: "alert" }, text, " Train again has all your choices.");
+}
+
+async function dataList(ids) {
+  const item = async (id) => {
+    const dataset = await find(path`datasets/${id}`);
+    if (!dataset) return h("p", whole(id), " ", badge("deleted", "warn"));
+    const link = h("a", { href: path`#/datasets/${id}` }, whole(dataset.filename ?? id));
+    return h("p", link, h("span.muted", ` · ${counted(dataset.rows, "row")}`));
+  };
+  const others = ids.length - SHOWN_DATASETS;
+  const items = await Promise.all(ids.slice(0, SHOWN_DATASETS).map(item));
+  return h("div", items, others > 0 && h("p.muted", `and ${counted(others, "other")}`));
 }

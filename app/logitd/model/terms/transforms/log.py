@@ -26,7 +26,8 @@ class Log(Factor, Transform, frozen=True, tag="log"):
         if column.feature.low <= cls.bound:
             values, weights = column.read()
             factor.check_domain(np.where(weights > 0, values, np.nan), 0)
-            detail = f"{quoted(factor.column)} has no value to take the logarithm of. `exclude` it."
+            detail = f"{quoted(factor.column)} has no value to take the logarithm of. "
+            detail += "Leave it out with `exclude`."
             raise Refusal("invalid_parameter", detail, column=factor.column)
         return factor
 

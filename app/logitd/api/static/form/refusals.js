@@ -1,0 +1,96 @@
+// The server's sentences in the form: beside their cause, with controls where they name fields.
+
+import { h, newId } from "../lib/dom.js";
+import { words } from "../lib/format.js";
+import { reveal } from "../lib/widgets.js";
+import { labelOf } from "./labels.js";
+
+// The fields that the table of columns sets, and what it calls them.
+const IN_TABLE = new Map([
+  ["features", "the Use column"],
+  ["exclude", "the Use column"],
+  ["types", "the Type column"],
+  ["transforms", "Transform"],
+  ["monotone", "Direction"],
+  ["reference_levels", "Reference level"],
+]);
+// Values that the form has other words for.
+const VALUES = new Map([
+  ["smooth", "curves"],
+  ["bins", "bands"],
+]);
+
+/** `name(label, field)` makes what stands for each field that the text names in backticks. */
+export function worded(text, schemas, name = (label) => h("b", label)) {
+  return text.split(/`([^`]+)`/).map((part, index) => {
+    if (index % 2 === 0) return part;
+    const [field, value] = part.split(": ");
+    if (!schemas.has(field)) return VALUES.get(part) ?? h("code", part);
+    const label = name(IN_TABLE.get(field) ?? labelOf(field), field);
+    return value && value !== "true" ? [label, `: ${VALUES.get(value) ?? value}`] : label;
+  });
+}
+
+/** A warning or a problem, in which each field leads to its control. */
+export function advice(draft, tone, { code, title = words(code), detail }, column) {
+  const link = (label, field) => {
+    const onclick = () => focus(placeOf(draft, field, column), field);
+    const isTargetType = field === "types" && column === draft.request.target;
+    const text = column && isTargetType ? "Each value is a class" : label;
+    return h("button.link", { type: "button", onclick }, text);
+  };
+  return h(`p.notice.${tone}`, h("strong", title), worded(detail, draft.schemas, link));
+}
+
+/** Resolves once `work` has. A Problem that it throws is shown at its cause, or in `fallback`. */
+export async function refusable(draft, fallback, work) {
+  document.querySelector(".refusal")?.remove();
+  try {
+    await work();
+  } catch (error) {
+    if (!error.title) throw error;
+    showRefusal(draft, error, fallback);
+  }
+}
+
+export function showRefusal(draft, problem, fallback) {
+  const { field, column, code } = problem;
+  const place = placeOf(draft, field, column);
+  const notice = advice(draft, "bad", problem, column);
+  const message = h("div.refusal", { role: "alert", id: newId() }, notice);
+  const leaveOut = () => {
+    draft.set({ [field]: undefined });
+    message.remove();
+    focus(place, field);
+  };
+  if (code === "invalid_parameter" && field in draft.request && !IN_TABLE.has(field)) {
+    notice.append(" ", h("button.small", { type: "button", onclick: leaveOut }, "Clear it"));
+  }
+  (place?.querySelector(".notes") ?? place ?? fallback).append(message);
+  focus(place, field)?.setAttribute("aria-describedby", message.id);
+  reveal(message);
+}
+
+function placeOf(draft, field, column) {
+  const marked = (name) => document.querySelector(`[data-field~="${name}"]`);
+  if (field && !IN_TABLE.has(field)) return marked(field);
+  // With a formula there are no ticks, and these two have controls of their own.
+  if (draft.request.formula && ["features", "exclude"].includes(field)) {
+    return document.querySelector(`[data-field="${field}"]`);
+  }
+  if (column && column === draft.request.target) {
+    return marked(field === "types" ? "target_type" : "target");
+  }
+  return (draft.columns.has(column) && marked("columns").rowOf(column)) || marked(field);
+}
+
+function focus(place, field) {
+  if (!place) return null;
+  place.hidden = false;
+  reveal(place);
+  const controls = [...place.querySelectorAll("input, select, textarea")];
+  const usable = controls.filter((control) => control.checkVisibility());
+  const control = usable.find(({ name }) => name === field) ?? usable[0];
+  control?.focus();
+  return control;
+}

@@ -1,0 +1,71 @@
+"""What the form's tests have in common."""
+
+import json
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+from tests.console.steps import PENGUINS, card
+
+WAIT = {"Prefer": "wait=100"}
+
+
+def control(page, label):
+    """With its section opened."""
+    found = page.get_by_label(label, exact=True)
+    found.evaluate("control => control.closest('details')?.setAttribute('open', '')")
+    return found
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def stored(server, table=PENGUINS, name="table.csv"):
+    content = table.encode() if isinstance(table, str) else table.read_bytes()
+    return server.http.post("/datasets", files={"file": (name, content)}).json()["id"]
+
+
+def open_form(page, server, dataset, **request):
+    page.goto(f"{server.url}/#/datasets/{dataset}?{urlencode({'request': json.dumps(request)})}")
+    expect(card(page, "Columns")).to_be_visible()
+
+
+def press_train(page):
+    """The server's answer: a job or a problem."""
+    with page.expect_response("**/train") as answer:
+        button(page, "Train").click()
+    return answer.value.json()
+
+
+def finished(server, job):
+    return server.http.get(f"/jobs/{job['id']}", headers=WAIT).json()
+
+
+def trained(page, server):
+    """The model that the form gives. The browser then goes back to the form."""
+    form = page.url
+    job = press_train(page)
+    assert "id" in job, job
+    page.wait_for_url(lambda url: "#/datasets/" not in url)
+    page.goto(form)  # A model's page would take longer to draw than the model to train.
+    expect(page.locator("main:not([inert]) .train-bar")).to_be_visible()
+    job = finished(server, job)
+    assert job["model"], job
+    return server.http.get(f"/models/{job['model']}").json()
+
+
+def ticked(page):
+    boxes = card(page, "Columns").locator("input:checked:visible")
+    return boxes.evaluate_all("all => all.map(box => box.ariaLabel.replace('Use ', ''))")
+
+
+def refusal_at(page, label):
+    """The refusal, which must be in view and uncovered, and describe the focused control."""
+    alert, cause = page.get_by_role("alert"), page.get_by_label(label, exact=True)
+    expect(cause).to_be_focused()
+    expect(cause).to_have_attribute("aria-describedby", alert.get_attribute("id"))
+    expect(alert).to_be_in_viewport(ratio=1)
+    box, bar = alert.bounding_box(), page.locator(".train-bar")
+    assert not bar.count() or box["y"] + box["height"] <= bar.bounding_box()["y"]
+    return alert
