@@ -1,3 +1,4 @@
+import math
 from datetime import UTC, datetime
 from html.parser import HTMLParser
 
@@ -70,14 +71,12 @@ def test_its_figures_are_the_models():
 
 
 @pytest.mark.parametrize("has_intercept", [True, False])
-def test_an_odds_ratio_has_no_interval_but_its_own(has_intercept):
+def test_an_odds_ratio_is_its_estimates_and_has_an_interval(has_intercept):
     texts = Document(penalty="none", fit_intercept=has_intercept).texts
-    ratio, interval = texts[texts.index("g=r") :][5:7]
-    if has_intercept:
-        low, high = map(float, interval.split(" to "))
-        assert low < float(ratio) < high
-    else:  # The estimate is then the level's own log-odds, and the ratio is against another's.
-        assert interval == "–"
+    _, estimate, *_, ratio, interval = texts[texts.index("g=r") :][:7]
+    low, high = map(float, interval.split(" to "))
+    assert low < float(ratio) < high
+    assert math.log(float(ratio)) == pytest.approx(float(estimate.replace("−", "-")), abs=0.01)
 
 
 def test_a_column_with_the_name_of_a_pair_has_a_picture_of_its_own():

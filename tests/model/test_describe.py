@@ -4,9 +4,21 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from logitd.model.describe import coefficient_table, feature_infos
-from logitd.schemas.models import Coefficients
-from tests.model.building import encoder_of, mixed_model, model_of, spec
+from logitd.model.columns.reading import frame_of_cells
+from logitd.model.describe import coefficient_table, feature_infos, typical_row
+from logitd.model.prediction.predictor import Predictor
+from logitd.schemas.models import CoefficientQuery, Coefficients
+from tests.model.building import (
+    BANDS,
+    CURVES,
+    MIXED,
+    TERMS,
+    encoder_of,
+    mixed_columns,
+    mixed_model,
+    model_of,
+    spec,
+)
 
 
 def by_term(model):
@@ -21,9 +33,45 @@ def test_a_penalized_levels_odds_ratio_is_against_the_reference_level():
         assert items[reference]["odds_ratio"] == 1
         difference = items[term]["estimate"] - items[reference]["estimate"]
         assert items[term]["odds_ratio"] == pytest.approx(math.exp(difference))
+        assert items[term]["contrast"] == pytest.approx(difference)
+        assert items[term]["reference"] == reference
     age = items["age"]
     assert age["odds_ratio"] == pytest.approx(math.exp(age["estimate"]))
     assert (age["class"], age["std_error"], age["reason"]) == ("yes", None, "The fit is penalized.")
+
+
+@pytest.mark.parametrize("terms", [TERMS, BANDS, CURVES, {"fit_intercept": False}])
+def test_the_contrasts_give_the_models_scores(terms):
+    model = replace(mixed_model(3, **terms), fit_intercept=terms.get("fit_intercept", True))
+    items = coefficient_table(model)["items"]
+    theta = np.reshape([item["contrast"] for item in items], (3, -1))
+    intercept = theta[:, 0] if model.fit_intercept else model.intercept
+    recoded = replace(model, coefficients=theta[:, model.fit_intercept :], intercept=intercept)
+    frame = frame_of_cells(mixed_columns(300), MIXED)
+    assert recoded.scores(frame) == pytest.approx(model.scores(frame))
+    references = {item["reference"] for item in items} - {None}
+    assert bool(references) == model.fit_intercept
+    products = {f"{name}*age" for name in references} | references
+    assert not any(item["contrast"] for item in items if item["term"] in products)
+
+
+def test_terms_are_found_by_class_and_name_and_knots_left_out():
+    model = mixed_model(3, **CURVES)
+    table = coefficient_table(model, CoefficientQuery(class_="c1", search="OSLO", knots=False))
+    found = [(item["class"], item["term"]) for item in table["items"]]
+    assert (found, table["total"]) == ([("c1", "(Intercept)"), ("c1", "city=Oslo")], 1)
+
+
+@pytest.mark.parametrize(
+    "spelling", [{}, {"decimal": ","}, {"decimal": ",", "thousands": "."}, {"unit": "h:mm:ss"}]
+)
+@pytest.mark.parametrize(
+    ("values", "typical"),
+    [([0, 0.11, 1], 0.37), ([2.6, 2.697, 2.8], 2.699), ([18, 30, 80], 43), ([1e-7, 3e-7], 2e-7)],
+)
+def test_a_typical_row_is_read_back_as_it_was_meant(spelling, values, typical):
+    model = model_of(encoder_of({"x": values}, [spec("x", "numeric", **spelling)]))
+    assert Predictor(model).one(typical_row(model)) == Predictor(model).one({"x": typical})
 
 
 def test_inference_is_null_only_for_the_terms_that_lack_it():
@@ -52,14 +100,17 @@ def test_the_largest_effects_are_the_same_in_any_unit(unit):
     }
     specs = [spec("x", "numeric"), spec("c", "categorical"), spec("d", "date")]
     encoder = encoder_of(columns, specs, degree=2)
-    estimates = {"x": -1 / unit, "c=b": 3, "d (years)": 0.2, "x^2": 0.1 / unit**2, "c=a": 1}
+    estimates = {"x": -1 / unit, "c=b": 4, "d (years)": 0.2, "x^2": 0.1 / unit**2, "c=a": 1}
     coefficients = np.array([[estimates.get(term.name, 0) for term in encoder.regressors]])
     model = model_of(encoder, coefficients=coefficients)
-    items = coefficient_table(model, limit=4)["items"]
+    items = coefficient_table(model, CoefficientQuery(limit=4))["items"]
     assert items == [by_term(model)[term] for term in ("(Intercept)", *list(estimates)[:4])]
     assert [item["effect"] for item in items[1:]] == pytest.approx([4, 3, 2, 1.6], rel=1e-3)
     assert items[1]["scale"] == 4 * unit
-    assert coefficient_table(replace(model, fit_intercept=False), limit=1)["items"] == items[1:2]
+    assert (
+        coefficient_table(replace(model, fit_intercept=False), CoefficientQuery(limit=1))["items"]
+        == items[1:2]
+    )
 
 
 def test_features_are_described_by_their_training_values():

@@ -22,6 +22,7 @@ from logitd.api.routes import (
     open_inference,
     operations,
     pages,
+    pictures,
     predict,
     train,
 )
@@ -37,6 +38,7 @@ _RESOURCES = (
     jobs,
     models,
     effects,
+    pictures,
     drift,
     aliases,
     exports,

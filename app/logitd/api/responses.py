@@ -9,6 +9,7 @@ from typing import BinaryIO
 from starlette.responses import Response, StreamingResponse
 
 from logitd.schemas.curves import LossCurve
+from logitd.schemas.pictures import LossDrawing
 
 JSON_TYPE = "application/json"
 SVG_TYPE = "image/svg+xml"
@@ -33,10 +34,10 @@ def _blocks(file: BinaryIO) -> Iterator[bytes]:
         yield from iter(partial(file.read, _BLOCK), b"")
 
 
-def loss_picture(curves: Mapping[str, LossCurve]) -> Response:
+def loss_picture(curves: Mapping[str, LossCurve], drawing: LossDrawing) -> Response:
     from logitd.plots.loss import loss_svg  # Few processes ever draw.
 
-    return picture(loss_svg(curves))
+    return picture(loss_svg(curves, drawing))
 
 
 def picture(svg: str) -> Response:

@@ -15,8 +15,9 @@ from logitd.schemas.bodies import EvaluateOptions, ExportOptions
 from logitd.schemas.datasets import Profile
 from logitd.schemas.drift import Drift
 from logitd.schemas.limits import Limits
-from logitd.schemas.models import ModelInfo, Report
+from logitd.schemas.models import CoefficientQuery, ModelInfo, Report
 from logitd.schemas.params import TrainParams
+from logitd.schemas.pictures import BoundaryDrawing
 from logitd.schemas.statistics import Evaluation
 from logitd.serving.checks import (
     TABLE_KEYS,
@@ -99,14 +100,22 @@ def drift(model: Model, source: TableSource, limits: Limits) -> Drift:
         return drift_report(model, count_file(model, source.path, source.options, limits).counts())
 
 
-def coefficients(model: Model, limit: int | None) -> bytes:
-    return msgspec.json.encode(coefficient_table(model, limit))
+def coefficients(model: Model, query: CoefficientQuery) -> bytes:
+    return msgspec.json.encode(coefficient_table(model, query))
 
 
 def effects(model: Model) -> bytes:
     from logitd.model.effects.listing import effects_of
 
     return effects_of(model).model_dump_json().encode()
+
+
+def boundary(
+    model: Model, ranked: list[str], rows: list[dict[str, Any]], drawing: BoundaryDrawing
+) -> str:
+    from logitd.plots.boundary import boundary_svg
+
+    return boundary_svg(model, ranked, rows, drawing)
 
 
 def export(model: Model, report: bytes, description: bytes, options: ExportOptions) -> bytes:

@@ -9,7 +9,7 @@ from rich.text import Text
 from logitd.cli.advice import as_options
 from logitd.cli.command import Answer
 from logitd.cli.effects import effects_view
-from logitd.cli.terminal import plain, table
+from logitd.cli.terminal import Cell, plain, table
 from logitd.client import Client
 from logitd.schemas.base import Notice
 from logitd.schemas.models import Coefficient, Coefficients, ModelInfo
@@ -34,6 +34,7 @@ ORDINAL_METRICS = {
     "ranked_probability_score": "Ranked probability score",
     "quadratic_kappa": "Quadratic kappa",
 }
+RATIO_COLUMNS = {"Odds ratio": "odds_ratio", "2.5%": "odds_ratio_low", "97.5%": "odds_ratio_high"}
 SHOWN_EFFECTS = 15
 SHOWN_COEFFICIENTS = 60
 SHOWN_CLASSES = 12
@@ -136,26 +137,31 @@ def _coefficients(
     columns = (
         {"Class": "class_"} if len(model.classes) > 2 and not model.params.get("ordinal") else {}
     )
-    columns |= {"Term": "term", "Estimate": "estimate"}
+    columns |= {"Term": "term", "Estimate": "contrast"}
     if any(item.std_error is not None for item in items):
-        columns |= {"Std. error": "std_error", "2.5%": "ci_low", "97.5%": "ci_high", "p": "p_value"}
+        columns |= {"Std. error": "std_error", "p": "p_value", **RATIO_COLUMNS}
     columns["Odds ratio"] = "odds_ratio"
-    yield table(list(columns), ([getattr(item, key) for key in columns.values()] for item in shown))
+    yield table(list(columns), ([_cell(item, key) for key in columns.values()] for item in shown))
     if len(shown) < len(items):
         yield plain(f"The {len(shown)} largest effects of {len(items):,}. See `{command}`.", "dim")
-    yield from (plain(line, "dim") for line in _references(model))
+    yield from (plain(line, "dim") for line in _references(model, shown))
     reasons = [coefficients.reason] if coefficients.reason else [item.reason for item in shown]
     yield from (plain(as_options(reason), "dim") for reason in dict.fromkeys(reasons) if reason)
 
 
-def _references(model: ModelInfo) -> Iterator[str]:
+def _cell(item: Coefficient, key: str) -> Cell:
+    """An intercept or a cut point compares nothing, so it has no ratio."""
+    return None if item.scale is None and key in RATIO_COLUMNS.values() else getattr(item, key)
+
+
+def _references(model: ModelInfo, items: list[Coefficient]) -> Iterator[str]:
     """What the odds are against. Without it, a level's or a class's figures cannot be read."""
     if len(model.classes) > 2 and (label := model.params.get("reference_class")):
         yield f"Reference class: {label}."
     if model.params.get("ordinal"):
         yield "A positive estimate favours the higher classes. The last terms are the cut points."
-    if levels := model.params.get("reference_levels"):
-        yield f"Reference levels: {_some([f'{name}={level}' for name, level in levels.items()])}"
+    if levels := dict.fromkeys(item.reference for item in items if item.reference):
+        yield f"Reference levels: {_some(list(levels))}"
 
 
 def _largest(items: list[Coefficient]) -> list[Coefficient]:

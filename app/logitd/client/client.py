@@ -31,7 +31,7 @@ from logitd.schemas.drift import Drift
 from logitd.schemas.effects import DEFAULT_EFFECTS, Effects, FeatureTests, Margins
 from logitd.schemas.jobs import Job, Status
 from logitd.schemas.keys import KeyInfo
-from logitd.schemas.models import Alias, Coefficients, ModelInfo
+from logitd.schemas.models import Alias, Card, Coefficients, ModelInfo, TypicalRow
 from logitd.schemas.predictions import OnePrediction, Predictions
 from logitd.schemas.problems import Problem
 from logitd.schemas.statistics import CurveSets, Diagnostics, Evaluation
@@ -47,7 +47,7 @@ FIRST_PAGE_SIZES, LARGEST_PAGE = (60, 300), 1000
 Ref = str | ModelInfo
 Segment = str | Dataset | Job | ModelInfo
 OnProgress = Callable[[Job], object]
-Picture = Literal["curves", "effects", "loss"]
+Picture = Literal["boundary", "curves", "effects", "loss"]
 ScoreFormat = Literal["csv", "parquet"]
 
 
@@ -229,12 +229,21 @@ class Client:
     def models(self, *, name: str | None = None) -> Iterator[ModelInfo]:
         return self._list(Page[ModelInfo], "/models", name=name)
 
-    def coefficients(self, ref: Ref) -> Coefficients:
-        return self._get(Coefficients, "models", ref, "coefficients")
+    def typical_row(self, ref: Ref) -> dict[str, str | None]:
+        """Each feature's mean or commonest level, as `predict_one` takes them."""
+        return self._get(TypicalRow, "models", ref, "row").row
 
-    def effects(self, ref: Ref, *, limit: int = DEFAULT_EFFECTS) -> Effects:
+    def coefficients(self, ref: Ref, **query: Any) -> Coefficients:
+        """`query` is that of its route, such as `limit` or `search`."""
+        return self._get(Coefficients, "models", ref, "coefficients", params=query)
+
+    def scorecard(self, ref: Ref) -> Card:
+        return self._get(Card, "models", ref, "scorecard")
+
+    def effects(self, ref: Ref, *, limit: int = DEFAULT_EFFECTS, points: bool = True) -> Effects:
         """Each feature's curve and each interaction's surface, the most important first."""
-        return self._get(Effects, "models", ref, "effects", params={"limit": limit})
+        query = {"limit": limit, "points": points}
+        return self._get(Effects, "models", ref, "effects", params=query)
 
     def tests(self, ref: Ref) -> FeatureTests:
         return self._get(FeatureTests, "models", ref, "tests")

@@ -3,15 +3,13 @@
 import json
 import math
 import re
-from collections.abc import Iterable
-from itertools import count, groupby
-from operator import attrgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from logitd.core.families.family import LARGEST_EXPONENT
 from logitd.model.columns.frame import has_text
 from logitd.model.describe import coefficient_table
 from logitd.model.effects.listing import effects_of
@@ -20,7 +18,7 @@ from logitd.model.scorecard import Band
 from logitd.plots.curves import KINDS, MOST_CLASSES, curves_svg, first_classes
 from logitd.plots.effects import effect_svg
 from logitd.schemas.effects import Effect
-from logitd.schemas.models import ModelInfo, Report
+from logitd.schemas.models import CoefficientQuery, ModelInfo, Report
 
 # What a reader can get through. The document says where it leaves something out.
 MOST_LINES = 200
@@ -92,31 +90,18 @@ def _effects_by_name(model: Model, report: Report) -> list[list[Effect]]:
 def _coefficients(model: Model) -> dict[str, Any]:
     """In the model's order. Of a large model, those with the largest effects."""
     encoder, scores = model.encoder, len(model.score_classes)
-    smooth = encoder.repeat(
-        [any(f.regressor_kind == "smooth" for f in term.factors) for term in encoder.terms]
-    )
-    hidden = {each.name for each, flag in zip(encoder.regressors, smooth, strict=True) if flag}
     most = max((MOST_WORDS if has_text(encoder.specs) else MOST_LINES) // scores, 3)
-    is_cut = encoder.width - len(hidden) > most
-    table = coefficient_table(model, most + len(hidden) if is_cut else None)
-    items = (item for item in table["items"] if item["term"] not in hidden)
-    classes = {
-        label: _first_terms(own, most) if is_cut else list(own)
-        for label, own in groupby(items, lambda item: item["class"])
-    }
+    table = coefficient_table(model, CoefficientQuery(limit=most, knots=False))
+    if not (is_cut := table["total"] > most):
+        table = coefficient_table(model, CoefficientQuery(knots=False))
+    classes = {label: list(own) for label, own in groupby(table["items"], itemgetter("class"))}
     return {
         "coefficients": table | {"classes": dict(list(classes.items())[: MOST_LINES // 4])},
         "class_count": len(classes),
         "largest_terms": most if is_cut else None,
         "term_count": encoder.width,
-        "has_smooth_terms": bool(hidden),
+        "has_smooth_terms": table["total"] < encoder.width,
     }
-
-
-def _first_terms(items: Iterable[dict[str, Any]], most: int) -> list[dict[str, Any]]:
-    """Intercepts and cut points, which have no scale, all stay."""
-    terms = count()
-    return [item for item in items if item["scale"] is None or next(terms) < most]
 
 
 def _card(model: Model) -> dict[str, list[Band]]:
@@ -141,14 +126,8 @@ def _ratio(value: float | None) -> str:
 
 
 def _ratio_interval(item: dict[str, Any]) -> str:
-    """Only where the ratio is the estimate's own. An intercept has none, and a level's is a
-    difference of two estimates where its reference has one too."""
-    ends = item["ci_low"], item["ci_high"]
-    if item["scale"] is None or None in ends or max(ends) > LARGEST_EXPONENT:
-        return NO_VALUE
-    if not math.isclose(item["odds_ratio"] or 0, math.exp(item["estimate"])):
-        return NO_VALUE
-    return " to ".join(_ratio(math.exp(end)) for end in ends)
+    ends = item["odds_ratio_low"], item["odds_ratio_high"]
+    return NO_VALUE if item["scale"] is None or None in ends else " to ".join(map(_ratio, ends))
 
 
 def _fixed(value: float | None, places: int = 3) -> str:

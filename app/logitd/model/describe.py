@@ -1,79 +1,120 @@
-"""A model in words and tables: its features and its coefficients."""
+"""A model in words and tables: its features, a typical row and its coefficients."""
 
 import math
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Flags, Floats, Integers
+from logitd.errors import Refusal
 from logitd.model.encoder import Encoder
+from logitd.model.features.numeric import Numeric
 from logitd.model.model import Model
-from logitd.schemas.models import FeatureInfo
+from logitd.model.terms.contrasts import contrasts_of
+from logitd.model.terms.plain import Indicators
+from logitd.schemas.models import CoefficientQuery, FeatureInfo
+from logitd.tables.cells.cells import quoted
+
+_EVERY_TERM = CoefficientQuery()
 
 
 def feature_infos(encoder: Encoder) -> list[FeatureInfo]:
     return [feature.info() for feature in encoder.features]
 
 
-def coefficient_table(model: Model, limit: int | None = None) -> dict[str, Any]:
-    """Shaped as `schemas.models.Coefficients`, but plain: a text model has many thousand terms.
+def typical_row(model: Model) -> dict[str, str | None]:
+    """A cell for all that a prediction needs, written as its column writes them."""
+    row: dict[str, str | None] = {}
+    for feature in model.encoder.features:
+        name = feature.spec.name
+        if isinstance(feature, Numeric):
+            row[name] = _rounded_mean(feature).replace(".", feature.spec.spelling.decimal)
+        else:
+            typical = feature.info().typical
+            row[name] = None if typical is None else str(typical)
+    if model.offset:
+        row.setdefault(model.offset.name, "0")
+    return row
 
-    With a `limit`, each class has its intercept and that many terms, the largest effect first.
-    """
-    inference, family = model.inference, model.family
-    terms = np.array([None, *(term.name for term in model.encoder.regressors)], object)
-    estimates = family.reported(np.column_stack([model.intercept, model.coefficients]))
-    errors = inference.std_errors
+
+def _rounded_mean(feature: Numeric) -> str:
+    """To a hundredth of the range or finer, but with no decimals that whole numbers do not need."""
+    low, high, mean = feature.low, feature.high, feature.mean
+    if 0 < high - low < math.inf:
+        is_whole = float(low).is_integer() and float(high).is_integer() and high - low >= 10
+        rounded = round(mean, 0 if is_whole else max(math.ceil(2 - math.log10(high - low)), 0))
+        mean = rounded if low < rounded < high else float(f"{mean:.2g}")
+    return repr(float(min(max(mean, low), high))).removesuffix(".0")
+
+
+def coefficient_table(model: Model, query: CoefficientQuery = _EVERY_TERM) -> dict[str, Any]:
+    """Shaped as `schemas.models.Coefficients`, but plain: a text model has many thousand terms."""
+    inference, family, encoder = model.inference, model.family, model.encoder
+    labels, intercepts = model.score_classes, family.intercept_names(model.classes)
+    if query.class_ not in (None, *labels):
+        raise Refusal("not_found", f"There are no coefficients for {quoted(query.class_)}.")
+    terms = np.array([None, *(term.name for term in encoder.regressors)], object)
+    theta = np.column_stack([model.intercept, model.coefficients])
+    estimates, errors = family.reported(theta), inference.std_errors
     with np.errstate(all="ignore"):
+        # Errors are those of the estimates, and a fit that has them holds its references at zero.
+        moved = theta if errors is not None else contrasts_of(encoder, theta, model.fit_intercept)
+        contrasts = family.reported(moved)
         z = None if errors is None else estimates / errors
-        odds = np.exp(np.column_stack([estimates[:, 0], _contrasts(model)]))
-        scales = np.broadcast_to(np.append(np.nan, _ranges(model.encoder)), estimates.shape)
-        effects = np.abs(estimates) * scales
-    tests = z, inference.p_values, inference.ci_low, inference.ci_high
-    figures = estimates, errors, *tests, odds, scales, effects
+        odds = np.exp(np.column_stack([estimates[:, 0], contrasts[:, 1:]]))
+        ends = inference.ci_low, inference.ci_high
+        odds_ends = [None if end is None else np.exp(end) for end in ends]
+        scales = np.broadcast_to(np.append(np.nan, _ranges(encoder)), estimates.shape)
+        effects = np.abs(contrasts) * scales
+    tests = z, inference.p_values, *ends
+    figures = estimates, contrasts, errors, *tests, odds, *odds_ends, scales, effects
     reasons = np.full(estimates.shape, None)
     reasons.fill(inference.reason)
     for reason, indices in inference.term_reasons.items():
         reasons.flat[list(indices)] = reason
 
-    items = []
-    labels, intercepts = model.score_classes, family.intercept_names(model.classes)
-    for row, shown in _shown(model, effects, limit):
+    items, wanted, references = [], _wanted(encoder, query), _references(encoder, moved)
+    for row, shown in _shown(model, effects, wanted, query.limit):
         label, terms[0] = labels[min(row, len(labels) - 1)], intercepts[row]
-        if label == model.reference_class and len(estimates) > 1:
+        is_reference = label == model.reference_class and len(estimates) > 1
+        if is_reference or query.class_ not in (None, label):
             continue
         columns = [
             [None] * len(shown) if values is None else _nullable(values[row, shown])
             for values in figures
         ]
-        lines = zip(terms[shown], *columns, reasons[row, shown], strict=True)
-        items += [
-            {
-                "class": label,
-                "term": term,
-                "estimate": estimate,
-                "std_error": error,
-                "z": z,
-                "p_value": p,
-                "ci_low": low,
-                "ci_high": high,
-                "odds_ratio": ratio,
-                "scale": scale,
-                "effect": effect,
-                "reason": reason,
-            }
-            for term, estimate, error, z, p, low, high, ratio, scale, effect, reason in lines
-        ]
-    return {"items": items, "method": inference.method, "reason": inference.reason}
+        lines = zip(terms[shown], references[shown], *columns, reasons[row, shown], strict=True)
+        items += [dict(zip(_FIELDS, (label, *line), strict=True)) for line in lines]
+    total = int(wanted.sum())
+    return {"items": items, "total": total, "method": inference.method, "reason": inference.reason}
 
 
-def _shown(model: Model, effects: Floats, limit: int | None) -> list[tuple[int, Integers]]:
+_FIELDS = (
+    *("class", "term", "reference", "estimate", "contrast", "std_error", "z", "p_value"),
+    *("ci_low", "ci_high", "odds_ratio", "odds_ratio_low", "odds_ratio_high"),
+    *("scale", "effect", "reason"),
+)
+
+
+def _wanted(encoder: Encoder, query: CoefficientQuery) -> Flags:
+    smooth = [any(f.regressor_kind == "smooth" for f in term.factors) for term in encoder.terms]
+    wanted: Flags = ~encoder.repeat(smooth).astype(bool) | query.knots
+    if sought := query.search.casefold():
+        wanted &= [sought in each.name.casefold() for each in encoder.regressors]
+    return wanted
+
+
+def _shown(
+    model: Model, effects: Floats, wanted: Flags, limit: int | None
+) -> list[tuple[int, Integers]]:
     """Rows of theta, each with the positions to list. The intercept's is 0."""
     first, rows = 0 if model.fit_intercept else 1, model.family.coefficient_rows
+    places = 1 + np.flatnonzero(wanted)
     if limit is None:
-        terms = [np.arange(1, 1 + model.encoder.width)] * rows
+        terms = [places] * rows
     else:
-        terms = list(1 + np.argsort(-effects[:rows, 1:], kind="stable")[:, :limit])
+        terms = list(places[np.argsort(-effects[:rows, places], kind="stable")[:, :limit]])
     if model.family.ordered:  # The cut points come last, as in R.
         return [(0, terms[0]), *((row, np.arange(1)) for row in range(len(effects)))]
     return [(row, np.append(0, own)[first:]) for row, own in enumerate(terms)]
@@ -90,10 +131,18 @@ def _ranges(encoder: Encoder) -> Floats:
     )
 
 
-def _contrasts(model: Model) -> Floats:
-    """The coefficients, with each level's taken against its reference level's."""
-    located = zip(model.encoder.terms, model.encoder.spans, strict=True)
-    return np.hstack([term.contrasts(model.coefficients[:, span]) for term, span in located])
+def _references(encoder: Encoder, contrasts: Floats) -> Any:
+    """For each column of theta that is a level or a band, the one that its contrast is against."""
+    names = np.full(1 + encoder.width, None)
+    for term, span in zip(encoder.terms, encoder.spans, strict=True):
+        factor, *others = term.factors
+        if others or not isinstance(factor, Indicators):
+            continue
+        if factor.drops_reference or not contrasts[:, 1 + span.start + factor.reference].any():
+            every_level = msgspec.structs.replace(factor, drops_reference=False)
+            levels = every_level.names(encoder.variables[factor.column][factor.variable])
+            names[1:][span] = levels[factor.reference]
+    return names
 
 
 def _nullable(values: Floats) -> list[float | None]:

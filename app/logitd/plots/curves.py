@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from logitd.plots.axes import Axis, round_axis
-from logitd.plots.chart import BOTTOM, COLOURS, LEFT, RIGHT, TOP, Chart, Point, colour_of
+from logitd.plots.chart import BOTTOM, COLOURS, LEFT, RIGHT, TOP, Chart, Point, style_of
 from logitd.schemas.statistics import ClassCurves, CurveKind, CurveSets
 
 MOST_CLASSES = len(COLOURS)
@@ -38,11 +38,11 @@ def first_classes(sets: CurveSets) -> dict[str, ClassCurves]:
 
 
 def curves_svg(kind: CurveKind, series: Mapping[str, ClassCurves | None]) -> str:
-    """A line for each key. One with no curves keeps its colour from the others."""
+    """A line for each key. One with no curves keeps its style from the others."""
     title, (_, across), (_, up) = KINDS[kind]
     drawn = {name: curves for name, curves in series.items() if curves and getattr(curves, kind)}
     lines = {name: _points(kind, curves) for name, curves in drawn.items()}
-    colours = {name: colour_of(index) for index, name in enumerate(series)}
+    styles = {name: style_of(index) for index, name in enumerate(series)}
     # The probabilities of a rare class would otherwise crowd into one corner.
     reach = max((max(point) for points in lines.values() for point in points), default=1)
     top = min(round_axis(0, reach, 0, 1).high, 1) if kind == "calibration" else 1
@@ -53,16 +53,14 @@ def curves_svg(kind: CurveKind, series: Mapping[str, ClassCurves | None]) -> str
         chart.rule((LEFT, BOTTOM), (RIGHT, TOP), 0.5, stroke_dasharray="4 4")
     for name, points in lines.items():
         pixels = [(x.pixel(a), y.pixel(b)) for a, b in points]
-        chart.line(pixels, colours[name], opacity=0.35 if kind == "calibration" else 1)
+        chart.line(pixels, styles[name], opacity=0.35 if kind == "calibration" else 1)
         if kind == "calibration":  # A bin of a few rows says little, so its dot is small.
             weights = [max(each.weight, 0) for each in drawn[name].calibration]
             for pixel, weight in zip(pixels, weights, strict=True):
-                chart.dot(
-                    *pixel, colours[name], 1.5 + 2.5 * math.sqrt(weight / (max(weights) or 1))
-                )
+                chart.dot(*pixel, styles[name], 1 + 2.5 * math.sqrt(weight / (max(weights) or 1)))
     if not lines:
         chart.text((LEFT + RIGHT) / 2, TOP + 30, "The model has no such curve")
-    chart.legend((name, colours[name]) for name in lines)
+    chart.legend((name, styles[name]) for name in lines)
     return chart.svg()
 
 

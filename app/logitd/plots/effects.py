@@ -1,32 +1,38 @@
 """Effects as pictures: a curve for a number, a dot for each level, a heat map for a surface."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from logitd.model.features.base import MISSING_LEVEL
 from logitd.plots.axes import Axis, round_axis
 from logitd.plots.chart import (
     BOTTOM,
     COLOURS,
+    INK,
     LEFT,
     LETTER_WIDTH,
-    LINE_HEIGHT,
     RIGHT,
     TOP,
     WIDTH,
     Chart,
+    Style,
     Tick,
-    colour_of,
     label,
     short_number,
+    style_of,
+    wrapped,
 )
 from logitd.schemas.effects import Effect, EffectPoint
 
 MOST_LEVELS = 20
-LONGEST_LEVEL = 22
+LONGEST_LEVEL, LONGEST_CLASS = 22, 16
+# The strip beneath an effect that shows where the training rows lie.
+STRIP_HEIGHT, STRIP_BINS = 24, 30
 _CONTINUOUS = ("number", "date")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -38,29 +44,34 @@ def effect_svg(effects: Sequence[Effect], classes: Sequence[str]) -> str:
     """`effects` are those of one name, for one class each. A surface shows only the first."""
     first = effects[0]
     chart, kinds = Chart(f"Effect of {first.name}"), first.kinds
+    is_curve, of_class = len(kinds) > 1 or kinds[0] in _CONTINUOUS, f"Log-odds of {first.class_}"
+    is_one = len(kinds) > 1 or len(effects) == 1
+    title = of_class if is_one and len(first.class_) <= LONGEST_CLASS else "Log-odds"
     if not first.points:
-        chart.text(WIDTH / 2, BOTTOM / 2, "This effect was stored without its points")
+        chart.height = 0
+        chart.note("A model this large keeps the points of its most important effects only.")
         return chart.svg()
     if len(kinds) == 1:
         shown = {each.class_: each.points for each in effects[: len(COLOURS)] if each.points}
         series = {name: shown[name] for name in classes if name in shown} or shown
-        title = "Log-odds" if len(series) > 1 else f"Log-odds of {first.class_}"
-        # A class keeps its colour from picture to picture, where there are colours enough.
+        # A class keeps its style from picture to picture, where few enough are drawn.
         order = list(classes if 2 < len(classes) <= len(COLOURS) else series)
-        colours = [colour_of(order.index(name) if name in order else 0) for name in series]
-        if kinds[0] in _CONTINUOUS:
-            _curves(chart, first, 0, series, colours, title)
+        styles = [style_of(order.index(name) if name in order else 0) for name in series]
+        if is_curve:
+            _curves(chart, first, 0, series, styles, title)
         else:
-            _levels(chart, first, series, colours, title)
+            _levels(chart, first, series, styles, title)
     elif found := _curves_by_level(first):
         axis, series = found
-        colours = list(COLOURS)
-        _curves(chart, first, axis, series, colours, f"Log-odds of {first.class_}")
+        styles = list(map(style_of, range(len(series))))
+        _curves(chart, first, axis, series, styles, title)
     else:
-        _heat_map(chart, first)
-        return chart.svg()
-    if len(series) > 1:
-        chart.legend(zip(series, colours, strict=False))
+        series, styles = {}, []
+        _heat_map(chart, first, title)
+    if len(series) > 1 or not is_one:
+        chart.legend(zip(series, styles, strict=True), is_curve)
+    if is_one and title != of_class:
+        chart.note(of_class)
     return chart.svg()
 
 
@@ -78,75 +89,99 @@ def _curves_by_level(effect: Effect) -> tuple[int, Series] | None:
 
 
 def _curves(
-    chart: Chart, effect: Effect, axis: int, series: Series, colours: list[str], title: str
+    chart: Chart, effect: Effect, axis: int, series: Series, styles: list[Style], title: str
 ) -> None:
-    values = (point.values[axis] for point in effect.points)
-    places: dict[Any, float] = {each: _as_number(each) for each in values if each is not None}
-    has_missing = len(places) < _count(effect, axis)
+    shares = _shares(effect, axis)
+    places = {value: _as_number(value) for value in shares if value is not None}
     low, high = min(places.values(), default=0), max(places.values(), default=0)
-    x = round_axis(low, high, LEFT, RIGHT - 8 - 48 * has_missing, exact=True)
-    y = _effect_axis(series, BOTTOM - 8, TOP)
+    x = round_axis(low, high, LEFT + 4, RIGHT - 8 - 48 * (None in shares), exact=True)
+    y, apart = _effect_axis(series, BOTTOM - STRIP_HEIGHT - 8, TOP), RIGHT - 12
     ticks = _date_ticks(x) if effect.kinds[axis] == "date" else ()
     chart.across(x, BOTTOM, effect.columns[axis], ticks)
     chart.up(y, title)
     chart.rule((LEFT, y.pixel(0)), (RIGHT, y.pixel(0)), 0.5)
-    if has_missing:
-        chart.rule((RIGHT - 12, TOP), (RIGHT - 12, BOTTOM + 16))
-        chart.text(RIGHT - 12, BOTTOM + 24, "missing")
-    for points, colour in zip(series.values(), colours, strict=False):
+    if None in shares:
+        chart.rule((apart, TOP), (apart, BOTTOM - STRIP_HEIGHT))
+        chart.text(apart, BOTTOM + 24, "missing")
+        chart.text(apart, BOTTOM - 8, _percent(shares[None]) if shares[None] else "")
+    for points, style in zip(series.values(), styles, strict=True):
         known = [(x.pixel(places[p.values[axis]]), p) for p in points if p.values[axis] in places]
         lows = [(at, y.pixel(p.low)) for at, p in known if p.low is not None]
         highs = [(at, y.pixel(p.high)) for at, p in known if p.high is not None]
         if lows:
-            chart.area(lows + highs[::-1], colour, 0.15)
-        chart.line([(at, y.pixel(p.effect)) for at, p in known], colour)
+            chart.area(lows + highs[::-1], style.colour, 0.15)
+        chart.line([(at, y.pixel(p.effect)) for at, p in known], style)
         for point in (p for p in points if p.values[axis] is None):
             if point.low is not None and point.high is not None:
-                chart.line(
-                    [(RIGHT - 12, y.pixel(end)) for end in (point.low, point.high)], colour, 1
-                )
-            chart.dot(RIGHT - 12, y.pixel(point.effect), colour)
-    shares = dict.fromkeys(places, 0.0)
-    for point in (p for p in effect.points if p.values[axis] in places):
-        shares[point.values[axis]] += max(point.share or 0, 0)
-    for value, share in shares.items():  # A rug, darker where more training rows lie.
-        at, strength = x.pixel(places[value]), share / (max(shares.values()) or 1)
-        chart.rule((at, BOTTOM - 6), (at, BOTTOM), min(strength, 1.0))
+                ends = [(apart, y.pixel(end)) for end in (point.low, point.high)]
+                chart.line(ends, Style(style.colour), 1)
+            chart.dot(apart, y.pixel(point.effect), style)
+    pixels = sorted((x.pixel(place), shares[value]) for value, place in places.items())
+    if len(pixels) > len(COLOURS):
+        _strip(chart, _histogram(pixels), (x.end - x.start) / STRIP_BINS, BOTTOM)
+    else:
+        _strip(chart, pixels, 7, BOTTOM)
 
 
-def _levels(chart: Chart, effect: Effect, series: Series, colours: list[str], title: str) -> None:
-    names, shares = _labels(effect, 0), {p.values[0]: p.share for p in effect.points}
+def _histogram(shares: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Equal bins, by their middles. A point's share is of the rows that are nearest to it."""
+    at, sizes = np.transpose(shares)
+    bounds = np.concatenate([at[:1], (at[1:] + at[:-1]) / 2, at[-1:]])
+    edges = np.linspace(at[0], at[-1], STRIP_BINS + 1)
+    below = np.interp(edges[1:], bounds, np.append(0, sizes.cumsum()))
+    return list(zip((edges[1:] + edges[:-1]) / 2, np.diff(below, prepend=0), strict=True))
+
+
+def _strip(chart: Chart, shares: list[tuple[float, float]], width: float, bottom: float) -> None:
+    """A bar at each pixel, for its share of the training rows."""
+    if largest := max((share for _, share in shares), default=0):
+        bars = (
+            f"M{at:.1f},{bottom}v-{max(STRIP_HEIGHT * share / largest, 0.7):.1f}"
+            for at, share in shares
+            if share > 0
+        )
+        paint = {"class": "rows", "stroke": INK, "stroke_width": width - 1, "opacity": 0.3}
+        chart.add("path", "", d="".join(bars), **paint)
+
+
+def _levels(chart: Chart, effect: Effect, series: Series, styles: list[Style], title: str) -> None:
+    names, shares = _labels(effect, 0), _shares(effect, 0)
     if effect.kinds[0] == "word":
         shown = sorted(effect.points[:MOST_LEVELS], key=lambda point: -point.effect)
         values = [point.values[0] for point in shown]
     else:
-        commonest = sorted(shares, key=lambda value: -(shares[value] or 0))[:MOST_LEVELS]
+        commonest = sorted(shares, key=lambda value: -shares[value])[:MOST_LEVELS]
         values = [value for value in names if value in commonest]
     series = {name: [p for p in own if p.values[0] in values] for name, own in series.items()}
-    step = max(LINE_HEIGHT + 6 * (len(values) < 8), 4 * len(series) + 6)
+    lines = {value: wrapped(names[value], LONGEST_LEVEL, 2 * LONGEST_LEVEL) for value in values}
+    needed = max(12 * max(map(len, lines.values())), 4 * len(series)) + 4
+    step = max(needed, min(40, (BOTTOM - TOP) / len(values)))
     left, bottom = _margin([names[value] for value in values]), TOP + step * len(values)
-    x, chart.height = _effect_axis(series, left, RIGHT - 34), bottom + 38
+    x, chart.height = _effect_axis(series, left, RIGHT - 42), round(bottom + 38)
     chart.across(x, bottom, title)
     chart.rule((x.pixel(0), TOP), (x.pixel(0), bottom), 0.5)
     rows = {value: TOP + step * (row + 0.5) for row, value in enumerate(values)}
     for value, y in rows.items():
         chart.rule((left, y + step / 2), (x.end, y + step / 2), 0.07)
-        chart.text(left - 8, y, label(names[value], LONGEST_LEVEL), "end")
-        if (share := shares[value]) is not None:
-            chart.text(WIDTH - 2, y, f"{share:.{int(share < 0.095)}%}", "end", opacity=0.65)
-    for index, (points, colour) in enumerate(zip(series.values(), colours, strict=True)):
+        for at, line in enumerate(lines[value]):
+            chart.text(left - 8, y + 12 * at - 6 * (len(lines[value]) - 1), line, "end")
+        if share := shares[value]:
+            length = 40 * share / max(shares.values())
+            chart.rule((WIDTH, y), (WIDTH - length, y), 0.15, stroke_width=13)
+            chart.text(WIDTH - 2, y, _percent(share), "end")
+    for index, (points, style) in enumerate(zip(series.values(), styles, strict=True)):
         for point in points:
             y = rows[point.values[0]] + 4 * index - 2 * (len(series) - 1)
             if point.low is not None and point.high is not None:
-                chart.line([(x.pixel(point.low), y), (x.pixel(point.high), y)], colour, 1.5)
-            chart.dot(x.pixel(point.effect), y, colour, 3.5 if len(series) == 1 else 2.5)
+                ends = [(x.pixel(end), y) for end in (point.low, point.high)]
+                chart.line(ends, Style(style.colour), 1.5)
+            chart.dot(x.pixel(point.effect), y, style, 3.2 if len(series) == 1 else 2.4)
     if len(names) > len(values):
-        chart.height += LINE_HEIGHT
         which = "strongest words" if effect.kinds[0] == "word" else "commonest"
-        chart.text((left + x.end) / 2, chart.height - 8, f"The {len(values)} {which}", opacity=0.65)
+        chart.note(f"The {len(values)} {which}")
 
 
-def _heat_map(chart: Chart, effect: Effect) -> None:
+def _heat_map(chart: Chart, effect: Effect, title: str) -> None:
     """The last column runs across, and each combination of the others is a row."""
     *others, across = (_labels(effect, axis) for axis in range(len(effect.kinds)))
     rows = {
@@ -155,28 +190,33 @@ def _heat_map(chart: Chart, effect: Effect) -> None:
     }
     if effect.kinds[0] != "level":  # Numbers rise upwards.
         rows = dict(reversed(rows.items()))
-    left, height = _margin(list(rows.values())) + 14, max(12, min(24, 170 // len(rows)))
-    width, bottom = (RIGHT - left) / len(across), TOP + height * len(rows)
-    lefts = {value: left + width * at for at, value in enumerate(across)}
-    tops = {key: TOP + height * at for at, key in enumerate(rows)}
+    left, height = _margin(list(rows.values())) + 14, max(12, min(40, 170 // len(rows)))
+    width, bottom = (RIGHT - left) / len(across), TOP + height * len(rows) + STRIP_HEIGHT + 4
+    middles = {value: left + width * (at + 0.5) for at, value in enumerate(across)}
+    heights = {key: TOP + height * (at + 0.5) for at, key in enumerate(rows)}
     largest = max(abs(point.effect) for point in effect.points) or 1.0
     for point in effect.points:
-        x, y = lefts[point.values[-1]], tops[tuple(point.values[:-1])]
+        x, y = middles[point.values[-1]], heights[tuple(point.values[:-1])]
         inset = min(width, height) / 4 if point.share == 0 else 0.25
-        corners = (x + inset, y + inset), (x + width - inset, y + height - inset)
-        chart.box(*corners, colour_of(point.effect < 0), abs(point.effect) / largest)
+        wide, high = width / 2 - inset, height / 2 - inset
+        strength, is_below = abs(point.effect) / largest, point.effect < 0
+        chart.box((x - wide, y - high), (x + wide, y + high), COLOURS[is_below], 0.85 * strength)
+        if strength > 0.15 and point.share != 0:
+            chart.text(x, y, "+−"[is_below])
     for key, name in rows.items():
-        chart.text(left - 5, tops[key] + height / 2, label(name, LONGEST_LEVEL), "end")
+        chart.text(left - 5, heights[key], label(name, LONGEST_LEVEL), "end")
+    shares = _shares(effect, len(others))
+    _strip(chart, [(x, shares[value]) for value, x in middles.items()], width, bottom)
     names = [label(name, 14) for name in across.values()]
-    for x, name in zip(lefts.values(), names, strict=True):
-        turn = f"rotate(-45 {x + width / 2:.1f} {bottom + 8})"
-        chart.text(x + width / 2, bottom + 8, name, "end", transform=turn)
-    down = label(", ".join(effect.columns[:-1]), max(int((bottom + 20) / LETTER_WIDTH), 8))
-    chart.text(-(TOP + bottom) / 2, 7, down, transform="rotate(-90)")
+    for x, name in zip(middles.values(), names, strict=True):
+        chart.text(x, bottom + 8, name, "end", transform=f"rotate(-45 {x:.1f} {bottom + 8})")
+    down = label(", ".join(effect.columns[:-1]), int(bottom / LETTER_WIDTH))
+    chart.text(-bottom / 2, 7, down, transform="rotate(-90)")
     chart.height = round(bottom + 36 + 0.7 * LETTER_WIDTH * max(map(len, names)))
     chart.text((left + RIGHT) / 2, chart.height - 12, label(effect.columns[-1], 36))
-    ends = f"+{largest:.2g}", f"-{largest:.2g} log-odds of {effect.class_}"
-    chart.legend(zip(ends, COLOURS, strict=False))
+    ends = f"+{largest:.2g}", f"−{largest:.2g}"
+    chart.legend(zip(ends, map(Style, COLOURS), strict=False), lines=False)
+    chart.text(WIDTH, chart.height - 8, title, "end")
 
 
 def _effect_axis(series: Series, start: float, end: float) -> Axis:
@@ -202,6 +242,18 @@ def _labels(effect: Effect, axis: int) -> dict[Any, str]:
     bands = [f"{low} to <{high}" for low, high in pairwise(edges)]
     bands = [f"<{edges[0]}", *bands, f"≥{edges[-1]}"] if edges else ["any"]
     return labels | dict(zip(numbers, bands, strict=False))
+
+
+def _shares(effect: Effect, axis: int) -> Mapping[Any, float]:
+    """Of the training rows, for each value of the axis. Zero if they are not known."""
+    shares = dict.fromkeys((point.values[axis] for point in effect.points), 0.0)
+    for point in effect.points:
+        shares[point.values[axis]] += min(max(point.share or 0, 0), 1)
+    return shares
+
+
+def _percent(share: float) -> str:
+    return f"{share:.{int(share < 0.095)}%}"
 
 
 def _count(effect: Effect, axis: int) -> int:

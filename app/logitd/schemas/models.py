@@ -90,25 +90,63 @@ class ModelInfo(ModelSummary):
     )
 
 
+class CoefficientQuery(BaseModel, populate_by_name=True):
+    limit: int | None = Field(
+        None,
+        ge=1,
+        description="Of each class, only the intercept and this many terms, the largest `effect` "
+        "first.",
+    )
+    class_: str | None = Field(None, alias="class", description="Only this class.")
+    search: str = Field("", description="Only the terms that hold this text, and the intercept.")
+    knots: bool = Field(True, description="With the heights at the knots of smooth curves.")
+
+
 class Coefficient(BaseModel, populate_by_name=True, serialize_by_alias=True):
     class_: str = Field(alias="class")
     term: str
+    reference: str | None = Field(description="The term that a level or a band is compared with.")
     estimate: float
+    contrast: float | None = Field(
+        description="The estimate with every reference at zero: the logarithm of `odds_ratio`."
+    )
     std_error: float | None
     z: float | None
     p_value: float | None
     ci_low: float | None
     ci_high: float | None
     odds_ratio: float | None
+    odds_ratio_low: float | None
+    odds_ratio_high: float | None
     scale: float | None = Field(description="The term's range in training; null for an intercept.")
-    effect: float | None = Field(description="The estimate's size times `scale`, to rank terms by.")
+    effect: float | None = Field(
+        description="The size of `contrast` times `scale`, to rank terms by."
+    )
     reason: str | None = Field(description="Why this term has no inference.")
 
 
 class Coefficients(BaseModel):
     items: list[Coefficient]
+    total: int = Field(description="How many terms each class has, whatever the `limit`.")
     method: str | None = Field(description="How errors and intervals were computed.")
     reason: str | None = Field(description="Why no term has inference.")
+
+
+class TypicalRow(BaseModel):
+    row: dict[str, str | None]
+
+
+class CardLine(BaseModel):
+    feature: str
+    band: str
+    points: int
+    share: float = Field(description="Of the training rows.")
+    positive_rate: float | None
+    woe: float | None = Field(description="The weight of evidence, which rises as points do.")
+
+
+class Card(BaseModel):
+    items: list[CardLine]
 
 
 class AliasTarget(BaseModel):

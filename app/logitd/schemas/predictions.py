@@ -32,6 +32,11 @@ class PredictRequest(PredictOptions):
 class Explanation(BaseModel):
     base: float
     contributions: dict[str, float]
+    words: dict[str, dict[str, float]] | None = Field(
+        None,
+        description="For each text feature, the largest parts of its contribution, by word.",
+        exclude_if=lambda value: value is None,
+    )
 
 
 class Prediction(BaseModel):

@@ -131,6 +131,21 @@ def test_curves_and_effects_are_drawn(http, churn):
         ok(http.get(f"{path}/{name}.svg", params=query | {"class": "absent"}), 404)
 
 
+def test_a_typical_row_is_answered_and_a_boundary_outlives_its_dataset(http):
+    model = train(http, [row | {"visits": at % 9} for at, row in enumerate(customers())])
+    path = f"/models/{model['id']}"
+    row = ok(http.get(f"{path}/row"))["row"]
+    assert ok(http.get(f"{path}/predict", params=row))["warnings"] == []
+    ranking = ok(http.get(f"{path}/effects?points=false"))["items"]
+    assert ranking == [each | {"points": []} for each in ok(http.get(f"{path}/effects"))["items"]]
+    refused(http.get(f"{path}/scorecard"), 404, "not_found")
+    refused(http.get(f"{path}/coefficients?class=absent"), 404, "not_found")
+    refused(http.get(f"{path}/boundary.svg?x=absent"), 422, "invalid_parameter")
+    assert "Dots are" in http.get(f"{path}/boundary.svg").text
+    http.delete(f"/datasets/{model['dataset']}").raise_for_status()
+    assert "Dots are" not in http.get(f"{path}/boundary.svg").raise_for_status().text
+
+
 def test_a_model_is_handed_over_as_a_document_and_compared(http, churn):
     path = f"/models/{churn}"
     document = http.get(f"{path}/export", params={"format": "html"})

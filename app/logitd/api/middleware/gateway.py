@@ -7,7 +7,11 @@ from dataclasses import dataclass
 from http import HTTPMethod
 from random import getrandbits
 from time import perf_counter
+<<<<<<< Updated upstream
 from typing import NamedTuple
+=======
+from typing import Any
+>>>>>>> Stashed changes
 
 from fastapi.routing import APIRoute
 from starlette.requests import Request
@@ -22,7 +26,7 @@ from logitd.errors import Refusal
 from logitd.schemas.base import suggestion
 from logitd.schemas.keys import Scope as KeyScope
 from logitd.schemas.problems import Problem
-from logitd.serving.checks import refuse_unknown
+from logitd.serving.checks import field_names, refuse_unknown
 
 _log = logging.getLogger(__name__)
 _SAFETY_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
@@ -123,7 +127,8 @@ def _check_query(route: APIRoute, request: Request) -> None:
         return  # A page may be linked to with any query, and an upload's holds its fields.
     known: list[str] = []
     for parameter in route.dependant.query_params:
-        known += getattr(parameter.field_info.annotation, "model_fields", [parameter.alias])
+        schema: Any = parameter.field_info.annotation
+        known += field_names(schema) if hasattr(schema, "model_fields") else [parameter.alias]
     refuse_unknown(request.query_params, known)
 
 

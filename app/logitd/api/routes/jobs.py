@@ -17,6 +17,7 @@ from logitd.api.service import Serving
 from logitd.schemas.base import Page
 from logitd.schemas.curves import LossCurve
 from logitd.schemas.jobs import Job, Status
+from logitd.schemas.pictures import LossDrawing
 from logitd.store import jobs
 
 router = APIRouter(prefix="/jobs", tags=["Jobs"])
@@ -73,9 +74,9 @@ def get_job_loss(service: Serving, id: Id) -> LossCurve:
 
 
 @router.get("/{id}/loss.svg", response_class=Response, responses=openapi.gives(SVG_TYPE))
-def draw_job_loss(service: Serving, id: Id) -> Response:
+def draw_job_loss(service: Serving, id: Id, drawing: Annotated[LossDrawing, Query()]) -> Response:
     """The curve so far, as a picture."""
-    return loss_picture({id: jobs.loss(service.store, id)})
+    return loss_picture({id: jobs.loss(service.store, id)}, drawing)
 
 
 @router.post("/{id}/cancel")

@@ -11,27 +11,26 @@ from starlette.responses import Response
 from logitd.api import openapi, tasks
 from logitd.api.requests.callers import in_helper
 from logitd.api.requests.uploads import received, source_of
-from logitd.api.responses import SVG_TYPE, json_response, loss_picture, picture
+from logitd.api.responses import json_response
 from logitd.api.routes.parameters import (
     EXAMPLE_ROWS,
     PAGE_SIZE,
     Cursor,
-    DrawnClass,
     NameFilter,
     PageSize,
     Ref,
 )
 from logitd.api.service import Serving
 from logitd.errors import Refusal
+from logitd.model.describe import typical_row
 from logitd.schemas.base import Page
 from logitd.schemas.bodies import EvaluateFields, EvaluateOptions
 from logitd.schemas.curves import AlphaPath, LossCurve
-from logitd.schemas.models import Coefficients, ModelInfo
-from logitd.schemas.statistics import CurveKind, CurveSets, Diagnostics, Evaluation
+from logitd.schemas.models import CoefficientQuery, Coefficients, ModelInfo, TypicalRow
+from logitd.schemas.statistics import CurveSets, Diagnostics, Evaluation
 from logitd.serving.checks import select
 from logitd.store import models
 from logitd.store.summaries import without_values
-from logitd.tables.cells.cells import quoted
 from logitd.training.inputs.spill import Spill
 from logitd.training.validation.against import Rival
 
@@ -40,19 +39,7 @@ router = APIRouter(prefix="/models", tags=["Models"])
 _FEW_COEFFICIENTS = 5_000
 _LABELLED = openapi.table_content(EvaluateFields, "Evaluate", {"rows": EXAMPLE_ROWS})
 
-Largest = Annotated[
-    int | None,
-    Query(
-        ge=1,
-        description="Of each class, only the intercept and this many terms, the largest effect "
-        "first. A number's effect is its estimate times its range in training.",
-    ),
-]
 Full = Annotated[bool, Query(description="With the parts that are `omitted` for their size.")]
-Kind = Annotated[CurveKind, Query(description="Which curve to draw.")]
-Others = Annotated[
-    list[str], Query(default_factory=list, max_length=20, description="More models to draw.")
-]
 
 
 @router.get("", response_model=Page[ModelInfo])
@@ -77,31 +64,27 @@ def delete_model(service: Serving, ref: Ref) -> None:
     models.delete(service.store, ref)
 
 
+@router.get("/{ref}/row")
+async def get_row(service: Serving, ref: Ref) -> TypicalRow:
+    """A row to ask about: each feature's mean or commonest level, written as its column is."""
+    return TypicalRow(row=await to_thread(typical_row, (await service.models.get(ref)).model))
+
+
 @router.get("/{ref}/coefficients", response_model=Coefficients)
 async def get_coefficients(
-    request: Request, service: Serving, ref: Ref, limit: Largest = None
+    request: Request, service: Serving, ref: Ref, query: Annotated[CoefficientQuery, Query()]
 ) -> Response:
     """Estimates and odds ratios, with inference where it is valid."""
     model = (await service.models.get(ref)).model
     is_small = model.coefficients.size <= _FEW_COEFFICIENTS
     run = to_thread if is_small else partial(in_helper, request)
-    return json_response(await run(tasks.coefficients, model, limit))
+    return json_response(await run(tasks.coefficients, model, query))
 
 
 @router.get("/{ref}/loss")
 def get_loss(service: Serving, ref: Ref) -> LossCurve:
     """The objective from the starting point to the final fit, and any learning-rate trials."""
     return LossCurve.model_validate_json(models.finding(service.store, ref, "loss"))
-
-
-@router.get("/{ref}/loss.svg", response_class=Response, responses=openapi.gives(SVG_TYPE))
-def draw_loss(service: Serving, ref: Ref, compare: Others) -> Response:
-    """The loss curve as a picture, alone or with other models'."""
-    curves = {}
-    for each in (ref, *compare):
-        found = models.get(service.store, each)
-        curves[f"{found.params.get('solver', '')} {_name(found)}"] = get_loss(service, found.id)
-    return loss_picture(curves)
 
 
 @router.get("/{ref}/path")
@@ -116,26 +99,6 @@ def get_path(service: Serving, ref: Ref) -> AlphaPath:
 def get_curves(service: Serving, ref: Ref) -> Response:
     """ROC, precision-recall, calibration and gains curves."""
     return json_response(models.finding(service.store, ref, "curves"))
-
-
-@router.get("/{ref}/curves.svg", response_class=Response, responses=openapi.gives(SVG_TYPE))
-def draw_curves(
-    service: Serving, ref: Ref, compare: Others, kind: Kind = "roc", label: DrawnClass = None
-) -> Response:
-    """One kind of curve as a picture, for the first classes or beside other models'."""
-    from logitd.plots.curves import curves_svg, first_classes  # Few processes ever draw.
-
-    found = [models.get(service.store, each) for each in (ref, *compare)]
-    texts = (models.finding(service.store, each.id, "curves") for each in found)
-    sets = list(map(CurveSets.model_validate_json, texts))
-    if label is None and not compare:
-        return picture(curves_svg(kind, first_classes(sets[0])))
-    label = next(iter(sets[0].train), "") if label is None else label
-    curves = [(each.validation or each.train).get(label) for each in sets]
-    if not any(curves):
-        raise Refusal("not_found", f"There are no curves for the class {quoted(label)}.")
-    names = map(_name, found) if compare else [label]
-    return picture(curves_svg(kind, dict(zip(names, curves, strict=True))))
 
 
 @router.get("/{ref}/diagnostics")
@@ -159,7 +122,3 @@ async def evaluate(request: Request, service: Serving, ref: Ref) -> Evaluation:
         spill = Spill(upload.folder, service.store.settings.max_request_memory)
         task = tasks.evaluate, served.model, source, service.limits, options, rival, spill
         return await in_helper(request, *task, size=source.size)
-
-
-def _name(model: ModelInfo) -> str:
-    return f"{model.name}:{model.version}" if model.name else model.id

@@ -80,6 +80,23 @@ def margins(client: Client, ref: Ref) -> Answer:
     return Answer(found, margins_view(found))
 
 
+@models.command("row")
+@client_command
+def row(client: Client, ref: Ref) -> Answer:
+    """Print a typical row to ask the model about."""
+    found = client.typical_row(ref)
+    return Answer(found, table(["Feature", "Value"], found.items()))
+
+
+@models.command("scorecard")
+@client_command
+def scorecard(client: Client, ref: Ref) -> Answer:
+    """Print the points of each band of each feature."""
+    found = client.scorecard(ref)
+    headings = ["Feature", "Band", "Points", "Share", "Positive rate", "Weight of evidence"]
+    return Answer(found, table(headings, (list(dict(line).values()) for line in found.items)))
+
+
 @models.command("diagnostics")
 @client_command
 def diagnostics(client: Client, ref: Ref) -> Answer:
@@ -96,13 +113,19 @@ def draw(
     ref: Ref,
     curve: Annotated[CurveKind | None, typer.Option(help="Default: `roc`.")] = None,
     effect: Annotated[str | None, typer.Option(help="Draw this effect instead.")] = None,
+    column: Annotated[list[str] | None, typer.Option(help="Each column to draw.")] = None,
+    boundary: Annotated[
+        bool, typer.Option("--boundary", help="Draw the boundary instead.")
+    ] = False,
     output: Output = None,
 ) -> Answer | None:
-    """Write a curve or an effect as SVG."""
-    if curve and effect:
-        raise typer.BadParameter("give one of --curve and --effect.")
-    if effect:
-        svg = client.picture(ref, "effects", name=effect)
+    """Write a curve, an effect or the decision boundary as SVG."""
+    if sum(map(bool, (curve, effect, boundary))) > 1:
+        raise typer.BadParameter("give one of --curve, --effect and --boundary.")
+    if boundary:
+        svg = client.picture(ref, "boundary", **dict(zip("xy", column or [], strict=False)))
+    elif effect:
+        svg = client.picture(ref, "effects", name=effect, columns=column)
     else:
         svg = client.picture(ref, "curves", kind=curve)
     with file_output(output) as destination, writing(destination) as file:

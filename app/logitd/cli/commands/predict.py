@@ -123,4 +123,6 @@ def _prediction_view(prediction: Prediction, ordinal: bool) -> RenderableType:
         shares = sorted(explanation.contributions.items(), key=lambda pair: -abs(pair[1]))
         headings = ["Feature", f"Log-odds towards {towards}"]
         parts.append(table(headings, [("(Base)", explanation.base), *shares]))
+        for feature, words in (explanation.words or {}).items():
+            parts.append(table([f"Word in {feature}", headings[1]], words.items()))
     return sections(*parts, *warning_lines(prediction.warnings))

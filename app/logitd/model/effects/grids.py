@@ -83,12 +83,16 @@ def _spread(variable: Variable, values: Floats | None, most: int) -> Floats:
         return np.unique(np.linspace(low, high, most))
     values = np.concatenate([[low], values, [high]])
     values.sort()
-    if np.count_nonzero(values[1:] != values[:-1]) >= most:
+    distinct: Floats = values[np.append(True, values[1:] != values[:-1])]
+    if len(distinct) > most:
         steps = np.arange(most) / (most - 1)
         places = (steps * (len(values) - 1)).astype(int)
         places[2:-1:2] = values.searchsorted(low + (high - low) * steps[2:-1:2])
-        values = values.take(places, mode="clip")
-    return np.array(sorted(set(values.tolist())))
+        points = np.unique(values.take(places, mode="clip"))
+        # Where one value holds most rows, as zero may, so do most quantiles.
+        spare = np.linspace(0, len(distinct) - 1, most - len(points)).astype(int)
+        return np.union1d(points, distinct[spare]) if len(points) < most / 2 else points
+    return distinct
 
 
 def _dates(feature: Date, years: Floats) -> list[str]:

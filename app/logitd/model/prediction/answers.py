@@ -9,9 +9,11 @@ from logitd.core.arrays import Floats, Integers
 from logitd.errors import Refusal
 from logitd.model.columns.frame import Frame
 from logitd.model.features.base import WarnedRows
+from logitd.model.features.text import row_of_each_entry
 from logitd.model.model import Model, check_scores
 from logitd.model.prediction.links import decide
-from logitd.model.prediction.reasons import Reasons, strongest
+from logitd.model.prediction.reasons import Reasons, WordParts, strongest
+from logitd.model.terms.factor import Inputs
 from logitd.model.terms.operations import BATCH
 from logitd.schemas.predictions import PredictOptions
 
@@ -28,6 +30,7 @@ class Explanations:
     base: Floats
     """The score with every feature at its training average, every text empty and no offset."""
     contributions: dict[str, Floats]
+    words: dict[str, WordParts]
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,8 @@ def _explain(model: Model, frame: Frame, labels: Integers, first_row: int) -> Ex
     chosen = labels if model.family.coefficient_rows > 1 else np.zeros_like(labels)
     base = model.family.class_intercepts(model.intercept)
     contributions = {s.name: np.zeros(frame.rows) for s in encoder.specs}
-    parts = encoder.contributions(encoder.inputs(frame), model.coefficients)
+    inputs = encoder.inputs(frame)
+    parts = encoder.contributions(inputs, model.coefficients)
     for (name, part), baseline in zip(parts, model.baselines, strict=True):
         contributions[name] += part[chosen, rows] - baseline[chosen]
         base = base + baseline
@@ -90,7 +94,19 @@ def _explain(model: Model, frame: Frame, labels: Integers, first_row: int) -> Ex
         name = model.offset.name
         contributions[name] = contributions.get(name, 0) + frame.columns[name]
     check_scores(np.array([base[chosen], *contributions.values()]), first_row)
-    return Explanations(base[chosen], contributions)
+    return Explanations(base[chosen], contributions, _word_parts(model, inputs, chosen))
+
+
+def _word_parts(model: Model, inputs: Inputs, chosen: Integers) -> dict[str, WordParts]:
+    encoder, words = model.encoder, {}
+    for term, span in zip(encoder.terms, encoder.spans, strict=True):
+        if term.is_text:
+            name = term.factors[0].column
+            parts = inputs[name][0].copy()
+            rows = chosen[row_of_each_entry(parts)]
+            parts.data *= model.coefficients[:, span][rows, parts.indices]
+            words[name] = WordParts(encoder.variables[name][0].levels, parts)
+    return words
 
 
 def _reasons(model: Model, frame: Frame, count: int, first_row: int) -> Reasons:

@@ -19,6 +19,7 @@ from logitd.model.model import Model
 from logitd.model.prediction.answers import Answers, answer, decision_rule, why_no_interval
 from logitd.model.prediction.links import decide_one
 from logitd.model.prediction.notices import require_features, warning_notice, warning_texts
+from logitd.model.prediction.reasons import strongest_words
 from logitd.model.prediction.records import PredictionRecord, record_maker, record_type
 from logitd.model.prediction.row import RowScorer
 from logitd.model.terms.operations import ROW
@@ -201,6 +202,8 @@ class Predictor:
             )
             for row, base, part in zip(predictions, explained.base.tolist(), parts, strict=True):
                 row.explanation = {"base": base, "contributions": part}
+            for row, words in zip(predictions, strongest_words(explained.words), strict=False):
+                row.explanation = (row.explanation or {}) | {"words": words}
         if answers.intervals is not None:
             for row, interval in zip(predictions, answers.intervals.T.tolist(), strict=True):
                 row.interval = None if math.isnan(interval[0]) else interval

@@ -73,9 +73,9 @@ class Factor(Storable, frozen=True, tag_field="kind", omit_defaults=True):
         """From coefficients to the score at each position, along the last axis."""
         return b
 
-    def contrasts(self, b: Floats) -> Floats:
-        """From coefficients to the logarithms of their odds ratios, along the last axis."""
-        return b
+    def baseline(self, b: Floats) -> Floats | None:
+        """Along the last axis, what its odds ratios are against. None where that is zero."""
+        return None
 
     def extent(self, variable: Variable) -> float:
         """How far its values vary over the training rows."""

@@ -74,8 +74,8 @@ class Indicators(Factor, frozen=True, tag="indicators"):
         table[..., -1] = (table[..., :-1] * self._shares).sum(axis=-1)
         return table
 
-    def contrasts(self, b: Floats) -> Floats:
-        return b if self.drops_reference else b - b[..., self.reference, None]
+    def baseline(self, b: Floats) -> Floats | None:
+        return None if self.drops_reference else b[..., self.reference].copy()
 
     def scorer(self, table: list[Score]) -> Scorer:
         return self.column, self.variable, table.__getitem__

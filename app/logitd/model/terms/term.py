@@ -7,7 +7,7 @@ as in a batch.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from itertools import pairwise, product
 from operator import add, or_
@@ -110,10 +110,12 @@ class Term(Storable, frozen=True):
 
     def table(self, b: Floats) -> Floats:
         """[k, positions]."""
-        return self._by_factor(b, lambda factor, b: factor.table(b))
-
-    def contrasts(self, b: Floats) -> Floats:
-        return self._by_factor(b, lambda factor, b: factor.contrasts(b))
+        if len(self.factors) == 1:
+            return self.factors[0].table(b)
+        grid = b.reshape(len(b), *(factor.width for factor in self.factors[::-1]))
+        for factor in self.factors:  # Each in turn comes to lie along the last axis.
+            grid = np.moveaxis(factor.table(grid), -1, 1)
+        return grid.reshape(len(b), -1)
 
     def basis(self, inputs: Inputs) -> list[Entry]:
         """As `Factor.basis`."""
@@ -158,14 +160,6 @@ class Term(Storable, frozen=True):
         if len(self.factors) == 1:
             return self.factors[0].scorer(table)
         return None, 0, lambda inputs: row_score(self.entries(inputs, ROW), table)
-
-    def _by_factor(self, b: Floats, change: Callable[[Factor, Floats], Floats]) -> Floats:
-        if len(self.factors) == 1:
-            return change(self.factors[0], b)
-        grid = b.reshape(len(b), *(factor.width for factor in self.factors[::-1]))
-        for factor in self.factors:  # Each in turn comes to lie along the last axis.
-            grid = np.moveaxis(change(factor, grid), -1, 1)
-        return grid.reshape(len(b), -1)
 
     @cached_property
     def _shares(self) -> dict[str, float]:

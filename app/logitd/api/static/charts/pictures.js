@@ -1,9 +1,9 @@
-// Charts that the server draws, as it does for a model's document.
+// Charts. The server draws them all, as it does for a model's document.
 
 import { blob } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { path } from "../lib/format.js";
-import { card, select, slot } from "../lib/widgets.js";
+import { card, slot } from "../lib/widgets.js";
 
 export const CURVES = {
   roc: "ROC",
@@ -11,32 +11,34 @@ export const CURVES = {
   gains: "Gains",
   calibration: "Calibration",
 };
-const FIRST_EFFECTS = 6;
+const NARROWEST = 280;
+const PAGE_MARGINS = 78;
 
-/** In the page itself, so that its text takes the page's colour. The server escapes users' text. */
-async function picture(id, name, query) {
-  const file = await blob("GET", path`models/${id}/${name}.svg?` + new URLSearchParams(query));
+/** A width of up to `most` pixels, at which a picture's text need not shrink to fit the window. */
+export const fitting = (most) => Math.max(Math.min(most, innerWidth - PAGE_MARGINS), NARROWEST);
+
+/**
+ * In the page itself, so that it takes the page's colours. The server escapes users' text.
+ * `query` is [name, value] pairs, of which those with no value are left out.
+ */
+export async function picture(url, query, options) {
+  const given = new URLSearchParams(query.filter(([, value]) => value));
+  const file = await blob("GET", `${url}.svg?${given}`, options);
   const drawing = new DOMParser().parseFromString(await file.text(), "image/svg+xml");
   return h("div.picture", drawing.documentElement);
 }
 
+/** Of the job or the model at that address. */
+export const lossPicture = (url, query = [], { width = 1200, ...options } = {}) =>
+  picture(`${url}/loss`, [...query, ["width", fitting(width)]], options);
+
 /** Of one model's classes, or of one class in several models. */
 export function curvePicture(kind, [first, ...others], label = undefined) {
-  const query = [["kind", kind], ...others.map(({ id }) => ["compare", id])];
-  return picture(first.id, "curves", label === undefined ? query : [...query, ["class", label]]);
+  const compared = others.map(({ id }) => ["compare", id]);
+  return picture(path`models/${first.id}/curves`, [["kind", kind], ["class", label], ...compared]);
 }
 
-export function effectsCard({ id }, { items }) {
-  const names = [...new Set(items.filter((item) => item.points.length).map((item) => item.name))];
-  const figure = async (name) =>
-    h("div.stack", h("h3", h("bdi", name)), await picture(id, "effects", { name }));
-  const draw = async (shown) => h("div.columns.thirds", await Promise.all(shown.map(figure)));
-  const first = () => draw(names.slice(0, FIRST_EFFECTS));
-  const place = slot(first);
-  const onchange = ({ target }) => place.show(target.value ? () => draw([target.value]) : first);
-  const others =
-    names.length > FIRST_EFFECTS &&
-    select([["", "The most important"], ...names], { "aria-label": "Effect", onchange });
-  const note = h("small", "Log-odds from the training average. Each has its own scale.");
-  return card("Effects", others, place, note);
+export function curveCard(kind, models, note, label = undefined) {
+  const place = slot(() => curvePicture(kind, models, label));
+  return card(CURVES[kind], h("small", note), place);
 }

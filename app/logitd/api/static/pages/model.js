@@ -1,110 +1,118 @@
-// A model's page.
+// A model's page: what it is and how good, then its parts, which load on their own.
 
-import { boundaryCard } from "../charts/boundary.js";
-import { coefficientsCard, coefficientsQuery } from "../charts/coefficients.js";
-import { runChart } from "../charts/loss.js";
-import { effectsCard } from "../charts/pictures.js";
-import { qualityCards } from "../charts/quality.js";
-import { blob, get } from "../lib/api.js";
-import { h, save } from "../lib/dom.js";
-import {
-  count,
-  counted,
-  fixed,
-  number,
-  path,
-  percent,
-  refOf,
-  shown,
-  when,
-  words,
-} from "../lib/format.js";
-import {
-  action,
-  badge,
-  card,
-  facts,
-  heading,
-  prose,
-  slot,
-  table,
-  warning,
-} from "../lib/widgets.js";
-import { aliasBadges, deleteButton } from "./lists.js";
-import { predictionCard } from "./prediction.js";
-import { promoteButton, versionsCard } from "./releases.js";
-import { scoringCard } from "./scoring.js";
+import { trainAgainLink } from "../form/address.js";
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count, counted, fixed, path, percent, refOf, shown, when } from "../lib/format.js";
+import { allowed } from "../lib/key.js";
+import { go } from "../lib/navigation.js";
+import { action, facts, heading, prose, slot, warning } from "../lib/widgets.js";
+import { aliasBadges } from "./lists.js";
+import { coefficientsCard } from "./model/coefficients.js";
+import { effectsCard } from "./model/effects.js";
+import { isOrdinal } from "./model/parts.js";
+import { predictionCard } from "./model/prediction.js";
+import { checksCard, lossCard, qualityCards } from "./model/quality.js";
+import { marginsCard, scorecardCard, testsCard } from "./model/tables.js";
+import { releaseActions, releaseCards } from "./releases.js";
+import { fileCards } from "./scoring.js";
 
-const EXPORTS = [
-  ["Document", "html", "format=html"],
-  ["JSON", "json", "format=json"],
-  ["SQL for PostgreSQL", "sql", "format=sql&dialect=postgresql"],
-  ["SQL for SQLite", "sql", "format=sql&dialect=sqlite"],
-  ["SQL for DuckDB", "sql", "format=sql&dialect=duckdb"],
-  ["ONNX", "onnx", "format=onnx"],
-];
-const CARD = ["Scorecard", "csv", "format=scorecard"];
+const MOST_EFFECTS = 2000;
+const SHOWN_WARNINGS = 3;
 
-export async function modelPage({ id }) {
-  const model = await get(path`models/${id}?full=true`);
-  const url = path`models/${model.id}`;
-  const parts = [coefficientsQuery(model), "effects", "loss", "diagnostics"].map((part) =>
-    get(`${url}/${part}`),
-  );
-  const [coefficients, effects, loss, diagnostics] = await Promise.all(parts);
+export async function modelPage({ id, query }) {
+  const model = await get(path`models/${id}?full=${query.has("full")}`);
   const errors = slot();
-  const again = model.dataset && h("a.button", { href: trainAgain(model) }, "Train again");
-  const remove = deleteButton(
-    "button",
-    url,
-    refOf(model),
-    errors,
-    () => (location.hash = "/models"),
-  );
-  const promote = promoteButton("button.primary", model, errors);
+  const again = allowed("train") && trainAgain(model, errors);
+  const title = [h("bdi", model.name ? refOf(model) : "Unnamed model"), aliasBadges(model)];
   return [
-    heading(
-      [h("bdi", model.name ? refOf(model) : "Unnamed model"), aliasBadges(model)],
-      summary(model),
-      remove,
-      again,
-      promote,
-    ),
+    heading(title, summary(model), again, releaseActions(model, errors)),
     errors,
     tiles(model),
-    // What is live may have changed since training; the card of versions knows.
-    model.warnings.filter(({ code }) => code !== "unpinned").map(warning),
-    h("div.columns", boundaryCard(model, coefficients), coefficientsCard(model, coefficients)),
-    effectsCard(model, effects),
-    h("div.columns.thirds", qualityCards(model)),
-    predictionCard(model),
-    scoringCard(model),
-    h(
-      "div.columns",
-      card("Loss", outcome(model.fit), runChart(loss, 280)),
-      checksCard(diagnostics),
-    ),
-    model.name && versionsCard(model),
-    exportCard(model),
-    detailsCard(model),
+    warnings(model),
+    model.omitted.length > 0 && omission(model),
+    allowed("train") ? sections(model) : [trying(model, { items: [] }), fileCards(model)],
   ];
 }
 
-const trainAgain = ({ dataset, id }) => path`#/datasets/${dataset}?like=${id}`;
+function trainAgain(model, errors) {
+  if (!model.omitted.some((part) => part.startsWith("request")))
+    return h("a.button", { href: trainAgainLink(model) }, "Train again");
+  const whole = () => get(path`models/${model.id}?full=true`);
+  return action("button", "Train again", errors, async () =>
+    go(trainAgainLink(await whole()).slice(1)),
+  );
+}
+
+function sections(model) {
+  const effects = get(path`models/${model.id}/effects?points=false&limit=${MOST_EFFECTS}`);
+  const estimates = h("div.columns", coefficientsCard(model), marginsCard(model));
+  const parts = Object.entries({
+    Effects: slot(async () => effectsCard(model, await effects)),
+    Try: trying(model, effects),
+    Estimates: [scorecardCard(model), estimates, testsCard(model)],
+    Quality: qualityCards(model),
+    Use: [releaseCards(model), fileCards(model)],
+    Fit: [h("div.columns", lossCard(model), checksCard(model)), detailsCard(model)],
+  }).map(([name, content]) => [name, h("div.part.stack", { tabindex: -1 }, content)]);
+  const jump = ([name, part]) => {
+    const onclick = () => {
+      part.focus({ preventScroll: true });
+      part.scrollIntoView();
+    };
+    return h("button.quiet", { type: "button", onclick }, name);
+  };
+  return [
+    h("div.row.sections", { role: "navigation", "aria-label": "This page" }, parts.map(jump)),
+    parts.map(([, part]) => part),
+  ];
+}
+
+const trying = (model, effects) => slot(async () => predictionCard(model, (await effects).items));
 
 function summary({ id, params, classes, positive_class, features, fit, created_at }) {
-  const which = positive_class === null ? `(${classes.length} classes)` : `= ${positive_class}`;
-  const from = `${counted(features.length, "feature")} · ${counted(fit.rows, "row")} · ${when(created_at)} · ${id}`;
+  const kind = params.ordinal ? "ordered classes" : "classes";
+  const which = params.trials
+    ? `out of ${params.trials}`
+    : positive_class === null
+      ? `(${classes.length || "many"} ${kind})`
+      : `= ${positive_class}`;
+  const from = [
+    features.length > 0 && counted(features.length, "feature"),
+    counted(fit.rows, "row"),
+    when(created_at),
+    id,
+  ];
   return [
     "Predicts ",
     h("strong", h("bdi", params.target ?? "y")),
     " ",
     h("bdi", which),
-    ` · ${from}`,
+    from.filter(Boolean).map((fact) => ` · ${fact}`),
   ];
 }
 
-function tiles({ metrics: { train, validation } }) {
+function warnings(model) {
+  // What is live may have changed since training; the card of versions knows.
+  const all = model.warnings.filter(({ code }) => code !== "unpinned").map(warning);
+  const rest = all.splice(SHOWN_WARNINGS);
+  const more = h(
+    "details",
+    h("summary", counted(rest.length, "more warning")),
+    h("div.stack", rest),
+  );
+  return [all, rest.length > 0 && more];
+}
+
+const omission = ({ id, omitted }) =>
+  h(
+    "p.notice",
+    `To open quickly, this page leaves out the model's longest parts: ${omitted.join(", ")}. `,
+    h("a", { href: path`#/models/${id}?full` }, "Load them"),
+  );
+
+function tiles(model) {
+  const { train, validation } = model.metrics;
   const metrics = validation ?? train;
   const tile = (title, key, format, note) =>
     h(
@@ -118,7 +126,7 @@ function tiles({ metrics: { train, validation } }) {
     tile("ROC AUC", "roc_auc", fixed),
     tile("Log loss", "log_loss", fixed, `${fixed(metrics.base_log_loss)} for the base rate`),
     tile("Accuracy", "accuracy", percent),
-    ...("ranked_probability_score" in metrics
+    ...(isOrdinal(model)
       ? [
           tile("Ranked probability score", "ranked_probability_score", fixed),
           tile("Quadratic kappa", "quadratic_kappa", fixed),
@@ -126,33 +134,6 @@ function tiles({ metrics: { train, validation } }) {
       : [tile("Precision", "precision", percent), tile("Recall", "recall", percent)]),
     tile("Brier score", "brier", fixed),
   );
-}
-
-function outcome({ solver, iterations, seconds, converged }) {
-  return [
-    h("small", `${solver} · ${counted(iterations, "iteration")} · ${number(seconds, 2)} s`),
-    converged ? badge("converged", "good") : badge("not converged", "warn"),
-  ];
-}
-
-function checksCard({ items }) {
-  const columns = [
-    ["Check", (check) => words(check.name), "nowrap"],
-    ["Result", (check) => badge(check.status, check.status)],
-    ["Finding", (check) => h("small", prose(check.detail))],
-  ];
-  return card("Diagnostics", null, table(columns, items));
-}
-
-function exportCard(model) {
-  const errors = slot();
-  const button = ([label, suffix, query]) =>
-    action("button", label, errors, async () => {
-      const file = await blob("GET", path`models/${model.id}/export?` + query);
-      save(file, `${refOf(model).replace(":", "-")}.${suffix}`);
-    });
-  const formats = model.params.scorecard ? [CARD, ...EXPORTS] : EXPORTS;
-  return card("Export, with preprocessing", formats.map(button), errors);
 }
 
 function detailsCard({ id, threshold, fit, statistics, params }) {

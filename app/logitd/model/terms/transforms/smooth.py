@@ -113,9 +113,9 @@ class Smooth(Factor, Transform, frozen=True, tag="smooth"):
         flat = np.zeros_like(b[..., :1])
         return np.concatenate([b[..., :1], b, flat, np.diff(b), flat], axis=-1)
 
-    def contrasts(self, b: Floats) -> Floats:
-        """Against the average row."""
-        return np.asarray(b - (b @ np.array(self.shares))[..., None])
+    def baseline(self, b: Floats) -> Floats:
+        """The average row."""
+        return np.asarray(b @ np.array(self.shares))
 
     def scorer(self, table: list[Score]) -> Scorer:
         knots, (starts, scales) = self.knots, self.pieces

@@ -1,0 +1,67 @@
+// What the cards of a model's page have in common.
+
+import { h } from "../../lib/dom.js";
+import { number } from "../../lib/format.js";
+import { prose, select } from "../../lib/widgets.js";
+
+const TYPING_PAUSE_MS = 150;
+
+export const isOrdinal = (model) => "ranked_probability_score" in model.metrics.train;
+
+/** The classes that have coefficients and effects of their own, if there are several. */
+export const scoredClasses = (model) =>
+  model.positive_class !== null || isOrdinal(model)
+    ? []
+    : model.classes.filter((label) => label !== model.params.reference_class);
+
+export const classPicker = (options, onchange) =>
+  select(options, { "aria-label": "Class", hidden: options.length < 2, onchange });
+
+/** `work` waits for a pause in the calls. */
+export function afterTyping(work) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(work, TYPING_PAUSE_MS);
+  };
+}
+
+export const searchField = (label, onSearch) =>
+  h("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    oninput: afterTyping(onSearch),
+  });
+
+export const matches = (text, field) => text.toLowerCase().includes(field.value.toLowerCase());
+
+/** Each once, and with its full stop. */
+export function notes(...sentences) {
+  const told = [...new Set(sentences.flat().filter(Boolean))];
+  return told.length > 0 && h("small", prose(told.map((s) => s.replace(/\.?$/, ".")).join(" ")));
+}
+
+export const pValue = (p) => (p !== null && p < 0.001 ? "<0.001" : number(p, 2));
+
+/** A figure, above its interval if it has one. */
+export const withInterval = (value, low, high, format = number) => [
+  format(value),
+  low !== null && high !== null && h("small.interval", `${format(low)} to ${format(high)}`),
+];
+
+/** A bar from zero, or a mark on its interval. Values run from -1 to 1. */
+export const signedBar = (value, low = Math.min(value, 0), high = Math.max(value, 0)) =>
+  h(
+    "span.signed",
+    { class: value < 0 && "below" },
+    h("i", { style: { "--from": low, "--to": high } }),
+    h("b", { style: { "--from": value } }),
+  );
+
+/** A long table scrolls within its card, also by keyboard. */
+export function tall(scrolling) {
+  scrolling.classList.add("tall");
+  scrolling.tabIndex = 0;
+  return scrolling;
+}
