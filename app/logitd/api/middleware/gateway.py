@@ -7,11 +7,7 @@ from dataclasses import dataclass
 from http import HTTPMethod
 from random import getrandbits
 from time import perf_counter
-<<<<<<< Updated upstream
-from typing import NamedTuple
-=======
-from typing import Any
->>>>>>> Stashed changes
+from typing import Any, NamedTuple
 
 from fastapi.routing import APIRoute
 from starlette.requests import Request

@@ -1,6 +1,6 @@
 // A job, followed until it ends. It outlives its model and its datasets.
 
-import { runChart } from "../charts/loss.js";
+import { lossPicture } from "../charts/pictures.js";
 import { trainAgainLink } from "../form/address.js";
 import { choiceList } from "../form/labels.js";
 import { worded } from "../form/refusals.js";
@@ -43,7 +43,7 @@ export async function jobPage({ id, signal }) {
     const hasCurve = job.status === "running" || (await get(`${url}/loss`)).items.length;
     loss.hidden = !hasCurve;
     if (!hasCurve || (isActive(job) && performance.now() < drawnAt + PICTURE_MS)) return;
-    await curve.show(async () => runChart(await get(`${url}/loss`, { signal }), 380));
+    await curve.show(() => lossPicture(url, [], { signal }));
     drawnAt = performance.now();
   }
 
