@@ -74,4 +74,4 @@ def create_app() -> Gateway:
     for resource in _RESOURCES:
         app.include_router(resource.router)
     routes = [cast(APIRoute, route) for each in _RESOURCES for route in each.router.routes]
-    return Gateway(app, routes)
+    return Gateway(app, routes, predict.READERS | open_inference.READERS)

@@ -8,8 +8,7 @@ from functools import cache
 from http import HTTPStatus
 from typing import cast
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
-
+from logitd.api.immediate import ImmediateProtocol
 from logitd.api.requests.bodies import TIMED_OUT
 from logitd.schemas.problems import Code, Problem
 from logitd.settings import Settings
@@ -30,14 +29,14 @@ def connection_limit(wanted: int) -> int:
     return min(wanted, (files - min(_OTHER_DESCRIPTORS, files // 2)) // _DESCRIPTORS_EACH)
 
 
-class HttpConnection(HttpToolsProtocol):
+class HttpConnection(ImmediateProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         settings: Settings = self.app_state["service"].store.settings
         self._idle_seconds = settings.idle_seconds
         self._silent_since = self._unread_since = self.loop.time()
         self._head_bytes = self._unread_bytes = 0
-        self._is_kept_alive = False
+        self._answered: object = None  # The last request's scope, until more data arrives.
         self._timer = self.loop.call_later(self._idle_seconds / _CHECKS, self._check)
         if len(self.connections) > connection_limit(settings.max_connections):
             self._make_room()
@@ -47,7 +46,7 @@ class HttpConnection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        self._is_kept_alive = False
+        self._answered = None
         super().data_received(data)
         if not self._is_in_head():
             self._head_bytes, self._silent_since = 0, self.loop.time()
@@ -64,7 +63,7 @@ class HttpConnection(HttpToolsProtocol):
             super().on_response_complete()
             return
         self.flow.resume_reading()
-        self._is_kept_alive, self._silent_since = True, self.loop.time()
+        self._answered, self._silent_since = self.scope, self.loop.time()
 
     def resume_writing(self) -> None:
         self._unread_bytes = 0
@@ -77,7 +76,8 @@ class HttpConnection(HttpToolsProtocol):
             self._unread_bytes, self._unread_since = unread, now
         if not self._awaits_caller():
             self._silent_since = now
-        allowed = self.timeout_keep_alive if self._is_kept_alive else self._idle_seconds
+        is_kept_alive = self._answered is not None and self._answered is self.scope
+        allowed = self.timeout_keep_alive if is_kept_alive else self._idle_seconds
         if now - self._unread_since > self._idle_seconds:
             self.transport.abort()  # The answer has begun, so no status can say why.
         elif now - self._silent_since > allowed:

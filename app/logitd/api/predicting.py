@@ -15,16 +15,31 @@ from logitd.errors import Refusal
 from logitd.serving.scoring import PredictionInput, SavedBody, score_to_file
 from logitd.serving.served import ServedModel
 
+InputReader = Callable[[Request, bytes], PredictionInput | None]
+"""Takes a request with its whole body. None leaves the request to its endpoint."""
+
+
+def predict_immediately(request: Request, rows: PredictionInput) -> bytes | None:
+    """None if the answer would have to wait: for the model, or for a helper."""
+    ref = _reference(request, rows.model)
+    served = service_of(request).models.cached(ref) if rows.model in (None, ref) else None
+    return served and _quick_answer(request, rows, served)
+
 
 async def predict(request: Request, rows: PredictionInput) -> Response:
-    served = await requested_model(request, rows.model)
-    if rows.is_quick(served):
-        answer = rows.answer(served, service_of(request).monitor.tally(served))
-        assert isinstance(answer, bytes)
+    if answer := _quick_answer(request, rows, await requested_model(request, rows.model)):
         return json_response(answer)
     async with service_of(request).scratch() as folder:
-        _, answer = await predict_in_helper(request, rows, folder, size=0)
-        return file_response(answer, JSON_TYPE)
+        _, file = await predict_in_helper(request, rows, folder, size=0)
+        return file_response(file, JSON_TYPE)
+
+
+def _quick_answer(request: Request, rows: PredictionInput, served: ServedModel) -> bytes | None:
+    if not rows.is_quick(served):
+        return None
+    answer = rows.answer(served, service_of(request).monitor.tally(served))
+    assert isinstance(answer, bytes)
+    return answer
 
 
 async def predict_body(
@@ -65,11 +80,15 @@ async def check_model_in_path(request: Request) -> None:
 
 
 async def requested_model(request: Request, given: str | None = None) -> ServedModel:
-    """The model that the path names, by a reference or a name and a version; or else `given`."""
-    models, ref = service_of(request).models, ":".join(request.path_params.values()) or given
-    if not ref:
-        raise Refusal("invalid_parameter", f"`model` is required. {REF_MEANING}")
+    models, ref = service_of(request).models, _reference(request, given)
     served = await models.get(ref)
     if given not in (None, ref) and (await models.get(given)).id != served.id:
         raise Refusal("invalid_parameter", "The path and `model` name different models. Send one.")
     return served
+
+
+def _reference(request: Request, given: str | None) -> str:
+    """What the path names, by a reference or a name and a version; or else `given`."""
+    if ref := ":".join(request.scope["path_params"].values()) or given:
+        return ref
+    raise Refusal("invalid_parameter", f"`model` is required. {REF_MEANING}")

@@ -27,10 +27,14 @@ class ModelCache:
         self._size = 0
         self._loads: SingleFlight[ServedModel] = SingleFlight()
 
+    def cached(self, ref: str) -> ServedModel | None:
+        """If it can be had without the database."""
+        identity = self.resolver.current(ref)
+        return self._use(identity) if identity else None
+
     async def get(self, ref: str) -> ServedModel:
         identity = await self.resolver.resolve(ref)
-        if (served := self._models.get(identity.id)) is not None:
-            self._models.move_to_end(identity.id)
+        if served := self._use(identity):
             return served
         try:
             return await asyncio.shield(self._loads.join(identity, lambda: self._load(identity)))
@@ -40,6 +44,11 @@ class ModelCache:
         # It was deleted after it was resolved, and the reference may name another by now.
         self.resolver.forget(ref)
         return await self.get(ref)
+
+    def _use(self, identity: Identity) -> ServedModel | None:
+        if served := self._models.get(identity.id):
+            self._models.move_to_end(identity.id)
+        return served
 
     async def _load(self, identity: Identity) -> ServedModel:
         served = await pools.MODELS.run(_read, self._store, identity)

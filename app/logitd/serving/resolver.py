@@ -39,11 +39,15 @@ class Resolver:
     def forget(self, ref: str) -> None:
         self._known.pop(ref, None)
 
-    async def resolve(self, ref: str) -> Identity:
-        generation = self._generation
+    def current(self, ref: str) -> Identity | None:
+        """If nothing has changed since it was looked up."""
         last, seen_at = self._known.get(ref, _UNKNOWN)
-        if last is not None and seen_at == generation:
-            return last
+        return last if seen_at == self._generation else None
+
+    async def resolve(self, ref: str) -> Identity:
+        if identity := self.current(ref):
+            return identity
+        generation, (last, _) = self._generation, self._known.get(ref, _UNKNOWN)
         lookup = self._lookups.join((ref, generation), lambda: self._look_up(ref, generation))
         if last is None:
             return await asyncio.shield(lookup)

@@ -63,10 +63,21 @@ def is_json(kind: str) -> bool:
 
 
 def json_body(request: Request, limits: Limits) -> "RequestBody":
+    _refuse_compressed(request)
+    return RequestBody(request, json_limit(limits))
+
+
+def whole_json(request: Request, limits: Limits, body: bytes) -> bytes:
+    """The checks of `json_body`, for a body that has already been read."""
+    _refuse_compressed(request)
+    json_limit(limits).check(len(body))
+    return body
+
+
+def _refuse_compressed(request: Request) -> None:
     if header(request, b"content-encoding") not in ("", "identity"):
         detail = "A JSON body cannot be compressed. Send it plain, or send a gzip file as `file`."
         raise Refusal("unsupported_media_type", detail)
-    return RequestBody(request, json_limit(limits))
 
 
 class RequestBody:

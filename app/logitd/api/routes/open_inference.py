@@ -10,8 +10,8 @@ from starlette.responses import Response
 
 from logitd.api import openapi
 from logitd.api.middleware.gateway import DirectRoute
-from logitd.api.predicting import predict_body, requested_model
-from logitd.api.requests.bodies import json_body
+from logitd.api.predicting import InputReader, predict_body, requested_model
+from logitd.api.requests.bodies import json_body, whole_json
 from logitd.api.routes.parameters import EXAMPLE_NAME, REF_MEANING
 from logitd.api.service import Serving, service_of
 from logitd.errors import Refusal
@@ -41,6 +41,14 @@ async def infer(request: Request) -> Response:
     limits = service_of(request).limits
     parse = partial(tensors.Tensors, _json_size(request), limits)
     return await predict_body(request, json_body(request, limits), parse)
+
+
+def _tensors(request: Request, body: bytes) -> tensors.Tensors:
+    limits = service_of(request).limits
+    return tensors.Tensors(_json_size(request), limits, whole_json(request, limits, body))
+
+
+READERS: dict[object, InputReader] = {infer: _tensors}
 
 
 async def model_metadata(request: Request, service: Serving) -> ModelMetadata:

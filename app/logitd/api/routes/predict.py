@@ -4,6 +4,7 @@ import json
 import re
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fastapi import APIRouter
 from starlette.requests import Request
@@ -12,6 +13,7 @@ from starlette.responses import Response
 from logitd.api import openapi
 from logitd.api.middleware.gateway import DirectRoute
 from logitd.api.predicting import (
+    InputReader,
     check_model_in_path,
     predict,
     predict_body,
@@ -24,6 +26,7 @@ from logitd.api.requests.bodies import (
     is_json,
     json_body,
     media_type,
+    whole_json,
 )
 from logitd.api.requests.forms import form_values, query_pairs
 from logitd.api.requests.uploads import received
@@ -50,7 +53,7 @@ _REFUSED = re.compile(r";\s*q=0(\.0*)?\s*$")
 
 async def predict_row(request: Request) -> Response:
     """Score one row, given as a query parameter for each feature."""
-    return await predict(request, QueryRow(query_pairs(request), not request.path_params))
+    return await predict(request, _query_row(request))
 
 
 async def predict_rows(request: Request) -> Response:
@@ -59,9 +62,7 @@ async def predict_rows(request: Request) -> Response:
     if not is_json(kind) and kind not in VAGUE_TYPES:
         return await _score_file(request)
     limits = service_of(request).limits
-    body = json_body(request, limits)
-    pairs = query_pairs(request)
-    query = form_values(PredictRequest, pairs) if pairs else {}
+    body, query = json_body(request, limits), _query_options(request)
     if kind in VAGUE_TYPES and not JSON_OBJECT.match(await body.start()):
         detail = (
             "Send a JSON object with `rows`. A file goes in the multipart part `file`, "
@@ -69,6 +70,25 @@ async def predict_rows(request: Request) -> Response:
         )
         raise Refusal("unsupported_media_type", detail)
     return await predict_body(request, body, partial(JsonRows, query, limits))
+
+
+def _query_row(request: Request, body: bytes = b"") -> QueryRow:
+    return QueryRow(query_pairs(request), not request.path_params)
+
+
+def _json_rows(request: Request, body: bytes) -> JsonRows | None:
+    if not is_json(media_type(request)):
+        return None
+    limits = service_of(request).limits
+    return JsonRows(_query_options(request), limits, whole_json(request, limits, body))
+
+
+READERS: dict[object, InputReader] = {predict_row: _query_row, predict_rows: _json_rows}
+
+
+def _query_options(request: Request) -> dict[str, Any]:
+    pairs = query_pairs(request)
+    return form_values(PredictRequest, pairs) if pairs else {}
 
 
 async def _score_file(request: Request) -> Response:

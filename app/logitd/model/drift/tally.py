@@ -24,7 +24,7 @@ ScoredRow = tuple[list[Any] | Floats, RowWarnings, int, float]
 """The row as `RowScorer` read it, the warnings, the label, and the last class's share."""
 
 # Rows wait until they have this many cells: counting one costs as much as counting hundreds.
-WAITING_CELLS, FEWEST_WAITING = 2**17, 512
+WAITING_CELLS, FEWEST_WAITING = 2**18, 512
 
 
 class Tally:
@@ -97,10 +97,7 @@ class _PackedRows:
             for variable in variables
         )
         self._pack = struct.Struct("=" + self._types).pack
-        self._missing = {
-            name: bins.missing
-            for name, bins in zip(_columns(model), model.drift_bins, strict=False)
-        }
+        self._bins = dict(zip(_columns(model), model.drift_bins, strict=False))
         self._structs: list[bytes] = []
         self._arrays: list[bytes] = []
         self._labels: list[int] = []
@@ -115,8 +112,8 @@ class _PackedRows:
                 self._arrays.append(variables.tobytes())
                 continue
             for code, name in warnings:
-                if code == "imputed" and name in self._missing:
-                    variables[self._places[name].start] = self._missing[name]
+                if code == "imputed" and name in self._bins:
+                    variables[self._places[name].start] = self._bins[name].missing
             self._structs.append(self._pack(*variables))
         return len(self._labels)
 
@@ -124,21 +121,32 @@ class _PackedRows:
         """The values of each histogram, in an order of their own. Nothing if there are no rows."""
         if not self._labels:
             return []
-        features = self._model.encoder.features
+        parts = [self._of_structs()] if self._structs else []
+        parts += [self._of_arrays()] if self._arrays else []
+        values = (
+            parts[0] if len(parts) == 1 else list(map(np.concatenate, zip(*parts, strict=True)))
+        )
+        values.append(score_values(self._model, np.array(self._labels), np.array([self._shares])))
+        self._structs, self._arrays, self._labels, self._shares = [], [], [], []
+        return values
+
+    def _of_structs(self) -> list[NDArray[Any]]:
         structs = np.frombuffer(b"".join(self._structs), [("", code) for code in self._types])
-        arrays = np.frombuffer(b"".join(self._arrays)).reshape(-1, len(features))
-        numbers = {feature.spec.name: at for at, feature in enumerate(features)}
+        features = {feature.spec.name: feature for feature in self._model.encoder.features}
         values = []
-        for name, bins in zip(self._missing, self._model.drift_bins, strict=False):
-            feature, first = features[numbers[name]], self._places[name].start
+        for name, bins in self._bins.items():
+            feature, first = features[name], self._places[name].start
             own = bins.values_of_variable(structs[f"f{first}"].copy())
             # The second variable of these says whether the cell was missing. Others then warn.
             if isinstance(feature, Text) or (isinstance(feature, Measured) and feature.flagged):
                 own = np.where(structs[f"f{first + 1}"], bins.missing, own)
-            values.append(np.concatenate([own, arrays[:, numbers[name]]]) if len(arrays) else own)
-        values.append(score_values(self._model, np.array(self._labels), np.array([self._shares])))
-        self._structs, self._arrays, self._labels, self._shares = [], [], [], []
+            values.append(own)
         return values
+
+    def _of_arrays(self) -> list[NDArray[Any]]:
+        table = np.frombuffer(b"".join(self._arrays)).reshape(len(self._arrays), -1)
+        columns = dict(zip(self._places, table.T.copy(), strict=True))
+        return [columns[name] for name in self._bins]
 
 
 def _columns(model: Model) -> list[str]:
