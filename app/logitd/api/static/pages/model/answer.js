@@ -26,7 +26,7 @@ export function verdict({ positive_class }, { label, probabilities, points }) {
 
 export function explanation(model, answer) {
   const { positive_class, threshold, classes } = model;
-  const { label, probabilities, interval, reasons = [], explanation } = answer;
+  const { label, probabilities, interval, points, reasons, explanation } = answer;
   const towards = isOrdinal(model) ? classes.at(-1) : (positive_class ?? label);
   const inOrder = isOrdinal(model) && classes.length <= 2 * MOST_SHOWN;
   const shares = inOrder
@@ -39,7 +39,9 @@ export function explanation(model, answer) {
       threshold !== null && `The label is ${positive_class} from ${number(100 * threshold)}% up`,
       interval && `The 95% interval for ${positive_class} is ${interval.map(percent).join(" to ")}`,
     ),
-    reasons.length > 0 &&
+    // Without a scorecard, the reasons are the largest of the parts below.
+    points !== undefined &&
+      reasons.length > 0 &&
       h(
         "div",
         h("h3", "Reasons"),

@@ -86,9 +86,9 @@ async function startingRow({ id, features, params: { offset } }) {
   return Object.fromEntries(offset ? [...cells, [offset, "0"]] : cells);
 }
 
-async function ask({ id, positive_class, params }, rows) {
+async function ask({ id, positive_class }, rows) {
   const json = { rows, explain: true, interval: positive_class !== null, monitor: false };
-  if (params.scorecard) json.reasons = MOST_REASONS;
+  if (json.interval) json.reasons = MOST_REASONS;
   try {
     const { predictions } = await call("POST", path`models/${id}/predict`, { json });
     return { answer: { warnings: [], ...predictions[0] } };
