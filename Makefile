@@ -2,10 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 OLDEST := .venv/oldest
 GENERATORS := .venv/generators
-# A file stays in one process, which starts its servers once.
+# tests/conftest.py makes the groups and orders them.
 # One process more than there are cores, since some tests wait for deadlines.
-TESTS ?= --numprocesses $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1) --maxprocesses 6 --dist loadfile --no-loadscope-reorder
+TESTS ?= --numprocesses $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1) --maxprocesses 6 --dist loadgroup --no-loadscope-reorder
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# Without stored bytecode, every process would compile the package and the tests again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint oldest clients bench chaos
 
@@ -13,7 +15,6 @@ run: .venv/.run  ## Start the service on http://localhost:8000
 	$(BIN)/logitd serve
 
 test: .venv/.test  ## Run the tests
-	$(BIN)/python -m compileall -q app  # Tests start many processes.
 	$(BIN)/pytest $(TESTS)
 
 lint: .venv/.test .venv/.lint node_modules/.package-lock.json  ## Check style, types and the direction of imports
@@ -30,7 +31,7 @@ oldest: .venv/.test  ## Test the lowest declared versions, and exports in ONNX R
 		--python $(BIN)/python --no-deps > $(OLDEST)/lowest.txt
 	uv pip install --quiet --python $(OLDEST)/logitd --constraint $(OLDEST)/lowest.txt --editable '.[test]'
 	uv pip install --quiet --python $(OLDEST)/onnx onnxruntime==1.17.0 'numpy<2'
-	ONNX_RUNTIME_PYTHON=$(OLDEST)/onnx/bin/python $(OLDEST)/logitd/bin/pytest -p no:anyio $(TESTS)
+	ONNX_RUNTIME_PYTHON=$(OLDEST)/onnx/bin/python $(OLDEST)/logitd/bin/pytest $(TESTS)
 
 clients: .venv/.test  ## Generate two clients from the OpenAPI document, and use them
 	uv venv --quiet --clear --python $(BIN)/python $(GENERATORS)

@@ -3,6 +3,7 @@
 import gc
 import itertools
 import os
+import re
 import shutil
 from contextlib import ExitStack, closing
 
@@ -12,6 +13,8 @@ import pytest
 
 # As in the server. BLAS's idle threads would spin in every process, on cores that other tests need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+SLOWEST = ("console", "s3", "test_docs.py", "worker", "api")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -49,12 +52,33 @@ def pytest_collection():
         gc.enable()
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """A group runs in one process, which starts its servers once. Long groups go first.
+
+    The console's tests share a browser, and the files that need S3 a server. Any other file is a
+    group of its own.
+    """
+    with_s3 = {item.path for item in items if _needs_s3(item)}
+    ranks = {}
+    for item in items:
+        path = os.path.relpath(item.path, config.rootpath / "tests")
+        top = "s3" if item.path in with_s3 else path.partition(os.sep)[0]
+        item.add_marker(pytest.mark.xdist_group(top if top in ("s3", "console") else path))
+        ranks[item] = (*SLOWEST, top).index(top), _needs_s3(item)
+    items.sort(key=ranks.get)
+
+
+def _needs_s3(item):
+    """As a fixture, or as a parameter that names it."""
+    return "s3" in (*item.fixturenames, *re.findall(r"\w+", item.name))
+
+
 @pytest.fixture(scope="session")
 def forkserver():
-    """A process has one fork server, so this names what the children of any test need."""
-    from logitd.worker.forking import start_forkserver
+    from tests.support.forked import start_test_forkserver
 
-    start_forkserver("tests.worker.work", "tests.store.files.crashing")
+    start_test_forkserver()
 
 
 @pytest.fixture(scope="session")
@@ -83,10 +107,10 @@ def s3(tmp_path_factory):
         yield server
 
 
-@pytest.fixture(scope="session", autouse=True)
+@pytest.fixture(autouse=True)
 def early_s3(request):
     """For its first 15 seconds, SeaweedFS holds up some writes. Other tests can run meanwhile."""
-    if shutil.which("weed") and any("s3" in test.fixturenames for test in request.session.items):
+    if request.node.get_closest_marker("xdist_group").args == ("s3",) and shutil.which("weed"):
         request.getfixturevalue("s3")
 
 

@@ -34,7 +34,7 @@ def manuals_server(tmp_path_factory):
 def server(page, request, start_server):
     """The README starts on a new server. The other pages share one, but none of their models."""
     if page.name == "README.md":
-        yield start_server()
+        yield start_server(fresh=True)
         return
     shared = request.getfixturevalue("manuals_server")
     yield shared

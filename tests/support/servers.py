@@ -6,12 +6,14 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import psutil
 
+from tests.support.forked import Forked
 from tests.support.waiting import until
 
 LOGITD = Path(sys.executable).with_name("logitd")
@@ -19,9 +21,13 @@ START_SECONDS = 90
 
 
 class Program:
-    """A long-running `logitd` command. Keyword arguments are settings."""
+    """A long-running `logitd` command. Keyword arguments are settings.
 
-    def __init__(self, folder, *arguments, **settings):
+    Under pytest it is forked. With `fresh`, it starts in a new interpreter as it does for a user:
+    that is for tests of the start, of the exit and of what is imported.
+    """
+
+    def __init__(self, folder, *arguments, fresh=False, **settings):
         folder.mkdir(parents=True, exist_ok=True)
         # At the usual niceness, jobs would starve while other tests keep the cores busy.
         settings = {"data_dir": folder / "data", "niceness": 0, **settings}
@@ -32,6 +38,7 @@ class Program:
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.arguments = [str(argument) for argument in arguments]
         self.process = None
+        self._forks = "PYTEST_VERSION" in os.environ and not fresh
         self._log = folder / "log"
 
     @property
@@ -39,14 +46,7 @@ class Program:
         return self.process.pid
 
     def start(self):
-        with self._log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [LOGITD, *self.arguments],
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+        self.process = self._launch(self.arguments, self._log, self._log)
 
     def stop(self):
         """SIGTERM, as a supervisor sends it. Returns the exit code."""
@@ -58,7 +58,7 @@ class Program:
 
     def kill(self):
         """SIGKILL to the process and to all that it started."""
-        if self.process.returncode is None:
+        if self.process.poll() is None:
             self.signal_all(signal.SIGKILL)
             self.process.wait()
 
@@ -74,8 +74,23 @@ class Program:
         return self._log.read_text()
 
     def cli(self, *arguments):
-        command = [LOGITD, *map(str, arguments)]
-        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=90)
+        arguments = [str(argument) for argument in arguments]
+        with tempfile.TemporaryDirectory() as folder:
+            stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
+            process = self._launch(arguments, stdout, stderr)
+            try:
+                code = process.wait(START_SECONDS)
+            finally:
+                process.kill()
+            outputs = stdout.read_text(), stderr.read_text()
+        return subprocess.CompletedProcess(arguments, code, *outputs)
+
+    def _launch(self, arguments, stdout, stderr):
+        with stdout.open("ab") as out, stderr.open("ab") as err:
+            if self._forks:
+                return Forked(arguments, self.env, stdout, stderr)
+            streams = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err}
+            return subprocess.Popen([LOGITD, *arguments], env=self.env, **streams)
 
 
 class Server(Program):
@@ -84,7 +99,8 @@ class Server(Program):
         super().__init__(folder, "serve", *arguments, *workers, "--port", "0", **settings)
         key = settings.get("api_key")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self.http = httpx.Client(headers=headers, timeout=120, trust_env=False)
+        # Plain HTTP needs no certificates, which are slow to load.
+        self.http = httpx.Client(headers=headers, timeout=120, trust_env=False, verify=False)
         self.url = None
 
     def start(self):

@@ -69,7 +69,8 @@ def test_sigterm_hands_jobs_back_and_answers_those_who_wait(
     open_store, start_server, tmp_path, processes, to_all
 ):
     store = open_store()
-    server = start_server("--processes", processes, data_dir=tmp_path / "data", lease_seconds=600)
+    settings = {"data_dir": tmp_path / "data", "lease_seconds": 600}
+    server = start_server("--processes", processes, fresh=processes == 1, **settings)
     with ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(server.submit, CSV, wait=100, target="y", **ENDLESS)
         [job] = until(lambda: jobs.page(store, 1, None).items, seconds=90)
@@ -88,7 +89,7 @@ def test_sigterm_hands_jobs_back_and_answers_those_who_wait(
 
 
 def test_a_worker_stops_on_a_sigterm_that_lands_on_another_thread(tmp_path):
-    with running(Program(tmp_path, "worker", "--workers", 1)) as worker:
+    with running(Program(tmp_path, "worker", "--workers", 1, fresh=True)) as worker:
         until(lambda: '"working"' in worker.log(), seconds=90)
         threads = {thread.id for thread in psutil.Process(worker.pid).threads()}
         # Linux offers the signal first to the thread whose id it was sent to.
