@@ -1,10 +1,8 @@
 """Bringing a database up to this version's schema."""
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, exc
+from importlib.resources import files
+
+from sqlalchemy import Connection, exc, inspect, text
 
 from logitd.errors import Refusal
 from logitd.store.database.backend import unusable
@@ -16,9 +14,9 @@ VERSION_TABLE = "logitd_version"
 
 def migrate(db: Database) -> str:
     """Apply what is missing in one transaction, one process at a time. Returns the revision."""
-    config = Config()
-    config.set_main_option("script_location", "logitd.migrations:.")
-    known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
+    # A revision's file is named for it: `r0001_first_tables.py`.
+    names = (script.name for script in files("logitd.migrations.versions").iterdir())
+    known = sorted((name[1:5] for name in names if name.startswith("r")), reverse=True)
     with db.read() as connection:
         current = _revision(connection, known)
     if current == known[0]:
@@ -27,8 +25,7 @@ def migrate(db: Database) -> str:
         with db.transaction() as connection:
             db.backend.begin_migration(connection, first=current is None)
             if _revision(connection, known) != known[0]:
-                config.attributes["connection"] = connection
-                command.upgrade(config, "head")
+                _upgrade(connection)
     except exc.DBAPIError as error:
         raise unusable("The database cannot be migrated, and is as it was.") from error
     finally:
@@ -36,9 +33,20 @@ def migrate(db: Database) -> str:
     return known[0]
 
 
+def _upgrade(connection: Connection) -> None:
+    # Few starts have anything to migrate, and Alembic takes 0.2 s to import.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "logitd.migrations:.")
+    command.upgrade(config, "head")
+
+
 def _revision(connection: Connection, known: list[str]) -> str | None:
-    context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-    current = context.get_current_revision()
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return None
+    current: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
     if current is not None and current not in known:
         detail = (
             f"The database is at revision {current}, which a newer logitd made; this one "
