@@ -32,7 +32,9 @@ with (
         Path(folder), postgres, s3, servers=2, workers=3, lease_seconds=2, idle_seconds=5
     ) as service,
 ):
-    outcome = weather(service, jobs=500, rounds=6, outage_seconds=OUTAGE_SECONDS, seed=seed)
+    outcome = weather(
+        service, jobs=500, updates=3000, rounds=6, outage_seconds=OUTAGE_SECONDS, seed=seed
+    )
     outages = (postgres.away, postgres.frozen, service.database_proxy.stalled)
     latest_counts = max(counts.outlast_outage(service, each, OUTAGE_SECONDS) for each in outages)
     counts.outlast_sigterm(service)

@@ -25,8 +25,9 @@ from tests.support.waiting import until
 CALLERS = 6
 NAMES = ["first", "second", "third"]
 MOVED = "moved"
-# Far more updates than the fit needs, so that faults find jobs in mid-fit.
-SLOW_FIT = {"solver": "gd", "learning_rate": 1, "max_iter": 3000, "tol": 0, "validation": "none"}
+# It makes all its updates, far more than it needs, so that faults find jobs in mid-fit.
+SLOW_FIT = {"solver": "gd", "learning_rate": 1, "tol": 0, "validation": "none"}
+UPDATE_SECONDS = 1e-4  # At the least.
 
 
 def positives(number):
@@ -50,8 +51,8 @@ class Outcome:
 
 
 class Storm:
-    def __init__(self, service, outage_seconds, seed):
-        self.service, self.servers = service, service.servers
+    def __init__(self, service, updates, outage_seconds, seed):
+        self.service, self.servers, self.updates = service, service.servers, updates
         self.faults = Faults(service, outage_seconds, seed)
         self.calm = threading.Event()
         self.numbers = {}
@@ -73,7 +74,8 @@ class Storm:
                 earlier = []
                 for wave, kind in zip(waves, kinds, strict=True):
                     training = [pool.submit(self._train, number) for number in wave]
-                    self.faults.strike(kind)
+                    until(partial(self._is_under_way, training), seconds=200)
+                    self.faults.strike(kind, within=self.updates * UPDATE_SECONDS)
                     # Not for this wave: the next fault may find this one's damage unrepaired.
                     _finish(earlier)
                     earlier = training
@@ -119,9 +121,14 @@ class Storm:
         }
         return Outcome(counts, max(self.request_seconds), max(self.change_seconds))
 
+    def _is_under_way(self, wave):
+        running = self._insist("GET", "/jobs", params={"status": "running"})["items"]
+        return running or all(task.done() for task in wave)
+
     def _train(self, number):
         headers = {"Idempotency-Key": f"job {number}"}
-        job = self._insist("POST", "/train", json=request_for(number), headers=headers)
+        body = request_for(number) | {"max_iter": self.updates}
+        job = self._insist("POST", "/train", json=body, headers=headers)
         self.numbers[job["id"]] = number
         deadline = time.monotonic() + 200
         while job["status"] in ("queued", "running") and not self.calm.is_set():
@@ -212,7 +219,7 @@ def _finish(tasks):
         task.result()
 
 
-def weather(service, jobs, rounds, outage_seconds, seed):
-    storm = Storm(service, outage_seconds, seed)
+def weather(service, jobs, updates, rounds, outage_seconds, seed):
+    storm = Storm(service, updates, outage_seconds, seed)
     storm.run(jobs, rounds)
     return storm.check()

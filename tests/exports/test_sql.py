@@ -55,8 +55,19 @@ def numeric_model(names, classes=2, **fields):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("params", [{}, {"penalty": "none", "degree": 3}, *TERMS])
+@pytest.mark.parametrize("params", [{}, {"penalty": "none", "degree": 3}])
 def test_it_agrees_with_the_predictor(run, classes, params):
+    assert_agrees(run, awkward_model(classes, params), awkward_rows())
+
+
+# DuckDB takes many seconds to plan these with a score for each of four classes.
+@pytest.mark.parametrize(
+    ("run", "classes"),
+    [("sqlite", 2), ("sqlite", 4), ("postgresql", 2), ("postgresql", 4), ("duckdb", 2)],
+    indirect=["run"],
+)
+@pytest.mark.parametrize("params", TERMS)
+def test_transforms_and_interactions_agree_with_the_predictor(run, classes, params):
     assert_agrees(run, awkward_model(classes, params), awkward_rows())
 
 

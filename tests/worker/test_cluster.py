@@ -24,17 +24,21 @@ from tests.support.samples import CSV, read
 from tests.support.servers import running_server
 from tests.support.waiting import until
 
+ROWS = 15_000
+NOTE = "n" * 1000
+
 
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
-    """Large enough to be stored in several parts."""
-    rng, rows = np.random.default_rng(0), 60_000
+    """With its notes, which no model uses, it is large enough to be stored in several parts."""
+    rng, rows = np.random.default_rng(0), ROWS
     frame = pd.DataFrame(rng.normal(size=(rows, 16))).add_prefix("x")
     frame["x1"] += 20 * frame["x0"]
     frame["shop"] = rng.choice(list("abcde"), rows)
     frame["y"] = rng.logistic(size=rows) < frame["x0"] - frame["x2"] + (frame["shop"] == "b")
     frame["n"] = rng.integers(1, 5, rows)
     frame["k"] = rng.binomial(frame["n"], 0.3 + 0.4 * (frame["x3"] > 0))
+    frame["note"] = NOTE
     path = tmp_path_factory.mktemp("table") / "table.csv"
     frame.to_csv(path, index=False)
     return path
@@ -84,7 +88,7 @@ def test_a_stack_is_read_from_the_folder_of_each_dataset(clustered, table):
     request = {"dataset": ids, **fields}
     job = clustered.http.post("/train", json=request, headers={"Prefer": "wait=100"}).json()
     stacked = clustered.http.get(f"/models/{job['model']}").json()
-    assert (stacked["fit"]["rows"], stacked["fit"]["cluster"]["workers"]) == (61_000, 2)
+    assert (stacked["fit"]["rows"], stacked["fit"]["cluster"]["workers"]) == (ROWS + 1000, 2)
     lines = table.read_text().splitlines(keepends=True)
     whole = clustered.train("".join(lines + lines[1:1001]), **fields)
     expected = pytest.approx(figures(clustered, whole, "estimate"), abs=1e-6)
@@ -118,9 +122,9 @@ def test_curves_and_pairs_are_learned_from_all_parts(clustered, server, table):
 
 
 def test_a_refusal_on_a_dask_worker_reaches_the_caller_and_no_log(cluster, clustered, table):
-    text = table.read_text().rstrip("\n") + "\n" + ",".join([""] * 16) + ",a,True,1,1\n"
+    text = table.read_text().rstrip("\n") + "\n" + ",".join([""] * 16) + f",a,True,1,1,{NOTE}\n"
     problem = clustered.submit(text, wait=100, target="y", missing="error").json()
-    assert (problem["code"], problem["row"]) == ("missing_value", 60_001)
+    assert (problem["code"], problem["row"]) == ("missing_value", ROWS + 1)
     assert "missing_value" not in cluster.log.read_text()
 
 

@@ -29,7 +29,7 @@ def binary_case(rows, tied, weighted):
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("tied", [False, True])
-@pytest.mark.parametrize("rows", [500, 3 * CHUNK_ROWS])
+@pytest.mark.parametrize("rows", [500, 2 * CHUNK_ROWS + 500])
 def test_binary_metrics_equal_scikit_learn(rows, tied, weighted):
     labels, scores, predicted, weights = binary_case(rows, tied, weighted)
     found, _ = measure(labels, scores[None], predicted, weights, NO_YES)
