@@ -1,58 +1,61 @@
 // Several models side by side.
 
-import { colourOf } from "../charts/chart.js";
-import { lossChart, lossLine } from "../charts/loss.js";
-import { curveCard } from "../charts/quality.js";
-import { get } from "../lib/api.js";
+import { curveCard, lossPicture } from "../charts/pictures.js";
+import { find } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { count, number, path, refOf } from "../lib/format.js";
-import { card, empty, heading, select, table } from "../lib/widgets.js";
-import { MODEL_COLUMNS } from "./lists.js";
+import { count, counted, number, path, refOf } from "../lib/format.js";
+import { card, empty, heading, listTable, select, slot, whole } from "../lib/widgets.js";
+import { MODEL_COLUMNS, MOST_COMPARED } from "./lists.js";
 
 const ACROSS = { iteration: "By iteration", seconds: "By time" };
 // Near the optimum every curve looks flat. The logarithm of what is left tells them apart.
-const UP = { loss: "Loss", gap: "Log10 of the gap to the lowest loss" };
-const LEAST_GAP = 1e-10;
+const UP = { loss: "Loss", gap: "Gap to the lowest loss" };
 
-async function load(ref, index) {
-  const parts = ["?full=true", "/loss"].map((part) => get(path`models/${ref}` + part));
-  const [model, loss] = await Promise.all(parts);
-  return { ...model, label: refOf(model), colour: colourOf(index), loss };
-}
+const notice = (title, ...text) => h("p.notice.warn", h("strong", title), text);
 
 export async function comparePage({ query }) {
-  const models = await Promise.all(query.getAll("model").map(load));
-  if (!models.length)
-    return empty("Tick some ", h("a", { href: "#/models" }, "models"), " to compare.");
+  const refs = [...new Set(query.getAll("model"))].slice(0, MOST_COMPARED);
+  const found = await Promise.all(refs.map((ref) => find(path`models/${ref}?full=true`)));
+  const models = found.filter(Boolean);
+  const gone = refs.length - models.length;
+  const deleted =
+    gone > 0 && notice("Deleted", `${counted(gone, "model")} of this comparison no longer exist${gone > 1 ? "" : "s"}.`);
+  const title = heading("Compare models", "Metrics and curves are on each model's held-out rows.");
+  if (!models.length) {
+    return [title, deleted, empty("Tick some ", h("a", { href: "#/models" }, "models"), ".")];
+  }
   const columns = [
-    ["", ({ colour }) => h("i.swatch", { style: { "--colour": colour } })],
     ...MODEL_COLUMNS,
     ["Objective", ({ fit }) => number(fit.objective, 6), "number"],
     ["Iterations", ({ fit }) => count(fit.iterations), "number"],
     ["Seconds", ({ fit }) => number(fit.seconds, 2), "number"],
   ];
   return [
-    heading("Compare models", "Metrics and curves are on held-out rows, for models that had any."),
-    h("div.card", table(columns, models)),
+    title,
+    deleted,
+    unvalidated(models),
+    h("div.card", listTable(columns, models)),
     lossCard(models),
     classCurves(models),
   ];
 }
 
-function lossCard(models) {
-  const lowest = Math.min(...models.flatMap(({ loss }) => loss.items.map((item) => item.loss)));
-  const withGap = (item) => ({ ...item, gap: Math.log10(Math.max(item.loss - lowest, LEAST_GAP)) });
-  const place = h("div.stack");
+function unvalidated(models) {
+  const names = models.filter(({ metrics }) => !metrics.validation).map(refOf);
+  const text = " are on training rows, which flatter a model. The legends mark them.";
+  return names.length > 0 && notice("No validation", "The curves of ", whole(names.join(", ")), text);
+}
+
+function lossCard([first, ...others]) {
+  const place = slot();
   const onchange = () => {
-    const [up, across] = pickers.map((picker) => picker.value);
-    const lines = models.map(({ label, fit, colour, loss }) =>
-      lossLine(`${fit.solver} ${label}`, colour, loss.items.map(withGap), { across, up }),
-    );
-    fill(place, lossChart(lines, { across, up: UP[up], height: 340 }));
+    const axes = pickers.map(({ name, value }) => [name, value]);
+    const query = [...others.map(({ id }) => ["compare", id]), ...axes];
+    place.show(() => lossPicture(path`models/${first.id}`, query));
   };
   const pickers = [
-    select(Object.entries(UP), { "aria-label": "Up", onchange }),
-    select(Object.entries(ACROSS), { "aria-label": "Across", onchange }),
+    select(Object.entries(UP), { name: "y", "aria-label": "Up", onchange }),
+    select(Object.entries(ACROSS), { name: "x", "aria-label": "Across", onchange }),
   ];
   onchange();
   return card("Loss", pickers, place);

@@ -1,10 +1,10 @@
 // The API's reference, drawn from its OpenAPI document.
 
-import { curl } from "../lib/curl.js";
 import { fill, h } from "../lib/dom.js";
+import { example } from "../lib/examples.js";
 import { shown, words } from "../lib/format.js";
 import { choices, defaultOf, nameOf, openapi, resolve, variants } from "../lib/openapi.js";
-import { badge, failure, heading, prose, snippet, table } from "../lib/widgets.js";
+import { badge, failure, heading, listTable, prose, snippet } from "../lib/widgets.js";
 
 const joined = (parts, between) =>
   parts.flatMap((part, index) => (index ? [between, part] : [part]));
@@ -36,11 +36,11 @@ function fieldTable(fields) {
     h("small", " ", [field.in, field.required && "required"].filter(Boolean).join(", ")),
   ];
   const columns = [
-    ["Name", name, "nowrap"],
+    ["Name", name, "title"],
     ["Type", (field) => typeOf(field.schema)],
     ["Meaning", meaning],
   ];
-  return fields.length > 0 && table(columns, fields);
+  return fields.length > 0 && listTable(columns, fields);
 }
 
 function properties({ properties = {}, required = [] }) {
@@ -57,21 +57,6 @@ const contents = (content = {}) =>
   Object.entries(content).map(([media, { schema = {} }]) =>
     h("div", h("code", media), " ", typeOf(schema)),
   );
-
-function example(method, route, { parameters = [], requestBody, security = [] }) {
-  const json = requestBody?.content["application/json"]?.example;
-  if (requestBody && !json) return null;
-  const valueOf = (parameter) =>
-    parameter.example ?? parameter.schema.examples?.[0] ?? parameter.name.toUpperCase();
-  const url = route
-    .slice(1)
-    .replace(/{(\w+)}/g, (_, name) => valueOf(parameters.find((p) => p.name === name)));
-  const query = parameters
-    .filter((p) => p.in === "query" && (p.required || p.schema.type === "object"))
-    .flatMap((p) => (p.required ? [[p.name, valueOf(p)]] : Object.entries(valueOf(p))));
-  const full = query.length ? `${url}?${new URLSearchParams(query)}` : url;
-  return snippet(curl(method, full, { json, withKey: security.length > 0 }));
-}
 
 function operationCard(api, { method, route, operation }) {
   const {
@@ -99,7 +84,7 @@ function operationCard(api, { method, route, operation }) {
         ? ["Where keys are in use, it needs the scope ", h("code", scope), "."]
         : "Needs no key.",
     ),
-    example(method.toUpperCase(), route, operation),
+    snippet(example(api, method, route)),
     fieldTable(parameters),
     body && [
       h("h3", "Request"),
@@ -107,7 +92,7 @@ function operationCard(api, { method, route, operation }) {
       properties(resolve(api, body)),
     ],
     h("h3", "Answers"),
-    table(answers, Object.entries(responses)),
+    listTable(answers, Object.entries(responses)),
   );
   return h("details.card.route", h("summary", title), content);
 }
@@ -117,13 +102,21 @@ function schemaCard([name, schema]) {
   return h("details.card.route", { id: name }, title, properties(schema) || typeOf(schema));
 }
 
+/** Each example uses what those before it made, and an alias must go before its model can. */
+function rank({ method, route }) {
+  if (method === "delete") return route.includes("/aliases") ? 3 : 4;
+  // The Open Inference Protocol repeats what other routes do.
+  return route === "/train" ? 0 : route.startsWith("/v2") ? 2 : 1;
+}
+
 function reference(api) {
   const operations = Object.entries(api.paths).flatMap(([route, methods]) =>
     Object.entries(methods).map(([method, operation]) => ({ method, route, operation })),
   );
-  // The Open Inference Protocol repeats what other routes do, so it goes last.
-  operations.sort((a, b) => a.route.startsWith("/v2") - b.route.startsWith("/v2"));
-  const groups = Map.groupBy(operations, ({ operation }) => operation.tags?.[0] ?? "other");
+  operations.sort((a, b) => rank(a) - rank(b));
+  const groups = Map.groupBy(operations, ({ method, operation }) =>
+    method === "delete" ? "deleting" : operation.tags[0],
+  );
   const section = (title, cards) => h("section.stack.routes", h("h2", words(title)), cards);
   const source = h("a.button", { href: "openapi.json" }, "openapi.json");
   return [
@@ -132,6 +125,7 @@ function reference(api) {
       prose(api.info.description ?? api.info.summary ?? ""),
       source,
     ),
+    h("p", "On a new server, the examples run in the order of this page. The first trains a model."),
     [...groups].map(([tag, members]) =>
       section(
         tag,

@@ -1,116 +1,145 @@
 // The lists of models, jobs and datasets.
 
 import { call, get } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { bytes, count, fixed, path, refOf, when } from "../lib/format.js";
+import { h } from "../lib/dom.js";
+import { bytes, count, fixed, path, refOf, when, words } from "../lib/format.js";
 import { allowed } from "../lib/key.js";
-import { refresh } from "../lib/navigation.js";
-import { action, badge, clip, empty, heading, slot, table } from "../lib/widgets.js";
-import { isActive } from "./job.js";
+import { addressQuery, amend, go } from "../lib/navigation.js";
+import { pagedList } from "../lib/paged.js";
+import { action, badge, empty, heading, listTable, meter, slot, whole } from "../lib/widgets.js";
+import { driftBadge } from "./drift.js";
 
+export const MOST_COMPARED = 8;
+const PAGE_SIZE = 25;
+const RUNNING_MS = 1000;
+const STATUSES = ["queued", "running", "succeeded", "failed", "cancelled"];
 const CREATED = ["Created", (item) => h("span.muted", when(item.created_at)), "number"];
 
 export const aliasBadges = (model) => model.aliases.map((alias) => badge(alias, "good"));
 export const modelLink = (model) =>
-  h("a", { href: path`#/models/${model.id}` }, clip(refOf(model)));
+  h("a", { href: path`#/models/${model.id}` }, whole(refOf(model)));
 
-export const compareLink = (models) =>
-  `#/compare?${new URLSearchParams(models.map(({ id }) => ["model", id]))}`;
+export const comparison = (ids) =>
+  `/compare?${new URLSearchParams(ids.map((id) => ["model", id]))}`;
+
+const heldOut = (name) => (model) =>
+  model.metrics.validation ? fixed(model.metrics.validation[name]) : h("small", "no validation");
 
 export const MODEL_COLUMNS = [
-  ["Model", (model) => h("span.row", h("strong", modelLink(model)), aliasBadges(model))],
-  ["Target", (model) => clip(model.params.target ?? "y")],
+  [
+    "Model",
+    (model) => h("span.row", h("strong", modelLink(model)), aliasBadges(model), driftBadge(model)),
+    "title",
+  ],
+  ["Target", (model) => whole(model.params.target ?? "y")],
   ["Fit", (model) => `${model.fit.solver}, ${model.params.penalty}`, "nowrap"],
   ["Rows", (model) => count(model.fit.rows), "number"],
-  ["ROC AUC", (model) => fixed(model.metrics.validation?.roc_auc), "number"],
-  ["Log loss", (model) => fixed(model.metrics.validation?.log_loss), "number"],
+  ["ROC AUC", heldOut("roc_auc"), "number"],
+  ["Log loss", heldOut("log_loss"), "number"],
 ];
 
-export const modelTable = (models) => table([...MODEL_COLUMNS, CREATED], models);
+export const modelTable = (models) => listTable([...MODEL_COLUMNS, CREATED], models);
 
-async function pagedTable(resource, columns, errors) {
-  const [place, items] = [h("div.card.stack"), []];
-  async function load(query) {
-    const page = await get(resource + query);
-    items.push(...page.items);
-    const more =
-      page.next && action("button", "Show more", errors, () => load(path`?cursor=${page.next}`));
-    const nothing = empty(`No ${resource} yet. `, h("a", { href: "#/" }, "Start with a file"));
-    fill(place, items.length ? table(columns, items) : nothing, more);
-  }
-  await load("");
-  return [errors, place];
+/** A row's button. Its failure appears beside it. */
+export function rowAction(selector, verb, name, work) {
+  const errors = slot();
+  const button = action(selector, verb, errors, work);
+  button.ariaLabel = `${verb} ${name}`;
+  return [button, errors];
 }
 
-export function deleteButton(selector, url, name, errors, then = refresh) {
-  if (!allowed("admin")) return null;
-  return action(`${selector}.danger`, "Delete", errors, async () => {
+const deletion = (url, name, reload) =>
+  allowed("admin") &&
+  rowAction("button.quiet.danger", "Delete", name, async () => {
     if (!confirm(`Delete ${name}? This cannot be undone.`)) return;
     await call("DELETE", url);
-    then();
+    await reload();
   });
+
+async function listCard(noun, options) {
+  const load = (query) => get(`${noun}?limit=${PAGE_SIZE}&${query}`);
+  const nothing = empty(`No ${noun} yet. `, h("a", { href: "#/" }, "Start with a file"));
+  return h("div.card", await pagedList({ noun, load, nothing, ...options }));
 }
 
 export async function modelsPage() {
-  const chosen = new Set();
-  const onclick = () => (location.hash = compareLink([...chosen]));
-  const compare = h("button.primary", { disabled: true, onclick }, "Compare");
-  const tick = (model) => {
-    const onchange = () => {
-      if (!chosen.delete(model)) chosen.add(model);
-      compare.disabled = chosen.size < 2;
-    };
-    const label = `Compare ${refOf(model)}`;
-    return h("input", {
+  const chosen = new Set(addressQuery().get("ticked")?.split("."));
+  const compare = h("button.primary", { onclick: () => go(comparison([...chosen])) });
+  const clear = h("button", { onclick: () => choose(() => chosen.clear()) }, "Untick all");
+  function choose(change) {
+    change?.();
+    if (change) amend([["ticked", [...chosen].join(".")]]);
+    for (const box of list.querySelectorAll("td input")) box.checked = chosen.has(box.value);
+    compare.disabled = chosen.size < 2 || chosen.size > MOST_COMPARED;
+    compare.textContent = `Compare ${chosen.size || ""}`;
+    clear.hidden = !chosen.size;
+  }
+  const tick = (model) =>
+    h("input", {
       type: "checkbox",
-      checked: chosen.has(model),
-      "aria-label": label,
-      onchange,
+      value: model.id,
+      checked: chosen.has(model.id),
+      "aria-label": `Compare ${refOf(model)}`,
+      onchange: () => choose(() => chosen.delete(model.id) || chosen.add(model.id)),
     });
-  };
-  return [
-    heading("Models", "Metrics are on held-out rows. Tick two or more to compare them.", compare),
-    await pagedTable("models", [["", tick], ...MODEL_COLUMNS, CREATED], slot()),
-  ];
+  const list = await listCard("models", {
+    columns: () => [["", tick, "tick"], ...MODEL_COLUMNS, CREATED],
+    filters: {
+      aliased: [
+        ["", "Every version"],
+        ["true", "Live, or with another alias"],
+      ],
+    },
+  });
+  choose();
+  const note = `Metrics are on held-out rows. Tick 2 to ${MOST_COMPARED} to compare them.`;
+  return [heading("Models", note, clear, compare), list];
+}
+
+const isActive = (job) => ["queued", "running"].includes(job.status);
+
+function jobNote(job) {
+  if (job.status !== "running") return job.status === "failed" && h("span.muted", job.error.title);
+  const { stage = "starting", fraction = 0 } = job.progress ?? {};
+  return [h("small", words(stage)), meter(fraction)];
 }
 
 export async function jobsPage() {
-  const errors = slot();
-  const remove = (job) =>
-    !isActive(job) && deleteButton("button.quiet", path`jobs/${job.id}`, job.id, errors);
-  const columns = [
-    ["Job", (job) => h("a", { href: path`#/jobs/${job.id}` }, clip(job.id))],
-    ["Name", (job) => clip(job.name ?? "")],
-    ["Status", (job) => badge(job.status, job.status)],
-    ["Note", (job) => h("span.muted", job.error?.title ?? (isActive(job) && job.progress?.stage))],
-    CREATED,
-    ["", remove, "number"],
-  ];
-  return [
-    heading("Jobs", "Deleting a job keeps its model."),
-    await pagedTable("jobs", columns, errors),
-  ];
+  const cancellation = (job, reload) =>
+    rowAction("button.quiet.danger", "Cancel", job.id, async () => {
+      if (!confirm(`Cancel ${job.id}?`)) return;
+      await call("POST", path`jobs/${job.id}/cancel`);
+      await reload();
+    });
+  const ending = (job, reload) =>
+    isActive(job) ? cancellation(job, reload) : deletion(path`jobs/${job.id}`, job.id, reload);
+  const list = await listCard("jobs", {
+    columns: (reload) => [
+      ["Job", (job) => h("a", { href: path`#/jobs/${job.id}` }, job.id), "title"],
+      ["Name", (job) => job.name && whole(job.name)],
+      ["Status", (job) => badge(job.status, job.status)],
+      ["Note", jobNote],
+      CREATED,
+      ["", (job) => ending(job, reload), "number"],
+    ],
+    filters: { status: [["", "Any status"], ...STATUSES.map((each) => [each, words(each)])] },
+    pause: (jobs) => jobs.some(isActive) && RUNNING_MS,
+  });
+  return [heading("Jobs", "Deleting a job keeps its model."), list];
 }
 
 export async function datasetsPage() {
-  const errors = slot();
   const nameOf = (dataset) => dataset.filename ?? dataset.id;
-  const columns = [
-    [
-      "Dataset",
-      (dataset) => h("a", { href: path`#/datasets/${dataset.id}` }, clip(nameOf(dataset))),
+  const link = (dataset) => h("a", { href: path`#/datasets/${dataset.id}` }, whole(nameOf(dataset)));
+  const list = await listCard("datasets", {
+    columns: (reload) => [
+      ["Dataset", link, "title"],
+      ["Rows", (dataset) => count(dataset.rows), "number"],
+      ["Columns", (dataset) => count(dataset.columns.length), "number"],
+      ["Size", (dataset) => bytes(dataset.size), "number"],
+      CREATED,
+      ["", (dataset) => deletion(path`datasets/${dataset.id}`, nameOf(dataset), reload), "number"],
     ],
-    ["Rows", (dataset) => count(dataset.rows), "number"],
-    ["Columns", (dataset) => count(dataset.columns.length), "number"],
-    ["Size", (dataset) => bytes(dataset.size), "number"],
-    CREATED,
-    [
-      "",
-      (dataset) =>
-        deleteButton("button.quiet", path`datasets/${dataset.id}`, nameOf(dataset), errors),
-      "number",
-    ],
-  ];
-  const title = heading("Datasets", "Open one to train on it again. Deleting it keeps its models.");
-  return [title, await pagedTable("datasets", columns, errors)];
+  });
+  return [heading("Datasets", "Open one to train on it again. Deleting it keeps its models."), list];
 }

@@ -1,85 +1,144 @@
-// A name's versions: promoting one, and rolling back.
+// Which version callers get: promoting, rolling back, removing an alias, and deleting.
 
-import { call, get } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { call, find, get, Problem } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
 import { path, refOf, when } from "../lib/format.js";
 import { allowed } from "../lib/key.js";
-import { go, refresh } from "../lib/navigation.js";
-import { action, badge, card, slot, table, warning } from "../lib/widgets.js";
-import { MODEL_COLUMNS, compareLink, deleteButton } from "./lists.js";
+import { go, lastVisited, refresh } from "../lib/navigation.js";
+import { pagedList } from "../lib/paged.js";
+import { action, badge, card, empty, slot, warning } from "../lib/widgets.js";
+import { driftCard } from "./drift.js";
+import { MODEL_COLUMNS, MOST_COMPARED, comparison, rowAction } from "./lists.js";
 
-export const LIVE = "live";
-const MOST_COMPARED = 8;
-
-const confirmed = (name, alias, version) =>
-  confirm(`Point ${name}@${alias} at version ${version}? Its callers get that model at once.`);
-
-async function promote(name, version) {
-  const { items } = await get(path`models/${name}/aliases`);
-  const expected_version = items.find(({ alias }) => alias === LIVE)?.version ?? 0;
-  if (!confirmed(name, LIVE, version)) return;
-  await call("PUT", path`models/${name}/aliases/${LIVE}`, { json: { version, expected_version } });
-  refresh();
-}
-
-async function rollBack({ name, alias, version, rollback_version }) {
-  if (!confirmed(name, alias, rollback_version)) return;
-  const json = { expected_version: version };
-  await call("POST", path`models/${name}/aliases/${alias}/rollback`, { json });
-  refresh();
-}
-
-export function promoteButton(selector, { name, version, aliases }, errors) {
-  if (!allowed("admin") || !name || aliases.includes(LIVE)) return null;
-  return action(selector, "Promote to live", errors, () => promote(name, version));
-}
+const LIVE = "live";
+const PAGE_SIZE = 10;
 
 /** The buttons beside a model's title. */
-export const releaseActions = (model, errors) => [
-  deleteButton("button", path`models/${model.id}`, refOf(model), errors, () => go("/models")),
-  promoteButton("button.primary", model, errors),
-];
+export const releaseActions = (model, errors) =>
+  allowed("admin") && [
+    action("button.danger", "Delete", errors, () => remove(model.id)),
+    isCandidate(model) && action("button.primary", "Promote to live", errors, () => promote(model)),
+  ];
 
-export const releaseCards = (model) => allowed("train") && model.name && versionsCard(model);
+export const releaseCards = (model) =>
+  allowed("train") && [driftCard(model), model.name && slot(() => versionsCard(model))];
 
-export function versionsCard({ name }) {
-  return slot(async () => {
-    const requests = [path`models?name=${name}`, path`models/${name}/aliases`].map((url) =>
-      get(url),
-    );
-    const [versions, aliases] = (await Promise.all(requests)).map((page) => page.items);
-    const errors = slot();
-    const promotion = ["", (model) => promoteButton("button.quiet", model, errors), "number"];
-    const compare =
-      versions.length > 1 &&
-      h("a", { href: compareLink(versions.slice(0, MOST_COMPARED)) }, "Compare");
-    const pinned = aliases.some(({ alias }) => alias === LIVE);
-    return card(
-      "Versions",
-      compare,
-      aliases.map((alias) => aliasLine(alias, errors)),
-      !pinned &&
-        warning({
-          code: "unpinned",
-          detail: `Nothing is live, so callers of \`${name}\` get each new version.`,
-        }),
-      errors,
-      table([...MODEL_COLUMNS, promotion], versions),
-    );
-  });
+const isCandidate = ({ name, aliases }) => name !== null && !aliases.includes(LIVE);
+const aliasUrl = (name, alias) => path`models/${name}/aliases/${alias}`;
+const newest = async (name) => (await get(path`models?name=${name}&limit=2`)).items;
+
+// Each question is worded from what the server says now, which may differ from the page.
+
+const confirmedMove = (name, alias, from, to) =>
+  confirm(
+    `Move ${name}@${alias} ${from ? `from version ${from} ` : ""}to version ${to}? ` +
+      "Its callers get that model at once.",
+  );
+
+async function promote({ name, version }) {
+  const { items } = await get(path`models/${name}/aliases`);
+  const expected_version = items.find(({ alias }) => alias === LIVE)?.version ?? 0;
+  if (!confirmedMove(name, LIVE, expected_version, version)) return;
+  await call("PUT", aliasUrl(name, LIVE), { json: { version, expected_version } });
+  refresh();
 }
 
-function aliasLine(shown, errors) {
-  const { alias, version, set_at, rollback_version: earlier } = shown;
-  const undo = () => rollBack(shown);
-  return h(
-    "div.row.spread",
-    h(
-      "p",
-      badge(alias, "good"),
-      ` is version ${version} `,
-      h("span.muted", `since ${when(set_at)}`),
-    ),
-    earlier && action("button", `Roll back to version ${earlier}`, errors, undo),
-  );
+async function rollBack(shown) {
+  const { name, alias, version, rollback_version } = shown;
+  if (!confirmedMove(name, alias, version, rollback_version)) return;
+  await checkUnchanged(shown);
+  await call("POST", `${aliasUrl(name, alias)}/rollback`, { json: { expected_version: version } });
+  refresh();
+}
+
+async function checkUnchanged({ name, alias, version, rollback_version }) {
+  const now = await get(aliasUrl(name, alias));
+  if (now.version === version && now.rollback_version === rollback_version) return;
+  const detail = `${name}@${alias} has changed, and is version ${now.version}. Nothing was done.`;
+  throw new Problem({ title: "The alias has moved", detail });
+}
+
+/** Resolves to whether it was removed. */
+async function removeAlias(shown, lead = "") {
+  const { name, alias } = shown;
+  const [latest] = await newest(name);
+  const bare = ` Callers of ${name} will get its latest version, now ${latest.version}.`;
+  const question = `${lead}Remove the alias ${name}@${alias}? Calls to it will fail.`;
+  if (!confirm(question + (alias === LIVE ? bare : ""))) return false;
+  await checkUnchanged(shown);
+  await call("DELETE", aliasUrl(name, alias));
+  return true;
+}
+
+async function remove(id) {
+  const model = await get(path`models/${id}`);
+  const lead = `${refOf(model)} cannot be deleted while an alias names it. `;
+  for (const [at, alias] of model.aliases.entries()) {
+    const named = await get(aliasUrl(model.name, alias));
+    if (named.model === id && !(await removeAlias(named, lead))) return at && refresh();
+  }
+  if (!confirm(`Delete ${refOf(model)}? ${await effectOnCallers(model)}This cannot be undone.`)) {
+    return model.aliases.length && refresh();
+  }
+  await call("DELETE", path`models/${id}`);
+  go(lastVisited("/models"));
+}
+
+async function effectOnCallers({ id, name }) {
+  if (name === null || (await find(path`models/${name}`))?.id !== id) return "";
+  const next = (await newest(name)).find((model) => model.id !== id);
+  const then = next ? `They will get version ${next.version}` : "Their calls will fail";
+  return `It is the version that callers of ${name} get. ${then}. `;
+}
+
+async function versionsCard({ id, name }) {
+  const [releases, compare] = [h("div.stack"), h("a", "Compare")];
+  let drawn;
+
+  async function load(query) {
+    const url = path`models?name=${name}`;
+    const [page, aliased, aliases] = await Promise.all([
+      get(`${url}&limit=${PAGE_SIZE}&${query}`),
+      get(`${url}&aliased=true`),
+      get(path`models/${name}/aliases`),
+    ]);
+    if (drawn !== (drawn = JSON.stringify(aliases))) fill(releases, aliasLines(name, aliases.items));
+    // However old, a version with an alias leads each page.
+    const first = query.has("search") || !page.items.length ? [] : aliased.items;
+    const items = [...new Map([...first, ...page.items].map((each) => [each.id, each])).values()];
+    const ids = [...new Set([id, ...items.map((each) => each.id)])].slice(0, MOST_COMPARED);
+    Object.assign(compare, { href: `#${comparison(ids)}`, hidden: ids.length < 2 });
+    return { ...page, items };
+  }
+
+  const promotion = (model) => [
+    model.id === id && h("small", "This page "),
+    allowed("admin") &&
+      isCandidate(model) &&
+      rowAction("button.quiet", "Promote", refOf(model), () => promote(model)),
+  ];
+  const columns = () => [...MODEL_COLUMNS, ["", promotion, "number"]];
+  const list = await pagedList({ noun: "versions", load, columns, nothing: empty("None is left.") });
+  return card("Versions", compare, releases, list);
+}
+
+function aliasLines(name, aliases) {
+  const detail = `Nothing is live, so callers of \`${name}\` get each new version.`;
+  const pinned = aliases.some(({ alias }) => alias === LIVE);
+  return [aliases.map(aliasLine), !pinned && warning({ code: "unpinned", detail })];
+}
+
+function aliasLine(shown) {
+  const { alias, model, version, set_at, rollback_version: earlier } = shown;
+  const errors = slot();
+  const link = h("a", { href: path`#/models/${model}` }, `version ${version}`);
+  const drop = async () => (await removeAlias(shown)) && refresh();
+  const buttons = allowed("admin") && [
+    earlier && action("button", `Roll back to version ${earlier}`, errors, () => rollBack(shown)),
+    action("button.danger", "Remove the alias", errors, drop),
+  ];
+  const since = h("span.muted", ` since ${when(set_at)}`);
+  const line = h("p", badge(alias, "good"), " is ", link, since);
+  const group = { role: "group", "aria-label": `Alias ${alias}` };
+  return [h("div.row.spread", group, line, h("div.row", buttons)), errors];
 }
