@@ -96,6 +96,9 @@ def test_a_row_and_a_piped_file_score_alike(logitd, model):
     )
     assert (row["id"], row["label"]) == ("007", "male")
     assert float(row["probability_male"]) == pytest.approx(one["probabilities"]["male"])
+    warned = logitd("predict", "cli:1", "-", "--keep-others", input=piped + "008,20,9e9\n")
+    assert warned.stdout.startswith('"id","label"')
+    assert "1 of 2 rows have warnings" in warned.stderr
 
 
 @pytest.mark.parametrize("positive", ["female", "male"])
@@ -151,6 +154,10 @@ def test_export_import_promote_and_roll_back(logitd, model, tmp_path):
     logitd("rollback", "cli-copy", "--expected-version=1", code=3)
     assert "is version 1" in logitd("rollback", "cli-copy").stdout
     assert "live" in logitd("models", "--name=cli-copy").stdout
+    [live] = logitd("models", "--search=CLI-COP", "--aliased", "--json")
+    assert live["version"] == 1
+    assert [logitd(kind, "--search=?", "--json") for kind in ("jobs", "datasets")] == [[], []]
+    assert logitd("key", "--json") == {"scope": "admin", "required": False}
     logitd("models", "delete", "cli-copy@live")
     logitd("models", "delete", "cli-copy", code=2)
     logitd("models", "delete", "cli-copy:1")

@@ -10,7 +10,9 @@ from playwright.sync_api import expect
 from tests.console.steps import PENGUINS, card, train, upload
 
 # Released versions of Firefox lack the command that would emulate these.
-NO_EMULATION = dict.fromkeys(["color_scheme", "contrast", "forced_colors", "reduced_motion"], "null")
+NO_EMULATION = dict.fromkeys(
+    ["color_scheme", "contrast", "forced_colors", "reduced_motion"], "null"
+)
 
 
 def test_charts_are_drawn_and_files_downloaded(playwright, server):

@@ -12,6 +12,9 @@ from logitd.cli.terminal import Cell, note, plain, table
 
 Item = TypeVar("Item")
 Limit = Annotated[int, typer.Option(min=1, help="How many to list, the newest first.")]
+Search = Annotated[
+    str | None, typer.Option(help="Text that the name holds, or the start of an id.")
+]
 DEFAULT_LIMIT = 50
 
 

@@ -145,8 +145,10 @@ class Client:
     def job(self, job: str | Job) -> Job:
         return self._get(Job, "jobs", job)
 
-    def jobs(self, *, status: Status | None = None, name: str | None = None) -> Iterator[Job]:
-        return self._list(Page[Job], "/jobs", status=status, name=name)
+    def jobs(
+        self, *, status: Status | None = None, name: str | None = None, search: str | None = None
+    ) -> Iterator[Job]:
+        return self._list(Page[Job], "/jobs", status=status, name=name, search=search)
 
     def cancel(self, job: str | Job) -> Job:
         return self._connection.fetch(Job, "POST", _path("jobs", job, "cancel"), repeatable=True)
@@ -226,8 +228,10 @@ class Client:
         """Without `full`, as in a list: a large model's longest parts are `omitted`."""
         return self._get(ModelInfo, "models", ref, params={"full": full})
 
-    def models(self, *, name: str | None = None) -> Iterator[ModelInfo]:
-        return self._list(Page[ModelInfo], "/models", name=name)
+    def models(
+        self, *, name: str | None = None, search: str | None = None, aliased: bool = False
+    ) -> Iterator[ModelInfo]:
+        return self._list(Page[ModelInfo], "/models", name=name, search=search, aliased=aliased)
 
     def typical_row(self, ref: Ref) -> dict[str, str | None]:
         """Each feature's mean or commonest level, as `predict_one` takes them."""
@@ -363,8 +367,8 @@ class Client:
         ids = [each if isinstance(each, str) else each.id for each in datasets]
         return self._get(Profile, "datasets", "stack", params={"dataset": ids})
 
-    def datasets(self) -> Iterator[Dataset]:
-        return self._list(Page[Dataset], "/datasets")
+    def datasets(self, *, search: str | None = None) -> Iterator[Dataset]:
+        return self._list(Page[Dataset], "/datasets", search=search)
 
     def delete_dataset(self, dataset: str | Dataset) -> None:
         self._connection.delete(_path("datasets", dataset))
@@ -372,7 +376,7 @@ class Client:
     def _get(self, schema: type[Schema], *segments: Segment, **request: Any) -> Schema:
         return self._connection.fetch(schema, "GET", _path(*segments), **request)
 
-    def _list(self, schema: type[Page[Item]], path: str, **query: str | None) -> Iterator[Item]:
+    def _list(self, schema: type[Page[Item]], path: str, **query: object) -> Iterator[Item]:
         """Every item, the newest first. Pages are fetched as they are needed."""
         for limit in chain(FIRST_PAGE_SIZES, repeat(LARGEST_PAGE)):
             page = self._connection.fetch(schema, "GET", path, params={**query, "limit": limit})

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from logitd.api import openapi, tasks
 from logitd.api.requests.callers import in_helper
 from logitd.api.requests.uploads import received, source_of
-from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, PageSize
+from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, PageSize, Search
 from logitd.api.service import Serving
 from logitd.schemas.base import Page
 from logitd.schemas.bodies import MOST_STACKED, Rows, TableFields
@@ -48,10 +48,10 @@ async def add_dataset(request: Request, response: Response, service: Serving) ->
 
 @router.get("")
 def list_datasets(
-    service: Serving, limit: PageSize = PAGE_SIZE, cursor: Cursor = None
+    service: Serving, limit: PageSize = PAGE_SIZE, cursor: Cursor = None, search: Search = None
 ) -> Page[Dataset]:
     """Datasets, the newest first."""
-    return datasets.page(service.store, limit, cursor)
+    return datasets.page(service.store, limit, cursor, search)
 
 
 @router.get("/stack")

@@ -12,7 +12,7 @@ from logitd.api.events import LAST_EVENT, job_events
 from logitd.api.requests.callers import key_check, wait_for_job
 from logitd.api.requests.headers import Wait
 from logitd.api.responses import SVG_TYPE, loss_picture
-from logitd.api.routes.parameters import PAGE_SIZE, Cursor, NameFilter, PageSize
+from logitd.api.routes.parameters import PAGE_SIZE, Cursor, NameFilter, PageSize, Search
 from logitd.api.service import Serving
 from logitd.schemas.base import Page
 from logitd.schemas.curves import LossCurve
@@ -36,9 +36,10 @@ def list_jobs(
     cursor: Cursor = None,
     status: StatusFilter = None,
     name: NameFilter = None,
+    search: Search = None,
 ) -> Page[Job]:
     """Jobs, the newest first."""
-    return jobs.page(service.store, limit, cursor, status, name)
+    return jobs.page(service.store, limit, cursor, status, name, search)
 
 
 @router.get("/{id}")

@@ -19,6 +19,7 @@ from logitd.api.routes.parameters import (
     NameFilter,
     PageSize,
     Ref,
+    Search,
 )
 from logitd.api.service import Serving
 from logitd.errors import Refusal
@@ -39,15 +40,21 @@ router = APIRouter(prefix="/models", tags=["Models"])
 _FEW_COEFFICIENTS = 5_000
 _LABELLED = openapi.table_content(EvaluateFields, "Evaluate", {"rows": EXAMPLE_ROWS})
 
+Aliased = Annotated[bool, Query(description="Only those that an alias names.")]
 Full = Annotated[bool, Query(description="With the parts that are `omitted` for their size.")]
 
 
 @router.get("", response_model=Page[ModelInfo])
 def list_models(
-    service: Serving, limit: PageSize = PAGE_SIZE, cursor: Cursor = None, name: NameFilter = None
+    service: Serving,
+    limit: PageSize = PAGE_SIZE,
+    cursor: Cursor = None,
+    name: NameFilter = None,
+    search: Search = None,
+    aliased: Aliased = False,
 ) -> Response:
     """Models, the newest first."""
-    return json_response(models.page(service.store, limit, cursor, name))
+    return json_response(models.page(service.store, limit, cursor, name, search, aliased))
 
 
 @router.get("/{ref}", response_model=ModelInfo)

@@ -28,4 +28,8 @@ PAGE_SIZE = 50
 Ref = Annotated[str, Path(description=REF_MEANING, examples=[EXAMPLE_NAME])]
 PageSize = Annotated[int, Query(ge=1, le=1_000, description="Items in a page.")]
 Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
+Search = Annotated[
+    str | None,
+    Query(max_length=200, description="Text that the name holds, or the start of an id."),
+]
 NameFilter = Annotated[str | None, Query(description="Only those with this model name.")]

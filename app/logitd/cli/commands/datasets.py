@@ -4,7 +4,7 @@ from typing import Any
 
 from logitd.cli.advice import as_options
 from logitd.cli.command import Answer, client_command, deleted, source
-from logitd.cli.listing import DEFAULT_LIMIT, Limit, listing, listing_group
+from logitd.cli.listing import DEFAULT_LIMIT, Limit, Search, listing, listing_group
 from logitd.cli.options import options_of
 from logitd.cli.report import sections
 from logitd.cli.terminal import Cell, plain, table
@@ -18,10 +18,10 @@ datasets = listing_group("List, upload, show and delete datasets.")
 
 @datasets.command("list")
 @client_command
-def list_datasets(client: Client, limit: Limit = DEFAULT_LIMIT) -> Answer:
+def list_datasets(client: Client, search: Search = None, limit: Limit = DEFAULT_LIMIT) -> Answer:
     """List datasets."""
     headings = ["Dataset", "File", "Rows", "Columns", "Bytes", "Created"]
-    return listing(client.datasets(), limit, headings, _cells)
+    return listing(client.datasets(search=search), limit, headings, _cells)
 
 
 @datasets.command("upload")

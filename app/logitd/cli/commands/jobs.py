@@ -7,7 +7,7 @@ import typer
 from logitd.cli.advice import as_options
 from logitd.cli.command import Answer, client_command, deleted
 from logitd.cli.commands.train import Timeout, follow, state_of
-from logitd.cli.listing import DEFAULT_LIMIT, Limit, listing, listing_group
+from logitd.cli.listing import DEFAULT_LIMIT, Limit, Search, listing, listing_group
 from logitd.cli.report import sections
 from logitd.cli.terminal import Cell, plain, table
 from logitd.client import Client
@@ -24,10 +24,11 @@ def list_jobs(
     client: Client,
     status: Annotated[Status | None, typer.Option(help="Only jobs in this state.")] = None,
     name: Annotated[str | None, typer.Option(help="Only jobs that train this name.")] = None,
+    search: Search = None,
     limit: Limit = DEFAULT_LIMIT,
 ) -> Answer:
     """List jobs."""
-    return listing(client.jobs(status=status, name=name), limit, HEADINGS, _cells)
+    return listing(client.jobs(status=status, name=name, search=search), limit, HEADINGS, _cells)
 
 
 @jobs.command("show")

@@ -7,7 +7,7 @@ import typer
 from logitd.cli.advice import as_options
 from logitd.cli.command import Answer, Output, Ref, client_command, deleted, written
 from logitd.cli.effects import effects_view, margins_view, points_view, tests_view
-from logitd.cli.listing import DEFAULT_LIMIT, Limit, listing, listing_group
+from logitd.cli.listing import DEFAULT_LIMIT, Limit, Search, listing, listing_group
 from logitd.cli.report import model_report, ref_of, sections
 from logitd.cli.terminal import Cell, file_output, printable, table
 from logitd.client import Client
@@ -25,11 +25,14 @@ models = listing_group("List, show and delete models.")
 def list_models(
     client: Client,
     name: Annotated[str | None, typer.Option(help="Only the versions of this name.")] = None,
+    search: Search = None,
+    aliased: Annotated[bool, typer.Option("--aliased", help="Only those with an alias.")] = False,
     limit: Limit = DEFAULT_LIMIT,
 ) -> Answer:
     """List models, with their metrics on held-out rows."""
     headings = ["Model", "Aliases", "Target", "Rows", "ROC AUC", "Log loss", "Created"]
-    return listing(client.models(name=name), limit, headings, _cells)
+    found = client.models(name=name, search=search, aliased=aliased)
+    return listing(found, limit, headings, _cells)
 
 
 @models.command("show")

@@ -28,10 +28,10 @@ from logitd.cli.report import (
     sections,
     warning_lines,
 )
-from logitd.cli.terminal import file_output, number, plain, table
+from logitd.cli.terminal import file_output, note, number, plain, table
 from logitd.client import Client
 from logitd.client.client import score_format
-from logitd.schemas.bodies import EvaluateOptions
+from logitd.schemas.bodies import EvaluateOptions, ScoreSummary
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.predictions import Prediction, PredictOptions
 
@@ -48,6 +48,9 @@ def predict(
     ],
     output: Output = None,
     keep: Keep = None,
+    keep_others: Annotated[
+        bool, typer.Option("--keep-others", help="Pass through every column that is not a feature.")
+    ] = False,
     **options: Any,
 ) -> Answer | None:
     """Predict one row, or score a file to CSV or, with `-o FILE.parquet`, to Parquet."""
@@ -55,10 +58,10 @@ def predict(
     if len(inputs) == 1 and ("=" not in first or os.path.lexists(first)):
         _check_suffix(output)
         with file_output(output) as destination:
-            kept = split_items(keep) if keep else None
-            model = client.score_file(ref, source(first), destination, keep=kept, **options)
+            options |= {"keep": split_items(keep or []), "keep_others": keep_others}
+            model = client.score_file(ref, source(first), destination, on_summary=_warn, **options)
         return written(output, model=model)
-    if output or keep or options.keys() & ReadOptions.model_fields:
+    if output or keep or keep_others or options.keys() & ReadOptions.model_fields:
         raise typer.BadParameter("--output, --keep and the reading options are for a file.")
     if not all("=" in pair for pair in inputs):
         raise typer.BadParameter("give one file, or feature=value for each feature.")
@@ -94,6 +97,14 @@ def evaluate(
     left_out = result.rows_left_out.items()
     parts += [plain(f"Left out: {n:,} rows ({why.replace('_', ' ')})") for why, n in left_out if n]
     return Answer(result, sections(*parts, *warning_lines(result.warnings)))
+
+
+def _warn(summary: ScoreSummary) -> None:
+    if summary.warned_rows:
+        note(f"{summary.warned_rows:,} of {summary.rows:,} rows have warnings. The commonest:")
+        note(
+            table(["Warning", "Column", "Rows"], (list(dict(w).values()) for w in summary.warnings))
+        )
 
 
 def _check_suffix(output: Path | None) -> None:
