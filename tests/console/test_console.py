@@ -65,7 +65,7 @@ def test_users_text_stays_text_in_every_page_and_picture(page, server, tmp_path)
     for title in ["Coefficients", "Confusion matrix", "Calibration", "Effects", "Try a prediction"]:
         shows(card(page, title), SCRIPT)
     shows(card(page, "Decision boundary").locator("svg"), SCRIPT)
-    card(page, "Try a prediction").get_by_label("__proto__").select_option(SHELL)
+    card(page, "Try a prediction").get_by_label("__proto__", exact=True).select_option(SHELL)
     assert not run_curl_line(page, tmp_path, server.env).get("warnings")
     assert list(tmp_path.iterdir()) == [file]
 

@@ -10,7 +10,7 @@ from sqlalchemy import insert, select
 from logitd.settings import Settings
 from logitd.store.database import schema
 from logitd.store.store import Store
-from tests.console.steps import PENGUINS, card, fits_a_phone
+from tests.console.steps import card, fits_a_phone
 from tests.support.servers import running_server
 
 MANY = 10_000
@@ -36,6 +36,8 @@ def crowded(tmp_path_factory):
             bare = {"job": None, "findings": "{}", "content": b""}
             copy(schema.models, "mdl_", ({"name": f"shop-{at}", **bare} for at in range(MANY)))
             copy(schema.jobs, "job_", ({"name": f"shop-{at}"} for at in range(MANY)))
+            running = {"status": "running", "lease_until": 2**40, "dataset": "ds_9999"}
+            copy(schema.jobs, "job_busy", [running])
             copy(schema.datasets, "ds_", ({"filename": f"Shop {at}.csv"} for at in range(MANY)))
         server.http.put(f"/models/{LONG_NAME}/aliases/live", json={"version": 2}).raise_for_status()
         yield server
@@ -89,18 +91,14 @@ def test_the_live_version_has_a_row_among_many(page, crowded):
 
 
 def test_the_list_of_jobs_follows_them_and_a_refusal_is_beside_its_row(page, crowded):
-    endless = {"solver": "sgd", "tol": 0, "max_iter": 10**9, "learning_rate": 1e-6}
-    job = crowded.submit(PENGUINS, target="species", name="endless", **endless).json()
-    try:
-        page.goto(f"{crowded.url}/#/datasets")
-        row = page.get_by_role("row").filter(has_text="penguins.csv")
-        row.get_by_role("button", name="Delete").click()
-        expect(row.get_by_role("alert")).to_contain_text("needs this dataset")
-        page.get_by_role("link", name="Jobs").click()
-        row = page.get_by_role("row").filter(has_text="endless")
-        expect(row).to_contain_text("running")
-    finally:
-        crowded.http.post(f"/jobs/{job['id']}/cancel")
+    page.goto(f"{crowded.url}/#/datasets")
+    row = page.get_by_role("row").filter(has_text="Shop 9999.csv")
+    row.get_by_role("button", name="Delete").click()
+    expect(row.get_by_role("alert")).to_contain_text("needs this dataset")
+    page.get_by_role("link", name="Jobs").click()
+    row = page.get_by_role("row").filter(has_text="job_busy0")
+    expect(row).to_contain_text("running")
+    crowded.http.post("/jobs/job_busy0/cancel")
     expect(row).to_contain_text("cancelled")
     page.get_by_label("Which jobs").select_option("cancelled")
     expect(page.locator("tbody tr")).to_have_count(1)

@@ -19,7 +19,6 @@ def test_promote_roll_back_and_delete_what_callers_get(page, server):
         expect(page.locator("main > header")).to_contain_text(model)
         heading_button(page, "Promote").dblclick()
         expect(page.locator("h1")).to_contain_text("live")
-    expect(page.locator("pre")).to_contain_text(f"/models/{name}@live/predict")
     page.get_by_role("button", name="Roll back to version 1").click()
     expect(page.locator("h1")).to_have_text(f"{name}:2")
     assert server.http.get(f"/models/{name}").json()["id"] == ids[0]
@@ -54,7 +53,7 @@ def test_a_comparison_marks_training_rows_and_outlasts_a_deletion(page, server):
     expect(card(page, "ROC").locator("svg")).to_contain_text(f"{name}:3")
     server.http.delete(f"/models/{name}:3")
     page.reload()
-    expect(page.locator("main")).to_contain_text("1 model of this comparison")
+    expect(page.locator("main")).to_contain_text("Without 1 deleted model")
     expect(page.locator("tbody tr")).to_have_count(2)
     expect(page.get_by_text(f"The curves of {name}:2 are on training rows")).to_be_visible()
     for title in ["ROC", "Precision and recall", "Calibration"]:

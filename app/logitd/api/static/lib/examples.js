@@ -3,6 +3,7 @@
 import { curl } from "./curl.js";
 
 const WAIT = ["Prefer: wait=60"];
+const SCALE = { points: 600, odds: 50, double_every: 20 };
 const TABLE = "logitd-example";
 
 export function example(api, method, route) {
@@ -34,6 +35,10 @@ export function example(api, method, route) {
     "get /models/{ref}/path": () => [
       train({ name: `${name}-cv`, alpha: "cv", folds: 2 }),
       command("GET", `models/${name}-cv/path`),
+    ],
+    "get /models/{ref}/scorecard": () => [
+      train({ name: `${name}-card`, transforms: { hours: { bins: [3] } }, scorecard: SCALE }),
+      command("GET", `models/${name}-card/scorecard`),
     ],
     "post /models/{name}/aliases/{alias}/rollback": () => [
       "# A second version, released and withdrawn.",

@@ -36,14 +36,15 @@ export async function pagedList({ noun, load, columns, filters = {}, nothing, pa
 
   function later(delay) {
     clearTimeout(timer);
-    timer = setTimeout(() => signal.aborted || (document.hidden ? later(delay) : reload()), delay);
+    timer = setTimeout(() => (document.hidden && !signal.aborted ? later(delay) : reload()), delay);
   }
 
   async function reload() {
+    if (signal.aborted) return;
     const [mine, started] = [(latest = Symbol()), performance.now()];
     const chosen = controls.map(({ name, value }) => [name, value.trim()]);
     const given = [...chosen, ["cursor", trail.at(-1)]].filter(([, value]) => value);
-    if (!signal.aborted) amend([...chosen, ["after", trail.join(".")]]);
+    amend([...chosen, ["after", trail.join(".")]]);
     const page = await load(new URLSearchParams(given)).catch((error) => ({ error }));
     if (mine !== latest) return;
     // The last item of the last page has been deleted.
@@ -66,7 +67,7 @@ export async function pagedList({ noun, load, columns, filters = {}, nothing, pa
   }
 
   await reload();
-  return list;
+  return Object.assign(list, { reload });
 }
 
 function filterControls(noun, filters, oninput) {

@@ -18,8 +18,7 @@ export async function comparePage({ query }) {
   const found = await Promise.all(refs.map((ref) => find(path`models/${ref}?full=true`)));
   const models = found.filter(Boolean);
   const gone = refs.length - models.length;
-  const deleted =
-    gone > 0 && notice("Deleted", `${counted(gone, "model")} of this comparison no longer exist${gone > 1 ? "" : "s"}.`);
+  const deleted = gone > 0 && notice("Incomplete", `Without ${counted(gone, "deleted model")}.`);
   const title = heading("Compare models", "Metrics and curves are on each model's held-out rows.");
   if (!models.length) {
     return [title, deleted, empty("Tick some ", h("a", { href: "#/models" }, "models"), ".")];

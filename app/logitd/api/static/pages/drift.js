@@ -12,12 +12,12 @@ const PERIODS = [
   ["30", "Last 30 days"],
   ["90", "Last 90 days"],
 ];
-const STATUSES = { ok: ["no drift"], drifted: ["drifted", "bad"], too_few_rows: ["too few rows"] };
+const STATUSES = { ok: ["no drift"], drifted: ["drifted", "bad"], too_few_rows: ["too few rows for drift"] };
 const SHARES = { missing: "missing", unseen: "unseen in training", out_of_range: "out of range" };
 const FIRST_COLUMNS = 2;
-// Lists are redrawn every few seconds, and drift moves slowly.
-const FRESH_MS = 60_000;
+// A list is built anew every few seconds, and drift moves slowly: ask once for each page.
 const recent = new Map();
+addEventListener("hashchange", () => recent.clear());
 
 function report(id, days = 7) {
   return get(path`models/${id}/drift?days=${days}`).catch((error) => {
@@ -30,14 +30,11 @@ const statusBadge = (status) => badge(...STATUSES[status]);
 /** For a row of a list, if an alias names its model. */
 export function driftBadge({ id, aliases }) {
   if (!aliases.length) return null;
-  if (!recent.has(id)) {
-    const status = report(id).then((drift) => drift?.status);
-    recent.set(id, status);
-    setTimeout(() => recent.delete(id), FRESH_MS);
-  }
+  if (!recent.has(id)) recent.set(id, report(id));
   const place = h("span");
+  const shown = (drift) => (drift ? drift.rows > 0 && statusBadge(drift.status) : noBaseline());
   recent.get(id).then(
-    (status) => fill(place, status ? status !== "too_few_rows" && statusBadge(status) : noBaseline()),
+    (drift) => fill(place, shown(drift)),
     () => fill(place, badge("drift unknown")),
   );
   return place;

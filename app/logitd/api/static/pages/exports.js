@@ -16,7 +16,6 @@ import {
 } from "../lib/widgets.js";
 
 const FILES = [
-  ["Document", "html", "html"],
   ["JSON", "json", "json"],
   ["ONNX", "onnx", "onnx"],
 ];
@@ -28,13 +27,17 @@ async function download(model, suffix, query) {
   save(file, `${refOf(model).replace(":", "-")}.${suffix}`);
 }
 
+/** The document for a reviewer. */
+export const documentButton = (model, errors) =>
+  action("button", "Document", errors, () => download(model, "html", { format: "html" }));
+
 export function exportCard(model) {
   const errors = slot();
   const button = ([label, format, suffix]) =>
     action("button", label, errors, () => download(model, suffix, { format }));
   const buttons = (model.params.scorecard ? [SCORECARD, ...FILES] : FILES).map(button);
   const sql = slot(() => sqlForm(model));
-  return card("Export", buttons, errors, sql);
+  return card("Export", [documentButton(model, errors), buttons], errors, sql);
 }
 
 /** From the table if it is still stored, and otherwise from what training left out. */

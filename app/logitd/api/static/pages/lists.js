@@ -41,7 +41,7 @@ export const MODEL_COLUMNS = [
 export const modelTable = (models) => listTable([...MODEL_COLUMNS, CREATED], models);
 
 /** A row's button. Its failure appears beside it. */
-export function rowAction(selector, verb, name, work) {
+function rowAction(selector, verb, name, work) {
   const errors = slot();
   const button = action(selector, verb, errors, work);
   button.ariaLabel = `${verb} ${name}`;

@@ -8,7 +8,7 @@ import { go, lastVisited, refresh } from "../lib/navigation.js";
 import { pagedList } from "../lib/paged.js";
 import { action, badge, card, empty, slot, warning } from "../lib/widgets.js";
 import { driftCard } from "./drift.js";
-import { MODEL_COLUMNS, MOST_COMPARED, comparison, rowAction } from "./lists.js";
+import { MODEL_COLUMNS, MOST_COMPARED, comparison } from "./lists.js";
 
 const LIVE = "live";
 const PAGE_SIZE = 10;
@@ -92,8 +92,12 @@ async function effectOnCallers({ id, name }) {
 }
 
 async function versionsCard({ id, name }) {
-  const [releases, compare] = [h("div.stack"), h("a", "Compare")];
+  const [releases, compare, errors] = [h("div.stack"), h("a", "Compare"), slot()];
   let drawn;
+
+  /** A refusal is likely to mean that someone else has moved an alias, so the card catches up. */
+  const change = (selector, label, work) =>
+    action(selector, label, errors, () => work().finally(list.reload));
 
   async function load(query) {
     const url = path`models?name=${name}`;
@@ -102,7 +106,9 @@ async function versionsCard({ id, name }) {
       get(`${url}&aliased=true`),
       get(path`models/${name}/aliases`),
     ]);
-    if (drawn !== (drawn = JSON.stringify(aliases))) fill(releases, aliasLines(name, aliases.items));
+    const state = JSON.stringify(aliases);
+    if (state !== drawn) fill(releases, aliasLines(name, aliases.items, change));
+    drawn = state;
     // However old, a version with an alias leads each page.
     const first = query.has("search") || !page.items.length ? [] : aliased.items;
     const items = [...new Map([...first, ...page.items].map((each) => [each.id, each])).values()];
@@ -115,30 +121,33 @@ async function versionsCard({ id, name }) {
     model.id === id && h("small", "This page "),
     allowed("admin") &&
       isCandidate(model) &&
-      rowAction("button.quiet", "Promote", refOf(model), () => promote(model)),
+      Object.assign(
+        change("button.quiet", "Promote", () => promote(model)),
+        { ariaLabel: `Promote ${refOf(model)}` },
+      ),
   ];
   const columns = () => [...MODEL_COLUMNS, ["", promotion, "number"]];
   const list = await pagedList({ noun: "versions", load, columns, nothing: empty("None is left.") });
-  return card("Versions", compare, releases, list);
+  return card("Versions", compare, releases, errors, list);
 }
 
-function aliasLines(name, aliases) {
+function aliasLines(name, aliases, change) {
   const detail = `Nothing is live, so callers of \`${name}\` get each new version.`;
   const pinned = aliases.some(({ alias }) => alias === LIVE);
-  return [aliases.map(aliasLine), !pinned && warning({ code: "unpinned", detail })];
+  const lines = aliases.map((alias) => aliasLine(alias, change));
+  return [lines, !pinned && warning({ code: "unpinned", detail })];
 }
 
-function aliasLine(shown) {
+function aliasLine(shown, change) {
   const { alias, model, version, set_at, rollback_version: earlier } = shown;
-  const errors = slot();
   const link = h("a", { href: path`#/models/${model}` }, `version ${version}`);
   const drop = async () => (await removeAlias(shown)) && refresh();
   const buttons = allowed("admin") && [
-    earlier && action("button", `Roll back to version ${earlier}`, errors, () => rollBack(shown)),
-    action("button.danger", "Remove the alias", errors, drop),
+    earlier && change("button", `Roll back to version ${earlier}`, () => rollBack(shown)),
+    change("button.danger", "Remove the alias", drop),
   ];
   const since = h("span.muted", ` since ${when(set_at)}`);
   const line = h("p", badge(alias, "good"), " is ", link, since);
   const group = { role: "group", "aria-label": `Alias ${alias}` };
-  return [h("div.row.spread", group, line, h("div.row", buttons)), errors];
+  return h("div.row.spread", group, line, h("div.row", buttons));
 }
