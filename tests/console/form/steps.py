@@ -49,7 +49,7 @@ def trained(page, server):
     assert "id" in job, job
     page.wait_for_url(lambda url: "#/datasets/" not in url)
     page.goto(form)  # A model's page would take longer to draw than the model to train.
-    expect(page.locator("main:not([inert]) .train-bar")).to_be_visible()
+    expect(page.locator("main:not([inert]) .action-bar")).to_be_visible()
     job = finished(server, job)
     assert job["model"], job
     return server.http.get(f"/models/{job['model']}").json()
@@ -66,6 +66,6 @@ def refusal_at(page, label):
     expect(cause).to_be_focused()
     expect(cause).to_have_attribute("aria-describedby", alert.get_attribute("id"))
     expect(alert).to_be_in_viewport(ratio=1)
-    box, bar = alert.bounding_box(), page.locator(".train-bar")
+    box, bar = alert.bounding_box(), page.locator(".action-bar")
     assert not bar.count() or box["y"] + box["height"] <= bar.bounding_box()["y"]
     return alert

@@ -81,11 +81,8 @@ def test_a_failed_or_cancelled_job_keeps_every_choice(page, server):
     expect(page.locator("[data-field=learning_rate]").get_by_role("alert")).to_be_in_viewport()
     expect(control(page, "Learning rate")).to_have_value("1e12")
 
-    for label, text in [
-        ("Learning rate", "1e-6"),
-        ("Tolerance", "0"),
-        ("Most iterations", "1" * 9),
-    ]:
+    endless = {"Learning rate": "1e-6", "Tolerance": "0", "Most iterations": "1000000000"}
+    for label, text in endless.items():
         control(page, label).fill(text)
     job = press_train(page)
     curve = card(page, "Loss").locator("polyline").last
@@ -182,6 +179,8 @@ def test_what_remains_after_a_deletion(page, server):
     file = {"name": "new.csv", "mimeType": "text/csv", "buffer": b"x,y\n1,a\n2,b\n3,a\n4,b\n"}
     page.locator("input[type=file]").set_input_files(file)
     expect(page.locator("main")).to_contain_text("this table lacks: w.")
-    button(page, "Forget them").click()
+    assert press_train(page)["code"] == "unknown_column"
+    expect(button(page, "Forget them")).to_be_focused()
+    page.keyboard.press("Enter")
     del request["exclude"]
     assert finished(server, press_train(page))["request"] == request

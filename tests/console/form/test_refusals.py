@@ -52,13 +52,15 @@ def test_refusals_use_the_forms_words_and_lead_to_its_controls(page, server):
 def test_500_columns_on_a_phone(page, server):
     draw = random.Random(0)
     header = [*(f"a_long_name_{'of_a_measure_' * 4}{at}" for at in range(499)), "y"]
-    rows = [[*(draw.randint(-9, 90) for _ in range(499)), at % 2] for at in range(12)]
+    rows = [[*(draw.randint(0, 90) for _ in range(499)), at % 2] for at in range(12)]
+    rows[0][300] = rows[5][300] = -999
     table = "\n".join(",".join(map(str, line)) for line in [header, *rows])
     page.set_viewport_size(PHONE)
     far = header[450]
     clash = {"transforms": {far: {"spline": 3}}, "monotone": {far: "increasing"}}
     open_form(page, server, stored(server, table), target="y", validation="none", **clash)
     expect(button(page, "Train")).to_be_in_viewport()
+    expect(card(page, "Columns").locator("tbody", has_text=header[300])).to_contain_text("-999")
     press_train(page)
     expect(refusal_at(page, f"Direction of {far}")).to_contain_text("may turn back. Use curves")
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

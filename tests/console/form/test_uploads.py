@@ -66,8 +66,7 @@ def test_a_corrected_file_uploads_on_trying_again(page, server, tmp_path):
     page.go_back()
     page.locator("input[type=file]").set_input_files(file)
     expect(refusal_at(page, "Header row")).to_contain_text("Set Header row to 0")
-    page.keyboard.type("0")
-    button(page, "Try again").click()
+    page.keyboard.type("0\n")
     expect(page.locator("main > header")).to_contain_text("3 rows")
 
 

@@ -30,13 +30,8 @@ export function columnsCard(draft) {
   });
   const filter = select([...filters.keys()], { "aria-label": "Show", oninput });
   const [table, footer, built] = [h("table.column-table"), h("div"), new Map()];
-  const head = h(
-    "thead",
-    h(
-      "tr",
-      HEADINGS.map((title) => h("th", title)),
-    ),
-  );
+  const titles = HEADINGS.map((title) => h("th", title));
+  const head = h("thead", h("tr", titles));
   let found;
 
   function rowOf(column) {
@@ -48,17 +43,19 @@ export function columnsCard(draft) {
     const text = search.value.trim().toLowerCase();
     const passes = filters.get(filter.value);
     found = columns.filter((column) => column.name.toLowerCase().includes(text) && passes(column));
-    fill(table, head, found.slice(0, limit).map(rowOf));
+    // A warning must not wait behind Show more.
+    const warned = found.slice(limit).filter(needsLook).slice(0, ROWS_AT_ONCE);
+    fill(table, head, [...warned, ...found.slice(0, limit)].map(rowOf));
+    const rest = found.length - limit - warned.length;
     const onclick = () => {
       show(limit * 4);
       rowOf(found[limit]).querySelector("select").focus();
     };
-    const rest = counted(found.length - limit, "more column");
+    const more = h("button", { type: "button", onclick }, "Show more");
     fill(
       footer,
       !found.length && empty("No column matches."),
-      found.length > limit &&
-        h("p.row", h("button", { type: "button", onclick }, "Show more"), h("span.muted", rest)),
+      rest > 0 && h("p.row", more, h("span.muted", counted(rest, "more column"))),
     );
   }
 

@@ -1,10 +1,10 @@
 // What the form calls the API's fields.
 
-import { h } from "../lib/dom.js";
 import { count, shown, words } from "../lib/format.js";
 import { facts } from "../lib/widgets.js";
 
-const SHOWN_ITEMS = 12;
+const SHOWN_ITEMS = 8;
+const LONG = 60;
 // Any other field goes by its own name.
 const LABELS = new Map(
   Object.entries({
@@ -28,8 +28,11 @@ const LABELS = new Map(
 export const labelOf = (field) => LABELS.get(field) ?? words(field);
 
 /** A request, to read. */
-export const choiceList = (request) =>
-  facts(Object.entries(request).map(([field, value]) => [labelOf(field), h("bdi", told(value))]));
+export function choiceList(request) {
+  const list = facts(Object.entries(request).map(([name, value]) => [labelOf(name), told(value)]));
+  for (const fact of list.children) fact.classList.toggle("across", fact.textContent.length > LONG);
+  return list;
+}
 
 export function told(value) {
   if (typeof value !== "object" || value === null) return String(value);

@@ -42,9 +42,11 @@ export function advice(draft, tone, { code, title = words(code), detail }, colum
   return h(`p.notice.${tone}`, h("strong", title), worded(detail, draft.schemas, link));
 }
 
+export const clearRefusal = () => document.querySelector(".refusal")?.remove();
+
 /** Resolves once `work` has. A Problem that it throws is shown at its cause, or in `fallback`. */
 export async function refusable(draft, fallback, work) {
-  document.querySelector(".refusal")?.remove();
+  clearRefusal();
   try {
     await work();
   } catch (error) {
@@ -55,7 +57,8 @@ export async function refusable(draft, fallback, work) {
 
 export function showRefusal(draft, problem, fallback) {
   const { field, column, code } = problem;
-  const place = placeOf(draft, field, column);
+  const absent = code === "unknown_column" && document.querySelector(".absent:not([hidden])");
+  const place = absent || placeOf(draft, field, column);
   const notice = advice(draft, "bad", problem, column);
   const message = h("div.refusal", { role: "alert", id: newId() }, notice);
   const leaveOut = () => {
@@ -88,7 +91,7 @@ function focus(place, field) {
   if (!place) return null;
   place.hidden = false;
   reveal(place);
-  const controls = [...place.querySelectorAll("input, select, textarea")];
+  const controls = [...place.querySelectorAll("input, select, textarea, button")];
   const usable = controls.filter((control) => control.checkVisibility());
   const control = usable.find(({ name }) => name === field) ?? usable[0];
   control?.focus();

@@ -2,7 +2,7 @@
 
 import { fill, h } from "../lib/dom.js";
 import { defaultOf, resolve, variants } from "../lib/openapi.js";
-import { card, clip, field } from "../lib/widgets.js";
+import { card, field, whole } from "../lib/widgets.js";
 import { bound, columnSelect, parameterField, placeFor, valueOf } from "./controls.js";
 import { bendable, entries, listed, ownTransforms, unlessEmpty } from "./features.js";
 
@@ -116,7 +116,7 @@ export function interactionsField(draft) {
     const label = `Remove ${names.join(" × ")}`;
     return h(
       "li.row",
-      names.map((name, place) => [place > 0 && "×", clip(String(name))]),
+      names.map((name, place) => [place > 0 && "×", whole(String(name))]),
       !names.every((name) => draft.features.has(name)) && h("small", "unused: not all are ticked"),
       h("button.small", { type: "button", "aria-label": label, onclick }, "Remove"),
     );

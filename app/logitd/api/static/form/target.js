@@ -2,7 +2,7 @@
 
 import { fill, h } from "../lib/dom.js";
 import { counted, percent, shown } from "../lib/format.js";
-import { card, clip, field, meter, select } from "../lib/widgets.js";
+import { card, field, meter, select, whole } from "../lib/widgets.js";
 import { bound, checkbox, columnSelect, parameterField, placeFor } from "./controls.js";
 import { withMember } from "./draft.js";
 import { entries, isObject, listed, unlessEmpty } from "./features.js";
@@ -57,7 +57,7 @@ function classShares(column, rows) {
   if (!column) return null;
   const bars = column.levels.slice(0, SHOWN_LEVELS).map(({ level, count }) => {
     const share = count / (rows - column.missing);
-    return [clip(level), meter(share), h("small.number", percent(share))];
+    return [whole(level), meter(share), h("small.number", percent(share))];
   });
   const values = column.distinct === null ? "Many values" : counted(column.distinct, "value");
   const range = column.min !== null && `, from ${shown(column.min)} to ${shown(column.max)}`;

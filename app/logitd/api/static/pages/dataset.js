@@ -36,7 +36,6 @@ export async function datasetPage({ id, query, signal }) {
   const [fields, reading] = [await formFields("/train"), await readingFields()];
   const draft = new Draft({ ...single.options, ...requestIn(query) }, fields, profile.columns);
   const [errors, unplaced] = [slot(), h("div.unplaced")];
-  const choices = () => split(draft.request, reading)[1];
   const body = (dataset = single.id ?? datasets.map(({ id }) => id)) => ({
     dataset,
     ...split(sendable(draft), reading)[1],
@@ -46,7 +45,7 @@ export async function datasetPage({ id, query, signal }) {
   const readButton = (label, options) =>
     action("button", label, errors, () =>
       refusable(draft, unplaced, async () => {
-        go(formAddress([(await readAgain(options())).id], choices()));
+        go(formAddress([(await readAgain(options())).id], split(draft.request, reading)[1]));
       }),
     );
 
@@ -81,7 +80,7 @@ export async function datasetPage({ id, query, signal }) {
       requestSection(draft, body),
     ),
     h(
-      "div.train-bar",
+      "div.action-bar",
       errors,
       unplaced,
       h("div.row.spread", summary(draft), h("button.primary", "Train")),
@@ -93,10 +92,10 @@ export async function datasetPage({ id, query, signal }) {
   }
 
   const otherData = draft.watch(h("a.button", "Use other data"), (link) => {
-    link.href = `#${formAddress([], choices())}`;
+    link.href = `#${formAddress([], draft.request)}`;
   });
   const sheets = (single.source?.other_sheets ?? []).map((sheet) =>
-    readButton(clip(sheet), () => ({ sheet })),
+    readButton(sheet, () => ({ sheet })),
   );
   return [
     heading(
@@ -105,7 +104,7 @@ export async function datasetPage({ id, query, signal }) {
       otherData,
     ),
     loss,
-    sheets.length > 0 && h("p.row", h("span.muted", "Read another sheet:"), sheets),
+    sheets.length > 0 && h("p.row.sheets", h("span.muted", "Read another sheet:"), sheets),
     profile.warnings.map((warning) => advice(draft, "warn", warning, warning.columns[0])),
     form,
   ];
@@ -117,7 +116,7 @@ const isSame = (one, other) => sorted(one) === sorted(other);
 
 function about({ rows, columns, source }, datasets) {
   const size = bytes(datasets.reduce((sum, { size }) => sum + size, 0));
-  const delimiter = source.delimiter && `split at ${JSON.stringify(source.delimiter)}`;
+  const delimiter = source.delimiter && `split\u00a0at\u00a0${JSON.stringify(source.delimiter)}`;
   const origin =
     datasets.length > 1
       ? [`stacked from ${told(datasets.map(nameOf))}`]
@@ -142,14 +141,15 @@ function deletedNotice(ids, others) {
 
 /** Choices that came from another table may name columns that this one lacks. */
 function absentNotice(draft) {
-  return draft.watch(h("p.notice.warn"), (notice) => {
+  return draft.watch(h("div.absent"), (place) => {
     const [names, rest] = withoutAbsent(draft);
-    const forget = h(
-      "button.small",
-      { type: "button", onclick: () => draft.replace(rest) },
-      "Forget them",
-    );
+    const onclick = () => {
+      draft.replace(rest);
+      place.closest("form").querySelector("select").focus();
+    };
+    const forget = h("button.small", { type: "button", onclick }, "Forget them");
     const text = `Your choices name columns that this table lacks: ${told(names)}. `;
-    fill(notice, h("strong", "Other columns"), text, forget).hidden = !names.length;
+    fill(place, h("p.notice.warn", h("strong", "Other columns"), text, forget)).hidden =
+      !names.length;
   });
 }

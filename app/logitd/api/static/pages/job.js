@@ -17,6 +17,7 @@ const PICTURE_MS = 1000;
 const SHOWN_DATASETS = 10;
 
 export const isActive = (job) => ["queued", "running"].includes(job.status);
+const hasPoints = ({ items, trials }) => items.length + trials.length > 0;
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export async function jobPage({ id, signal }) {
@@ -40,7 +41,7 @@ export async function jobPage({ id, signal }) {
     if (hadFocus && cancel.hidden) again.focus();
     fill(status, badge(job.status, job.status));
     fill(state, isActive(job) ? progress(job) : ending(job, schemas));
-    const hasCurve = job.status === "running" || (await get(`${url}/loss`)).items.length;
+    const hasCurve = isActive(job) ? job.status === "running" : hasPoints(await get(`${url}/loss`));
     loss.hidden = !hasCurve;
     if (!hasCurve || (isActive(job) && performance.now() < drawnAt + PICTURE_MS)) return;
     await curve.show(() => lossPicture(url, [], { signal }));
