@@ -16,7 +16,7 @@ const RETRY_MS = 2000;
 const PICTURE_MS = 1000;
 const SHOWN_DATASETS = 10;
 
-export const isActive = (job) => ["queued", "running"].includes(job.status);
+const isActive = (job) => ["queued", "running"].includes(job.status);
 const hasPoints = ({ items, trials }) => items.length + trials.length > 0;
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
