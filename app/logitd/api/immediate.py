@@ -16,7 +16,6 @@ from logitd.api.middleware.gateway import Gateway, Headers
 
 # Past this there is little to gain, and a body that is handed over is decoded twice.
 _MOST_BYTES = 2**14
-_HEADER = b"%b: %b\r\n"
 
 
 class ImmediateProtocol(HttpToolsProtocol):
@@ -74,6 +73,6 @@ class ImmediateProtocol(HttpToolsProtocol):
             super().on_body(body)
 
     def _write(self, headers: Headers, content: bytes) -> None:
-        lines = b"".join(map(_HEADER.__mod__, self.server_state.default_headers + headers))
-        self.transport.write(b"HTTP/1.1 200 OK\r\n%b\r\n%b" % (lines, content))
+        lines = b"\r\n".join(map(b": ".join, self.server_state.default_headers + headers))
+        self.transport.write(b"HTTP/1.1 200 OK\r\n%b\r\n\r\n%b" % (lines, content))
         self.on_response_complete()

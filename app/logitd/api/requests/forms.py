@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 from urllib.parse import parse_qsl, unquote_to_bytes
 
@@ -27,7 +28,8 @@ def form_pairs(encoded: bytes) -> list[tuple[str, str]]:
     if _ESCAPED_SEPARATOR.search(encoded):
         return parse_qsl(encoded.decode(errors="replace"), keep_blank_values=True)
     text = unquote_to_bytes(encoded.replace(b"+", b" ")).decode(errors="replace")
-    return [pair.partition("=")[::2] for pair in text.split("&") if pair]
+    parts = map(str.partition, filter(None, text.split("&")), repeat("="))
+    return [(name, value) for name, _, value in parts]
 
 
 def form_values(schema: type[BaseModel], pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
