@@ -23,7 +23,7 @@ def predict_immediately(request: Request, rows: PredictionInput) -> bytes | None
     """None if the answer would have to wait: for the model, or for a helper."""
     ref = _reference(request, rows.model)
     served = service_of(request).models.cached(ref) if rows.model in (None, ref) else None
-    return served and _quick_answer(request, rows, served)
+    return _quick_answer(request, rows, served) if served else None
 
 
 async def predict(request: Request, rows: PredictionInput) -> Response:

@@ -28,6 +28,7 @@ class ThreadPool:
 KEYS = ThreadPool("keys", 1)
 REFERENCES = ThreadPool("references", 4)
 MODELS = ThreadPool("models", 4)
+REPORTS = ThreadPool("reports", 2)
 COUNTS = ThreadPool("counts", 1)
 DISK = ThreadPool("disk", 16)
 _SMALL_FILES = ThreadPool("small-files", 16)

@@ -29,6 +29,14 @@ class _Warning(msgspec.Struct):
     columns: list[str]
 
 
+class _Omissions(msgspec.Struct):
+    omitted: list[str] = []
+
+
+def is_abridged(description: bytes) -> bool:
+    return bool(msgspec.json.decode(description, type=_Omissions).omitted)
+
+
 def abridged(text: str) -> tuple[str, str | None]:
     """The summary with each long part emptied and named in `omitted`; then, if any, the whole."""
     summary, omitted = msgspec.json.decode(text), []

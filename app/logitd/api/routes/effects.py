@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import tasks
+from logitd.api.reports import finding
 from logitd.api.requests.callers import in_helper
 from logitd.api.responses import json_response
 from logitd.api.routes.parameters import Ref
@@ -16,7 +17,6 @@ from logitd.api.service import Service, Serving
 from logitd.errors import Refusal
 from logitd.schemas.effects import DEFAULT_EFFECTS, MOST_EFFECTS, Effects, FeatureTests, Margins
 from logitd.schemas.models import Card
-from logitd.store import models
 
 router = APIRouter(prefix="/models", tags=["Models"])
 
@@ -64,22 +64,22 @@ async def get_effects(
 
 
 async def listed_effects(request: Request, service: Service, ref: str) -> ListedEffects:
-    found = await to_thread(models.finding, service.store, ref, "effects")
+    found = await finding(service, ref, "effects")
     if found == b"null":
         found = await in_helper(request, tasks.effects, (await service.models.get(ref)).model)
     return msgspec.json.decode(found, type=ListedEffects)
 
 
 @router.get("/{ref}/tests", response_model=FeatureTests)
-def get_tests(service: Serving, ref: Ref) -> Response:
+async def get_tests(service: Serving, ref: Ref) -> Response:
     """A test of each feature or interaction as a whole."""
-    return _or_else(models.finding(service.store, ref, "tests"), FeatureTests(reason=_NOT_STORED))
+    return _or_else(await finding(service, ref, "tests"), FeatureTests(reason=_NOT_STORED))
 
 
 @router.get("/{ref}/margins", response_model=Margins)
-def get_margins(service: Serving, ref: Ref) -> Response:
+async def get_margins(service: Serving, ref: Ref) -> Response:
     """Average marginal effects on the probability, with inference where it is valid."""
-    return _or_else(models.finding(service.store, ref, "margins"), Margins(reason=_NOT_STORED))
+    return _or_else(await finding(service, ref, "margins"), Margins(reason=_NOT_STORED))
 
 
 @router.get("/{ref}/scorecard", response_model=Card)

@@ -17,6 +17,7 @@ from logitd.api.service import Serving
 from logitd.errors import Refusal
 from logitd.schemas.bodies import EXPORT_SUFFIXES, ExportOptions, ImportFields
 from logitd.schemas.models import ModelInfo
+from logitd.serving import pools
 from logitd.store import models
 
 router = APIRouter(prefix="/models", tags=["Exports"])
@@ -41,7 +42,7 @@ async def export_model(
 ) -> Response:
     """The model with its preprocessing, as JSON, SQL or ONNX; its document; or its scorecard."""
     served = await service.models.get(ref)
-    report = await to_thread(models.report, service.store, served.id)
+    report = await pools.REPORTS.run(models.report, service.store, served.id)
     description = await to_thread(models.description, service.store, served.id)
     content = await in_helper(request, tasks.export, served.model, report, description, options)
     suffix = EXPORT_SUFFIXES[options.format]

@@ -3,11 +3,13 @@
 from asyncio import to_thread
 from typing import Annotated, Any
 
+import msgspec
 from fastapi import APIRouter, Query
 from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
+from logitd.api.reports import finding
 from logitd.api.requests.callers import in_helper
 from logitd.api.responses import SVG_TYPE, loss_picture, picture
 from logitd.api.routes.effects import listed_effects
@@ -18,13 +20,15 @@ from logitd.schemas.curves import LossCurve
 from logitd.schemas.effects import Effect
 from logitd.schemas.models import ModelInfo
 from logitd.schemas.pictures import BoundaryDrawing, ComparedLossDrawing
-from logitd.schemas.statistics import CurveKind, CurveSets
+from logitd.schemas.statistics import ClassCurves, CurveKind
 from logitd.serving import pools
 from logitd.store import datasets, models
 from logitd.tables.cells.cells import quoted
 
 router = APIRouter(prefix="/models", tags=["Models"])
 
+# `CurveSets`, with each class left unparsed.
+_CURVE_SETS = msgspec.json.Decoder(dict[str, dict[str, msgspec.Raw] | None])
 _DOTS = 600
 _SVG: dict[str, Any] = {"response_class": Response, "responses": openapi.gives(SVG_TYPE)}
 
@@ -40,36 +44,49 @@ Columns = Annotated[
 
 
 @router.get("/{ref}/loss.svg", **_SVG)
-def draw_loss(
+async def draw_loss(
     service: Serving, ref: Ref, drawing: Annotated[ComparedLossDrawing, Query()]
 ) -> Response:
     """The loss curve as a picture, alone or with other models'."""
     curves = {}
     for each in (ref, *drawing.compare):
-        found = models.get(service.store, each)
-        curve = LossCurve.model_validate_json(models.finding(service.store, found.id, "loss"))
+        found = await to_thread(models.get, service.store, each)
+        curve = LossCurve.model_validate_json(await finding(service, found.id, "loss"))
         curves[f"{found.params.get('solver', '')} {_name(found)}"] = curve
-    return loss_picture(curves, drawing)
+    return await to_thread(loss_picture, curves, drawing)
 
 
 @router.get("/{ref}/curves.svg", **_SVG)
-def draw_curves(
+async def draw_curves(
     service: Serving, ref: Ref, compare: Others, kind: Kind = "roc", label: DrawnClass = None
 ) -> Response:
     """One kind of curve as a picture, for the first classes or beside other models'."""
-    from logitd.plots.curves import curves_svg, first_classes
+    from logitd.plots.curves import MOST_CLASSES, curves_svg
 
-    found = [models.get(service.store, each) for each in (ref, *compare)]
-    texts = (models.finding(service.store, each.id, "curves") for each in found)
-    sets = list(map(CurveSets.model_validate_json, texts))
-    if label is None and not compare:
-        return picture(curves_svg(kind, first_classes(sets[0])))
-    label = next(iter(sets[0].train), "") if label is None else label
-    curves = [(each.validation or each.train).get(label) for each in sets]
-    if not any(curves):
+    found = [await to_thread(models.get, service.store, each) for each in (ref, *compare)]
+
+    async def read(model: str, most: int) -> dict[str, ClassCurves | None]:
+        return await pools.REPORTS.run(_class_curves, service, model, label, most)
+
+    series = await read(found[0].id, 1 if compare else MOST_CLASSES)
+    if compare:
+        label = next(iter(series), "") if label is None else label
+        marked = [_name(m) + " (training rows)" * (not m.metrics.validation) for m in found]
+        curves = [(await read(each.id, 1)).get(label) for each in found]
+        series = dict(zip(marked, curves, strict=True))
+    if label is not None and not any(series.values()):
         raise Refusal("not_found", f"There are no curves for the class {quoted(label)}.")
-    marked = [_name(each) + " (training rows)" * (not each.metrics.validation) for each in found]
-    return picture(curves_svg(kind, dict(zip(marked if compare else [label], curves, strict=True))))
+    return picture(await to_thread(curves_svg, kind, series))
+
+
+def _class_curves(
+    service: Service, model: str, label: str | None, most: int
+) -> dict[str, ClassCurves | None]:
+    """Of that class, or else of the first; on held-out rows, if there were any."""
+    sets = _CURVE_SETS.decode(models.finding(service.store, model, "curves"))
+    listed = sets["validation"] or sets["train"] or {}
+    chosen = [each for each in listed if label in (None, each)][:most]
+    return {each: ClassCurves.model_validate_json(bytes(listed[each])) for each in chosen}
 
 
 @router.get("/{ref}/effects.svg", **_SVG)
