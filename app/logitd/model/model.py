@@ -145,8 +145,9 @@ class Model(Storable, frozen=True):
         sizes = np.count_nonzero(self.coefficients, axis=0)
         if self.inference.factor is not None:
             sizes += np.count_nonzero(self.inference.factor[1:], axis=1)
-        terms = zip(self.encoder.terms, self.encoder.spans, strict=True)
-        used = {f.column for term, span in terms if sizes[span].any() for f in term.factors}
+        owners = self.encoder.repeat(list(range(len(self.encoder.terms))))
+        terms = (self.encoder.terms[at] for at in np.unique(owners[sizes > 0]).tolist())
+        used = {factor.column for term in terms for factor in term.factors}
         return frozenset(self.encoder.variables) - used - {self.offset and self.offset.name}
 
     def deserves(self, warning: tuple[WarningCode, str]) -> bool:

@@ -71,7 +71,7 @@ def invalid_model(fault: str) -> Refusal:
 
 def _plain(value: Any) -> Any:
     # NaN, which marks an estimate with no inference, is written as null.
-    return value.model_dump() if isinstance(value, CellFormat) else value.tolist()
+    return vars(value) if isinstance(value, CellFormat) else value.tolist()
 
 
 def _typed(shape: type, value: Any) -> Any:

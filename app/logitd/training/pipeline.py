@@ -67,7 +67,8 @@ def train(
     diagnostics, failed_checks = diagnose(final)
     warnings = roles.warnings + outcomes.warnings + fit_notices(final) + failed_checks
     scores, final = final.scores, final.without_matrix()
-    scores += final.shift[:, None]
+    if final.class_weights is not None:
+        scores += final.shift[:, None]
 
     held_out, not_validated = validate(final, monitor)
     threshold, unmet = choose_threshold(final, held_out)

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import sum_threads
-from logitd.core.metrics.ranking import CHUNK_ROWS, Ranking
+from logitd.core.metrics.ranking import Ranking, chunks
 
 MOST_STEPS = 50
 # Newton's method squares the error, so a last step of this size leaves about 1e-8.
@@ -17,9 +17,12 @@ LONGEST_FIRST_STEP = 0.5
 
 
 def calibration_slope(
-    labels: Integers, scores: Floats, weights: Floats | None, ranking: Ranking
+    labels: Integers, scores: Floats, shares: Floats, weights: Floats | None, ranking: Ranking
 ) -> float | None:
-    """None where the scores separate the two classes, since the slope is then infinite."""
+    """None where the scores separate the two classes, since the slope is then infinite.
+
+    `shares` are the probabilities that the scores give.
+    """
     positives, negatives = ranking.positives, ranking.negatives
     if not (positives.total and negatives.total):
         return None
@@ -28,7 +31,7 @@ def calibration_slope(
         return None
     step_from = partial(_newton_step, labels, scores, weights)
     line = np.array([0.0, 1.0])
-    step = step_from(line)
+    step = step_from(line, shares)
     if not np.abs(step).max() <= LONGEST_FIRST_STEP:
         line = np.array([logit(positives.total / (positives.total + negatives.total)), 0.0])
         step = step_from(line)
@@ -42,12 +45,17 @@ def calibration_slope(
     return None
 
 
-def _newton_step(labels: Integers, scores: Floats, weights: Floats | None, line: Floats) -> Floats:
-    def sums_from(start: int) -> tuple[Floats]:
-        chunk = slice(start, start + CHUNK_ROWS)
+def _newton_step(
+    labels: Integers,
+    scores: Floats,
+    weights: Floats | None,
+    line: Floats,
+    known: Floats | None = None,
+) -> Floats:
+    def sums_from(chunk: slice) -> tuple[Floats]:
         x = scores[chunk]
         with np.errstate(over="ignore", invalid="ignore"):
-            fitted = expit(line[0] + line[1] * x)
+            fitted = expit(line[0] + line[1] * x) if known is None else known[chunk]
             residuals, variances = labels[chunk] - fitted, fitted * (1 - fitted)
             if weights is not None:
                 residuals, variances = residuals * weights[chunk], variances * weights[chunk]
@@ -56,7 +64,7 @@ def _newton_step(labels: Integers, scores: Floats, weights: Floats | None, line:
             second = [variances.sum(), moments.sum(), np.einsum("i,i", moments, x)]
         return (np.array([*first, *second]),)
 
-    [(g0, g1, h00, h01, h11)] = sum_threads(sums_from, range(0, len(labels), CHUNK_ROWS))
+    [(g0, g1, h00, h01, h11)] = sum_threads(sums_from, chunks(labels))
     with np.errstate(all="ignore"):
         determinant = h00 * h11 - h01 * h01
         return np.array([(h11 * g0 - h01 * g1) / determinant, (h00 * g1 - h01 * g0) / determinant])

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr
 
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Floats, Integers, class_totals
 from logitd.core.design.blocks import sum_threads
 from logitd.core.families.family import Family
 from logitd.core.metrics.calibration import calibration_slope
 from logitd.core.metrics.order import quadratic_kappa, ranked_probability_scores
-from logitd.core.metrics.ranking import CHUNK_ROWS, Discrimination, Ranking, precision
-from logitd.core.threads import map_threads
+from logitd.core.metrics.ranking import CHUNK_ROWS, Discrimination, Ranking, map_long, precision
 from logitd.schemas.statistics import ClassCurves, ClassMetrics, Metrics
 
 # A curve has at most MOST_POINTS; many classes share POINTS_IN_ALL, down to FEWEST_POINTS each.
@@ -34,10 +33,15 @@ def measure(
     weights: Floats | None,
     classes: Sequence[str],
     family: Family,
+    known_loss: float | None = None,
 ) -> tuple[Metrics, dict[str, ClassCurves]]:
-    """The metrics, and the curves of each class: of the positive one alone when there are two."""
+    """The metrics, and the curves of each class: of the positive one alone when there are two.
+
+    `known_loss` is the weighted sum of the rows' log losses, if the caller has it.
+    """
     count, scored = len(classes), range(len(classes) == 2, len(classes))
     probability_of = family.probability_by_class(scores)
+    positive = np.empty(len(labels) if count == 2 else 0)  # Found once, for its three uses.
     # Only what needs all of a row's classes at once goes in runs this short.
     run = max(CHUNK_SCORES // count, 1)
     step = run if family.ordered else CHUNK_ROWS
@@ -45,34 +49,44 @@ def measure(
     def sums_from(start: int) -> tuple[NDArray[np.floating], float, float, float]:
         chunk = slice(start, start + step)
         own, part = labels[chunk], None if weights is None else weights[chunk]
-        own_scores, losses, ranked_error = scores[:, chunk], np.empty(len(own)), 0.0
+        own_scores, loss, errors, ranked_error = scores[:, chunk], 0.0, 0.0, 0.0
         share_of = family.probability_by_class(own_scores)
-        errors = sum(np.square(share_of(c) - (own == c)) for c in scored)
-        for rows in (slice(at, at + run) for at in range(0, len(own), run)):
-            losses[rows] = family.losses_and_residuals(own_scores[:, rows], own[rows])[0]
+        for label in scored:
+            shares = share_of(label)
+            errors += _total(np.square(shares - (own == label)), part)
+        if count == 2:
+            positive[chunk] = shares
+        for at in range(0, len(own) if known_loss is None else 0, run):
+            rows = slice(at, at + run)
+            losses = family.losses_and_residuals(own_scores[:, rows], own[rows])[0]
+            loss += _total(losses, None if part is None else part[rows])
         if family.ordered:
             shares = np.array([share_of(c) for c in scored])
             ranked_error = _total(ranked_probability_scores(shares, own), part)
-        pairs = np.bincount(own.astype(np.intp) * count + predicted[chunk], part, count * count)
-        return 1.0 * pairs, _total(losses, part), _total(np.asarray(errors), part), ranked_error
+        pairs = class_totals(own.astype(np.intp) * count + predicted[chunk], count * count, part)
+        return 1.0 * pairs, loss, errors, ranked_error
 
     def examine(label: int) -> tuple[list[Discrimination], ClassCurves, float | None]:
-        ranking = Ranking.of(labels == label, probability_of(label), weights)
+        ranking = Ranking.of(
+            labels == label, positive if count == 2 else probability_of(label), weights
+        )
         sides = [ranking.mirrored(), ranking] if count == 2 else [ranking]
         points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scored)))
-        slope = calibration_slope(labels, scores[0], weights, ranking) if count == 2 else None
-        return map_threads(Ranking.discrimination, sides), _curves(ranking, points), slope
+        slope = (
+            calibration_slope(labels, scores[0], positive, weights, ranking) if count == 2 else None
+        )
+        return map_long(Ranking.discrimination, sides, len(labels)), _curves(ranking, points), slope
 
     starts = range(0, len(labels) or 1, step)
     pairs, loss, squared_error, ranked_error = sum_threads(sums_from, starts)
     confusion = pairs.reshape(count, count)
     support, labelled = confusion.sum(axis=1), confusion.sum(axis=0)
     total = float(support.sum())
-    ranked, curves, slopes = zip(*map_threads(examine, scored), strict=True)
+    ranked, curves, slopes = zip(*map_long(examine, scored, len(labels)), strict=True)
     each = list(map(_class_metrics, chain(*ranked), confusion.diagonal(), support, labelled))
     metrics = Metrics(
         rows=len(labels),
-        log_loss=_ratio(loss, total),
+        log_loss=_ratio(loss if known_loss is None else known_loss, total),
         base_log_loss=float(entr(support / total).sum()) if total else None,
         accuracy=_ratio(confusion.trace(), total),
         brier=_ratio(squared_error, total),

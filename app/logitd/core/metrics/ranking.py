@@ -1,16 +1,19 @@
 """How one class's probabilities order the rows: the counts behind every curve and threshold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats, Integers
+from logitd.core.threads import Item, Result, map_threads
 
 # Long tables are gone through in chunks, so that no more than the sorted probabilities is held.
 CHUNK_ROWS = 2**16
+THREADED_ROWS = 10_000
 
 
 class Discrimination(NamedTuple):
@@ -31,7 +34,7 @@ class SortedProbabilities:
     @classmethod
     def of(cls, probabilities: Floats, weights: Floats | None, rows: Flags) -> Self:
         if weights is None:
-            chosen = probabilities.compress(rows)
+            chosen = np.concatenate([probabilities[at].compress(rows[at]) for at in chunks(rows)])
             chosen.sort()  # Several times faster than finding the order.
             return cls(chosen, None)
         counted = np.flatnonzero(rows & (weights > 0))
@@ -88,10 +91,8 @@ class Ranking:
 
     @classmethod
     def of(cls, positive: Flags, probabilities: Floats, weights: Floats | None) -> Self:
-        return cls(
-            SortedProbabilities.of(probabilities, weights, positive),
-            SortedProbabilities.of(probabilities, weights, ~positive),
-        )
+        sort = partial(SortedProbabilities.of, probabilities, weights)
+        return cls(*map_long(sort, [positive, ~positive], len(positive)))
 
     def mirrored(self) -> Self:
         """Of the other class of two, which orders the rows the other way round."""
@@ -114,7 +115,8 @@ class Ranking:
         """Sums over these positives of 1, the share of negatives below and precision; then KS."""
         negatives = self.negatives
         # Searching is most of the cost, so the other end of a tie is sought only where one is.
-        places = negatives.probabilities.searchsorted(thresholds)
+        first, last = negatives.probabilities.searchsorted(thresholds[[0, -1]])
+        places = first + negatives.probabilities[first:last].searchsorted(thresholds)
         below = negatives.before(places)
         precisions = precision(self.positives.total - before[:-1], negatives.total - below)
         gap = 0.0
@@ -128,6 +130,16 @@ class Ranking:
             below[tied] = (below[tied] + up_to[tied]) / 2
         weights = np.diff(before)
         return np.array([weights.sum(), (weights * below).sum(), (weights * precisions).sum(), gap])
+
+
+def chunks(values: Sized) -> list[slice]:
+    """At least one."""
+    return [slice(start, start + CHUNK_ROWS) for start in range(0, len(values) or 1, CHUNK_ROWS)]
+
+
+def map_long(function: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
+    """In threads, unless the rows are so few that waking them would take longer."""
+    return map_threads(function, items) if rows > THREADED_ROWS else list(map(function, items))
 
 
 def precision(true: Floats, false: Floats) -> Floats:

@@ -3,8 +3,8 @@
 A column first becomes one number a row, its *values*, which are then counted.
 """
 
-import math
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
@@ -67,21 +67,16 @@ class Intervals(Binning):
     Where a bound comes twice, that value has a bin to itself.
     """
 
-    missing = math.nan
+    missing = np.nan
 
     def __init__(self, low: float, edges: Edges, high: float) -> None:
-        require(all(low <= edge <= high for edge in edges), "a baseline's edge is out of range")
-        self._bounds = [low, *edges, high]
-        most = _MOST_OF_RANGE * high - _MOST_OF_RANGE * low or math.inf
+        inside = not edges or low <= min(edges) <= max(edges) <= high
+        require(inside, "a baseline's edge is out of range")
+        self._bounds, self.size = [low, *edges, high], len(edges) + 4
 
-        def start(x: float, above: bool) -> float:
-            slack = min(_ROUNDING * abs(x), most)
-            return math.nextafter(x + slack, math.inf) if above else x - slack
-
-        inner = [start(x, x == before) for before, x in pairwise(self._bounds[:-1])]
-        starts = [-math.inf, start(low, False), *inner, start(high, True), math.nan]
-        self._starts = np.maximum.accumulate(starts)  # Edges may be nearer than their slack.
-        self.size = len(starts)
+    @cached_property
+    def _starts(self) -> Floats:
+        return np.asarray(interval_starts(np.array([self._bounds]), np.array([self.size - 4]))[0])
 
     def values(self, column: Floats) -> Floats:
         return column
@@ -107,6 +102,22 @@ class Intervals(Binning):
             closes = "]" if at == len(bounds) - 2 else ")"
             bins.append(Bin(start if start == stop else f"{opens}{start}, {stop}{closes}"))
         return [*bins, Bin(f"> {bounds[-1]}", "out_of_range"), _MISSING]
+
+
+def interval_starts(bounds: Floats, sizes: Integers) -> Floats:
+    """Where each bin of `Intervals` starts, for several columns.
+
+    A row of `bounds` has the low end, its size's number of edges, and then only the high end.
+    """
+    above = np.arange(bounds.shape[1]) > sizes[:, None]
+    above[:, 1:] |= bounds[:, 1:] == bounds[:, :-1]
+    most = _MOST_OF_RANGE * bounds[:, -1:] - _MOST_OF_RANGE * bounds[:, :1]
+    slack = np.minimum(_ROUNDING * np.abs(bounds), np.where(most, most, np.inf))
+    starts = np.empty((len(bounds), bounds.shape[1] + 2))
+    starts[:, 0], starts[:, -1] = -np.inf, np.nan
+    with np.errstate(over="ignore"):
+        starts[:, 1:-1] = np.where(above, np.nextafter(bounds + slack, np.inf), bounds - slack)
+    return np.maximum.accumulate(starts, axis=1)  # Edges may be nearer than their slack.
 
 
 class NumberBins(Intervals):

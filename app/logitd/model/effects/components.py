@@ -6,7 +6,7 @@ average score add up to the score.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property, reduce
 from itertools import combinations
 from operator import add
@@ -53,6 +53,8 @@ class Summand:
         self.span = span
         self._term, self._parts, self._order = term, parts, order
         self._kept = [parts[axis] for axis in kept]
+        self.layout = tuple(map(id, self._kept))
+        """Summands with the same layout have the same entries."""
         self._axes = kept
 
     def factors(self, axis: EffectAxis) -> Sequence[Any]:
@@ -61,6 +63,8 @@ class Summand:
     def table(self, b: Floats) -> Floats:
         """With the other axes averaged. In an interaction, each axis gains a last position that
         takes its average away."""
+        if all(type(factor) is Linear for factor in self._term.factors):
+            return b[:, self.span] * self._monomial_table()
         table = self._term.table(b[:, self.span])
         if len(self._parts) == 1:
             return table
@@ -76,6 +80,14 @@ class Summand:
             else:
                 table = np.moveaxis(np.concatenate([table, -average[..., None]], -1), -1, 1)
         return table.reshape(len(b), -1)
+
+    def _monomial_table(self) -> list[float]:
+        """For a coefficient of 1. `degree` makes thousands of these, too small for arrays."""
+        means = {axis: part.mean.item() for axis, part in self._parts.items()}
+        table = [math.prod([mean for axis, mean in means.items() if axis not in self._axes])]
+        for axis in self._axes if len(self._axes) > 1 else ():
+            table += [-means[axis] * value for value in table]
+        return table
 
     def entries(self, inputs: Inputs) -> list[Entry]:
         if len(self._kept) == 1:
@@ -104,9 +116,9 @@ class Component:
     def at(self, inputs: Inputs, b: Floats) -> Floats:
         """[len(b), n], from the training average. It is linear in each row of coefficients."""
         total: Any = 0.0
-        for summand, mean in zip(self.summands, self._means, strict=True):
-            table = summand.table(b)
-            total = total - table @ mean[:, None] + _entry_scores(summand.entries(inputs), table)
+        for alike, mean in self._layouts:
+            table = reduce(add, (summand.table(b) for summand in alike))
+            total = total - table @ mean[:, None] + _entry_scores(alike[0].entries(inputs), table)
         return np.asarray(total)
 
     def factors(self, axis: EffectAxis) -> list[Any]:
@@ -115,11 +127,16 @@ class Component:
         return [factor for factor in factors if factor.variable == axis.variable]
 
     @cached_property
-    def _means(self) -> list[Floats]:
-        return [summand.mean(self._rows) for summand in self.summands]
+    def _layouts(self) -> list[tuple[list[Summand], Floats]]:
+        """The summands of each, whose tables add up, with the mean of their entries."""
+        layouts: dict[tuple[int, ...], list[Summand]] = {}
+        for summand in self.summands:
+            layouts.setdefault(summand.layout, []).append(summand)
+        return [(alike, alike[0].mean(self._rows)) for alike in layouts.values()]
 
 
-def components_of(encoder: Encoder, rows: EffectRows) -> list[Component]:
+def components_of(encoder: Encoder, rows: EffectRows, without: Container[int]) -> list[Component]:
+    """`without` has the places of terms to leave out."""
     features = {feature.spec.name: feature for feature in encoder.features}
     places = {name: place for place, name in enumerate(features)}
     known: dict[tuple[Any, ...], AxisFactors] = {}
@@ -128,8 +145,8 @@ def components_of(encoder: Encoder, rows: EffectRows) -> list[Component]:
         return AxisFactors(term, _mean(term, features[term.factors[0].column], rows))
 
     components: dict[tuple[EffectAxis, ...], Component] = {}
-    for term, span in zip(encoder.terms, encoder.spans, strict=True):
-        if span.start == span.stop:
+    for place, (term, span) in enumerate(zip(encoder.terms, encoder.spans, strict=True)):
+        if place in without or span.start == span.stop:
             continue
         axes = [_axis(encoder, factor.column, factor.variable) for factor in term.factors]
         parts: dict[EffectAxis, AxisFactors] = {}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Floats, Integers, ranks_by_row
 from logitd.model.effects.rows import EffectRows, single_words, word_shares
 from logitd.model.features.base import Feature, Variable
 from logitd.model.features.date import YEAR, Date
@@ -76,23 +76,38 @@ def number_grid(
     return Grid([*labels, None], {0: filled, 1: is_missing}, cells)
 
 
+def spread_points(low: Floats, high: Floats, values: Floats, most: int) -> Floats:
+    """Training values: half at quantiles, for where the rows are, and half evenly spaced.
+
+    For `values` of [d, n] they are [d, most], rising. Infinity fills what a row has too few for.
+    """
+    ordered = np.column_stack([low, values, high])
+    ordered.sort(axis=1)
+    steps, last = np.arange(most) / (most - 1), ordered.shape[1] - 1
+    places = np.tile((steps * last).astype(int), (len(ordered), 1))
+    evenly = low[:, None] + (high - low)[:, None] * steps[2:-1:2]
+    places[:, 2:-1:2] = ranks_by_row(ordered, evenly).clip(max=last)
+    points = np.sort(np.take_along_axis(ordered, places, axis=1))
+    points[:, 1:][points[:, 1:] == points[:, :-1]] = np.inf
+    points.sort(axis=1)
+    rises, found = ordered[:, 1:] != ordered[:, :-1], np.isfinite(points).sum(axis=1)
+    for at in np.flatnonzero((rises.sum(axis=1, dtype=np.int32) < most) | (found < most / 2)):
+        own = ordered[at, np.append(True, rises[at])]
+        if len(own) > most:  # Where one value holds most rows, as zero may, so do most quantiles.
+            spare = np.linspace(0, len(own) - 1, most - found[at]).astype(int)
+            own = np.union1d(points[at, : found[at]], own[spare])
+        points[at] = np.inf
+        points[at, : len(own)] = own
+    return points
+
+
 def _spread(variable: Variable, values: Floats | None, most: int) -> Floats:
-    """Training values: half at quantiles, for where the rows are, and half evenly spaced."""
-    low, high = variable.low, variable.high
     if values is None:
-        return np.unique(np.linspace(low, high, most))
-    values = np.concatenate([[low], values, [high]])
-    values.sort()
-    distinct: Floats = values[np.append(True, values[1:] != values[:-1])]
-    if len(distinct) > most:
-        steps = np.arange(most) / (most - 1)
-        places = (steps * (len(values) - 1)).astype(int)
-        places[2:-1:2] = values.searchsorted(low + (high - low) * steps[2:-1:2])
-        points = np.unique(values.take(places, mode="clip"))
-        # Where one value holds most rows, as zero may, so do most quantiles.
-        spare = np.linspace(0, len(distinct) - 1, most - len(points)).astype(int)
-        return np.union1d(points, distinct[spare]) if len(points) < most / 2 else points
-    return distinct
+        return np.unique(np.linspace(variable.low, variable.high, most))
+    [points] = spread_points(
+        np.array([variable.low]), np.array([variable.high]), values[None], most
+    )
+    return np.asarray(points[points < np.inf])
 
 
 def _dates(feature: Date, years: Floats) -> list[str]:

@@ -1,16 +1,18 @@
 """A model's effects, ranked, with as many points as a reader can use."""
 
 import math
+from collections.abc import Callable
 from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from logitd.core.arrays import Floats
+from logitd.core.arrays import Floats, Integers
 from logitd.core.inference.covariance import Z_95
 from logitd.model.effects.components import Component, EffectAxis, components_of
 from logitd.model.effects.grids import Grid, axis_kind, level_grid, number_grid, word_grid
+from logitd.model.effects.lines import LineGrid, Lines
 from logitd.model.effects.rows import EffectRows
 from logitd.model.features.text import Text
 from logitd.model.model import Model
@@ -21,6 +23,7 @@ MOST_POINTS = 10_000
 # Along each axis, by the number of axes. A straight line has points only to show where rows lie.
 AXIS_POINTS = {1: 50, 2: 14, 3: 6, 4: 4}
 LINE_POINTS = 12
+LINES_AT_ONCE = 128
 
 
 class _Surface(NamedTuple):
@@ -45,33 +48,63 @@ class _Listing:
     def __init__(self, model: Model, rows: EffectRows, root: Floats | None) -> None:
         self._model, self._rows, self._root = model, rows, root
         self._b = model.coefficients[: len(model.score_classes)]
+        self._lines = Lines(model.encoder, rows)
         self._features = {feature.spec.name: feature for feature in model.encoder.features}
 
     def effects(self) -> Effects:
-        model, rows = self._model, self._rows
-        components = components_of(model.encoder, rows)
+        model, rows, lines = self._model, self._rows, self._lines
+        components = components_of(model.encoder, rows, without=lines.terms)
         labels = model.score_classes
         scores = [row for row, label in enumerate(labels) if label != model.reference_class]
-        sizes = np.array([self._importance(each) for each in components])
-        sizes = np.nan_to_num(sizes.reshape(len(components), len(labels))[:, scores])
-        surface = cache(self._surface)
+        sizes = np.vstack([lines.importances(self._b), *map(self._importance, components)])
+        sizes = np.nan_to_num(sizes[:, scores])
+        starts = [*lines.places.tolist(), *(each.summands[0].span.start for each in components)]
+        ranked = np.lexsort([np.repeat(starts, len(scores)), -sizes.ravel()])[:MOST_EFFECTS]
+        owners, places = np.divmod(ranked, len(scores))
+        surface, grid = cache(self._surface), self._line_grids(owners[owners < len(lines.names)])
         items, points = [], 0
-        for place in np.argsort(-sizes, axis=None, kind="stable")[:MOST_EFFECTS].tolist():
-            component, score = components[place // len(scores)], scores[place % len(scores)]
-            is_known = rows.is_training or self._level_shares(component)
-            item: dict[str, Any] = {
-                "name": "*".join(map(self._name, component.axes)),
-                "columns": [axis.column for axis in component.axes],
-                "kinds": [self._kind(component, axis) for axis in component.axes],
-                "class": labels[score],
-                "importance": sizes.flat[place] if is_known else None,
-                "points": [],
-            }
-            if points < MOST_POINTS:
-                item["points"] = self._points(component, surface(component), score)
-                points += len(item["points"])
-            items.append(item)
+        listed = zip(owners.tolist(), places.tolist(), sizes.take(ranked).tolist(), strict=True)
+        for owner, place, size in listed:
+            score, has_points = scores[place], points < MOST_POINTS
+            if owner < len(lines.names):
+                name = lines.names[owner]
+                item: dict[str, Any] = {"name": name, "columns": [name], "kinds": ["number"]}
+                own = self._line_points(owner, grid(owner), score) if has_points else []
+            else:
+                component = components[owner - len(lines.names)]
+                item = self._described(component)
+                own = self._points(component, surface(component), score) if has_points else []
+                size = size if rows.is_training or self._level_shares(component) else None
+            items.append(item | {"class": labels[score], "importance": size, "points": own})
+            points += len(own)
         return Effects.model_validate({"items": items, "total": sizes.size, "rows": rows.count})
+
+    def _described(self, component: Component) -> dict[str, Any]:
+        return {
+            "name": "*".join(map(self._name, component.axes)),
+            "columns": [axis.column for axis in component.axes],
+            "kinds": [self._kind(component, axis) for axis in component.axes],
+        }
+
+    def _line_grids(self, ranked: Integers) -> Callable[[int], LineGrid]:
+        """They are asked for in this order, and only until there are enough points."""
+        lines, found = list(dict.fromkeys(ranked.tolist())), list[LineGrid]()
+        places = {line: place for place, line in enumerate(lines)}
+
+        def grid(line: int) -> LineGrid:
+            while places[line] >= len(found):
+                some = np.array(lines[len(found) : len(found) + LINES_AT_ONCE])
+                found.extend(self._lines.grids(some, LINE_POINTS))
+            return found[places[line]]
+
+        return grid
+
+    def _line_points(self, line: int, grid: LineGrid, score: int) -> list[dict[str, Any]]:
+        place, errors = int(self._lines.places[line]), None
+        if self._root is not None and self._has_errors([slice(place, place + 1)], score):
+            errors = np.linalg.norm(self._root[score, 1 + place]) * np.abs(grid.distances)
+        effects = self._b[score, place] * grid.distances
+        return _as_points(grid.points[:, None].tolist(), effects, errors, grid.shares.tolist())
 
     def _importance(self, component: Component) -> Floats:
         inputs: Any = self._rows.inputs
@@ -127,20 +160,13 @@ class _Listing:
     def _points(self, component: Component, surface: _Surface, score: int) -> list[dict[str, Any]]:
         if not np.isfinite(effects := surface.effects[score]).all():  # An import may overflow.
             return []
-        lows = highs = [None] * len(effects)
-        if self._root is not None and self._has_errors(component, score):
-            spreads = component.at(surface.inputs, self._root[score, 1:].T)
-            if np.isfinite(reach := Z_95 * np.linalg.norm(spreads, axis=0)).all():
-                lows, highs = (effects - reach).tolist(), (effects + reach).tolist()
-        figures = zip(surface.values, effects.tolist(), lows, highs, surface.shares, strict=True)
-        return [
-            {"values": values, "effect": effect, "low": low, "high": high, "share": share}
-            for values, effect, low, high, share in figures
-        ]
+        spans, errors = [summand.span for summand in component.summands], None
+        if self._root is not None and self._has_errors(spans, score):
+            errors = np.linalg.norm(component.at(surface.inputs, self._root[score, 1:].T), axis=0)
+        return _as_points(surface.values, effects, errors, surface.shares)
 
-    def _has_errors(self, component: Component, score: int) -> bool:
+    def _has_errors(self, spans: list[slice], score: int) -> bool:
         errors = self._model.inference.std_errors
-        spans = [summand.span for summand in component.summands]
         return errors is not None and all(np.isfinite(errors[score, 1:][s]).all() for s in spans)
 
     def _name(self, axis: EffectAxis) -> str:
@@ -150,3 +176,16 @@ class _Listing:
     def _kind(self, component: Component, axis: EffectAxis) -> str:
         variable = self._model.encoder.variables[axis.column][axis.variable]
         return axis_kind(variable, component.factors(axis))
+
+
+def _as_points(
+    values: list[Any], effects: Floats, errors: Floats | None, shares: list[Any]
+) -> list[dict[str, Any]]:
+    lows = highs = [None] * len(effects)
+    if errors is not None and np.isfinite(reach := Z_95 * errors).all():
+        lows, highs = (effects - reach).tolist(), (effects + reach).tolist()
+    figures = zip(values, effects.tolist(), lows, highs, shares, strict=True)
+    return [
+        {"values": values, "effect": effect, "low": low, "high": high, "share": share}
+        for values, effect, low, high, share in figures
+    ]

@@ -20,7 +20,7 @@ Value = TypeVar("Value")
 
 # The share of a job's memory for one array of classes x rows.
 SCORES_SHARE = 1 / 16
-CHUNK_SCORES = 2**20
+CHUNK_SCORES = 2**18
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,19 @@
 Rows that the fit left out count too: callers will send rows with the same gaps.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from logitd.core.arrays import Flags, Floats, stratified_rows
+from logitd.core.threads import map_threads
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.drift.baseline import Baseline, Distribution, Histogram
-from logitd.model.drift.bins import BINS, Binning, TextBins, feature_bins, score_bins
+from logitd.model.drift.bins import BINS, Binning, Intervals, TextBins, feature_bins, score_bins
 from logitd.model.drift.tally import outcomes_of, score_values
 from logitd.model.features.base import Feature
 from logitd.model.features.categorical import Categorical
@@ -24,15 +26,20 @@ from logitd.model.model import Model
 from logitd.training.inputs.data import TrainingData
 from logitd.training.inputs.outcomes import LARGEST_WEIGHT
 from logitd.training.inputs.shards import Shard
+from logitd.training.report.quantile_bins import quantile_bins
 from logitd.training.validation.held_out import HeldOut
 
 # Chance adds about 10 / rows to an index of stability, so more rows would change nothing.
 MOST_ROWS, MOST_CELLS, FEWEST_ROWS = 20_000, 2_000_000, 2_000
 # Weights may claim any sample size. With a far larger one, rounding would decide the test.
 LARGEST_SIZE = 1e9
-QUANTILES = 10
+# A text is as much work as this many numbers.
+TEXT_CELLS = 300
+CHUNK_CELLS = 2**17
 # Rarer levels share a bin. Those that came first among them did so by chance.
 MOST_LEVELS, FEWEST_OF_A_LEVEL = 30, 10
+
+_Binned = tuple[tuple[float, ...], list[Distribution]]
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,16 @@ class _Sample:
         """As the rows are, and then by any weights."""
         both = [None] if self.weights is None else [None, self.weights]
         return [self._distribution(bins, values, weights) for weights in both]
+
+    def of_numbers(self, values: Floats, low: Floats, high: Floats) -> Iterator[_Binned]:
+        """The same, with the edges, for each row of [d, n]."""
+        rows = float(min(values.shape[1], self.most_rows))
+        for at, (edges, shares) in enumerate(quantile_bins(np.sort(values), low, high)):
+            found = [Distribution(rows, shares)]
+            if self.weights is not None:
+                bins = Intervals(low[at], edges, high[at])
+                found.append(self._distribution(bins, values[at], self.weights))
+            yield edges, found
 
     def _distribution(
         self, bins: Binning, values: NDArray[Any], weights: Floats | None
@@ -63,14 +80,21 @@ class _Sample:
 def learn_baseline(model: Model, data: TrainingData, held_out: HeldOut | None) -> Baseline:
     outcomes, specs = data.outcomes, data.roles.features
     cells = len(specs) + 10 * len(model.classes)  # Scores are copied on their way to labels.
+    cells += TEXT_CELLS * sum(spec.type == "text" for spec in specs)
     size = min(max(MOST_CELLS // cells, FEWEST_ROWS), MOST_ROWS)
     # With trials the vectors cover two copies of the table, and every row is in the first.
     chosen, rows = np.zeros(len(outcomes.used), bool), outcomes.table_rows
     chosen[:rows][_evenly(rows, size)] = True
     # Few rows may be used, and the baseline needs one with a weight and a score.
     chosen[outcomes.used.argmax()] = True
-    parts = data.shards.map(_read, data.shards.split(chosen), specs, model)
-    *columns, scores = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+    # Callers may leave out a feature that the model does not use.
+    watched = [f for f in model.encoder.features if f.spec.name not in model.unused]
+    numeric = [feature for feature in watched if isinstance(feature, Numeric)]
+    others = [f for f in watched if type(f) in BINS and not isinstance(f, Numeric)]
+    names = tuple([feature.spec.name for feature in numeric])
+    parts = data.shards.map(_read, data.shards.split(chosen), specs, model, names, others)
+    numbers, *pieces = zip(*parts, strict=True)
+    *columns, scores = (np.concatenate(each, axis=-1) for each in pieces)
     if outcomes.offset is not None:
         scores += outcomes.offset[chosen]
     weights = outcomes.weights
@@ -81,22 +105,26 @@ def learn_baseline(model: Model, data: TrainingData, held_out: HeldOut | None) -
     most_rows = LARGEST_SIZE if groups is None else len(np.unique(groups))
     are_counts = bool(data.params.weight_kind == "frequency" or outcomes.counts)
     sample = _Sample(weights, most_rows, are_counts and rows <= size)
-    histograms = [
+    found = _number_histograms(numeric, numbers, sample) + [
         _feature_histogram(feature, values, sample, outcomes.all_rows.weight)
-        for feature, values in zip(_watched(model), columns, strict=True)
+        for feature, values in zip(others, columns, strict=True)
     ]
-    return (*histograms, _score_histogram(model, scores, sample, held_out, size))
+    places = {name: place for place, name in enumerate(model.encoder.variables)}
+    found.sort(key=lambda histogram: places[str(histogram.column)])
+    return (*found, _score_histogram(model, scores, sample, held_out, size))
 
 
-def _watched(model: Model) -> Iterator[Feature]:
-    """Callers may leave out a feature that the model does not use."""
-    features = model.encoder.features
-    return (f for f in features if f.spec.name not in model.unused and type(f) in BINS)
-
-
-def _read(shard: Shard, rows: Flags, specs: tuple[ColumnSpec, ...], model: Model) -> list[Any]:
-    frame, columns = shard.frame(specs, rows), []
-    for feature in _watched(model):
+def _read(
+    shard: Shard,
+    rows: Flags,
+    specs: tuple[ColumnSpec, ...],
+    model: Model,
+    numeric: tuple[str, ...],
+    others: Sequence[Feature],
+) -> list[Any]:
+    frame = shard.frame(specs, rows)
+    columns = [frame.numeric(numeric).values]
+    for feature in others:
         bins, column = feature_bins(feature, ()), frame.columns[feature.spec.name]
         values = bins.values(column)
         if isinstance(feature, Text) and isinstance(bins, TextBins):
@@ -105,7 +133,25 @@ def _read(shard: Shard, rows: Flags, specs: tuple[ColumnSpec, ...], model: Model
             values = np.array([values, bins.values(column, idf < idf.max(initial=0))])
         columns.append(values)
     with np.errstate(all="ignore"):  # A row that was left out may have no score.
-        return [*columns, model.encoder.scores(frame, model.coefficients, model.intercept)]
+        return [*columns, model.encoder.bulk_scores(frame, model.coefficients, model.intercept)]
+
+
+def _number_histograms(
+    features: Sequence[Numeric], parts: Sequence[Floats], sample: _Sample
+) -> list[Histogram]:
+    """`parts` are [features, n] each."""
+    low, high = np.array([(feature.low, feature.high) for feature in features]).reshape(-1, 2).T
+    step = max(CHUNK_CELLS // sum(part.shape[1] for part in parts), 1)
+
+    def histograms(at: slice) -> list[Histogram]:
+        binned = sample.of_numbers(np.hstack([part[at] for part in parts]), low[at], high[at])
+        return [
+            Histogram(feature.spec.name, edges, found[0], tuple(found[1:]))
+            for feature, (edges, found) in zip(features[at], binned, strict=True)
+        ]
+
+    chunks = [slice(start, start + step) for start in range(0, len(features), step)]
+    return list(chain.from_iterable(map_threads(histograms, chunks)))
 
 
 def _feature_histogram(
@@ -113,9 +159,7 @@ def _feature_histogram(
 ) -> Histogram:
     edges: tuple[float, ...] = ()
     new = values
-    if isinstance(feature, Numeric):
-        edges = _quantile_edges(values, feature.low, feature.high)
-    elif isinstance(feature, Categorical):
+    if isinstance(feature, Categorical):
         weights = np.array(feature.shares[: len(feature.levels)]) * total_weight
         edges = _commonest(weights)
         # Good and Turing: new levels are as common as the rows that were alone in theirs.
@@ -139,32 +183,27 @@ def _score_histogram(
     """A model is surer of the rows that it was fitted on than of new ones."""
     scored = np.isfinite(scores).all(axis=0)
     values = _score_values(model, scores[:, scored])
-    binary = len(model.classes) == 2
-    edges = _quantile_edges(values, 0, 1) if binary else _commonest(np.bincount(values))
-    bins = score_bins(model.classes, edges)
-    weights = None if sample.weights is None else sample.weights[scored]
-    training, *others = replace(sample, weights=weights).distributions(bins, values)
+    scored_sample = replace(
+        sample, weights=None if sample.weights is None else sample.weights[scored]
+    )
+    if len(model.classes) == 2:
+        [(edges, found)] = scored_sample.of_numbers(values[None], np.zeros(1), np.ones(1))
+    else:
+        edges = _commonest(np.bincount(values))
+        found = scored_sample.distributions(score_bins(model.classes, edges), values)
+    training, *others = found
     if held_out:
         rows = _evenly(len(held_out.rows), size)
         values = _score_values(model, held_out.scores[:, rows])
         weights = None if held_out.weights is None else held_out.weights[rows]
-        others += replace(sample, weights=weights).distributions(bins, values)
+        others += replace(sample, weights=weights).distributions(
+            score_bins(model.classes, edges), values
+        )
     return Histogram(None, edges, training, tuple(others))
 
 
 def _score_values(model: Model, scores: Floats) -> NDArray[Any]:
     return score_values(model, *outcomes_of(model, scores))
-
-
-def _quantile_edges(values: Floats, low: float, high: float) -> tuple[float, ...]:
-    """Bins of about equal counts. A value that fills a bin by itself comes twice, to get one."""
-    ordered = np.sort(values[(values >= low) & (values <= high)])
-    if not len(ordered):
-        return ()
-    quantiles = np.unique(ordered[np.arange(1, QUANTILES) * len(ordered) // QUANTILES])
-    ties = ordered.searchsorted(quantiles, "right") - ordered.searchsorted(quantiles)
-    heavy = quantiles[(ties * QUANTILES >= len(ordered)) & (quantiles < high)]
-    return tuple(sorted([*quantiles[quantiles > low].tolist(), *heavy.tolist()]))
 
 
 def _commonest(counts: NDArray[Any]) -> tuple[float, ...]:

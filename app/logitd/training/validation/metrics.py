@@ -4,6 +4,7 @@ import numpy as np
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.metrics.metrics import measure
+from logitd.core.threads import map_threads
 from logitd.model.model import Model
 from logitd.model.prediction.links import decide
 from logitd.schemas.base import Notice
@@ -19,8 +20,11 @@ def measure_sets(
 ) -> tuple[MetricSets, CurveSets]:
     """`scores` are the model's, over the rows that it was fitted to."""
     predicted = _decide(model, scores, model.threshold, model.decision_shift)
+    # The solver knows the loss, unless it fitted only some of the rows, or by other weights.
+    is_known = final.class_weights is None and final.params.patience is None
+    loss = -final.solution.log_likelihood if is_known else None
     train, train_curves = measure(
-        final.labels, scores, predicted, final.weights, model.classes, model.family
+        final.labels, scores, predicted, final.weights, model.classes, model.family, loss
     )
     outcomes, validation, curves = final.data.outcomes, None, None
     train.rows = outcomes.rows_of_table(final.selection.rows)
@@ -39,7 +43,9 @@ def measure_sets(
             model.classes,
             model.family,
         )
-        validation.rows = int(np.count_nonzero(np.bincount(held_out.rows % outcomes.table_rows)))
+        validation.rows = outcomes.rows_of_table(
+            np.any([s.test.rows for s in final.data.splits], axis=0)
+        )
     return (
         MetricSets(train=train, validation=validation),
         CurveSets(train=train_curves, validation=curves),
@@ -49,8 +55,10 @@ def measure_sets(
 def _decide(
     model: Model, scores: Floats, threshold: float | None, shift: Floats | None
 ) -> Integers:
-    chunks = (scores[:, at] for at in row_chunks(scores))
-    return np.concatenate([decide(model.family, chunk, threshold, shift) for chunk in chunks])
+    def labels(at: slice) -> Integers:
+        return decide(model.family, scores[:, at], threshold, shift).astype(np.int32)
+
+    return np.concatenate(map_threads(labels, row_chunks(scores)))
 
 
 def no_skill(validation: Metrics | None) -> list[Notice]:

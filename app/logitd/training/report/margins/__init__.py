@@ -26,13 +26,16 @@ MOST_ENTRIES = 2_000_000
 NO_VARIABLE = "Margins are for numbers, dates and categories that vary, and this model has none."
 TOO_LARGE = "The model has too many levels or classes for margins. Use fewer."
 NARROW = "Robust errors do not hold for probabilities where a term has no error of its own."
+_INFERRED = ("std_error", "z", "p_value", "ci_low", "ci_high")
 
 
 def margins(
     fitted: Fitted, rows: AveragedRows, inference: Inference, covariance: Covariance | None
 ) -> Margins:
     """`rows` are used again if they are enough, and not too many."""
-    encoder, b = in_heights(fitted.encoder, fitted.theta[:, 1:])
+    encoder, b = fitted.encoder, fitted.theta[:, 1:]
+    if fitted.params.monotone:
+        encoder, b = in_heights(encoder, b)
     changes = list(changes_of(encoder, _binary_columns(fitted)))
     classes = [1] if len(fitted.classes) == 2 else list(range(len(fitted.classes)))
     if not changes:
@@ -102,7 +105,7 @@ def _items(
     changes: Sequence[Change], averages: Averages, labels: list[str], covariance: Covariance | None
 ) -> Iterator[dict[str, Any]]:
     estimates, gradients, moved, sampling_variances = averages
-    figures: Any = np.full((*estimates.shape, 5), None)
+    figures: Any = np.full((*estimates.shape, len(_INFERRED)), None)
     reasons: Any = np.full(len(estimates), None)
     if covariance and covariance.user_root is not None and gradients is not None:
         spreads = np.tensordot(gradients, covariance.user_root)
@@ -118,17 +121,8 @@ def _items(
     names = [(change.column, name) for change in changes for name in change.names]
     rows = zip(names, estimates.tolist(), figures.tolist(), reasons, strict=True)
     for (column, name), own, tested, reason in rows:
-        for label, estimate, (error, z, p, low, high) in zip(labels, own, tested, strict=True):
+        for label, estimate, inferred in zip(labels, own, tested, strict=True):
             if math.isfinite(estimate):
-                yield {
-                    "class": label,
-                    "term": name,
-                    "columns": [column],
-                    "estimate": estimate,
-                    "std_error": error,
-                    "z": z,
-                    "p_value": p,
-                    "ci_low": low,
-                    "ci_high": high,
-                    "reason": reason,
-                }
+                item = {"class": label, "term": name, "columns": [column], "estimate": estimate}
+                item.update(zip(_INFERRED, inferred, strict=True), reason=reason)
+                yield item

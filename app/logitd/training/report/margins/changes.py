@@ -23,12 +23,8 @@ class Change(NamedTuple):
     settings: dict[int, Any] | None
     """The values that variables take: at the reference, and then for each name. None for a
     derivative."""
-
-    @property
-    def is_line(self) -> bool:
-        """The scores have the same slope in every row."""
-        kinds = [type(factor) for term, _ in self.terms for factor in term.factors]
-        return self.settings is None and kinds == [Linear]
+    is_line: bool = False
+    """The scores have the same slope in every row."""
 
 
 def changes_of(encoder: Encoder, binary: Collection[str]) -> Iterator[Change]:
@@ -42,6 +38,11 @@ def changes_of(encoder: Encoder, binary: Collection[str]) -> Iterator[Change]:
         column = feature.spec.name
         for index, variable in enumerate(encoder.variables[column]):
             if variable.kind == "word" or not (terms := readers.get((column, index))):
+                continue
+            only, *more = terms[0][0].factors
+            is_linear = type(only) is Linear and not more and len(terms) == 1
+            if is_linear and variable.kind != "missing" and column not in binary:
+                yield Change(column, index, [variable.name], terms, None, is_line=True)
                 continue
             factors = [f for term, _ in terms for f in term.factors if f.column == column]
             names, settings = [variable.name], None
