@@ -14,7 +14,7 @@ Csr = Any  # scipy.sparse.csr_array, which has no type hints.
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
-KEPT_BYTES = 2**24
+KEPT_BYTES = 31 * 2**20  # glibc ignores a block of 32 MiB.
 # Up to here a comparison for each beats `bincount`, which a narrow table's job would spend much in.
 FEW_CLASSES = 5
 

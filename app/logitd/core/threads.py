@@ -85,8 +85,14 @@ def feed_threads(
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
+def limit_blas() -> None:
+    """Finding the libraries takes as long as a small job. A forked process inherits the limit."""
     threadpool_limits(1, user_api="blas")
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    limit_blas()
     keep_freed_memory()
     return ThreadPoolExecutor(max(thread_count() - 1, 1), thread_name_prefix="logitd-core")
 

@@ -61,6 +61,11 @@ class Encoder(Storable, frozen=True):
     def width(self) -> int:
         return int(self.spans[-1].stop)
 
+    @cached_property
+    def dense_width(self) -> int:
+        """How many of the matrix's columns, from the first, are dense."""
+        return int(self._widths @ [storage == "dense" for storage in self._storages])
+
     @property
     def product_terms(self) -> int:
         """As `LOGITD_MAX_POLYNOMIAL_TERMS` counts them: the numbers that they take in each row."""
@@ -117,8 +122,8 @@ class Encoder(Storable, frozen=True):
 
     def encode(self, frame: Frame) -> Matrix:
         """A level that training never saw has no column here, though `scores` knows its average."""
-        is_plain = len(self.lines) == len(self._stored["dense"])
-        return self.matrix(self.inputs(frame), frame.rows, self._held(frame) if is_plain else None)
+        held = self._held(frame) if len(self.lines) == self.dense_width else None
+        return self.matrix(self.inputs(frame), frame.rows, held)
 
     def matrix(self, inputs: Inputs, rows: int, dense: Floats | None = None) -> Matrix:
         """`dense` is [d, n], if those columns are at hand."""
@@ -127,8 +132,10 @@ class Encoder(Storable, frozen=True):
         def encoded(storage: Storage) -> Iterator[Any]:
             return (part for term in stored[storage] for part in term.encode(inputs))
 
-        if dense is None:
-            dense = np.empty((sum(term.width for term in stored["dense"]), rows))
+        if dense is None and len(self.lines) == self.dense_width:
+            dense = self._line_values(inputs, rows)
+        elif dense is None:
+            dense = np.empty((self.dense_width, rows))
             for target, column in zip(dense, encoded("dense"), strict=True):
                 target[:] = column
         levels = tuple(term.width for term in stored["codes"])
@@ -155,8 +162,7 @@ class Encoder(Storable, frozen=True):
         """As `scores` to within rounding, for training, in which the lines are one product."""
         inputs, places = self.inputs(frame), [self.spans[at].start for at in self.lines]
         if (values := self._held(frame)) is None:
-            columns = [inputs[name][0] for name in self.lines.values()]
-            values = np.reshape(columns, (len(places), frame.rows))
+            values = self._line_values(inputs, frame.rows)
         # BLAS may round two equal rows differently, which would break their tie.
         scores: Floats = np.einsum("kd,dn->kn", b[:, places], values)
         scores += intercept[:, None]
@@ -188,6 +194,10 @@ class Encoder(Storable, frozen=True):
             else:
                 summands += terms
         return list(zip(summands, spans(tuple(each.width for each in summands)), strict=True))
+
+    def _line_values(self, inputs: Inputs, rows: int) -> Floats:
+        values = np.array([inputs[name][0] for name in self.lines.values()], float)
+        return values.reshape(len(self.lines), rows)
 
     def _held(self, frame: Frame) -> Floats | None:
         """The lines' values, [lines, n], if the frame holds just those as one array."""
@@ -229,6 +239,6 @@ def inputs_of(
     inputs = {}
     for feature in features:
         name = feature.spec.name
-        is_ready = name in complete and isinstance(feature, Numeric) and not feature.flagged
+        is_ready = name in complete and type(feature) is Numeric and not feature.flagged
         inputs[name] = [columns[name]] if is_ready else feature.evaluate(columns[name], warnings)
     return inputs

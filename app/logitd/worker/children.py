@@ -4,6 +4,7 @@ They are forks of a server that has imported the numerical code, so they start i
 share its memory. Each has its own pipe, so killing one disturbs no other.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -175,6 +176,7 @@ def _serve(pipe: Connection, log_level: str, niceness: int) -> None:
         pipe.send(None)
         while True:
             _answer(pipe, *pipe.recv())
+            gc.collect()  # While nobody waits. It seldom runs during a call.
 
 
 def _answer(pipe: Connection, function: Callable[..., Any], args: Any, calls_back: bool) -> None:

@@ -9,11 +9,13 @@ import logitd.training.validation.evaluation
 import logitd.worker.attempt
 import logitd.worker.children  # noqa: F401
 from logitd.core.arrays import keep_freed_memory
+from logitd.core.threads import limit_blas
 from logitd.worker.forking import keep_pandas_out
 
 keep_pandas_out()
 keep_freed_memory()
+limit_blas()
 # A collection in a child would otherwise write to, and so copy, every page that holds an object.
 gc.freeze()
 # A wide model has an object for each term. By default they would be searched over and over.
-gc.set_threshold(100_000)
+gc.set_threshold(1_000_000)

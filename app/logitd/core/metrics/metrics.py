@@ -1,8 +1,10 @@
 """How well scores predict labels, by scikit-learn's definitions. What is undefined is None."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
+from operator import call
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +31,7 @@ _AVERAGED = ("precision", "recall", "f1", "roc_auc", "average_precision", "ks", 
 def measure(
     labels: Integers,
     scores: Floats,
-    predicted: Integers,
+    predicted: Integers | float,
     weights: Floats | None,
     classes: Sequence[str],
     family: Family,
@@ -37,6 +39,7 @@ def measure(
 ) -> tuple[Metrics, dict[str, ClassCurves]]:
     """The metrics, and the curves of each class: of the positive one alone when there are two.
 
+    For two classes, `predicted` may be the threshold instead of the labels that it gives.
     `known_loss` is the weighted sum of the rows' log losses, if the caller has it.
     """
     count, scored = len(classes), range(len(classes) == 2, len(classes))
@@ -63,19 +66,21 @@ def measure(
         if family.ordered:
             shares = np.array([share_of(c) for c in scored])
             ranked_error = _total(ranked_probability_scores(shares, own), part)
-        pairs = class_totals(own.astype(np.intp) * count + predicted[chunk], count * count, part)
+        given = predicted[chunk] if isinstance(predicted, np.ndarray) else shares >= predicted
+        pairs = class_totals(own.astype(np.int32) * count + given, count * count, part)
         return 1.0 * pairs, loss, errors, ranked_error
 
     def examine(label: int) -> tuple[list[Discrimination], ClassCurves, float | None]:
         ranking = Ranking.of(
             labels == label, positive if count == 2 else probability_of(label), weights
         )
-        sides = [ranking.mirrored(), ranking] if count == 2 else [ranking]
         points = min(MOST_POINTS, max(FEWEST_POINTS, POINTS_IN_ALL // len(scored)))
-        slope = (
-            calibration_slope(labels, scores[0], positive, weights, ranking) if count == 2 else None
-        )
-        return map_long(Ranking.discrimination, sides, len(labels)), _curves(ranking, points), slope
+        if count > 2:
+            return [ranking.discrimination()], _curves(ranking, points), None
+        steps: list[Callable[[], Any]] = [ranking.discrimination, ranking.negatives_precision]
+        own, other = map_long(call, steps, len(labels))
+        slope = calibration_slope(labels, scores[0], positive, weights, ranking)
+        return [own._replace(average_precision=other), own], _curves(ranking, points), slope
 
     starts = range(0, len(labels) or 1, step)
     pairs, loss, squared_error, ranked_error = sum_threads(sums_from, starts)

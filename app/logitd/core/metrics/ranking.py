@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from logitd.core.threads import Item, Result, map_threads
 
 # Long tables are gone through in chunks, so that no more than the sorted probabilities is held.
 CHUNK_ROWS = 2**16
+MERGED_RATIO = 4
 THREADED_ROWS = 10_000
 
 
@@ -49,9 +50,17 @@ class SortedProbabilities:
         """The weight of the rows ahead of each place."""
         return places.astype(float) if self.cumulative is None else self.cumulative[places]
 
-    def negated(self) -> Self:
-        cumulative = None if self.cumulative is None else self.total - self.cumulative[::-1]
-        return type(self)(-self.probabilities[::-1], cumulative)
+    def places(self, rising: Floats, side: Literal["left", "right"]) -> Integers:
+        """As `searchsorted`. Among about as many values, a merge takes half as long."""
+        first, last = self.probabilities.searchsorted(rising[[0, -1]], side)
+        among = self.probabilities[first:last]
+        if len(among) > MERGED_RATIO * len(rising):
+            return np.asarray(first + among.searchsorted(rising, side))
+        if side == "left":
+            merged = np.concatenate([rising, among]).argsort(kind="stable") < len(rising)
+        else:
+            merged = np.concatenate([among, rising]).argsort(kind="stable") >= len(among)
+        return np.flatnonzero(merged) - np.arange(-first, len(rising) - first)
 
     def at_least(self, thresholds: Floats) -> Floats:
         return self.total - self.before(self.probabilities.searchsorted(thresholds))
@@ -94,10 +103,6 @@ class Ranking:
         sort = partial(SortedProbabilities.of, probabilities, weights)
         return cls(*map_long(sort, [positive, ~positive], len(positive)))
 
-    def mirrored(self) -> Self:
-        """Of the other class of two, which orders the rows the other way round."""
-        return type(self)(self.negatives.negated(), self.positives.negated())
-
     def counts(self, thresholds: Floats) -> tuple[Floats, Floats]:
         """The weight of true positives and of false positives at each threshold."""
         return self.positives.at_least(thresholds), self.negatives.at_least(thresholds)
@@ -111,12 +116,19 @@ class Ranking:
             return Discrimination(average_precision=precise / weight)
         return Discrimination(outranked / weight, precise / weight, float(chunks[:, -1].max()))
 
+    def negatives_precision(self) -> float | None:
+        """The average precision of the other class of two, which orders the rows the other way."""
+        positives, precise = self.positives, 0.0
+        for thresholds, before in self.negatives.distinct():
+            false = positives.before(positives.places(thresholds, "right"))
+            precise += float(np.diff(before) @ precision(before[1:], false))
+        return precise / self.negatives.total if self.negatives.total else None
+
     def _chunk_figures(self, thresholds: Floats, before: Floats) -> Floats:
         """Sums over these positives of 1, the share of negatives below and precision; then KS."""
         negatives = self.negatives
         # Searching is most of the cost, so the other end of a tie is sought only where one is.
-        first, last = negatives.probabilities.searchsorted(thresholds[[0, -1]])
-        places = first + negatives.probabilities[first:last].searchsorted(thresholds)
+        places = negatives.places(thresholds, "left")
         below = negatives.before(places)
         precisions = precision(self.positives.total - before[:-1], negatives.total - below)
         gap = 0.0

@@ -52,7 +52,7 @@ def additivity(fitted: Fitted, sample: Sample) -> Finding:
     ]
     if not places:
         return skipped("There is no further pair of features that could interact.")
-    if not (pairs := [_independent(pair) for pair in class_pairs(fitted, sample)]):
+    if not (pairs := [_independent(pair) for pair in class_pairs(fitted, sample, False)]):
         return skipped("There are too few rows in the classes to see an interaction.")
 
     sides = [_side(fitted, sample, column) for column in columns]

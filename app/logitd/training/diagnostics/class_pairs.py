@@ -34,7 +34,7 @@ class ClassPair:
     rows: Integers
     """Among the sample's."""
     terms: Floats
-    """[t, n]: ones, the dense columns, and the score of all other columns."""
+    """[t, n], where a check asks for them: ones, the dense columns, and the score of the rest."""
     positive: Floats
     scores: Floats
     offset: Floats | None
@@ -66,7 +66,7 @@ class ClassPair:
         return replace(self, scores=block.scores(solution.theta)[0])
 
 
-def class_pairs(fitted: Fitted, sample: Sample) -> Iterator[ClassPair]:
+def class_pairs(fitted: Fitted, sample: Sample, with_terms: bool) -> Iterator[ClassPair]:
     counts = np.bincount(sample.labels, minlength=len(sample.rates))
     dichotomies = fitted.problem.family.dichotomies(counts / sample.rates)
     coefficients = fitted.solution.coefficients.copy()
@@ -76,7 +76,11 @@ def class_pairs(fitted: Fitted, sample: Sample) -> Iterator[ClassPair]:
             break
         kept = np.flatnonzero((low | high)[sample.labels])
         rows, labels = sample.rows[kept], sample.labels[kept]
-        rest = standardized(sample.matrix.times((contrast @ coefficients)[None])[:, kept])
+        terms = np.empty((0, len(rows)))
+        if with_terms:
+            rest = standardized(sample.matrix.times((contrast @ coefficients)[None]))
+            terms = np.concatenate([np.ones_like(rest), sample.numbers, rest])
+            terms = terms if len(kept) == len(sample.rows) else terms.take(kept, axis=1)
         # Sampling the two sets at different rates moves the intercept and nothing else. Within a
         # set, weights bring the classes to one rate.
         low_rate, high_rate = sample.rates[low].min(), sample.rates[high].min()
@@ -87,7 +91,7 @@ def class_pairs(fitted: Fitted, sample: Sample) -> Iterator[ClassPair]:
             frequencies = fitted.weights[rows]
         yield ClassPair(
             kept,
-            np.concatenate([np.ones((1, len(rows))), sample.numbers.take(kept, axis=1), rest]),
+            terms,
             high[labels].astype(float),
             contrast @ fitted.scores[:, rows] + shift,
             None if fitted.offset is None else fitted.offset[rows],
@@ -99,12 +103,12 @@ def class_pairs(fitted: Fitted, sample: Sample) -> Iterator[ClassPair]:
 
 def linear_splines(features: Floats, quantiles: Floats) -> Floats:
     """[features, any, n]: ramps from 0 to 1 between knots, so that no outlier rules them."""
-    bends = np.empty((len(features), len(quantiles) - 1, features.shape[1]))
-    for values, ordered, ramps in zip(features, np.sort(features), bends, strict=True):
+    knots = np.empty((len(features), len(quantiles), 1))
+    for own, ordered in zip(knots, np.sort(features), strict=True):
         # Quantiles of the distinct values, which stay apart in a column that is mostly zero.
-        distinct = ordered[np.append(True, ordered[1:] > ordered[:-1])]
-        knots = distinct[(quantiles * len(distinct)).astype(int), None]
-        np.subtract(values, knots[:-1], out=ramps)
-        ramps /= np.where(knots[1:] > knots[:-1], knots[1:] - knots[:-1], np.inf)
-        ramps.clip(0, 1, out=ramps)
-    return bends
+        rises = np.flatnonzero(ordered[1:] > ordered[:-1])
+        places = (quantiles * (len(rises) + 1)).astype(int)
+        own[:, 0] = ordered[np.append(rises, -1)[places]]
+    bends, widths = features[:, None] - knots[:, :-1], np.diff(knots, axis=1)
+    bends /= np.where(widths > 0, widths, np.inf)
+    return np.asarray(bends.clip(0, 1, out=bends))

@@ -26,6 +26,8 @@ MOST_TERMS = 200
 # The test takes long beside a wide fit, so it is kept for the features that look most bent.
 MOST_TESTED = 24
 MOST_ROUNDS = 4
+# Of the largest eigenvalue. A feature of few values has bends that repeat its line.
+ROUNDING = 1e-13
 # The kinds of regressor that let a feature bend already.
 CURVES = ("spline", "smooth", "band", "step")
 
@@ -38,7 +40,7 @@ def linearity(fitted: Fitted, sample: Sample) -> Finding:
         return skipped("Every numeric feature has a curve or bands.")
     if not 0 < len(columns) <= len(dense) <= MOST_TERMS:
         return skipped(f"The test is for models with 1 to {MOST_TERMS} numeric terms.")
-    pairs = list(map(_near_optimum, class_pairs(fitted, sample)))
+    pairs = list(map(_near_optimum, class_pairs(fitted, sample, with_terms=True)))
     if not pairs:
         return skipped("There are too few rows in the classes to see a curve.")
 
@@ -81,11 +83,15 @@ def _screening_statistics(pair: ClassPair, columns: Integers) -> Floats:
     residuals, variances = pair.residuals_and_variances()
     shares, line = variances / (variances.sum() + 1e-300), pair.terms[columns]
     line -= (line @ shares)[:, None]
-    length = np.square(line) @ shares + 1e-300
-    statistics = np.zeros(len(columns))
-    for shape in (np.abs(line).clip(max=2), line.clip(-1, 1)):
-        shape -= (shape @ shares)[:, None] + line * ((shape * line) @ shares / length)[:, None]
-        statistics += np.square(shape @ residuals) / (np.square(shape) @ shares + 1e-12)
+    weighted, shape, statistics = line * shares, np.abs(line), np.zeros(len(columns))
+    length = np.vecdot(weighted, line) + 1e-300
+    for source, low, high in ((shape, 0, 2), (line, -1, 1)):
+        source.clip(low, high, out=shape)
+        # Of what is left of the shape once its mean and its line are taken off.
+        mean, slope = shape @ shares, np.vecdot(shape, weighted) / length
+        score = shape @ residuals - mean * residuals.sum() - slope * (line @ residuals)
+        variance = np.square(shape, out=shape) @ shares - mean**2 - slope**2 * length
+        statistics += np.square(score) / (variance.clip(min=0) + 1e-12)
     return statistics
 
 
@@ -151,5 +157,5 @@ def _quadratic(vectors: Floats, matrices: Floats, floor: float) -> tuple[Floats,
     """v' M^-1 v for each, over the directions in which M is above the floor; and their count."""
     sizes, directions = np.linalg.eigh(matrices)
     along = np.einsum("fi,fij->fj", vectors, directions)
-    used = sizes > floor
+    used = sizes > floor + ROUNDING * sizes[:, -1:]
     return (np.square(along) / np.where(used, sizes, np.inf)).sum(axis=1), used.sum(axis=1)

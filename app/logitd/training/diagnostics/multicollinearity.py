@@ -8,8 +8,10 @@ rare levels, which coincide by chance.
 import math
 
 import numpy as np
+from scipy import linalg
 
 from logitd.core.arrays import Floats, Integers
+from logitd.core.design.blocks import sum_threads
 from logitd.core.design.matrix import Matrix
 from logitd.training.diagnostics.finding import Finding, columns_of, failed, listed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
@@ -25,6 +27,8 @@ RIDGE = 1e-10
 EXACT_VIF = 1e8
 PARTNER_CORRELATION = 0.5
 MOST_GROUPS_NAMED = 5
+# For each thread at a time. The Gram matrix of 500 numbers is a fifth of their job.
+GRAM_ENTRIES = 2**19
 
 
 def multicollinearity(fitted: Fitted, sample: Sample) -> Finding:
@@ -94,12 +98,14 @@ def _inflation(sample: Sample, columns: Integers, cutoffs: Floats) -> tuple[Floa
         return np.empty(0), columns
     shares = sample.shares
     moments = Matrix(sample.numbers.T, sample.matrix.codes, sample.matrix.levels)
-    gram = moments.select(columns).gram(shares)
+    moments, step = moments.select(columns), max(GRAM_ENTRIES // max(len(sample.numbers), 1), 1)
+    runs = [slice(start, start + step) for start in range(0, len(shares), step)]
+    gram = sum_threads(lambda at: moments.take(at).gram(shares[at]), runs)
     covariance = gram[1:, 1:] - np.outer(gram[0, 1:], gram[0, 1:])
     deviations = np.sqrt(covariance.diagonal().clip(min=1e-300))
     correlation = covariance / np.outer(deviations, deviations)
     np.fill_diagonal(correlation, 1 + RIDGE)
-    inverse = np.linalg.inv(correlation)
+    inverse = linalg.inv(correlation, check_finite=False)
     factors = np.abs(inverse.diagonal())
     # Chance alone raises a factor, and scatters its log by about 2 / sqrt(spare rows).
     rows = 1 / float(shares @ shares)

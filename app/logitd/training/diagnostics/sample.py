@@ -22,6 +22,7 @@ MOST_ENTRIES = 2_000_000
 FEWEST_OF_A_CLASS = 10
 # Up to this rate, a long table needs no random number for each of its rows.
 LOW_RATE = 0.02
+CACHED_ENTRIES = 2**16
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,7 @@ class Sample:
 
     @classmethod
     def of(cls, fitted: Fitted) -> Self:
-        dense = fitted.problem.blocks.take(np.arange(1)).matrix.dense.shape[1]
-        width = max(dense, len(fitted.encoder.features))
+        width = max(fitted.encoder.dense_width, len(fitted.encoder.features))
         counts = class_totals(fitted.labels, len(fitted.classes))
         total = len(fitted.labels)
         entries = min(max(total * width // 4, USUAL_ENTRIES), MOST_ENTRIES)
@@ -53,10 +53,10 @@ class Sample:
             each = max(size // len(counts), FEWEST_OF_A_CLASS)
             rates = each / counts.clip(min=each)
             rows = _drawn(fitted.labels, rates, np.random.default_rng(fitted.params.seed))
-        matrix = fitted.problem.blocks.take(rows).matrix
+        inputs = fitted.data.inputs(fitted.encoder, fitted.selection.at(rows))
+        matrix = fitted.encoder.matrix(inputs, len(rows))
         weights = np.ones(len(rows)) if fitted.weights is None else fitted.weights[rows]
         numbers = standardized(matrix.dense.T)
-        inputs = fitted.data.inputs(fitted.encoder, fitted.selection.at(rows))
         return cls(
             rows, inputs, matrix, numbers, fitted.labels[rows], weights / weights.mean(), rates
         )
@@ -84,10 +84,13 @@ def _drawn(labels: Integers, rates: Floats, random: np.random.Generator) -> Inte
 
 def standardized(columns: Floats) -> Floats:
     """A copy of [d, n] in which each column has mean 0 and deviation 1, or is all zero."""
-    result = np.array(columns, order="C")
-    # Scaled first, so that no square overflows or vanishes.
-    result /= np.maximum(result.max(axis=1), -result.min(axis=1)).clip(min=1e-300)[:, None]
-    result -= result.mean(axis=1, keepdims=True)
-    deviations = np.sqrt(np.einsum("ij,ij->i", result, result) / result.shape[1])
-    result /= np.where(deviations > 1e-15, deviations, np.inf)[:, None]
+    result, step = np.empty(columns.shape), max(CACHED_ENTRIES // columns.shape[1], 1)
+    for at in (slice(start, start + step) for start in range(0, len(columns), step)):
+        some, out = columns[at], result[at]
+        # Scaled first, so that no square overflows or vanishes.
+        sizes = np.maximum(some.max(axis=1), -some.min(axis=1)).clip(min=1e-300)
+        np.divide(some, sizes[:, None], out=out)
+        out -= out.mean(axis=1, keepdims=True)
+        deviations = np.sqrt(np.vecdot(out, out) / out.shape[1])
+        out *= 1 / np.where(deviations > 1e-15, deviations, np.inf)[:, None]
     return result

@@ -14,7 +14,9 @@ MOST_SURFACES = 100
 
 
 def check_curves(terms: Sequence[TermSpec]) -> None:
-    sizes = [len(term) for term in terms if any(each.transform == "smooth" for each in term)]
+    sizes = list(
+        {term: len(term) for term in terms for each in term if each.transform == "smooth"}.values()
+    )
     curves, surfaces = sizes.count(1), len(sizes) - sizes.count(1)
     if curves > MOST_CURVES or surfaces > MOST_SURFACES:
         detail = (

@@ -37,8 +37,8 @@ def list_terms(
                 factors[spec.name] = FactorSpec(spec.name, transform, argument)
     for name, given in params.column_transforms.items():
         factors[name] = FactorSpec(name, *_transform(given))
-    groups = [*([name] for name in factors), *sorted(interactions, key=len)]
-    return list(unique_terms(tuple(factors[name] for name in group) for group in groups).values())
+    products = (tuple(factors[name] for name in group) for group in sorted(interactions, key=len))
+    return list(unique_terms([*zip(factors.values()), *products]).values())
 
 
 def check_terms(
@@ -46,6 +46,8 @@ def check_terms(
 ) -> None:
     types = {spec.name: spec.type for spec in features}
     for term in terms:
+        if len(term) == 1 and term[0].transform is None:
+            continue
         _check_sides(term)
         for name, transform, argument in term:
             if len(term) > 1 and types[name] == "text":

@@ -9,7 +9,8 @@ import numpy as np
 
 from logitd.core.arrays import Floats, Integers
 from logitd.model.columns.frame import ColumnSpec
-from logitd.model.features.base import Variable
+from logitd.model.features.base import Feature
+from logitd.model.features.numeric import Numeric
 from logitd.model.terms.factor import Factor
 from logitd.model.terms.plain import Linear, plain_factor
 from logitd.model.terms.term import Term
@@ -33,7 +34,7 @@ def fit_terms(
     labels: Integers,
 ) -> list[Term]:
     """`labels` are over the whole table, like what `read` gives."""
-    variables = {name: feature.variables() for name, feature in features.items()}
+    variables = cache(lambda name: features[name].variables())
     directions, copies = params.directions, 2 if params.trials else 1
 
     @cache
@@ -46,7 +47,7 @@ def fit_terms(
     def fit(spec: FactorSpec, drops_reference: bool) -> Factor:
         name, transform, argument = spec
         if transform is None:
-            return plain_factor(name, 0, variables[name][0], drops_reference)
+            return plain_factor(name, 0, variables(name)[0], drops_reference)
         own, direction = partial(read, features[name].spec), directions.get(name, 0)
         column = TrainingColumn(
             features[name], drops_reference, own, params.observations, direction, copies
@@ -55,7 +56,7 @@ def fit_terms(
 
     def side(factor: Factor) -> Factor:
         """Of a surface, in which every number is a curve."""
-        variable = variables[factor.column][0]
+        variable = variables(factor.column)[0]
         if factor.storage != "dense":
             return factor
         if variable.kind == "number":
@@ -67,7 +68,7 @@ def fit_terms(
     lacks_intercept = not params.fit_intercept
     for term, margins in _with_margins(listed):
         name, transform, _ = term[0]
-        if len(term) == 1 and not transform and _is_one_number(variables[name]):
+        if len(term) == 1 and not transform and _is_one_number(features[name]):
             terms.append(Term((Linear(name, 0),)))  # As most terms of a wide table are.
             continue
         factors = []
@@ -92,14 +93,14 @@ def fit_terms(
                 completed.add(name)
                 terms += [
                     Term((plain_factor(name, index, variable, not params.penalized),))
-                    for index, variable in enumerate(variables[name])
+                    for index, variable in enumerate(variables(name))
                     if index and (len(term) == 1 or variable.kind == "missing")
                 ]
     return terms
 
 
-def _is_one_number(variables: Sequence[Variable]) -> bool:
-    return len(variables) == 1 and variables[0].kind == "number"
+def _is_one_number(feature: Feature) -> bool:
+    return type(feature) is Numeric and not feature.flagged
 
 
 def chooses_bands(spec: FactorSpec) -> bool:

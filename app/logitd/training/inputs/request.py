@@ -80,9 +80,10 @@ def check_request(profile: Profile, params: TrainParams, limits: Limits) -> Role
     check_curves(terms)
     check_monotone(terms, features, params)
     check_products(sum(len(term) > 1 for term in terms), limits)
-    numbers = [columns[factor.column] for factor in multiplied(terms, features)]
-    check_degree(len(numbers), params.degree, limits)
-    _check_degree_adds_terms(numbers, params.degree)
+    if params.degree > 1:
+        numbers = [columns[factor.column] for factor in multiplied(terms, features)]
+        check_degree(len(numbers), params.degree, limits)
+        _check_degree_adds_terms(numbers, params.degree)
     _check_references(columns, features, params)
     used = {*others, *(feature.name for feature in features)}
     warnings += [notice for c in profile.columns if c.name in used for notice in c.warnings]
@@ -171,7 +172,7 @@ def _from_formula(
 
 def _check_degree_adds_terms(numbers: list[ColumnProfile], degree: int) -> None:
     # A power of a column of zeros and ones is that column again.
-    if degree > 1 and len(numbers) < 2 and all(_all_levels(c) == ["0", "1"] for c in numbers):
+    if len(numbers) < 2 and all(_all_levels(c) == ["0", "1"] for c in numbers):
         detail = (
             f"`degree` {degree} would add no term: it multiplies numeric features only. Leave it "
             "out, and list the features to multiply in `interactions`."

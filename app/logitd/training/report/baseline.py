@@ -29,12 +29,12 @@ from logitd.training.inputs.shards import Shard
 from logitd.training.report.quantile_bins import quantile_bins
 from logitd.training.validation.held_out import HeldOut
 
-# Chance adds about 10 / rows to an index of stability, so more rows would change nothing.
-MOST_ROWS, MOST_CELLS, FEWEST_ROWS = 20_000, 2_000_000, 2_000
+# Chance adds about 10 / rows to an index of stability, which counts as drift from 0.1.
+MOST_ROWS, MOST_CELLS, FEWEST_ROWS = 20_000, 400_000, 1_000
 # Weights may claim any sample size. With a far larger one, rounding would decide the test.
 LARGEST_SIZE = 1e9
 # A text is as much work as this many numbers.
-TEXT_CELLS = 300
+TEXT_CELLS = 50
 CHUNK_CELLS = 2**17
 # Rarer levels share a bin. Those that came first among them did so by chance.
 MOST_LEVELS, FEWEST_OF_A_LEVEL = 30, 10

@@ -19,7 +19,9 @@ def measure_sets(
     model: Model, final: Fitted, scores: Floats, held_out: HeldOut | None
 ) -> tuple[MetricSets, CurveSets]:
     """`scores` are the model's, over the rows that it was fitted to."""
-    predicted = _decide(model, scores, model.threshold, model.decision_shift)
+    predicted: Integers | float | None = model.threshold
+    if predicted is None or model.decision_shift is not None:
+        predicted = _decide(model, scores, model.threshold, model.decision_shift)
     # The solver knows the loss, unless it fitted only some of the rows, or by other weights.
     is_known = final.class_weights is None and final.params.patience is None
     loss = -final.solution.log_likelihood if is_known else None
