@@ -65,9 +65,11 @@ def read_for_training(
     return draft
 
 
-def check_stack(profiles: Mapping[str, Profile], params: TrainParams, limits: Limits) -> None:
+def check_stack(stored: Mapping[str, str], params: TrainParams, limits: Limits) -> None:
+    """`stored` has each dataset's profile as JSON, which is quicker to send than its objects."""
     from logitd.tables.profiling.stacked import stacked_profile
 
+    profiles = {id: Profile.model_validate_json(profile) for id, profile in stored.items()}
     check_training(stacked_profile(profiles, params.types), params, limits)
 
 

@@ -215,8 +215,7 @@ class Encoder(Storable, frozen=True):
 
     @cached_property
     def _widths(self) -> Integers:
-        lines = self.lines
-        return np.array([1 if at in lines else term.width for at, term in enumerate(self.terms)])
+        return np.array([term.width for term in self.terms])
 
     @cached_property
     def _storages(self) -> list[Storage]:

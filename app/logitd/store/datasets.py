@@ -108,6 +108,12 @@ def get(store: Store, dataset: str) -> Dataset:
         return _dataset(find(connection, dataset))
 
 
+def profiles(store: Store, ids: list[str]) -> dict[str, str]:
+    """As JSON."""
+    with store.db.read() as connection:
+        return {id: find(connection, id).profile for id in ids}
+
+
 def find(connection: Connection, dataset: str) -> AnyRow:
     row = connection.execute(_STORED.where(datasets.c.id == dataset)).first()
     if row is None:

@@ -1,5 +1,7 @@
 """Effects: that they are the model's own log-odds, taken apart."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from scipy.special import logit, ndtri
 from logitd.model.effects import listing
 from logitd.model.effects.listing import effects_of
 from tests.support.training import estimates, fit, noisy_table, positive_probabilities
-from tests.training.report.births import TABLE, unpenalized
+from tests.training.report.births import COUNTED, TABLE, unpenalized
 
 
 def by_name(effects):
@@ -128,3 +130,17 @@ def test_a_large_model_lists_a_bounded_number_of_points(monkeypatch):
     assert all(len(item.points) <= 50 for item in effects.items)
     monkeypatch.setattr(listing, "MOST_POINTS", 1)
     assert [bool(i.points) for i in fit(noisy_table()).report.effects.items] == [True, False, False]
+
+
+@pytest.mark.parametrize("target", ["low", "stage"])
+def test_lines_have_the_effects_that_any_other_component_would(monkeypatch, target):
+    arguments = f"{target} ~ age + ward + lwt + smoke", TABLE
+    together = unpenalized(*arguments, **COUNTED).report.effects
+    lines = listing.Lines
+    monkeypatch.setattr(listing, "Lines", lambda e, rows: lines(e, replace(rows, count=None)))
+    alone = unpenalized(*arguments, **COUNTED).report.effects
+    for found, expected in zip(together.items, alone.items, strict=True):
+        assert (found.name, found.class_) == (expected.name, expected.class_)
+        assert found.importance == pytest.approx(expected.importance)
+        for point, other in zip(found.points, expected.points, strict=True):
+            assert dict(point) == pytest.approx(dict(other))

@@ -125,7 +125,7 @@ async def _checked_table(
     check_one_table(upload, bool(named))
     overrides = select(upload.fields, ReadOptions).model_dump(exclude_none=True)
     if named and not overrides:
-        stored = {id: await to_thread(datasets.get, service.store, id) for id in named}
+        stored = await to_thread(datasets.profiles, service.store, named)
         await in_helper(request, tasks.check_stack, stored, params, service.limits)
         return named
     if len(named) > 1:

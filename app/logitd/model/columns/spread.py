@@ -1,6 +1,6 @@
 """What training learns of columns of numbers: part by part, and then merged."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +45,7 @@ def spread_of(columns: Floats, weights: Floats | None) -> Spread:
     return Spread(total, weight, missing, low, high, binary)
 
 
-def merge_spreads(parts: Sequence[Spread]) -> Iterator[list[float]]:
+def merge_spreads(parts: Sequence[Spread]) -> list[list[float]]:
     """For each column: the mean, the least and the greatest value, and the share of gaps."""
     totals, weights, gaps, lows, highs, _ = np.array(parts).swapaxes(0, 1)
     weight, missing = weights.sum(axis=0), gaps.sum(axis=0)
@@ -54,7 +54,7 @@ def merge_spreads(parts: Sequence[Spread]) -> Iterator[list[float]]:
         # Rounding must not make a constant column vary once the mean fills its gaps.
         mean = np.fmax(low, np.fmin(high, totals.sum(axis=0) / weight))
         figures = np.where(weight > 0, [mean, low, high], 0.0)
-        return iter(np.column_stack([*figures, np.fmax(missing / (weight + missing), 0)]).tolist())
+        return list(np.column_stack([*figures, np.fmax(missing / (weight + missing), 0)]).tolist())
 
 
 def _sums(values: Floats | Flags, weights: Floats | None) -> Floats:

@@ -67,6 +67,8 @@ class Term(Storable, frozen=True):
 
     @property
     def width(self) -> int:
+        if len(self.factors) == 1:
+            return self.factors[0].width
         return math.prod([factor.width for factor in self.factors])
 
     @property
