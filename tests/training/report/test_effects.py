@@ -143,4 +143,5 @@ def test_lines_have_the_effects_that_any_other_component_would(monkeypatch, targ
         assert (found.name, found.class_) == (expected.name, expected.class_)
         assert found.importance == pytest.approx(expected.importance)
         for point, other in zip(found.points, expected.points, strict=True):
-            assert dict(point) == pytest.approx(dict(other))
+            assert point.values == other.values
+            assert dict(point, values=None) == pytest.approx(dict(other, values=None))

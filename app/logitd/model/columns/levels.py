@@ -31,9 +31,8 @@ class Levels:
 
     @classmethod
     def of_array(cls, array: pa.Array, spelling: CellFormat, column: str, first_row: int) -> Self:
-        return cls._of_distinct(
-            *(_zeros_and_ones(array) or distinct(array)), spelling, column, first_row
-        )
+        codes, cells = _zeros_and_ones(array) or distinct(array)
+        return cls._of_distinct(codes, cells, spelling, column, first_row)
 
     @classmethod
     def of_cells(cls, cells: Sequence[object], spelling: CellFormat, column: str) -> Self:

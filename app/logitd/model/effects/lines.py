@@ -54,5 +54,5 @@ class Lines:
             cells += (values >= bounds[:, None]).view(np.int8)
         distances, sizes = points - self._means[lines, None], np.isfinite(points).sum(axis=1)
         for at, size in enumerate(sizes.tolist()):
-            shares = np.bincount(cells[at], self._shares, size)
+            shares = np.asarray(np.bincount(cells[at], self._shares, size), float)
             yield LineGrid(points[at, :size], distances[at, :size], shares)

@@ -48,7 +48,8 @@ class Sample:
         entries = min(max(total * width // 4, USUAL_ENTRIES), MOST_ENTRIES)
         size = min(max(total // 10, USUAL_ROWS), MOST_ROWS)
         size = max(min(size, entries // max(width, 1)), FEWEST_ROWS)
-        rows, rates = np.arange(min(total, size)), np.ones(len(counts))
+        rows: Integers = np.arange(min(total, size))
+        rates = np.ones(len(counts))
         if total > size:
             each = max(size // len(counts), FEWEST_OF_A_CLASS)
             rates = each / counts.clip(min=each)

@@ -61,7 +61,7 @@ def _class_counts(fitted: Fitted) -> Floats:
     totals = np.bincount(fitted.labels, fitted.weights, classes)
     # Weights of no stated kind may be counts, and get the benefit of the doubt.
     counts = {"sampling": rows, "frequency": totals, None: np.maximum(rows, totals)}[kind]
-    return counts.astype(float)
+    return np.asarray(counts, float)
 
 
 def _terms_by_column(fitted: Fitted, sample: Sample) -> Counter[str]:
