@@ -34,6 +34,7 @@ def test_a_penalized_levels_odds_ratio_is_against_the_reference_level():
         difference = items[term]["estimate"] - items[reference]["estimate"]
         assert items[term]["odds_ratio"] == pytest.approx(math.exp(difference))
         assert items[term]["contrast"] == pytest.approx(difference)
+        assert items[term]["ratio"] == items[term]["odds_ratio"]
         assert items[term]["reference"] == reference
     age = items["age"]
     assert age["odds_ratio"] == pytest.approx(math.exp(age["estimate"]))
@@ -100,12 +101,12 @@ def test_the_largest_effects_are_the_same_in_any_unit(unit):
     }
     specs = [spec("x", "numeric"), spec("c", "categorical"), spec("d", "date")]
     encoder = encoder_of(columns, specs, degree=2)
-    estimates = {"x": -1 / unit, "c=b": 4, "d (years)": 0.2, "x^2": 0.1 / unit**2, "c=a": 1}
+    estimates = {"x": -1 / unit, "c=b": 3.5, "d (years)": 0.2, "x^2": 0.1 / unit**2, "c=a": 1}
     coefficients = np.array([[estimates.get(term.name, 0) for term in encoder.regressors]])
     model = model_of(encoder, coefficients=coefficients)
     items = coefficient_table(model, CoefficientQuery(limit=4))["items"]
     assert items == [by_term(model)[term] for term in ("(Intercept)", *list(estimates)[:4])]
-    assert [item["effect"] for item in items[1:]] == pytest.approx([4, 3, 2, 1.6], rel=1e-3)
+    assert [item["effect"] for item in items[1:]] == pytest.approx([4, 3.5, 2, 1.6], rel=1e-3)
     assert items[1]["scale"] == 4 * unit
     assert (
         coefficient_table(replace(model, fit_intercept=False), CoefficientQuery(limit=1))["items"]

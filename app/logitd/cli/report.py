@@ -34,7 +34,7 @@ ORDINAL_METRICS = {
     "ranked_probability_score": "Ranked probability score",
     "quadratic_kappa": "Quadratic kappa",
 }
-RATIO_COLUMNS = {"Odds ratio": "odds_ratio", "2.5%": "odds_ratio_low", "97.5%": "odds_ratio_high"}
+RATIO_COLUMNS = {"Odds ratio": "ratio", "2.5%": "ratio_low", "97.5%": "ratio_high"}
 SHOWN_EFFECTS = 15
 SHOWN_COEFFICIENTS = 60
 SHOWN_CLASSES = 12
@@ -140,7 +140,7 @@ def _coefficients(
     columns |= {"Term": "term", "Estimate": "contrast"}
     if any(item.std_error is not None for item in items):
         columns |= {"Std. error": "std_error", "p": "p_value", **RATIO_COLUMNS}
-    columns["Odds ratio"] = "odds_ratio"
+    columns["Odds ratio"] = "ratio"
     yield table(list(columns), ([_cell(item, key) for key in columns.values()] for item in shown))
     if len(shown) < len(items):
         yield plain(f"The {len(shown)} largest effects of {len(items):,}. See `{command}`.", "dim")
@@ -168,6 +168,6 @@ def _largest(items: list[Coefficient]) -> list[Coefficient]:
     """In their own order, with the intercepts of their classes."""
     if len(items) <= SHOWN_COEFFICIENTS:
         return items
-    largest = nlargest(SHOWN_COEFFICIENTS, items, lambda item: item.effect or 0)
+    largest = nlargest(SHOWN_COEFFICIENTS, items, lambda i: abs((i.contrast or 0) * (i.scale or 0)))
     chosen, classes = set(map(id, largest)), {item.class_ for item in largest}
     return [i for i in items if id(i) in chosen or (i.scale is None and i.class_ in classes)]

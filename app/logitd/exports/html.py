@@ -126,7 +126,7 @@ def _ratio(value: float | None) -> str:
 
 
 def _ratio_interval(item: dict[str, Any]) -> str:
-    ends = item["odds_ratio_low"], item["odds_ratio_high"]
+    ends = item["ratio_low"], item["ratio_high"]
     return NO_VALUE if item["scale"] is None or None in ends else " to ".join(map(_ratio, ends))
 
 

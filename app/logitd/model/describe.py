@@ -11,7 +11,7 @@ from logitd.errors import Refusal
 from logitd.model.encoder import Encoder
 from logitd.model.features.numeric import Numeric
 from logitd.model.model import Model
-from logitd.model.terms.contrasts import contrasts_of
+from logitd.model.terms.contrasts import contrasts_of, differences_of
 from logitd.model.terms.plain import Indicators
 from logitd.schemas.models import CoefficientQuery, FeatureInfo
 from logitd.tables.cells.cells import quoted
@@ -45,7 +45,7 @@ def _rounded_mean(feature: Numeric) -> str:
         is_whole = float(low).is_integer() and float(high).is_integer() and high - low >= 10
         rounded = round(mean, 0 if is_whole else max(math.ceil(2 - math.log10(high - low)), 0))
         mean = rounded if low < rounded < high else float(f"{mean:.2g}")
-    return repr(float(min(max(mean, low), high))).removesuffix(".0")
+    return repr(min(max(mean, low), high) + 0.0).removesuffix(".0")
 
 
 def coefficient_table(model: Model, query: CoefficientQuery = _EVERY_TERM) -> dict[str, Any]:
@@ -62,20 +62,20 @@ def coefficient_table(model: Model, query: CoefficientQuery = _EVERY_TERM) -> di
         moved = theta if errors is not None else contrasts_of(encoder, theta, model.fit_intercept)
         contrasts = family.reported(moved)
         z = None if errors is None else estimates / errors
-        odds = np.exp(np.column_stack([estimates[:, 0], contrasts[:, 1:]]))
+        odds = np.exp(np.column_stack([estimates[:, 0], differences_of(encoder, moved)[:, 1:]]))
         ends = inference.ci_low, inference.ci_high
-        odds_ends = [None if end is None else np.exp(end) for end in ends]
+        ratios = [None if each is None else np.exp(each) for each in (contrasts, *ends)]
         scales = np.broadcast_to(np.append(np.nan, _ranges(encoder)), estimates.shape)
-        effects = np.abs(contrasts) * scales
+        effects, sizes = np.abs(estimates) * scales, np.abs(contrasts) * scales
     tests = z, inference.p_values, *ends
-    figures = estimates, contrasts, errors, *tests, odds, *odds_ends, scales, effects
+    figures = estimates, contrasts, errors, *tests, odds, *ratios, scales, effects
     reasons = np.full(estimates.shape, None)
     reasons.fill(inference.reason)
     for reason, indices in inference.term_reasons.items():
         reasons.flat[list(indices)] = reason
 
     items, wanted, references = [], _wanted(encoder, query), _references(encoder, moved)
-    for row, shown in _shown(model, effects, wanted, query.limit):
+    for row, shown in _shown(model, sizes, wanted, query.limit):
         label, terms[0] = labels[min(row, len(labels) - 1)], intercepts[row]
         is_reference = label == model.reference_class and len(estimates) > 1
         if is_reference or query.class_ not in (None, label):
@@ -92,7 +92,7 @@ def coefficient_table(model: Model, query: CoefficientQuery = _EVERY_TERM) -> di
 
 _FIELDS = (
     *("class", "term", "reference", "estimate", "contrast", "std_error", "z", "p_value"),
-    *("ci_low", "ci_high", "odds_ratio", "odds_ratio_low", "odds_ratio_high"),
+    *("ci_low", "ci_high", "odds_ratio", "ratio", "ratio_low", "ratio_high"),
     *("scale", "effect", "reason"),
 )
 
@@ -106,7 +106,7 @@ def _wanted(encoder: Encoder, query: CoefficientQuery) -> Flags:
 
 
 def _shown(
-    model: Model, effects: Floats, wanted: Flags, limit: int | None
+    model: Model, sizes: Floats, wanted: Flags, limit: int | None
 ) -> list[tuple[int, Integers]]:
     """Rows of theta, each with the positions to list. The intercept's is 0."""
     first, rows = 0 if model.fit_intercept else 1, model.family.coefficient_rows
@@ -114,9 +114,9 @@ def _shown(
     if limit is None:
         terms = [places] * rows
     else:
-        terms = list(places[np.argsort(-effects[:rows, places], kind="stable")[:, :limit]])
+        terms = list(places[np.argsort(-sizes[:rows, places], kind="stable")[:, :limit]])
     if model.family.ordered:  # The cut points come last, as in R.
-        return [(0, terms[0]), *((row, np.arange(1)) for row in range(len(effects)))]
+        return [(0, terms[0]), *((row, np.arange(1)) for row in range(len(sizes)))]
     return [(row, np.append(0, own)[first:]) for row, own in enumerate(terms)]
 
 

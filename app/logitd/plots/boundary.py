@@ -56,7 +56,7 @@ def boundary_svg(model: Model, ranked: Sequence[str], rows: Rows, drawing: Bound
     _fill(chart, edges != 0, x, y, INK, 1, "boundary")
     dots = _dots(model, pair, rows) if len(classes) <= MOST_STYLES else []
     for a, b, index in dots:
-        chart.dot(x.pixel(a), y.pixel(b), _style(model, index), 2.2)
+        chart.dot(x.pixel(a), y.pixel(b), _style(model, index), 2.2 if drawing.width > 400 else 1.4)
 
     by_number = len(classes) > len(COLOURS) or max(map(len, classes)) > LONGEST_TAG
     for index, region in regions.items():

@@ -55,7 +55,7 @@ def effect_svg(effects: Sequence[Effect], classes: Sequence[str]) -> str:
         shown = {each.class_: each.points for each in effects[: len(COLOURS)] if each.points}
         series = {name: shown[name] for name in classes if name in shown} or shown
         # A class keeps its style from picture to picture, where few enough are drawn.
-        order = list(classes if 2 < len(classes) <= len(COLOURS) else series)
+        order = list(classes if len(series) > 1 and len(classes) <= len(COLOURS) else series)
         styles = [style_of(order.index(name) if name in order else 0) for name in series]
         if is_curve:
             _curves(chart, first, 0, series, styles, title)

@@ -94,8 +94,8 @@ class CoefficientQuery(BaseModel, populate_by_name=True):
     limit: int | None = Field(
         None,
         ge=1,
-        description="Of each class, only the intercept and this many terms, the largest `effect` "
-        "first.",
+        description="Of each class, only the intercept and this many terms, those with the largest "
+        "`contrast` times `scale` first.",
     )
     class_: str | None = Field(None, alias="class", description="Only this class.")
     search: str = Field("", description="Only the terms that hold this text, and the intercept.")
@@ -107,21 +107,18 @@ class Coefficient(BaseModel, populate_by_name=True, serialize_by_alias=True):
     term: str
     reference: str | None = Field(description="The term that a level or a band is compared with.")
     estimate: float
-    contrast: float | None = Field(
-        description="The estimate with every reference at zero: the logarithm of `odds_ratio`."
-    )
+    contrast: float | None = Field(description="The estimate with the references at zero.")
     std_error: float | None
     z: float | None
     p_value: float | None
     ci_low: float | None
     ci_high: float | None
     odds_ratio: float | None
-    odds_ratio_low: float | None
-    odds_ratio_high: float | None
+    ratio: float | None = Field(description="`exp(contrast)`, with its interval in the next two.")
+    ratio_low: float | None
+    ratio_high: float | None
     scale: float | None = Field(description="The term's range in training; null for an intercept.")
-    effect: float | None = Field(
-        description="The size of `contrast` times `scale`, to rank terms by."
-    )
+    effect: float | None = Field(description="The estimate's size times `scale`.")
     reason: str | None = Field(description="Why this term has no inference.")
 
 

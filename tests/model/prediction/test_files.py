@@ -69,6 +69,7 @@ def test_a_file_gets_the_bits_that_its_rows_get_alone(score, format, shape):
         shares = {label: float(line[f"probability_{label}"]) for label in model.classes}
         assert shares == prediction["probabilities"]
         parts = {name: float(line[f"contribution_{name}"]) for name in rows[0]}
+        del prediction["explanation"]["words"]
         assert {"base": float(line["base"]), "contributions": parts} == prediction["explanation"]
         bounds = [float(line[end]) for end in ("interval_low", "interval_high") if line[end]]
         assert bounds == (prediction["interval"] or [])

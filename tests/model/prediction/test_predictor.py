@@ -9,6 +9,7 @@ from scipy.special import expit, logit, softmax
 from logitd.errors import Refusal
 from logitd.model.columns.reading import frame_of_cells
 from logitd.model.prediction.predictor import FEW_ROWS
+from logitd.model.prediction.reasons import MOST_WORDS
 from logitd.schemas.predictions import Prediction, PredictOptions
 from tests.model.building import (
     BANDS,
@@ -274,7 +275,11 @@ def test_explanations_sum_to_the_score(shape):
     model, rows = mixed_model(**shape), strange_rows(40)
     scores = model.scores(frame_of_cells({n: [r[n] for r in rows] for n in rows[0]}, MIXED))
     for prediction, score in zip(Predictor(model).many(rows, EVERYTHING), scores.T, strict=True):
-        base, contributions = prediction["explanation"].values()
+        base, contributions, words = prediction["explanation"].values()
+        sizes = list(map(abs, words["note"].values()))
+        assert sizes == sorted(sizes, reverse=True)
+        if len(sizes) < MOST_WORDS:
+            assert sum(words["note"].values()) == pytest.approx(contributions["note"])
         assert list(contributions) == list(rows[0])
         own = score[model.classes.index(prediction["label"]) if len(score) > 1 else 0]
         assert base + sum(contributions.values()) == pytest.approx(own, abs=1e-10)

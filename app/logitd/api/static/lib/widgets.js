@@ -25,14 +25,14 @@ export function card(title, controls, ...content) {
   return h("section.card.stack", { "aria-label": title }, header, content);
 }
 
-export function warning({ code, detail, columns = [] }) {
+export function warning({ code, detail, columns = [], told = prose(detail) }) {
   const unnamed = columns.length && !detail.includes(columns[0]) ? columns : [];
   const names = unnamed.slice(0, SHOWN_COLUMNS).map((name) => [" ", h("code", name)]);
   const more = unnamed.length > SHOWN_COLUMNS && " …";
   return h(
     "p.notice.warn",
     h("strong", words(code)),
-    prose(detail),
+    told,
     names.length > 0 && " Columns:",
     names,
     more,

@@ -1,12 +1,15 @@
 // A model's page: what it is and how good, then its parts, which load on their own.
 
 import { trainAgainLink } from "../form/address.js";
+import { worded } from "../form/refusals.js";
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, counted, fixed, path, percent, refOf, shown, when } from "../lib/format.js";
 import { allowed } from "../lib/key.js";
 import { go } from "../lib/navigation.js";
+import { formFields } from "../lib/openapi.js";
 import { action, facts, heading, prose, slot, warning } from "../lib/widgets.js";
+import { documentButton } from "./exports.js";
 import { aliasBadges } from "./lists.js";
 import { coefficientsCard } from "./model/coefficients.js";
 import { effectsCard } from "./model/effects.js";
@@ -23,13 +26,13 @@ const SHOWN_WARNINGS = 3;
 export async function modelPage({ id, query }) {
   const model = await get(path`models/${id}?full=${query.has("full")}`);
   const errors = slot();
-  const again = allowed("train") && trainAgain(model, errors);
+  const actions = allowed("train") && [documentButton(model, errors), trainAgain(model, errors)];
   const title = [h("bdi", model.name ? refOf(model) : "Unnamed model"), aliasBadges(model)];
   return [
-    heading(title, summary(model), again, releaseActions(model, errors)),
+    heading(title, summary(model), actions, releaseActions(model, errors)),
     errors,
     tiles(model),
-    warnings(model),
+    await warnings(model),
     model.omitted.length > 0 && omission(model),
     allowed("train") ? sections(model) : [trying(model, { items: [] }), fileCards(model)],
   ];
@@ -92,9 +95,12 @@ function summary({ id, params, classes, positive_class, features, fit, created_a
   ];
 }
 
-function warnings(model) {
+async function warnings(model) {
   // What is live may have changed since training; the card of versions knows.
-  const all = model.warnings.filter(({ code }) => code !== "unpinned").map(warning);
+  const told = model.warnings.filter(({ code }) => code !== "unpinned");
+  // Their remedies are followed in the training form, so they take its words.
+  const fields = new Map(told.length ? await formFields("/train") : []);
+  const all = told.map((each) => warning({ ...each, told: worded(each.detail, fields) }));
   const rest = all.splice(SHOWN_WARNINGS);
   const more = h(
     "details",

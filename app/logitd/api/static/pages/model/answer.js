@@ -39,18 +39,17 @@ export function explanation(model, answer) {
       threshold !== null && `The label is ${positive_class} from ${number(100 * threshold)}% up`,
       interval && `The 95% interval for ${positive_class} is ${interval.map(percent).join(" to ")}`,
     ),
-    // Without a scorecard, the reasons are the largest of the parts below.
-    points !== undefined &&
-      reasons.length > 0 &&
-      h(
-        "div",
-        h("h3", "Reasons"),
+    points === undefined
+      ? parts(["Log-odds towards ", whole(towards)], largest(explanation.contributions))
+      : reasons.length > 0 &&
         h(
-          "ol",
-          reasons.map((each) => h("li", whole(each))),
+          "div",
+          h("h3", "Reasons: the points furthest below average"),
+          h(
+            "ol",
+            reasons.map((each) => h("li", whole(each))),
+          ),
         ),
-      ),
-    parts(["Log-odds towards ", whole(towards)], largest(explanation.contributions)),
     Object.entries(explanation.words ?? {}).map(([feature, words]) =>
       parts(["The words that counted in ", whole(feature)], Object.entries(words)),
     ),
@@ -59,7 +58,7 @@ export function explanation(model, answer) {
 
 function parts(title, pairs) {
   const shown = pairs.filter(([, value]) => Math.abs(value) >= LEAST_SHOWN);
-  const widest = Math.max(...shown.map(([, value]) => Math.abs(value)));
+  const widest = Math.max(1, ...shown.map(([, value]) => Math.abs(value)));
   const line = ([each, value]) => [
     whole(each),
     signedBar(value / widest),

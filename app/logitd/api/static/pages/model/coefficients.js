@@ -9,6 +9,7 @@ import {
   isOrdinal,
   notes,
   pValue,
+  rowReasons,
   scoredClasses,
   searchField,
   signedBar,
@@ -47,7 +48,7 @@ function listing(model, { items, total, reason, method }) {
       JSON.stringify(transforms ?? "").includes('"smooth"') && "Smooth curves are under Effects",
       method && `95% intervals: ${method}`,
       reason,
-      rows.map((item) => item.reason),
+      rowReasons(rows, (item) => item.term, reason),
     ),
   ];
 }
@@ -64,8 +65,7 @@ function columns(rows) {
     whole(term),
     reference && h("small.against", "against ", h("bdi", reference)),
   ];
-  const oddsRatio = (item) =>
-    withInterval(item.odds_ratio, item.odds_ratio_low, item.odds_ratio_high, ratio);
+  const oddsRatio = (item) => withInterval(item.ratio, item.ratio_low, item.ratio_high, ratio);
   return [
     ["Term", term],
     ["Effect", ofTerms(bar), "drawn"],

@@ -5,6 +5,7 @@ import { number } from "../../lib/format.js";
 import { prose, select } from "../../lib/widgets.js";
 
 const TYPING_PAUSE_MS = 150;
+const NAMED_ROWS = 3;
 
 export const isOrdinal = (model) => "ranked_probability_score" in model.metrics.train;
 
@@ -15,7 +16,12 @@ export const scoredClasses = (model) =>
     : model.classes.filter((label) => label !== model.params.reference_class);
 
 export const classPicker = (options, onchange) =>
-  select(options, { "aria-label": "Class", hidden: options.length < 2, onchange });
+  select(options, {
+    class: "classes",
+    "aria-label": "Class",
+    hidden: options.length < 2,
+    onchange,
+  });
 
 /** `work` waits for a pause in the calls. */
 export function afterTyping(work) {
@@ -40,6 +46,15 @@ export const matches = (text, field) => text.toLowerCase().includes(field.value.
 export function notes(...sentences) {
   const told = [...new Set(sentences.flat().filter(Boolean))];
   return told.length > 0 && h("small", prose(told.map((s) => s.replace(/\.?$/, ".")).join(" ")));
+}
+
+/** Why some rows have no inference, each reason after the first rows that it is for. */
+export function rowReasons(rows, nameOf, common) {
+  const own = rows.filter(({ reason }) => reason && reason !== common);
+  return [...Map.groupBy(own, ({ reason }) => reason)].map(([reason, some]) => {
+    const more = some.length > NAMED_ROWS ? ` and ${some.length - NAMED_ROWS} more` : "";
+    return `${some.slice(0, NAMED_ROWS).map(nameOf).join(", ")}${more}: ${reason}`;
+  });
 }
 
 export const pValue = (p) => (p !== null && p < 0.001 ? "<0.001" : number(p, 2));

@@ -11,6 +11,7 @@ import { afterTyping, matches, notes, searchField } from "./parts.js";
 
 const FEW_FIELDS = 12;
 const MOST_FIELDS = 60;
+const SHORT_LEVEL = 24;
 const MOST_REASONS = 4;
 
 /** `effects` put the most important features first. */
@@ -36,7 +37,8 @@ export async function predictionCard(model, effects) {
     problems = error
       ? [{ ...error, detail: error.message, columns: [error.column] }]
       : answer.warnings;
-    brief.show(() => (error ? failure(error) : verdict(model, answer)));
+    // The answer lies above the fields on a phone, so it takes its room before a remark is revealed.
+    await brief.show(() => (error ? failure(error) : verdict(model, answer)));
     fill(why, answer && explanation(model, answer));
     fields.forEach(remark);
   }
@@ -65,12 +67,14 @@ export async function predictionCard(model, effects) {
   }
 
   const form = h("div.stack.cells");
-  const start = allowed("train") && "Each starts at its mean or its commonest level";
+  const start =
+    [...row.values()].some(Boolean) && "Numbers start at their mean, and levels at the commonest";
   function show() {
     const found = names.filter((name) => matches(name, search));
     const cut = `The ${MOST_FIELDS} most important of ${count(found.length)}. Search for any other`;
     const shown = found.slice(0, MOST_FIELDS).map(fieldOf);
-    fill(form, h("div.fields", shown), notes(found.length > MOST_FIELDS && cut, start));
+    const list = h("div.fields", { class: found.length > FEW_FIELDS && "many" }, shown);
+    fill(form, list, notes(found.length > MOST_FIELDS && cut, start));
   }
   const search = searchField("Find a feature", show);
   search.hidden = names.length <= FEW_FIELDS;
@@ -108,7 +112,7 @@ function cellField(name, { type, levels } = {}, cell, onChange) {
       name,
       h("textarea", { ...typed, rows: 4, placeholder: "Type or paste a text" }, cell),
     );
-    element.classList.add("text");
+    element.classList.add("long");
     return element;
   }
   if (!levels?.length) return field(name, h("input", { ...typed, value: cell }));
@@ -121,6 +125,10 @@ function cellField(name, { type, levels } = {}, cell, onChange) {
   };
   const options = [["", "(missing)"], ...levels, ["", "Another value…"]];
   const element = field(name, select(options, { oninput }, cell));
+  element.classList.toggle(
+    "long",
+    levels.some((level) => level.length > SHORT_LEVEL),
+  );
   element.append(other);
   return element;
 }

@@ -4,7 +4,16 @@ import { get } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { count, number, path, percent } from "../../lib/format.js";
 import { card, slot, table, whole } from "../../lib/widgets.js";
-import { classPicker, matches, notes, pValue, searchField, tall, withInterval } from "./parts.js";
+import {
+  classPicker,
+  matches,
+  notes,
+  pValue,
+  rowReasons,
+  searchField,
+  tall,
+  withInterval,
+} from "./parts.js";
 
 const FEW_ROWS = 12;
 const MOST_ROWS = 200;
@@ -29,7 +38,7 @@ function tableCard(title, url, describe) {
           items.length > 0 && told,
           answer.method,
           answer.reason,
-          rows.map((item) => item.reason),
+          rowReasons(rows, nameOf, answer.reason),
         ),
       );
     };
