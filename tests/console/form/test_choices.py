@@ -1,5 +1,7 @@
 """The form is one request: what it shows is sent, and nothing in it is lost."""
 
+import json
+import subprocess
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -184,3 +186,14 @@ def test_what_remains_after_a_deletion(page, server):
     page.keyboard.press("Enter")
     del request["exclude"]
     assert finished(server, press_train(page))["request"] == request
+
+
+def test_a_formula_typed_as_json_and_its_curl_line(page, server):
+    open_form(page, server, stored(server), target="species")
+    control(page, "Request").fill('{"features": 5, "transforms": [], "threshold": {"a": null}}')
+    control(page, "Request").fill('{"formula": "sex ~ log(body_mass_g)", "validation": "none"}')
+    expect(control(page, "Formula")).to_have_value("sex ~ log(body_mass_g)")
+    assert ticked(page) == []
+    line = page.locator(".snippet pre").text_content()
+    done = subprocess.run(["sh", "-c", line], env=server.env, capture_output=True, check=True)
+    assert json.loads(done.stdout)["request"] == trained(page, server)["request"]
