@@ -65,6 +65,12 @@ def read_for_training(
     return draft
 
 
+def profile_stack(profiles: Mapping[str, Profile]) -> Profile:
+    from logitd.tables.profiling.stacked import stacked_profile
+
+    return stacked_profile(profiles, {})
+
+
 def check_stack(stored: Mapping[str, str], params: TrainParams, limits: Limits) -> None:
     """`stored` has each dataset's profile as JSON, which is quicker to send than its objects."""
     from logitd.tables.profiling.stacked import stacked_profile

@@ -57,10 +57,8 @@ def list_datasets(
 @router.get("/stack")
 async def get_stack(request: Request, service: Serving, dataset: Ids) -> Profile:
     """The profile of several datasets as one table, as training would see it."""
-    from logitd.tables.profiling.stacked import stacked_profile
-
     stored = {id: await to_thread(datasets.get, service.store, id) for id in dataset}
-    return await in_helper(request, stacked_profile, stored, {})
+    return await in_helper(request, tasks.profile_stack, stored)
 
 
 @router.get("/{id}")
