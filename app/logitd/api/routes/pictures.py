@@ -52,7 +52,7 @@ async def draw_loss(
     for each in (ref, *drawing.compare):
         found = await to_thread(models.get, service.store, each)
         curve = LossCurve.model_validate_json(await finding(service, found.id, "loss"))
-        curves[f"{found.params.get('solver', '')} {_name(found)}"] = curve
+        curves[f"{found.fit.solver} {_name(found)}"] = curve
     return await to_thread(loss_picture, curves, drawing)
 
 
