@@ -78,6 +78,8 @@ def test_the_report_has_metrics_and_coefficients(logitd, model):
         ("target", ["a,b=1"], "a,b=1"),
         ("positive_class", ["01"], "01"),
         ("alpha", ["cv"], "cv"),
+        ("ordinal", ["true"], True),
+        ("features", ["true"], ["true"]),
         ("threshold", ["recall=0.9"], {"recall": 0.9}),
         ("threshold", ['{"cost": {"fp": 1, "fn": 5}}'], {"cost": {"fp": 1, "fn": 5}}),
         ("initial_weights", ["1,-3"], [1, -3]),

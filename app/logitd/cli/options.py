@@ -49,6 +49,8 @@ def options_of(
 def read_value(field: FieldInfo, texts: list[str]) -> object:
     """The first reading that the field's type accepts. With none, the server says what is wrong."""
     kind: Any = field.annotation
+    if texts in (["true"], ["false"]) and bool in _variants(kind):  # And not a list of one word.
+        return texts == ["true"]
     adapter = TypeAdapter(kind, config=ConfigDict(allow_inf_nan=False))
     for reading in _readings(texts):
         with suppress(ValidationError):
