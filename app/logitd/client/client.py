@@ -115,7 +115,7 @@ class Client:
         if from_ is not None:
             params["from"] = from_ if isinstance(from_, str) else from_.id
         if table is not None and y is not None:
-            earlier = self.model(from_).params.get("target") if from_ else None
+            earlier = self.model(from_, full=False).params.get("target") if from_ else None
             target = params.setdefault("target", earlier or str(getattr(y, "name", None) or "y"))
             table = labelled(table, y, target)
         with table_body(table, params) as body:

@@ -1,11 +1,16 @@
+import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import onnxruntime
 import pytest
 
+from logitd.store import models
+from logitd.store.summaries import abridged
 from tests.api.tables import CUSTOMER, as_csv, customers, new_name, ok, refused, train
+from tests.support.samples import packed
 
 
 def version_of(http, ref):
@@ -158,3 +163,14 @@ def test_a_model_is_handed_over_as_a_document_and_compared(http, churn):
     assert sorted(group["positive_rate"] for group in result["groups"]) == [0, 1]
     assert (result["against"]["log_loss"]["difference"], result["against"]["better"]) == (0, None)
     ok(http.post(f"{path}/evaluate", json=request | {"against": "absent"}), 404)
+
+
+def test_a_large_description_comes_whole_on_request(server, open_store):
+    matrix, summary = [[0.0] * 600] * 600, json.loads(packed().summary)
+    summary["metrics"]["train"]["confusion_matrix"] = matrix
+    brief, whole = abridged(json.dumps(summary))
+    large = replace(packed(), summary=brief, full_summary=whole)
+    path = f"/models/{models.add(open_store(data_dir=server.data_dir), large, None).id}"
+    assert ok(server.http.get(path))["omitted"] == ["metrics.confusion_matrix"]
+    full = ok(server.http.get(path, params={"full": True}))
+    assert (full["omitted"], full["metrics"]["train"]["confusion_matrix"]) == ([], matrix)

@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from logitd.api import openapi, tasks
+from logitd.api.reports import finding, report_response
 from logitd.api.requests.callers import in_helper
 from logitd.api.requests.uploads import received, source_of
 from logitd.api.responses import json_response
@@ -31,7 +32,7 @@ from logitd.schemas.models import CoefficientQuery, Coefficients, ModelInfo, Typ
 from logitd.schemas.statistics import CurveSets, Diagnostics, Evaluation
 from logitd.serving.checks import select
 from logitd.store import models
-from logitd.store.summaries import without_values
+from logitd.store.summaries import is_abridged, without_values
 from logitd.training.inputs.spill import Spill
 from logitd.training.validation.against import Rival
 
@@ -58,11 +59,18 @@ def list_models(
 
 
 @router.get("/{ref}", response_model=ModelInfo)
-def get_model(request: Request, service: Serving, ref: Ref, full: Full = False) -> Response:
+async def get_model(request: Request, service: Serving, ref: Ref, full: Full = False) -> Response:
     """Classes, features, parameters, fit, metrics and warnings."""
-    description = models.description(service.store, ref, full)
     trusted = service.access.allows("train", request)
-    return json_response(description if trusted else without_values(description))
+
+    def describe(full: bool) -> bytes:
+        description = models.description(service.store, ref, full)
+        return description if trusted else without_values(description)
+
+    brief = await to_thread(describe, False)
+    if full and is_abridged(brief):
+        return await report_response(service, partial(describe, True))
+    return json_response(brief)
 
 
 @router.delete("/{ref}", status_code=204)
@@ -89,29 +97,29 @@ async def get_coefficients(
 
 
 @router.get("/{ref}/loss")
-def get_loss(service: Serving, ref: Ref) -> LossCurve:
+async def get_loss(service: Serving, ref: Ref) -> LossCurve:
     """The objective from the starting point to the final fit, and any learning-rate trials."""
-    return LossCurve.model_validate_json(models.finding(service.store, ref, "loss"))
+    return LossCurve.model_validate_json(await finding(service, ref, "loss"))
 
 
 @router.get("/{ref}/path")
-def get_path(service: Serving, ref: Ref) -> AlphaPath:
+async def get_path(service: Serving, ref: Ref) -> AlphaPath:
     """Held-out log loss at each strength that `alpha: cv` tried."""
-    if (path := models.finding(service.store, ref, "path")) == b"null":
+    if (path := await finding(service, ref, "path")) == b"null":
         raise Refusal("not_found", "This model has no path. Train with `alpha: cv` to get one.")
     return AlphaPath.model_validate_json(path)
 
 
 @router.get("/{ref}/curves", response_model=CurveSets)
-def get_curves(service: Serving, ref: Ref) -> Response:
+async def get_curves(service: Serving, ref: Ref) -> Response:
     """ROC, precision-recall, calibration and gains curves."""
-    return json_response(models.finding(service.store, ref, "curves"))
+    return await report_response(service, partial(models.finding, service.store, ref, "curves"))
 
 
 @router.get("/{ref}/diagnostics")
-def get_diagnostics(service: Serving, ref: Ref) -> Diagnostics:
+async def get_diagnostics(service: Serving, ref: Ref) -> Diagnostics:
     """A check of each assumption of the model."""
-    return Diagnostics.model_validate_json(models.finding(service.store, ref, "diagnostics"))
+    return Diagnostics.model_validate_json(await finding(service, ref, "diagnostics"))
 
 
 @router.post("/{ref}/evaluate", openapi_extra=openapi.takes(_LABELLED))

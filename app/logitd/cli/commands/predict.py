@@ -68,7 +68,8 @@ def predict(
     prediction = client.predict_one(ref, dict(pair.split("=", 1) for pair in inputs), **options)
     ordinal = False
     if prediction.explanation and len(prediction.probabilities) > 2:
-        ordinal = client.model(prediction.model).metrics.train.ranked_probability_score is not None
+        metrics = client.model(prediction.model, full=False).metrics
+        ordinal = metrics.train.ranked_probability_score is not None
     return Answer(prediction, _prediction_view(prediction, ordinal))
 
 
@@ -83,10 +84,10 @@ def evaluate(
     **options: Any,
 ) -> Answer:
     """Measure a model on labelled rows."""
-    model = client.model(ref)
+    model = client.model(ref, full=False)
     result = client.evaluate(model, table_of(client, file, dataset), **options)
     parts: list[RenderableType] = [metrics_table({"Value": result})]
-    if len(model.classes) <= SHOWN_CLASSES:
+    if 0 < len(model.classes) <= SHOWN_CLASSES:  # Too many or too long, they are omitted.
         counts = zip(model.classes, result.confusion_matrix, strict=True)
         rows = ([label, *(int(n) if n.is_integer() else n for n in row)] for label, row in counts)
         parts.append(table(["True \\ predicted", *model.classes], rows))
