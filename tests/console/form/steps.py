@@ -42,15 +42,25 @@ def finished(server, job):
     return server.http.get(f"/jobs/{job['id']}", headers=WAIT).json()
 
 
+def train_unanswered(page):
+    """The job, of which the browser never hears. So it stays on the form."""
+    answers = []
+
+    def withhold(route):
+        answers.append(route.fetch().json())
+        route.fulfill(status=408)
+
+    page.route("**/train", withhold, times=1)
+    with page.expect_response("**/train"):
+        button(page, "Train").click()
+    expect(page.locator("form:not([aria-busy]) .unplaced")).to_contain_text("408")
+    assert "id" in answers[0], answers[0]
+    return answers[0]
+
+
 def trained(page, server):
-    """The model that the form gives. The browser then goes back to the form."""
-    form = page.url
-    job = press_train(page)
-    assert "id" in job, job
-    page.wait_for_url(lambda url: "#/datasets/" not in url)
-    page.goto(form)  # A model's page would take longer to draw than the model to train.
-    expect(page.locator("main:not([inert]) .action-bar")).to_be_visible()
-    job = finished(server, job)
+    """The model that the form gives. Its page would take longer to draw than it does to train."""
+    job = finished(server, train_unanswered(page))
     assert job["model"], job
     return server.http.get(f"/models/{job['model']}").json()
 

@@ -3,7 +3,14 @@ import os
 import openpyxl
 from playwright.sync_api import expect
 
-from tests.console.form.steps import button, control, open_form, refusal_at, stored
+from tests.console.form.steps import (
+    button,
+    control,
+    open_form,
+    refusal_at,
+    stored,
+    train_unanswered,
+)
 from tests.console.steps import card, upload
 
 GOOD = "x,y\n1,a\n2,b\n3,a\n4,b\n"
@@ -86,13 +93,8 @@ def test_a_workbooks_other_sheet(page, server, tmp_path):
 
 
 def test_train_makes_one_job_despite_a_double_click_and_a_lost_answer(page, server):
-    def lose_the_answer(route):
-        route.fetch()
-        route.fulfill(status=408)
-
     open_form(page, server, stored(server, GOOD), target="y", name="form-once", validation="none")
-    page.route("**/train", lose_the_answer, times=1)
-    button(page, "Train").click()
+    train_unanswered(page)
     expect(page.get_by_role("alert")).to_be_in_viewport()
     button(page, "Train").dblclick()
     expect(page.locator("h1")).to_have_text("form-once:1")
