@@ -43,7 +43,7 @@ DATE_FORMS = ["%Y-%m-%dT%H:%M:%S", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d %b
 
 def random_table(rng):
     """Every column has a first cell that settles its spelling, and no row is blank."""
-    rows = rng.choice([1, 3, 40, 100])
+    rows = rng.choice([1, 3, 40, 400])
     columns = {"weight": [0.5] + [rng.randrange(99) / 4 for _ in range(rows)]}
     for kind in rng.sample(list(MAKERS), rng.randint(1, len(MAKERS))):
         cells = [MAKERS[kind](rng) if rng.random() < 0.9 else None for _ in range(rows)]
