@@ -9,6 +9,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from logitd.worker.forking import CONTEXT
+from tests.support.forked import PRELOADED
+
 # The rest is imported inside the fixtures: most test files need none of it.
 
 # As in the server. BLAS's idle threads would spin in every process, on cores that other tests need.
@@ -38,6 +41,7 @@ def pytest_configure():
     # A developer's own settings must not point the tests at a real database or bucket.
     for name in [name for name in os.environ if name.startswith(("LOGITD_", "AWS_"))]:
         del os.environ[name]
+    CONTEXT.set_forkserver_preload(PRELOADED)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -72,13 +76,6 @@ def pytest_collection_modifyitems(config, items):
 def _needs_s3(item):
     """As a fixture, or as a parameter that names it."""
     return "s3" in (*item.fixturenames, *re.findall(r"\w+", item.name))
-
-
-@pytest.fixture(scope="session")
-def forkserver():
-    from tests.support.forked import start_test_forkserver
-
-    start_test_forkserver()
 
 
 @pytest.fixture(scope="session")
@@ -122,17 +119,20 @@ def database_url(request, tmp_path):
 
 
 @pytest.fixture
-def open_store(tmp_path):
+def open_store(request, tmp_path):
     """Opens migrated stores on one data folder. Two of them are as two processes."""
     from logitd.settings import Settings
     from logitd.store.database.migrating import migrate
     from logitd.store.store import Store
+    from tests.support.migrated import migrate_by_replay
 
     with ExitStack() as stack:
 
         def open_one(**settings):
             store = Store(Settings(**{"data_dir": tmp_path / "data", "niceness": 0, **settings}))
-            migrate(stack.enter_context(closing(store)).db)
+            # A test that names a database of its own may be about how migrating it fails.
+            usual = "database_url" not in settings or "store" in request.fixturenames
+            (migrate_by_replay if usual else migrate)(stack.enter_context(closing(store)).db)
             return store
 
         yield open_one

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.api.tables import ok
+from tests.support.forked import forking_command
 from tests.support.servers import running_server
 
 ROOT = Path(__file__).parents[1]
@@ -47,15 +48,22 @@ def server(page, request, start_server):
             http.delete(f"/models/{model['id']}").raise_for_status()
 
 
+@pytest.fixture
+def path(page):
+    """The README runs the installed `logitd`. The other pages fork it, which is far quicker."""
+    installed = [str(Path(sys.executable).parent), os.environ["PATH"]]
+    with forking_command() as forking:
+        yield os.pathsep.join(installed if page.name == "README.md" else [forking, *installed])
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=page_name
 )
-def test_every_block_runs(page, server, tmp_path):
+def test_every_block_runs(page, server, path, tmp_path):
     folder = tmp_path / "checkout"
     shutil.copytree(ROOT / "examples", folder / "examples")
     # With this file, curl's exit status shows an error answer.
     (folder / ".curlrc").write_text("fail-with-body\nsilent\nshow-error\nnoproxy = *\n")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = server.env | {"PATH": path, "CURL_HOME": str(folder)}
     address = server.url.removeprefix("http://")
 

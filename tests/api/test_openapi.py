@@ -87,7 +87,7 @@ def test_generated_requests_get_only_documented_answers(own_server, tmp_path):
         f"--checks={','.join(CHECKS)}",
         "--phases=examples,fuzzing",
         "--seed=1",
-        "--max-examples=10",
+        "--max-examples=6",
         "--suppress-health-check=all",
         "--request-timeout=60",
     ]

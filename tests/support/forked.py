@@ -3,46 +3,60 @@
 It is a process of its own, with its own fork server and children, and takes signals as usual.
 """
 
+import json
 import os
 import signal
+import socket
+import socketserver
 import subprocess
 import sys
+import tempfile
 import threading
 import traceback
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from multiprocessing import connection, process, util
+from pathlib import Path
 
-from logitd.worker.forking import CONTEXT, start_forkserver
+from logitd.worker.forking import CONTEXT
 
+# A process has one fork server, so it also imports what the children of any test need.
 PRELOADED = [
     "alembic.command",
     "anyio._backends._asyncio",
     "logitd.api.app",
     "logitd.cli.commands.serve",
+    "logitd.cli.commands.train",
     "logitd.cli.hosting",
     "logitd.cli.main",
     "logitd.store.database.postgresql",
     "logitd.store.files.bucket",
     "logitd.worker.webhooks",
+    "scipy.interpolate",
     "tests.store.files.crashing",
     "tests.support.forked",
     "tests.worker.work",
+    "logitd.worker.preload",
 ]
-
-
-def start_test_forkserver():
-    """A process has one fork server, so this one imports what the children of any test need."""
-    start_forkserver(*PRELOADED)
+_COMMAND = """#!{python} -IS
+import json, os, socket, sys
+link = socket.socket(socket.AF_UNIX)
+link.connect({address!r})
+socket.send_fds(link, [b"."], [0, 1, 2])
+link.sendall(json.dumps([sys.argv[1:], dict(os.environ), os.getcwd()]).encode() + b"\\n")
+sys.exit(int(link.recv(8)))
+"""
 
 
 class Forked:
-    """As much of `subprocess.Popen` as tests use. Output is appended to the given paths."""
+    """As much of `subprocess.Popen` as tests use. `streams` are three file descriptors."""
 
-    def __init__(self, arguments, env, stdout, stderr):
-        start_test_forkserver()
-        self._process = CONTEXT.Process(target=_run, args=(arguments, env, stdout, stderr))
+    def __init__(self, arguments, env, cwd, streams):
+        copies = [connection.Connection(os.dup(stream)) for stream in streams]
+        self._process = CONTEXT.Process(target=_run, args=(arguments, env, cwd, copies))
         self._process.start()
+        for copy in copies:
+            copy.close()
         # As with a subprocess, `active_children` is not to list it, or to take its exit code.
         process._children.discard(self._process)
         self.pid = self._process.pid
@@ -67,16 +81,43 @@ class Forked:
         self.send_signal(signal.SIGKILL)
 
 
-def _run(arguments, env, stdout, stderr):
+@contextmanager
+def forking_command():
+    """A folder for the PATH, whose `logitd` hands its arguments and its streams to a fork."""
+    with tempfile.TemporaryDirectory() as folder:
+        address, command = f"{folder}/socket", Path(folder, "logitd")
+        command.write_text(_COMMAND.format(python=sys.executable, address=address))
+        command.chmod(0o700)
+        with socketserver.ThreadingUnixStreamServer(address, _CommandHandler) as server:
+            threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+            try:
+                yield folder
+            finally:
+                server.shutdown()
+
+
+class _CommandHandler(socketserver.StreamRequestHandler):
+    def handle(self):
+        streams = socket.recv_fds(self.request, 1, 3)[1]
+        forked = Forked(*json.loads(self.rfile.readline()), streams)
+        for stream in streams:
+            os.close(stream)
+        try:
+            self.wfile.write(b"%d" % forked.wait(180))
+        finally:
+            forked.kill()
+
+
+def _run(arguments, env, cwd, streams):
     from logitd.cli.main import main
 
-    # Multiprocessing has moved it to another number, which uvicorn's processes would not inherit.
-    sys.stdin = os.fdopen(os.dup2(sys.stdin.fileno(), 0))
-    for descriptor, path in ((1, stdout), (2, stderr)):
-        with path.open("ab") as file:
-            os.dup2(file.fileno(), descriptor)
+    for descriptor, stream in enumerate(streams):
+        with stream:
+            os.dup2(stream.fileno(), descriptor)
+    sys.stdin = os.fdopen(0)  # Multiprocessing has replaced it.
     os.environ.clear()
     os.environ.update(env)
+    os.chdir(cwd)
     sys.argv = ["logitd", *arguments]
     _fork_the_first_forkserver()
     main()

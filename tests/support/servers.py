@@ -86,11 +86,12 @@ class Program:
         return subprocess.CompletedProcess(arguments, code, *outputs)
 
     def _launch(self, arguments, stdout, stderr):
-        with stdout.open("ab") as out, stderr.open("ab") as err:
+        with Path(os.devnull).open() as empty, stdout.open("ab") as out, stderr.open("ab") as err:
             if self._forks:
-                return Forked(arguments, self.env, stdout, stderr)
-            streams = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err}
-            return subprocess.Popen([LOGITD, *arguments], env=self.env, **streams)
+                streams = [file.fileno() for file in (empty, out, err)]
+                return Forked(arguments, self.env, Path.cwd(), streams)
+            command = [LOGITD, *arguments]
+            return subprocess.Popen(command, env=self.env, stdin=empty, stdout=out, stderr=err)
 
 
 class Server(Program):

@@ -19,8 +19,6 @@ from tests.store.files.crashing import crash_at
 from tests.support.s3 import BUCKET
 from tests.support.samples import CSV, add_dataset, draft, refused, stored_files
 
-pytestmark = pytest.mark.usefixtures("forkserver")
-
 FILES, DATASETS = "logitd.store.files.files:Files", "logitd.store.datasets"
 
 

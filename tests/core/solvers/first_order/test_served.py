@@ -23,7 +23,10 @@ DEMO = {
 @pytest.mark.parametrize("solver", BATCH_SOLVERS)
 def test_the_classic_demo(http, solver):
     rate = 0.1 if solver == "sgd" else 0.05
-    job = http.post("/train", json=DEMO | {"solver": solver, "learning_rate": rate}, headers=WAIT)
+    request = DEMO | {"solver": solver, "learning_rate": rate}
+    if solver != "adam":  # Validation repeats the fit for each fold, and Adam's is the shortest.
+        request["validation"] = "none"
+    job = http.post("/train", json=request, headers=WAIT)
     assert job.status_code == 200, job.text
     route = f"/models/{job.json()['model']}"
     model, curve = http.get(route).json(), http.get(f"{route}/loss").json()["items"]

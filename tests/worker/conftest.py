@@ -1,6 +1,0 @@
-import pytest
-
-
-@pytest.fixture(autouse=True)
-def warm_children(forkserver):
-    """Every test here may start children."""
