@@ -26,6 +26,7 @@ from tests.support.servers import Server, running_server
 
 SERVER_CORE, *_, LOAD_CORE = sorted(os.sched_getaffinity(0))
 FILE_CELLS = 4_000_000
+MOST_JSON_CELLS = 30_000  # With more, too few requests end in a second to tell a twentieth.
 
 
 def numbers_table(rows: int, columns: int = 30) -> pd.DataFrame:
@@ -55,7 +56,8 @@ def requests(
     file += file.partition(b"\n")[2] * (copies - 1)
     yield "One row in a query", by_query
     for count in (1, 10, FEW_ROWS, 100, 1_000):
-        yield f"{count:,} in JSON", partial(by_json, count)
+        if count * len(table.columns) <= MOST_JSON_CELLS:
+            yield f"{count:,} in JSON", partial(by_json, count)
     yield f"{copies * len(table):,} in CSV", by_file
 
 

@@ -1,6 +1,6 @@
 """A small prediction that arrives in one read is answered as soon as it is parsed.
 
-For a single row, a task and the ASGI messages would take a third of the time. Whatever does not
+For a single row, a task and the ASGI messages would take a quarter of the time. Whatever does not
 succeed here, for any reason, is handed to uvicorn as if it had only just been parsed.
 """
 
