@@ -43,7 +43,7 @@ def test_a_long_cosine_run_is_the_textbook_rule_to_its_end():
     controls = {"learning_rate": 0.1, "schedule": "cosine", "max_iter": 2000, "batch_size": 2}
     solution, _ = fit(problem, solver="sgd", standardize=False, tol=0, **controls)
     weights = np.zeros(x.shape[1])
-    for step, rows in zip(range(2000), batches._epochs(len(y), 2, seed=0), strict=False):
+    for step, rows in zip(range(2000), batches.shuffled_rows(len(y), 2, seed=0), strict=False):
         gradient = (expit(x[rows] @ weights) - y[rows]) @ x[rows] / 2 + 0.1 * weights
         weights -= 0.1 * (1 + np.cos(np.pi * step / 2000)) / 2 * gradient
     np.testing.assert_allclose(solution.coefficients[0], weights, rtol=1e-9)

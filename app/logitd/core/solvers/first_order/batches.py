@@ -123,9 +123,9 @@ class MiniBatches:
     def shuffled(self, seed: int) -> Iterator[MiniBatch]:
         """Without end. The same seed gives the same batches."""
         if self._whole is not None:
-            for drawn in _epochs(self._blocks.rows, self._size * self._gathered, seed):
+            for drawn in shuffled_rows(self._blocks.rows, self._size * self._gathered, seed):
                 yield from self._split(self._whole, drawn)
-        for drawn in _epochs(self._blocks.rows, self._pool_rows, seed):
+        for drawn in shuffled_rows(self._blocks.rows, self._pool_rows, seed):
             rising, places = np.unique(drawn, return_inverse=True)
             yield from self._split(self._pool(self._blocks.take(rising)), places)
 
@@ -143,7 +143,7 @@ class MiniBatches:
         )
 
 
-def _epochs(rows: int, size: int, seed: int) -> Iterator[Integers]:
+def shuffled_rows(rows: int, size: int, seed: int) -> Iterator[Integers]:
     """Row numbers, `size` at a time. An epoch's last few are made up from the next epoch, since a
     short batch would be a noisy one."""
     generator = np.random.default_rng(seed)

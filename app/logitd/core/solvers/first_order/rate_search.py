@@ -1,7 +1,7 @@
 """`learning_rate: auto`: a short run at each of 0.001, 0.003, 0.01 ... and the best of them."""
 
 from logitd.core.curve import Curve
-from logitd.core.solvers.first_order.descent import Schedule, Setup
+from logitd.core.solvers.first_order.loop import Schedule, Setup
 from logitd.core.solvers.first_order.run import RunResult, StoppingRule, run
 
 # Rate 0 is 0.001. The lower ones are for raw columns in large units, and for heavy penalties.

@@ -8,7 +8,7 @@ from logitd.core.design.blocks import Blocks
 from logitd.core.objective.objective import Objective, held_out_loss
 from logitd.core.problem import Point
 from logitd.core.solvers.first_order.convergence import has_converged
-from logitd.core.solvers.first_order.descent import THINNING, Descent, Schedule, Setup
+from logitd.core.solvers.first_order.loop import THINNING, Descent, Schedule, Setup
 
 # Multiples of the baseline. A run may pass the first and recover, but not end above it.
 UNSTABLE, DIVERGED = 2.0, 1e6

@@ -8,7 +8,7 @@ from logitd.core.curve import Curve
 from logitd.core.objective.objective import Objective
 from logitd.core.problem import Controls, Solution
 from logitd.core.solvers.first_order.convergence import has_converged
-from logitd.core.solvers.first_order.descent import Schedule, Setup
+from logitd.core.solvers.first_order.loop import Schedule, Setup
 from logitd.core.solvers.first_order.rate_search import best_rate
 from logitd.core.solvers.first_order.run import StoppingRule, run
 from logitd.errors import Refusal
