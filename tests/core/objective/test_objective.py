@@ -62,7 +62,7 @@ def test_the_schur_preconditioner_is_exact_for_numbers_and_coded_features():
     schur = SchurPreconditioner.build(
         objective, theta, SchurPartition.of(objective.stats), shared=False
     )
-    exact = DenseHessian(objective, Hessians().at(objective, theta)).solve(vector, objective.free)
+    exact = DenseHessian(objective, Hessians().at(objective, theta)).solve(vector)
     assert_allclose(schur.solve(vector, objective.free), exact, rtol=1e-6)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats, Integers, read_only
-from logitd.core.design.blocks import Block, Blocks, Largest
+from logitd.core.design.blocks import Block, Blocks, Largest, LocalBlocks
 from logitd.core.design.matrix import Matrix
 from logitd.core.design.views import Transformed
 from logitd.core.problem import FitProblem
@@ -17,6 +17,8 @@ LEAST_VARIANCE_SHARE = 1e-4
 LEAST_RIDGE_SHARE = 1e-7
 ROUNDING = 1e-13
 SAFE_SQUARES = (1e-60, 1e60)
+# A copy in the basis halves each pass over the powers of a nearly constant column.
+COPIED_ENTRIES = 2**21
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,11 @@ class Basis:
         return replace(block, matrix=replace(block.matrix, dense=dense))
 
     def apply(self, blocks: Blocks) -> Blocks:
-        changes = self.shift.any() or (self.scale != 1).any()
-        return Transformed(blocks, self) if changes else blocks
+        if not self.shift.any() and (self.scale == 1).all():
+            return blocks
+        if 0 < blocks.rows * len(self.shift) <= COPIED_ENTRIES:
+            return LocalBlocks(blocks.map(self))
+        return Transformed(blocks, self)
 
     def to_user(self, theta: Floats) -> Floats:
         result: Floats = theta / np.append(1.0, self.scale)

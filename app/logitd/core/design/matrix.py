@@ -148,7 +148,9 @@ class Matrix:
         )
 
     def to_dense(self) -> Floats:
-        """[n, p]. For narrow matrices only."""
+        """[n, p], not to be written to. For narrow matrices only."""
+        if not self.levels and self.sparse is None:
+            return self.dense
         columns = [self.dense.T]
         for codes, count in zip(self.codes, self.levels, strict=True):
             columns.append(codes == np.arange(count)[:, None])

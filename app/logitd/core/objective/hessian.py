@@ -104,10 +104,12 @@ class Cholesky:
     def solve_each(self, vectors: Floats) -> Floats:
         """The same for each row of an array."""
         result = np.zeros(vectors.shape)
-        if len(self._kept):
-            solved = lapack.dpotrs(self._factor, vectors[:, self._kept].T, lower=1)[0]
-            result[:, self._kept] = solved.T
+        result[:, self._kept] = self.solve_free(vectors[:, self._kept].T).T
         return result
+
+    def solve_free(self, columns: Floats) -> Floats:
+        """For a vector, or each column of an array, that has the free entries alone."""
+        return lapack.dpotrs(self._factor, columns, lower=1)[0] if len(columns) else columns
 
 
 class DenseHessian:
@@ -115,7 +117,7 @@ class DenseHessian:
 
     def __init__(self, objective: Objective, of_loss: Floats) -> None:
         free, width = objective.free, objective.free.shape[1]
-        self._matrix = matrix = of_loss.copy()
+        self.matrix = matrix = of_loss.copy()
         for start in range(0, free.size, width):
             objective.penalty.add_curvature(matrix[start : start + width, start : start + width])
         if objective.family.shift_invariant and objective.penalized and free[:, 0].any():
@@ -127,11 +129,11 @@ class DenseHessian:
         self._updates = BfgsUpdates()
 
     def times(self, vector: Floats) -> Floats:
-        return (self._matrix @ vector.ravel()).reshape(vector.shape)
+        return (self.matrix @ vector.ravel()).reshape(vector.shape)
 
-    def solve(self, vector: Floats, free: Flags, damping: float = 0.0) -> Floats:
-        if self._factor is None:
-            return Cholesky(self._matrix, free, damping).solve(vector)
+    def solve(self, vector: Floats) -> Floats:
+        """Only where the penalty has no kink."""
+        assert self._factor is not None
         return self._updates.solve(vector.copy(), self._factor.solve)
 
     def update(self, step: Floats, change: Floats) -> None:
@@ -142,6 +144,6 @@ class DenseHessian:
             return
         if self._factor is None:
             both = np.stack([change.ravel() / seen**0.5, expected.ravel() / assumed**0.5])
-            self._matrix += (both.T * [1, -1]) @ both
+            self.matrix += (both.T * [1, -1]) @ both
         else:
             self._updates.add(step, change)

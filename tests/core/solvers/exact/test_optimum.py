@@ -11,12 +11,16 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import PolynomialFeatures
 
 from logitd.core.curve import Curve
 from logitd.core.design.blocks import LocalBlocks
 from logitd.core.design.matrix import Matrix
+from logitd.core.objective import sampling
 from logitd.core.problem import Controls
 from logitd.core.solve import solve
+from logitd.core.solvers.exact import solver as exact_solver
+from logitd.core.solvers.exact import sparse_newton
 from logitd.errors import Refusal
 from tests.core.problems import (
     EXACT,
@@ -101,6 +105,33 @@ def test_optimality_conditions_hold(shape, classes, l1_ratio):
     dear = shape == "many levels" and classes == 2 and not l1_ratio
     for solver in ["auto"] + ["newton"] * (not dear) + ["lbfgs"] * (not l1_ratio):
         assert_near_optimum(x, fit(x, y, alpha, solver, l1_ratio=l1_ratio), best)
+
+
+@pytest.mark.parametrize(("classes", "l1_ratio"), [(2, 1.0), (6, 1.0), (5, 0.5)])
+def test_l1_on_powers_and_copies_of_columns_takes_few_steps(classes, l1_ratio):
+    rng = np.random.default_rng(13)
+    plain = rng.normal(size=(400, 6))
+    x = PolynomialFeatures(3, include_bias=False).fit_transform(plain + 10)
+    x = np.tile((x - x.mean(axis=0)) / x.std(axis=0), 2)
+    y, weights = labels_for(rng, plain + np.square(plain), classes, 2.0), rng.random(400) + 0.5
+    found = fit(x, y, 1 / 400, tol=1e-7, weights=weights, l1_ratio=l1_ratio)
+    assert found.converged
+    assert found.iterations < 40
+    assert violation(x, y, found.theta, 1 / 400, l1_ratio, weights) < 1e-7
+
+
+@pytest.mark.parametrize("limit", ["LARGEST_HESSIAN", "sample"])
+def test_softmax_with_l1_reaches_its_optimum_without_a_whole_hessian(limit, monkeypatch):
+    x, y = table(14, 1500, 60, 4)
+    if limit == "sample":  # One that is far too small, so that steps are slow.
+        monkeypatch.setattr(sampling, "ROWS_PER_COLUMN", 1)
+        monkeypatch.setattr(sampling, "FEWEST_ROWS", 1)
+        monkeypatch.setattr(exact_solver, "_wants_sample", lambda objective: False)
+    else:
+        monkeypatch.setattr(sparse_newton, limit, 80)
+    found = fit(x, y, 0.003, tol=1e-7, l1_ratio=1.0)
+    assert found.converged
+    assert violation(x, y, found.theta, 0.003, 1.0) < 1e-7
 
 
 def test_lbfgs_refuses_l1():

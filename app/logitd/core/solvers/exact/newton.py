@@ -8,10 +8,9 @@ from logitd.core.arrays import Floats
 from logitd.core.objective.hessian import DenseHessian, Hessians
 from logitd.core.objective.objective import Objective
 from logitd.core.problem import Point
+from logitd.core.solvers.exact.active_set import active_set_step
 from logitd.core.solvers.exact.convergence import newton_decrement
-from logitd.core.solvers.exact.proximal import method_name, model_step
 
-MOST_ACTIVE_SETS = 100
 # A Hessian describes the points whose objective, by its own account, is within this share.
 CLOSE = 0.02
 CLOSE_FOR_INFERENCE = 1e-6
@@ -26,7 +25,7 @@ class Newton:
 
     def step(self, point: Point, small: float) -> Floats:
         hessian = DenseHessian(self._objective, self._hessians.at(self._objective, point.theta))
-        step, self.reliable = model_step(self._objective, hessian, point, MOST_ACTIVE_SETS)
+        step, self.reliable = _model_step(self._objective, hessian, point)
         return step
 
 
@@ -75,6 +74,17 @@ class QuasiNewton:
         return self._step(self._hessian, point)[0]
 
     def _step(self, hessian: DenseHessian, point: Point) -> tuple[Floats, float]:
-        step, self.reliable = model_step(self._objective, hessian, point, MOST_ACTIVE_SETS)
+        step, self.reliable = _model_step(self._objective, hessian, point)
         self._last = point, step, newton_decrement(self._objective, point, step)
         return self._last[1:]
+
+
+def method_name(objective: Objective, if_smooth: str) -> str:
+    return if_smooth if objective.penalty.is_smooth else "proximal-newton"
+
+
+def _model_step(objective: Objective, hessian: DenseHessian, point: Point) -> tuple[Floats, bool]:
+    free, penalty = objective.free, objective.penalty
+    if penalty.is_smooth:
+        return hessian.solve(-point.gradient), True
+    return active_set_step(hessian.matrix, free, penalty, point.theta, point.gradient)

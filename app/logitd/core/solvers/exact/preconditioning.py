@@ -83,7 +83,8 @@ class AdaptivePreconditioner:
             self._two_level = TwoLevelPreconditioner.build(objective, theta, self._two_level)
             return self._two_level.solve
         if kind == _Kind.HESSIAN:
-            return DenseHessian(objective, self._hessians.at(objective, theta)).solve
+            hessian = DenseHessian(objective, self._hessians.at(objective, theta))
+            return lambda vector, free: hessian.solve(vector)
         partition, shared = SchurPartition.of(objective.stats), kind == _Kind.SHARED_SCHUR
         return SchurPreconditioner.build(objective, theta, partition, shared).solve
 

@@ -1,15 +1,14 @@
-"""The step to the minimum of the quadratic model of the loss, plus the penalty.
+"""The minimum of a quadratic model plus the penalty, with the Hessian known by its products.
 
 A kinked penalty is smooth on each active set: a choice of which entries are not zero, and of their
 signs. Newton steps on an active set, cut off where entries reach zero, lead from one to the next.
 """
 
-from typing import Protocol
-
 import numpy as np
 
-from logitd.core.arrays import Flags, Floats
+from logitd.core.arrays import Floats
 from logitd.core.objective.objective import Objective
+from logitd.core.objective.products import HessianOperator
 from logitd.core.problem import Point
 
 LEAST_DAMPING = 1e-11
@@ -17,19 +16,8 @@ FIRST_DAMPING = 1e-4
 ROUNDING = 1e-28
 
 
-class Curvature(Protocol):
-    def times(self, vector: Floats) -> Floats: ...
-
-    def solve(self, vector: Floats, free: Flags, damping: float = 0.0) -> Floats:
-        """On the free entries, with the diagonal raised by the share `damping`."""
-
-
-def method_name(objective: Objective, if_smooth: str) -> str:
-    return if_smooth if objective.penalty.is_smooth else "proximal-newton"
-
-
 def model_step(
-    objective: Objective, curvature: Curvature, point: Point, most_sets: int, leave: float = 1e-3
+    objective: Objective, curvature: HessianOperator, point: Point, most_sets: int, leave: float
 ) -> tuple[Floats, bool]:
     """The step, and whether it left less than the share `leave` of the model's fall."""
     penalty = objective.penalty
@@ -64,7 +52,7 @@ def model_step(
 
 
 def _along(
-    curvature: Curvature, theta: Floats, step: Floats, slope: Floats, signs: Floats
+    curvature: HessianOperator, theta: Floats, step: Floats, slope: Floats, signs: Floats
 ) -> tuple[Floats, Floats, float, bool]:
     """The new theta, the change of the gradient, the gain, and whether the step was whole."""
     crossing = (theta + step) * signs < 0

@@ -18,6 +18,7 @@ from logitd.core.solvers.exact.descent import Iterations, Method, approach, desc
 from logitd.core.solvers.exact.lbfgs import Lbfgs
 from logitd.core.solvers.exact.newton import Newton, QuasiNewton
 from logitd.core.solvers.exact.newton_cg import NewtonCG
+from logitd.core.solvers.exact.sparse_newton import SparseNewton, suits_sparse_newton
 from logitd.core.solvers.exact.working_set import on_working_sets, wants_working_sets
 from logitd.errors import Refusal
 
@@ -62,6 +63,8 @@ def solve_from(
             hessians.keep(sampled(part, controls.seed), theta)
         return _cheapest_method(part, hessians)
 
+    if suits_sparse_newton(objective) and _is_hessian_dear(objective):
+        return descend(objective, SparseNewton(objective, controls.seed), point, iterations)
     if wants_working_sets(objective):
         return on_working_sets(objective, choose, point, iterations)
     return descend(objective, choose(objective, point.theta, hessians), point, iterations)
@@ -75,6 +78,10 @@ def _cheapest_method(objective: Objective, hessians: Hessians) -> Method:
     if hessians.kept is None and cost > (DEAR_HESSIAN if smooth else DEAR_PROXIMAL_HESSIAN):
         return (Lbfgs if smooth else NewtonCG)(objective, hessians)
     return QuasiNewton(objective, hessians, cost)
+
+
+def _is_hessian_dear(objective: Objective) -> bool:
+    return hessian_cost(objective) > DEAR_HESSIAN and not _wants_sample(objective)
 
 
 def _wants_sample(objective: Objective) -> bool:

@@ -19,10 +19,13 @@ Choose = Callable[[Objective, Floats, Hessians], Method]
 """The method for a working set's objective, given the theta that it will start from."""
 
 
+def has_only_kinks(objective: Objective) -> bool:
+    """Only a kink can hold a coefficient at zero, so a working set needs all to have one."""
+    return not objective.penalty.is_smooth and bool(np.less(*objective.penalty.slopes)[1:].all())
+
+
 def wants_working_sets(objective: Objective) -> bool:
-    """Only a kink can hold a coefficient at zero, so all must have one."""
-    penalty, width = objective.penalty, len(objective.stats.mean)
-    return width > 2 * FIRST_COLUMNS and bool(np.less(*penalty.slopes)[1:].all())
+    return len(objective.stats.mean) > 2 * FIRST_COLUMNS and has_only_kinks(objective)
 
 
 def on_working_sets(
@@ -31,7 +34,7 @@ def on_working_sets(
     chosen = np.zeros(len(objective.stats.mean), bool)
     fit: Solution | None = None
     while True:
-        violated = _violations(objective, point, 1.0) > 0
+        violated = violations(objective, point, 1.0).any(axis=0)
         waiting = np.count_nonzero(violated & ~chosen)
         if fit is not None and not (fit.converged and waiting):
             return iterations.finish(objective, point, fit.solver, fit.stop_reason)
@@ -41,7 +44,7 @@ def on_working_sets(
         chosen = used if fit is None else chosen
         rough = np.count_nonzero(violated & ~chosen) > room or (waiting > 0 and not used.any())
         rough &= iterations.count < iterations.limit / 2
-        excess = _violations(objective, point, LIKELY) / objective.stats.deviation * ~chosen
+        excess = violations(objective, point, LIKELY).max(axis=0) * ~chosen
         best = np.argsort(-excess)[:room]
         chosen[best[excess[best] > 0]] = True
 
@@ -70,10 +73,10 @@ def _fit(
     return objective.evaluate(theta), fit
 
 
-def _violations(objective: Objective, point: Point, share: float) -> Floats:
-    """[p]: by how much each column's gradient, once the intercept has adjusted, exceeds this share
-    of the penalty's slope. Where it exceeds the whole, zero is not optimal."""
+def violations(objective: Objective, point: Point, share: float) -> Floats:
+    """[k, p], on standardized columns: by how much the gradient, once the intercept has adjusted,
+    exceeds this share of the penalty's slope. Where it exceeds the whole, zero is not optimal."""
     below, above = (share * slope[1:] for slope in objective.penalty.slopes)
     downhill = point.gradient[:, :1] * objective.stats.mean - point.gradient[:, 1:]
-    excess = np.maximum(downhill - above, below - downhill)
-    return np.asarray(excess.max(axis=0, where=objective.free[:, 1:], initial=0.0))
+    excess = np.maximum(downhill - above, below - downhill).clip(0.0)
+    return np.asarray(excess * objective.free[:, 1:] / objective.stats.deviation)
