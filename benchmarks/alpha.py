@@ -39,7 +39,7 @@ def compare(folder: Path, rows: int, width: int, classes: int, penalty: str) -> 
     x, y = draw(2 * rows, width, classes)
     columns = {f"x{j}": x[:rows, j] for j in range(width)} | {"y": y[:rows]}
     csv.write_csv(pa.table(columns), folder / "table.csv")
-    job = partial(train, read(folder / "table.csv"), penalty=penalty, alpha="cv")
+    job = partial(train, read(folder / "table.csv"), penalty=penalty, alpha="cv", folds=5)
     with patch.object(alpha, "kfold", wraps=alpha.kfold) as spy:
         trained = job(validation="none")
     splits = alpha.kfold(*spy.call_args.args)

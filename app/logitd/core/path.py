@@ -18,6 +18,8 @@ from logitd.core.solvers.exact.solver import iterations_for, solve_from
 STEPS_PER_DECADE = 3
 # Fits on a path are only compared, and their held-out losses differ by more than this leaves.
 PATH_GAP = 1e-5
+# L-BFGS gains slowly, and that would take 60% more passes over reviews, for the same choice.
+LBFGS_PATH_GAP = 3e-4
 PROXIMAL_PATH_TOL = 1e-3
 # In passes. A path spreads the cost of a Hessian over many fits.
 DEAR_HESSIAN = 60.0
@@ -76,11 +78,11 @@ def _follow(
     """From the last fit, and the one before that, to the next."""
     method: Method
     if (cost := hessian_cost(objective)) < DEAR_HESSIAN:
-        method = QuasiNewton(objective, hessians, cost / 3)
+        method, gap = QuasiNewton(objective, hessians, cost / 3), PATH_GAP
     else:
-        method = Lbfgs(objective, hessians)
+        method, gap = Lbfgs(objective, hessians), LBFGS_PATH_GAP
         if earlier:  # A Newton step follows the path's tangent by itself; L-BFGS has to be shown.
             ahead = objective.evaluate(2 * point.theta - earlier.theta)
             point = ahead if ahead.value < point.value else point
-    point = approach(objective, method, point, PATH_GAP, iterations)
+    point = approach(objective, method, point, gap, iterations)
     return iterations.finish(objective, point, method.name, "unproved")

@@ -30,6 +30,15 @@ def test_cv_picks_the_best_alpha_of_its_path_and_beats_the_default(penalty):
     assert plain.path is None
 
 
+def test_a_long_table_chooses_alpha_on_one_fold_unless_folds_is_given():
+    table, params = mostly_noise(22_000, 3), {"alpha": "cv", "validation": "none"}
+    one, five = (fit(table, **params, **more).report.path for more in ({}, {"folds": 5}))
+    assert one.items[0].std_error is None
+    assert five.items[0].std_error > 0
+    losses = {point.alpha: point.log_loss for point in five.items}
+    assert losses[one.alpha] == pytest.approx(losses[five.alpha], rel=1e-3)
+
+
 @pytest.mark.parametrize(
     ("params", "warned"),
     [

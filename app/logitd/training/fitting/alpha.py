@@ -17,8 +17,10 @@ from logitd.training.monitor import Monitor
 # The more rows are held out, the smaller the rise of their loss that shows it.
 FEWEST_ROWS = 200
 RISE_AT_FEWEST = 0.25
-LEAST_RISE = 0.05
-# Inside a validation split, as few folds are used as hold out this many rows of the rarer classes.
+LEAST_RISE = 0.005
+# Unless `folds` is given, as few folds are used as hold out this many rows of the rarer classes.
+ENOUGH_EVENTS = 2000
+# Inside a validation split, this many will always do.
 NESTED_EVENTS = 100
 
 
@@ -46,10 +48,10 @@ def choose_alpha(design: Design, monitor: Monitor, nested: bool) -> AlphaPath | 
 
 def _splits(design: Design, nested: bool) -> list[Split]:
     splits = kfold(design.data.outcomes, design.selection, design.params)
-    if not nested:
+    if not nested and "folds" in design.params.model_fields_set:
         return splits
-    counts = np.bincount(design.labels)
-    return splits[-math.ceil(NESTED_EVENTS * design.params.folds / (counts.sum() - counts.max())) :]
+    counts, events = np.bincount(design.labels), NESTED_EVENTS if nested else ENOUGH_EVENTS
+    return splits[-math.ceil(events * design.params.folds / (counts.sum() - counts.max())) :]
 
 
 def _fold_path(
@@ -58,7 +60,7 @@ def _fold_path(
     """For each alpha: the held-out loss, the held-out weight, and the count of coefficients."""
     design = design_of(data, split.train)
     held_out = data.blocks(design.encoder, split.test, design.class_weights)
-    rise = max(RISE_AT_FEWEST * math.sqrt(FEWEST_ROWS / held_out.rows), LEAST_RISE)
+    rise = max(RISE_AT_FEWEST * FEWEST_ROWS / held_out.rows, LEAST_RISE)
     points: list[tuple[float, float, int]] = []
     for solution in solve_path(design.problem, alphas, Controls(seed=data.params.seed)):
         loss, weight = held_out_loss(held_out, design.problem.family, solution.theta)
