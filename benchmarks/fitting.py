@@ -1,9 +1,11 @@
-"""Fitting beside the fastest peer: `python -m benchmarks.fitting [workload ...]`.
+"""Fitting beside the fastest peer: `python -m benchmarks.fitting [--search] [workload ...]`.
 
 Everyone minimizes the same objective on the same numbers. An answer counts if, judged from its
 coefficients, it is within 1e-6 of the optimal objective and 0.005 of every optimal probability.
-Each peer gets the loosest tolerance that does so and its better thread setting, and the fastest of
-them then takes turns with logitd, which runs with its defaults.
+The fastest peer takes turns with logitd, which runs with its defaults.
+
+`--search` finds that peer anew, which takes several times as long: each gets the loosest tolerance
+that is accurate enough, and its better thread setting. Do that when a peer's version changes.
 """
 
 import math
@@ -27,10 +29,7 @@ from benchmarks.support.harness import (
 )
 from benchmarks.support.peers import Fit, peers
 from benchmarks.support.workloads import HARD_WORKLOADS, WORKLOADS, Workload
-from logitd.core.design.blocks import Block, LocalBlocks
-from logitd.core.families import family_for
-from logitd.core.penalties.elastic_net import ElasticNet
-from logitd.core.problem import Controls, FitProblem
+from logitd.core.problem import Controls
 from logitd.core.solve import solve
 from logitd.core.threads import thread_count
 
@@ -38,13 +37,29 @@ GAP = 1e-6
 PROBABILITY_ERROR = 0.005
 TOLERANCES = [10.0**-power for power in range(2, 13)]
 THREADS = ThreadpoolController()
+# What `--search` found on two cores: the peer, its tolerance, and whether it uses every core.
+FASTEST = {
+    "small": ("newton-cholesky", 3e-3, True),
+    "tall": ("lbfgs", 1e-4, False),
+    "correlated": ("glum", 3e-4, True),
+    "categories": ("glum", 3e-3, False),
+    "softmax": ("lbfgs", 3e-5, False),
+    "digits": ("newton-cg", 3e-6, True),
+    "text": ("newton-cg", 3e-5, True),
+    "lasso": ("skglm", 3e-4, False),
+    "text-lasso": ("skglm", 1e-6, False),
+    "rare-class": ("glum", 1e-5, False),
+    "rare-levels": ("newton-cg", 1e-5, False),
+    "tail-numbers": ("newton-cg", 1e-5, True),
+    "sorted-rows": ("lbfgs", 1e-4, False),
+    "heavy-tails": ("newton-cholesky", 3e-5, True),
+    "near-collinear": ("newton-cholesky", 3e-3, True),
+    "degree-4": ("newton-cholesky", 1e-5, True),
+}
 
 
 def fit(workload: Workload, tol: float | None = None) -> np.ndarray:
-    blocks = LocalBlocks([Block(workload.matrix, workload.labels)])
-    penalty = ElasticNet(workload.alpha, float(workload.l1))
-    problem = FitProblem(blocks, family_for(workload.classes), penalty)
-    return solve(problem, Controls(tol=tol)).theta
+    return solve(workload.problem(), Controls(tol=tol)).theta
 
 
 class Judge:
@@ -95,6 +110,11 @@ class Setting:
             return self.fit(self.tol)
 
 
+def recorded_peer(name: str, workload: Workload) -> Setting:
+    peer, tol, is_threaded = FASTEST[name]
+    return Setting(peer, peers(workload)[peer], tol, thread_count() if is_threaded else 1)
+
+
 def fastest_peer(workload: Workload, judge: Judge) -> Setting:
     timed: dict[Setting, float] = {}
     for name, run in peers(workload).items():
@@ -121,15 +141,18 @@ def _timed(setting: Setting) -> tuple[float, np.ndarray]:
     return seconds(lambda: answers.append(setting())), answers[0]
 
 
-def compare(name: str, workload: Workload) -> tuple[float, list[str]]:
+def compare(name: str, workload: Workload, search: bool) -> tuple[float, list[str]]:
     # Column by column is how training lays out its numbers.
     encoded = replace(workload.matrix, dense=np.asfortranarray(workload.matrix.dense))
     judge, ours = Judge(workload), partial(fit, replace(workload, matrix=encoded))
     answer = ours()
     if not judge.accepts(answer):
         raise SystemExit(f"{name}: logitd's answer is not accurate enough.")
-    peer = fastest_peer(workload, judge)
-    times = median_seconds({"ours": ours, "peer": peer}, 11 if seconds(peer) < 0.5 else 5)
+    peer = None if search else recorded_peer(name, workload)
+    if peer is None or not judge.accepts((first := _timed(peer))[1]):
+        peer = fastest_peer(workload, judge)
+        first = _timed(peer)
+    times = median_seconds({"ours": ours, "peer": peer}, 5 if first[0] < 0.5 else 3)
     ratio, (gap, error) = times["peer"] / times["ours"], judge.errors(answer)
     matrix = workload.matrix
     dense = matrix.entries == matrix.dense.size
@@ -147,14 +170,15 @@ def compare(name: str, workload: Workload) -> tuple[float, list[str]]:
     ]
 
 
-def main(names: list[str]) -> None:
+def main(arguments: list[str]) -> None:
+    names, search = [each for each in arguments if each != "--search"], "--search" in arguments
     makers = WORKLOADS | HARD_WORKLOADS
     if unknown := set(names) - set(makers):
         raise SystemExit(f"No workload {', '.join(unknown)}. Choose from: {', '.join(makers)}.")
     warnings.simplefilter("ignore")  # Peers warn at the tolerances that are too loose or too tight.
     ratios, rows = [], []
     for name in names or makers:
-        ratio, row = compare(name, makers[name](np.random.default_rng(0)))
+        ratio, row = compare(name, makers[name](np.random.default_rng(0)), search)
         print(*row, sep="; ", file=sys.stderr)
         rows.append(row)
         if name in WORKLOADS:
