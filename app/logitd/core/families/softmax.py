@@ -69,6 +69,12 @@ class Softmax(Family):
         odds /= others + own_odds
         return np.log1p(others + (own_odds - 1)) - shifted.take(own), odds
 
+    def residuals(self, scores: Floats, labels: Integers) -> Floats:
+        odds: Floats = np.exp(scores - np.maximum.reduce(scores))
+        odds /= np.add.reduce(odds)
+        odds[labels, np.arange(len(labels))] -= 1
+        return odds
+
     def variances(self, scores: Floats, labels: Integers) -> Floats:
         probabilities = self.curvature(scores, labels)
         return probabilities * (1 - probabilities)

@@ -20,11 +20,12 @@ def problem():
 
 def test_auto_climbs_the_ladder_keeps_every_trial_and_takes_the_best(problem):
     solution, curve = fit(problem, solver="adam", max_iter=200)
-    assert [trial.learning_rate for trial in curve.trials[:4]] == [0.001, 0.003, 0.01, 0.03]
+    assert [trial.learning_rate for trial in curve.trials[:2]] == [0.1, 0.3]
     assert all(trial.items[0].iteration == 0 for trial in curve.trials)
     best = min(curve.trials, key=lambda trial: trial.items[-1].loss)
-    assert (solution.learning_rate, solution.schedule) == (best.learning_rate, "cosine")
-    assert best is not curve.trials[-1]
+    assert (solution.learning_rate, solution.schedule) == (best.learning_rate, "cosine_restarts")
+    rates = [trial.learning_rate for trial in curve.trials]
+    assert min(rates) < best.learning_rate < max(rates)
 
 
 def test_the_echoed_rate_and_schedule_repeat_the_run_with_no_trials(problem):
@@ -38,7 +39,7 @@ def test_the_echoed_rate_and_schedule_repeat_the_run_with_no_trials(problem):
 @pytest.mark.parametrize(
     ("controls", "schedule"),
     [
-        ({"solver": "adam"}, "cosine"),
+        ({"solver": "adam"}, "cosine_restarts"),
         ({"solver": "rmsprop"}, "cosine_svrg"),
         ({"solver": "sgd", "batch_size": 1}, "cosine_svrg"),
         ({"solver": "rmsprop", "schedule": "cosine"}, "cosine"),
@@ -46,6 +47,13 @@ def test_the_echoed_rate_and_schedule_repeat_the_run_with_no_trials(problem):
 )
 def test_the_echoed_schedule_says_whether_batches_were_corrected(problem, controls, schedule):
     assert fit(problem, max_iter=20, **controls)[0].schedule == schedule
+
+
+def test_restarts_let_a_loose_tol_end_a_run_at_the_end_of_an_early_cycle(problem):
+    solution, _ = fit(problem, solver="sgd", tol=0.01)
+    assert solution.converged
+    assert solution.iterations <= solution.max_iter // 27
+    assert solution.objective < 1.01 * solve(problem).objective
 
 
 def test_gd_gives_up_its_further_aim_after_a_thousand_passes(problem):

@@ -1,7 +1,6 @@
 """The one loop that every first-order solver runs."""
 
-from dataclasses import dataclass
-from itertools import islice
+import numpy as np
 
 from logitd.core.arrays import Flags, Floats
 from logitd.core.objective.objective import Objective
@@ -9,14 +8,13 @@ from logitd.core.problem import Controls, Point
 from logitd.core.solvers.first_order import RULES
 from logitd.core.solvers.first_order.batches import MiniBatches
 from logitd.core.solvers.first_order.coordinates import Coordinates
-from logitd.core.solvers.first_order.rules import SCHEDULES, Memory
+from logitd.core.solvers.first_order.rules import Memory
+from logitd.core.solvers.first_order.schedules import Schedule
 from logitd.core.solvers.first_order.splitting import SplitPenalty
 
-# A checkpoint is a pass over all rows, so they thin out by this factor until a period apart.
-THINNING = 1.25
 LEAST_PERIOD = 50
-# The schedule `cosine_svrg` is SVRG for the last share of its updates, with this many checkpoints.
-SVRG_SHARE, SVRG_CHECKPOINTS = 0.2, 10
+# A checkpoint is a pass over all rows, which takes about as long as this share of an epoch.
+CHECKPOINT_SHARE = 1 / 8
 
 
 class Setup:
@@ -32,7 +30,9 @@ class Setup:
         if controls.solver != "gd" and controls.batch_size < objective.blocks.rows:
             self.batches = MiniBatches(objective, self.coordinates, controls.batch_size)
         self.start = objective.evaluate(start)
-        self.baseline = max(self.start.value, objective.evaluate(objective.zeros()).value)
+        zeros = objective.zeros()
+        at_zero = self.start if np.array_equal(start, zeros) else objective.evaluate(zeros)
+        self.baseline = max(self.start.value, at_zero.value)
         """The objective at the start or at zero, whichever is higher: what a run should beat."""
 
     @property
@@ -53,34 +53,6 @@ class Setup:
         return self.controls.solver == "gd"
 
 
-@dataclass(frozen=True)
-class Schedule:
-    rate: float
-    name: str
-    updates: int
-    """The most that a run may make."""
-
-    def in_svrg_phase(self, done: int) -> bool:
-        """Whether a batch's gradient is now corrected by its error at the last checkpoint.
-
-        RMSProp needs that. It divides a gradient by its own size, which mutes rare and extreme
-        rows, so under noise it settles beside the optimum at any rate.
-        """
-        return done >= self._svrg_start
-
-    def next_checkpoint(self, done: int, period: int) -> int:
-        svrg = self._svrg_start
-        if done >= svrg:
-            svrg = done + max((self.updates - svrg) // SVRG_CHECKPOINTS, 1)
-        periodic = (done // period + 1) * period
-        return min(int(done * THINNING) + 1, periodic, svrg, self.updates)
-
-    @property
-    def _svrg_start(self) -> int:
-        has_phase = self.name == "cosine_svrg"
-        return int((1 - SVRG_SHARE) * self.updates) if has_phase else self.updates
-
-
 class Descent:
     """One run, which its owner advances from one checkpoint to the next."""
 
@@ -88,7 +60,6 @@ class Descent:
         self._setup = setup
         self._schedule = schedule
         self._rule = RULES[setup.controls.solver]
-        self._decay = SCHEDULES[schedule.name]
         self._batches = setup.batches.shuffled(setup.controls.seed) if setup.batches else None
         free = setup.objective.free
         self._free = None if free.all() else free.astype(float)
@@ -101,23 +72,26 @@ class Descent:
     def theta(self) -> Floats:
         return self._setup.coordinates.theta(self._weights)
 
-    def advance(self, point: Point, count: int, stop_loss: float | None) -> None:
-        """Make `count` updates from `point`, which is the present one, or stop at a batch whose
-        loss is under `stop_loss`. Without batches the count is always one."""
-        objective, penalty = self._setup.objective, self._setup.penalty
-        coordinates, family = self._setup.coordinates, objective.family
+    def advance(self, point: Point, stop_loss: float | None) -> None:
+        """Update from `point`, which is the present one, to the next checkpoint, or to a batch
+        whose loss is under `stop_loss`. Without batches that is always one update."""
+        setup, schedule = self._setup, self._schedule
+        fewest = int(CHECKPOINT_SHARE * min(setup.updates_per_epoch, schedule.updates))
+        end = schedule.next_checkpoint(self.updates, fewest, setup.period)
+        rates = schedule.rates(self.updates, end - self.updates)
+        objective, penalty = setup.objective, setup.penalty
+        coordinates, family = setup.coordinates, objective.family
         full_gradient = coordinates.gradient(point.gradient)
         if self._batches is None:
-            self._update(full_gradient - penalty.excess * self._weights, None)
+            self._update(full_gradient - penalty.excess * self._weights, rates[0], None)
             return
         # A batch's noise would push weights off zero, so all rows decide which ones rest there.
         resting = penalty.best_at_zero(self._weights, full_gradient)
-        anchor = self._weights if self._schedule.in_svrg_phase(self.updates) else None
+        anchor = self._weights if schedule.in_svrg_phase(self.updates) else None
         loss_gradient = coordinates.gradient(point.loss_gradient)
-        last = self.updates + count - 1
-        for batch in islice(self._batches, count):
+        for rate, batch in zip(rates, self._batches, strict=False):
             scores = batch.scores(self._weights)
-            if stop_loss is not None or self.updates == last:
+            if stop_loss is not None or self.updates == end - 1:
                 losses, _ = family.losses_and_residuals(scores, batch.labels)
                 mean_loss = losses @ batch.shares / batch.shares.sum()
                 self.batch_loss = float(mean_loss) + penalty.whole.value(self._weights)
@@ -129,14 +103,13 @@ class Descent:
                 residuals -= family.residuals(batch.scores(anchor), batch.labels)
                 gradient += loss_gradient
             gradient += batch.design.gradient(residuals * batch.shares)
-            self._update(gradient, resting)
+            self._update(gradient, rate, resting)
 
-    def _update(self, gradient: Floats, resting: Flags | None) -> None:
-        setup, schedule = self._setup, self._schedule
+    def _update(self, gradient: Floats, rate: float, resting: Flags | None) -> None:
+        setup = self._setup
         self.updates += 1
         if self._free is not None:
             gradient *= self._free
-        rate = schedule.rate * self._decay(self.updates, schedule.updates)
         direction, gain, self._memory = self._rule(
             gradient, self._memory, self.updates, setup.controls
         )

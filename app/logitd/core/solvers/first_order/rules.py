@@ -1,11 +1,9 @@
-"""The update rules, and the schedules of their learning rate.
+"""The update rules.
 
 A rule maps a gradient and its memory to a direction, and the weights move by `-rate * direction`.
 Memory starts at zero and steps count from 1.
 """
 
-import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -59,16 +57,3 @@ def adam(gradient: Floats, memory: Memory, step: int, controls: Controls) -> Mov
 
 def _blend(average: Floats | float, latest: Floats, decay: float) -> Floats:
     return decay * average + (1 - decay) * latest
-
-
-def _cosine(step: int, steps: int) -> float:
-    return (1 + math.cos(math.pi * (step - 1) / steps)) / 2
-
-
-# The share of the learning rate that is used, given the step and the most steps allowed.
-SCHEDULES: dict[str, Callable[[int, int], float]] = {
-    "constant": lambda step, steps: 1.0,
-    "cosine": _cosine,
-    "cosine_svrg": _cosine,
-    "inverse_sqrt": lambda step, steps: 1 / math.sqrt(step),
-}

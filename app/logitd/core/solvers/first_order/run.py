@@ -8,7 +8,8 @@ from logitd.core.design.blocks import Blocks
 from logitd.core.objective.objective import Objective, held_out_loss
 from logitd.core.problem import Point
 from logitd.core.solvers.first_order.convergence import has_converged
-from logitd.core.solvers.first_order.loop import THINNING, Descent, Schedule, Setup
+from logitd.core.solvers.first_order.loop import Descent, Setup
+from logitd.core.solvers.first_order.schedules import Schedule
 
 # Multiples of the baseline. A run may pass the first and recover, but not end above it.
 UNSTABLE, DIVERGED = 2.0, 1e6
@@ -61,8 +62,7 @@ def run(setup: Setup, schedule: Schedule, stopping: StoppingRule, curve: Curve) 
         if patience.exhausted:
             return RunResult(point, updates, "patience", steady)
 
-        count = schedule.next_checkpoint(updates, setup.period) - updates
-        descent.advance(point, count, stopping.stop_loss)
+        descent.advance(point, stopping.stop_loss)
         ceiling = point.value * (1 + 1e-12) if setup.is_monotone else UNSTABLE * setup.baseline
         point = objective.evaluate(descent.theta)
         steady &= point.value <= ceiling
@@ -80,7 +80,7 @@ class _ConvergenceTest:
         aim = stopping.gradient_norm if updates < stopping.aim_until else math.inf
         if tol is None or updates < self._due or point.gradient_norm > min(tol, aim):
             return False
-        self._due = updates * THINNING
+        self._due = 1.25 * updates
         return has_converged(self._objective, point, tol)
 
 

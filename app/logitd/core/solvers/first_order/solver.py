@@ -8,9 +8,10 @@ from logitd.core.curve import Curve
 from logitd.core.objective.objective import Objective
 from logitd.core.problem import Controls, Solution
 from logitd.core.solvers.first_order.convergence import has_converged
-from logitd.core.solvers.first_order.loop import Schedule, Setup
+from logitd.core.solvers.first_order.loop import Setup
 from logitd.core.solvers.first_order.rate_search import best_rate
 from logitd.core.solvers.first_order.run import StoppingRule, run
+from logitd.core.solvers.first_order.schedules import Schedule
 from logitd.errors import Refusal
 
 DEFAULT_TOL = 3e-3
@@ -69,7 +70,7 @@ def _tuned_schedule(setup: Setup) -> str:
     if setup.is_monotone or controls.patience is not None:
         return "constant"
     noisy = controls.solver == "rmsprop" or controls.batch_size < SMALL_BATCH
-    return "cosine_svrg" if setup.batches and noisy else "cosine"
+    return "cosine" if not setup.batches else "cosine_svrg" if noisy else "cosine_restarts"
 
 
 def _default_updates(setup: Setup) -> int:
