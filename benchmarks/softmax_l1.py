@@ -1,4 +1,4 @@
-"""L1 with many classes on polynomial terms: `python -m benchmarks.softmax_l1 [FILE.csv:TARGET ...]`.
+"""Softmax with L1 on polynomial terms: `python -m benchmarks.softmax_l1 [FILE.csv:TARGET ...]`.
 
 A default job from CSV, its five validation fits included, beside one fit by scikit-learn's `saga`
 on the standardized terms. Gaps are shares of the objective above that of a fit with `tol` 1e-8.

@@ -18,6 +18,7 @@ from logitd.schemas.datasets import ColumnType
 from logitd.schemas.formula import MOST_FACTORS, Formula
 
 ExactSolver = Literal["auto", "newton", "lbfgs"]
+ScheduleName = Literal["constant", "cosine", "cosine_restarts", "cosine_svrg", "inverse_sqrt"]
 FirstOrderSolver = Literal["gd", "sgd", "momentum", "nesterov", "rmsprop", "adam"]
 FIRST_ORDER: tuple[str, ...] = get_args(FirstOrderSolver)
 MODEL_ID_PREFIX = "mdl_"
@@ -211,13 +212,13 @@ class TrainParams(Request):
         None, description="Starting coefficients, intercept first, or a model reference."
     )
     learning_rate: Positive | Literal["auto"] = Field(
-        "auto", description="The step on the mean gradient. `auto` tries 0.001, 0.003, 0.01 ..."
+        "auto", description="The step on the mean gradient. `auto` tries ... 0.1, 0.3, 1, 3 ..."
     )
-    schedule: Literal["constant", "cosine", "cosine_svrg", "inverse_sqrt"] | None = Field(
+    schedule: ScheduleName | None = Field(
         None,
         description="How the rate falls. `cosine_svrg` also corrects the last batches for noise. "
-        "Default: `constant`, but `cosine` for an `auto` rate on mini-batches, or `cosine_svrg` "
-        "if those are under 32 rows or the solver is `rmsprop`.",
+        "Default: `constant`, but `cosine_restarts` for an `auto` rate on mini-batches, or "
+        "`cosine_svrg` if those are under 32 rows or the solver is `rmsprop`.",
     )
     batch_size: int = Field(128, ge=1, le=10**9, description="Rows in each update.")
     momentum: Decay = Field(0.9, description="Memory of `momentum` and `nesterov`.")
