@@ -4,15 +4,13 @@ from logitd.core.families.binary import Binary
 from logitd.core.families.family import Family
 from logitd.core.families.ordinal import Ordinal
 from logitd.core.families.softmax import Softmax
+from logitd.schemas.params import TrainParams
 
-FAMILIES: dict[str, type[Family]] = {
-    "binary": Binary,
-    "softmax": Softmax,
-    "ordinal": Ordinal,
-}
+# Training takes the first that suits a request.
+FAMILIES: dict[str, type[Family]] = {family.name: family for family in (Binary, Ordinal, Softmax)}
 
 
-def family_for(classes: int, reference_class: int = 0, ordered: bool = False) -> Family:
-    """The family that training fits to a target."""
-    name = "binary" if classes == 2 else "ordinal" if ordered else "softmax"
-    return FAMILIES[name](classes, reference_class)
+def family_for(classes: int, reference_class: int = 0, params: TrainParams | None = None) -> Family:
+    params = params or TrainParams()
+    family = next(each for each in FAMILIES.values() if each.suits(classes, params))
+    return family(classes, reference_class)

@@ -8,12 +8,16 @@ from scipy.special import expit
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.matrix import Matrix
 from logitd.core.families.family import ABSENT_SCORE, Family, bounded_exp
-from logitd.schemas.params import DEFAULT_THRESHOLD
+from logitd.schemas.params import DEFAULT_THRESHOLD, TrainParams
 
 
 class Binary(Family):
     name = "binary"
     score_count = 1
+
+    @staticmethod
+    def suits(classes: int, params: TrainParams) -> bool:
+        return classes == 2
 
     def free(self, columns: Flags, present: Flags, penalized: bool) -> Flags:
         # With one class alone, an intercept says all there is to say.

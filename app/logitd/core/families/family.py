@@ -14,6 +14,7 @@ import numpy as np
 
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.matrix import Matrix
+from logitd.schemas.params import TrainParams
 
 # exp(-700) is still a normal number; subnormal ones slow every later product.
 LARGEST_EXPONENT = 700.0
@@ -37,11 +38,16 @@ class Family(ABC):
     reference_class: int = 0
 
     name: ClassVar[str]
-    """Its key in `FAMILIES`."""
+    """What a stored model knows it by."""
     shift_invariant: ClassVar[bool] = False
     """Whether adding one number to all of a row's scores changes nothing."""
     ordered: ClassVar[bool] = False
     """Whether the classes run from lowest to highest."""
+
+    @staticmethod
+    def suits(classes: int, params: TrainParams) -> bool:
+        """Whether training may choose it."""
+        return True
 
     @property
     @abstractmethod

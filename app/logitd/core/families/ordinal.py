@@ -13,11 +13,16 @@ from scipy.special import expit
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.matrix import Matrix
 from logitd.core.families.family import LARGEST_EXPONENT, Dichotomy, Family, bounded_exp
+from logitd.schemas.params import TrainParams
 
 
 class Ordinal(Family):
     name = "ordinal"
     ordered = True
+
+    @staticmethod
+    def suits(classes: int, params: TrainParams) -> bool:
+        return bool(params.ordinal)
 
     @property
     def score_count(self) -> int:

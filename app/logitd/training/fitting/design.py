@@ -97,7 +97,7 @@ def design_of(data: TrainingData, selection: Selection) -> Design:
     if params.reference_class is not None:
         reference = find_class(params.reference_class, classes, spelling, "reference_class")
 
-    family = family_for(len(classes), reference, bool(params.ordinal))
+    family = family_for(len(classes), reference, params)
     choices = choose(data, selection, family, factors)
     encoder = choices.encoder
     problem = FitProblem(
