@@ -1,7 +1,8 @@
 """First-order solvers beside their peers: `python -m benchmarks.updates [FILE.csv:TARGET ...]`.
 
-An update is timed beside `torch.optim`'s, if PyTorch is installed. Ours includes drawing the batch
-and the loss curve; PyTorch is handed the same batches ready-made, and must end at the same weights.
+An update is timed beside `torch.optim`'s, if PyTorch is installed. Ours includes drawing the batch;
+PyTorch is handed the same batches ready-made, and must end at the same weights. A whole solve also
+measures the loss and its gradient on all rows, once an epoch or more, which PyTorch is spared.
 
 Then `sgd` races `SGDClassifier` to within 1% of the optimal objective, on public tables and on any
 that are given. The tuned peer has the best of a grid of settings and the fewest epochs that will
@@ -26,12 +27,15 @@ from benchmarks.support.harness import duration, machine, median_seconds, print_
 from benchmarks.support.workloads import Workload, from_table
 from logitd.core.curve import Curve
 from logitd.core.design.matrix import Matrix
+from logitd.core.objective.objective import Objective
 from logitd.core.problem import Controls
 from logitd.core.solve import solve
 from logitd.core.solvers.first_order.batches import shuffled_rows
+from logitd.core.solvers.first_order.loop import Descent, Setup
+from logitd.core.solvers.first_order.schedules import Schedule
 from logitd.errors import Refusal
 
-ROWS, BATCH, UPDATES, RATE = 10_000, 128, 4000, 0.01
+ROWS, BATCH, UPDATES, RATE = 10_000, 128, 1500, 0.01
 # Columns and classes.
 SHAPES = [(20, 2), (100, 2), (20, 5)]
 TORCH = {
@@ -52,9 +56,15 @@ PEER_GRID = [
 ]
 
 
-def our_updates(workload: Workload, solver: str) -> np.ndarray:
-    controls = Controls(solver, UPDATES, 0.0, standardize=False, learning_rate=RATE)
-    return solve(workload.problem(), controls).coefficients
+def controls_of(solver: str) -> Controls:
+    return Controls(solver, UPDATES, 0.0, standardize=False, learning_rate=RATE)
+
+
+def our_updates(setup: Setup) -> np.ndarray:
+    descent = Descent(setup, Schedule(RATE, "constant", UPDATES))
+    while descent.updates < UPDATES:
+        descent.advance(setup.start, None)
+    return descent.theta[:, 1:]
 
 
 def torch_updates(workload: Workload, batches: list, solver: str) -> np.ndarray:
@@ -84,17 +94,19 @@ def compare_updates(columns: int, classes: int) -> list[list[str]]:
     workload, targets = Workload(Matrix.of(x), y), y[:, None].astype(float) if classes == 2 else y
     drawn = islice(shuffled_rows(ROWS, BATCH, seed=0), UPDATES)
     batches = [(torch.from_numpy(x[rows]), torch.from_numpy(targets[rows])) for rows in drawn]
-    lines = []
+    problem = workload.problem()
+    objective, lines = Objective.of(problem), []
     for solver in TORCH:
+        setup = Setup(objective, controls_of(solver), objective.zeros())
         runs = {
-            "ours": partial(our_updates, workload, solver),
+            "ours": partial(our_updates, setup),
             "theirs": partial(torch_updates, workload, batches, solver),
+            "whole": lambda solver=solver: solve(problem, controls_of(solver)).coefficients,
         }
-        np.testing.assert_allclose(*(run() for run in runs.values()), atol=1e-6)
-        ours, theirs = median_seconds(runs, 1).values()
-        each = [f"{taken / UPDATES * 1e6:.1f} µs" for taken in (ours, theirs)]
-        shape = f"{BATCH} x {columns}, {classes} classes"
-        lines.append([shape, solver, *each, f"{theirs / ours:.1f}x"])
+        np.testing.assert_allclose(runs["ours"](), runs["theirs"](), atol=1e-6)
+        ours, theirs, whole = (t / UPDATES * 1e6 for t in median_seconds(runs, 3).values())
+        figures = f"{ours:.1f} µs", f"{theirs:.0f} µs", f"{theirs / ours:.1f}x", f"{whole:.1f} µs"
+        lines.append([f"{BATCH} x {columns}, {classes} classes", solver, *figures])
     return lines
 
 
@@ -164,7 +176,8 @@ def main(files: list[str]) -> None:
     print(machine(), end="\n\n")
     if find_spec("torch"):
         lines = [line for shape in SHAPES for line in compare_updates(*shape)]
-        print_table(["Batch", "Solver", "logitd", "torch.optim", "Speed-up"], lines)
+        header = ["Batch", "Solver", "logitd", "torch.optim", "Speed-up", "In a whole solve"]
+        print_table(header, lines)
         print()
     workloads = {name: from_table(*public_tables.split(name)[::2]) for name in TABLES}
     for path, target in (file.rsplit(":", 1) for file in files):

@@ -37,13 +37,7 @@ class DenseColumns:
         return int(self.values.shape[1])
 
     def times(self, coefficients: Floats) -> Floats:
-        columns = self.values.T
-        if columns.size >= THREADED_ENTRIES and columns.strides[1] == columns.itemsize:
-            # Reading only the columns in use nearly halves a pass of the lasso on a wide table.
-            used = np.flatnonzero(coefficients.any(axis=0))
-            if len(used) < self.width / 5:
-                return coefficients[:, used] @ columns[used]
-        return coefficients @ columns
+        return coefficients @ self.values.T
 
     def transposed_times(self, values: Floats) -> Floats:
         chunks = 1 + LOCKED_RESULTS // max(len(values) * self.width, 1)
