@@ -9,7 +9,6 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from logitd.core.arrays import Floats, Integers, Rows
-from logitd.core.design.columns import LOCKED_RESULTS
 from logitd.core.design.matrix import Matrix
 from logitd.core.threads import feed_threads, map_threads
 
@@ -21,6 +20,8 @@ SLICE_ENTRIES = 2**19
 MOST_SLICE_ROWS = 2**17
 # Short columns are slow to work on. A long table can afford slices that are larger than the cache.
 FEWEST_SLICE_ROWS = range(700, 1400)
+# NumPy keeps the interpreter lock during a product with up to this many results, however long.
+LOCKED_RESULTS = 500
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,6 @@ from logitd.core.design.merged_codes import merge_codes
 ROWS_PER_BIN = 4
 MOST_BINS = 4000
 MOST_PAIRED_BINS = 800
-# NumPy keeps the interpreter lock during a product with up to this many results, however long.
-LOCKED_RESULTS = 500
-THREADED_ENTRIES = 2**18
 
 
 @dataclass(frozen=True)
@@ -40,14 +37,7 @@ class DenseColumns:
         return coefficients @ self.values.T
 
     def transposed_times(self, values: Floats) -> Floats:
-        chunks = 1 + LOCKED_RESULTS // max(len(values) * self.width, 1)
-        if chunks == 1 or self.values.size < THREADED_ENTRIES:
-            return values @ self.values
-        # A result for each of several chunks of rows makes enough to let other threads work.
-        end = len(self.values) // chunks * chunks
-        by_chunk = values[:, :end].reshape(len(values), chunks, -1).swapaxes(0, 1)
-        totals: Floats = (by_chunk @ self.values[:end].reshape(chunks, -1, self.width)).sum(0)
-        return totals + values[:, end:] @ self.values[end:]
+        return values @ self.values
 
     def squared_times(self, coefficients: Floats) -> Floats:
         used = np.flatnonzero(coefficients.any(axis=0))
@@ -61,13 +51,8 @@ class DenseColumns:
         by_column = columns.strides[1] == columns.itemsize
         if not (by_column and len(values) == 1 and (values == 1).all()):
             return values @ np.square(self.values)
-        # No squares need be stored. `einsum` is the slower, but never keeps the lock.
-        totals: Floats = (
-            np.vecdot(columns, columns)
-            if self.width > LOCKED_RESULTS
-            else np.einsum("ij,ij->i", columns, columns)
-        )
-        return totals[None]
+        # Storing no squares takes a sixth off a fit to a long table of numbers.
+        return np.asarray(np.einsum("ij,ij->i", columns, columns)[None])
 
     def gram(self, weights: Floats) -> Floats:
         """In the precision of the weights."""
