@@ -18,8 +18,8 @@ from logitd.core.solvers.exact.solver import iterations_for, solve_from
 STEPS_PER_DECADE = 3
 # Fits on a path are only compared, and their held-out losses differ by more than this leaves.
 PATH_GAP = 1e-5
-# L-BFGS gains slowly, and that would take 60% more passes over reviews, for the same choice.
-LBFGS_PATH_GAP = 3e-4
+# L-BFGS gains slowly, and on text that last digit would take many passes.
+LBFGS_PATH_GAP = 1e-4
 PROXIMAL_PATH_TOL = 1e-3
 # In passes. A path spreads the cost of a Hessian over many fits.
 DEAR_HESSIAN = 60.0

@@ -1,6 +1,7 @@
 """`alpha: cv`: the strength of the penalty that gives the lowest log loss on held-out rows."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from logitd.core.path import alpha_grid, solve_path
 from logitd.core.problem import Controls
 from logitd.schemas.curves import AlphaPath, PathPoint
 from logitd.training.fitting.design import Design, design_of
-from logitd.training.inputs.data import TrainingData
 from logitd.training.inputs.splits import Split, kfold
 from logitd.training.monitor import Monitor
 
@@ -34,7 +34,7 @@ def choose_alpha(design: Design, monitor: Monitor, nested: bool) -> AlphaPath | 
         progress(number / len(splits))
         # A fold's penalty weighs as much against its summed loss as the final fit's will.
         scale = design.selection.weight / split.train.weight
-        folds.append(_fold_path(design.data, split, [alpha * scale for alpha in alphas]))
+        folds.append(_fold_path(design, split, [alpha * scale for alpha in alphas]))
         alphas = alphas[: len(folds[-1])]
     losses, sizes, nonzero = np.array([fold[: len(alphas)] for fold in folds]).T
     means = np.average(losses, axis=1, weights=sizes)
@@ -54,16 +54,20 @@ def _splits(design: Design, nested: bool) -> list[Split]:
     return splits[-math.ceil(events * design.params.folds / (counts.sum() - counts.max())) :]
 
 
-def _fold_path(
-    data: TrainingData, split: Split, alphas: list[float]
-) -> list[tuple[float, float, int]]:
+def _fold_path(design: Design, split: Split, alphas: list[float]) -> list[tuple[float, float, int]]:
     """For each alpha: the held-out loss, the held-out weight, and the count of coefficients."""
-    design = design_of(data, split.train)
+    data = design.data
+    if design.chosen or design.params.smooths:  # These terms have seen the held-out rows' target.
+        design = design_of(data, split.train)
+        problem = design.problem
+    else:
+        blocks = data.blocks(design.encoder, split.train, design.class_weights)
+        problem = replace(design.problem, blocks=blocks)
     held_out = data.blocks(design.encoder, split.test, design.class_weights)
     rise = max(RISE_AT_FEWEST * FEWEST_ROWS / held_out.rows, LEAST_RISE)
     points: list[tuple[float, float, int]] = []
-    for solution in solve_path(design.problem, alphas, Controls(seed=data.params.seed)):
-        loss, weight = held_out_loss(held_out, design.problem.family, solution.theta)
+    for solution in solve_path(problem, alphas, Controls(seed=data.params.seed)):
+        loss, weight = held_out_loss(held_out, problem.family, solution.theta)
         points.append((loss, weight, int(np.count_nonzero(solution.coefficients))))
         if held_out.rows >= FEWEST_ROWS and loss > (1 + rise) * min(points)[0]:
             break

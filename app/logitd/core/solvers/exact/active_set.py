@@ -52,12 +52,13 @@ def active_set_step(
 
 def _to_minimum(factor: Cholesky, theta: Floats, slope: Floats, signs: Floats) -> Floats:
     """Holding an entry changes the inverse by rank one, so one factor serves to the end."""
-    step, held = factor.solve_free(-slope), []
-    corrections = np.empty((len(theta), len(theta)))
+    step, corrections = factor.solve_free(-slope), np.empty((len(theta), len(theta)))
+    held: list[int] = []
     while len(crossing := ((theta + step) * signs < 0).nonzero()[0]):
         lengths = theta[crossing] / -step[crossing]
-        first, length = crossing[lengths.argmin()], lengths.min()
-        theta, step = theta + length * step, (1 - length) * step
+        first, length = int(crossing[lengths.argmin()]), float(lengths.min())
+        theta = theta + length * step
+        step *= 1 - length
         unit, earlier = np.zeros(len(theta)), corrections[: len(held)]
         theta[first], unit[first] = 0.0, 1.0
         column = factor.solve_free(unit) - earlier[:, first] @ earlier
