@@ -180,7 +180,8 @@ class TrainParams(Request):
     alpha: Annotated[float, Field(ge=0, le=LARGEST)] | Literal["cv"] | None = Field(
         None,
         description="The penalty's strength, or `cv` to choose it by log loss. "
-        "Default: 1 / rows, or `cv` with a text column. A weight counts as that many rows, "
+        "Default: 1 / rows, 5 / rows for a `scorecard`, or `cv` with a text column. "
+        "A weight counts as that many rows, "
         "unless `weight_kind` is `sampling`.",
     )
     l1_ratio: Share = Field(0.5, description="The share of L1 in `elasticnet`.")
