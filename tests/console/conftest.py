@@ -10,18 +10,13 @@ PATIENCE_MS = 30_000
 
 # Playwright runs an event loop in this thread, so it must be gone before other folders' tests.
 @pytest.fixture(scope="package")
-def playwright():
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as driver:
-        yield driver
-
-
-@pytest.fixture(scope="package")
-def browser(playwright):
+def browser():
     chromium = shutil.which("chromium")
     if chromium is None:
         pytest.skip("Chromium is not installed")
-    return playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture

@@ -101,4 +101,11 @@ def test_a_file_is_evaluated_by_group_and_against_the_live_model(page, server, m
         expect(form).to_contain_text(f"{group['value']}{group['rows']}{rates}")
     gains = form.get_by_role("figure").filter(has_text="Gains").locator("td:last-child")
     expect(gains).to_have_text([f"{p['lift']:.2f}" for p in truth["curves"]["yes"]["gains"]])
+
+    older = [[id, age + 30, *rest] for id, age, *rest in customers(400)]
+    form.get_by_label("File", exact=True).set_input_files(written(table.with_name("o.csv"), older))
+    form.get_by_role("button", name="Evaluate").click()
+    expect(form).to_contain_text("differ from the training rows in 'age'.")
+    form.get_by_role("button", name="Show this file's drift").click()
+    expect(form).to_contain_text("75.0% out of range")
     fits_a_phone(page)

@@ -106,7 +106,7 @@ def test_each_key_is_offered_only_what_it_allows(page, pair, url, store, tmp_pat
     upload(page, PENGUINS)
     page.get_by_label("Name", exact=True).fill("proxied")
     train(page, "sex")
-    expect(card(page, "Versions")).to_contain_text("proxied:1")
+    expect(card(page, "Versions")).to_contain_text("Version 1")
     expect(card(page, "Try a prediction").locator("pre")).to_contain_text(url)
     assert run_curl_line(page, tmp_path, {**pair[0].env, "LOGITD_API_KEY": train_key})["label"]
     assert train_key not in page.content()

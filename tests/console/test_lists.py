@@ -81,7 +81,7 @@ def test_the_place_in_a_list_outlasts_back_a_reload_and_a_deletion(page, crowded
 def test_the_live_version_has_a_row_among_many(page, crowded):
     page.goto(f"{crowded.url}/#/models/{LONG_NAME}:58")
     versions = card(page, "Versions")
-    expect(versions.locator("tbody tr").first).to_contain_text(":2live")
+    expect(versions.locator("tbody tr").first).to_contain_text("Version 2live")
     versions.get_by_label("Search versions").fill(":17")
     expect(versions.locator("tbody tr")).to_have_count(1)
     page.questions.answer = lambda: False

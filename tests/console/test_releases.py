@@ -23,7 +23,7 @@ def test_promote_roll_back_and_delete_what_callers_get(page, server):
     expect(page.locator("h1")).to_have_text(f"{name}:2")
     assert server.http.get(f"/models/{name}").json()["id"] == ids[0]
 
-    card(page, "Versions").get_by_role("link", name="version 1").click()
+    card(page, "Versions").get_by_role("link", name="version 1", exact=True).click()
     expect(page.locator("h1")).to_contain_text(":1live")
     page.questions.answer = lambda: False
     heading_button(page, "Delete").click()

@@ -4,7 +4,7 @@ import { get } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { path } from "./lib/format.js";
 import { allowed, currentKey, forgetKey, setScope } from "./lib/key.js";
-import { go, refresh, startVisit } from "./lib/navigation.js";
+import { go, refresh } from "./lib/navigation.js";
 import { badge, card, empty, failure, field, sendingForm, slot } from "./lib/widgets.js";
 import { comparePage } from "./pages/compare.js";
 import { datasetPage } from "./pages/dataset.js";
@@ -28,10 +28,12 @@ const PAGES = new Map([
 const main = document.querySelector("main");
 const account = document.querySelector(".top").appendChild(h("div.account"));
 const scrolled = new Map();
+let visit;
 history.scrollRestoration = "manual";
 
 async function show(event) {
-  const { signal } = startVisit();
+  visit?.abort();
+  const { signal } = (visit = new AbortController());
   if (event?.oldURL) scrolled.set(event.oldURL, scrollY);
   // An entry of the history has a state once it has been shown, so this tells Back from a link.
   const top = event?.newURL ? (history.state && scrolled.get(event.newURL)) || 0 : scrollY;
@@ -82,7 +84,7 @@ function showKey({ scope, required }) {
 }
 
 function signOut() {
-  startVisit();
+  visit.abort();
   fill(main, refused({ code: "unauthorized" })).inert = false;
   document.title = "logitd";
 }
@@ -100,6 +102,8 @@ function modelChooser() {
 }
 
 // A key may be revoked, and another given or not, while a page is open.
-addEventListener("keychange", () => (currentKey() ? get("key").then(showKey, signOut) : signOut()));
+addEventListener("keychange", () =>
+  currentKey() ? get("key").then(showKey, () => {}) : signOut(),
+);
 addEventListener("hashchange", show);
 show();

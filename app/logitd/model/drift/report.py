@@ -11,6 +11,8 @@ from logitd.schemas.base import Notice
 from logitd.schemas.drift import ColumnDrift, Drift, ScoreDrift
 from logitd.tables.cells.cells import quoted
 
+_NAMED = 5
+
 
 def require_baseline(model: Model) -> None:
     if not model.drift_baseline:
@@ -37,8 +39,10 @@ def drift_warnings(model: Model, counts: Counts) -> list[Notice]:
     if not model.drift_baseline or (report := drift_report(model, counts)).status != "drifted":
         return []
     columns = [item.column for item in report.items if item.status == "drifted"]
+    named = ", ".join(map(quoted, columns[:_NAMED])) or "score"
+    more = f" and {len(columns) - _NAMED:,} more" if len(columns) > _NAMED else ""
     detail = (
-        f"These rows differ from the training rows in {quoted(columns) if columns else 'score'}. "
+        f"These rows differ from the training rows in {named}{more}. "
         "Check for a broken feed or a changed unit; the drift report has the histograms."
     )
     return [Notice(code="drift", columns=columns, detail=detail)]

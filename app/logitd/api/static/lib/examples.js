@@ -11,7 +11,7 @@ export function example(api, method, route) {
   const command = (verb, url, options) =>
     curl(verb, url, { withKey: security.length > 0, ...options });
   const training = api.paths["/train"].post.requestBody.content["application/json"].example;
-  const { name } = training;
+  const { name, rows } = training;
   const train = (fields, headers = WAIT) =>
     command("POST", "train", { json: { ...training, ...fields }, headers });
   const lookUp = (url, prefix) =>
@@ -35,6 +35,14 @@ export function example(api, method, route) {
     "get /models/{ref}/path": () => [
       train({ name: `${name}-cv`, alpha: "cv", folds: 2 }),
       command("GET", `models/${name}-cv/path`),
+    ],
+    "get /models/{ref}/boundary.svg": () => [
+      "# It takes two numeric features.",
+      train({
+        name: `${name}-plane`,
+        rows: rows.map((row, at) => ({ ...row, sleep: 5 + (at % 4) })),
+      }),
+      command("GET", `models/${name}-plane/boundary.svg`),
     ],
     "get /models/{ref}/scorecard": () => [
       train({ name: `${name}-card`, transforms: { hours: { bins: [3] } }, scorecard: SCALE }),

@@ -1,16 +1,7 @@
 // Moving between pages, and the state that a page keeps in its address.
 
-const queries = new Map();
-let visit;
+const left = new Map();
 const parts = () => location.hash.slice(1).split("?");
-
-/** An AbortController, which aborts on leaving the page. */
-export const currentVisit = () => visit;
-
-export function startVisit() {
-  visit?.abort();
-  return (visit = new AbortController());
-}
 
 /** Until the next page is shown, the one that is left takes no input. */
 export function go(address) {
@@ -26,9 +17,7 @@ export const addressQuery = () => new URLSearchParams(parts()[1]);
 /** Keep a page's state in its address, for Back and a reload, without showing the page anew. */
 export function remember(values) {
   const [[place], text] = [parts(), String(new URLSearchParams(values))];
-  const query = text && `?${text}`;
-  queries.set(place, query);
-  history.replaceState(history.state, "", `#${place}${query}`);
+  history.replaceState(history.state, "", `#${place}${text && `?${text}`}`);
 }
 
 /** As `remember`, for some of the names. An empty value removes its name. */
@@ -38,4 +27,9 @@ export function amend(pairs) {
 }
 
 /** A page's address, with the state that it last had. */
-export const lastVisited = (place) => place + (queries.get(place) ?? "");
+export const lastVisited = (place) => left.get(place) ?? place;
+
+addEventListener("hashchange", ({ oldURL }) => {
+  const address = oldURL && new URL(oldURL).hash.slice(1);
+  left.set(address.split("?")[0], address);
+});

@@ -1,7 +1,7 @@
 // A list that the server searches and pages. Its place is in the address, and it follows changes.
 
 import { fill, h } from "./dom.js";
-import { addressQuery, amend, currentVisit } from "./navigation.js";
+import { addressQuery, amend } from "./navigation.js";
 import { action, empty, failure, listTable, select, slot } from "./widgets.js";
 
 const TYPING_MS = 200;
@@ -17,15 +17,14 @@ export async function pagedList({ noun, load, columns, filters = {}, nothing, pa
   // The cursors of this page and those before it, since a cursor leads only to older items.
   let trail = addressQuery().get("after")?.split(".") ?? [];
   let shown, latest, timer;
-  const { signal } = currentVisit();
   const [rows, trouble, place] = [h("div", { tabindex: -1 }), slot(), h("span.muted")];
   const controls = filterControls(noun, filters, () => {
-    [trail, latest] = [[], null];
+    moveTo([]);
     later(TYPING_MS);
   });
   const turn = (text, to) =>
     action("button", text, slot(), async () => {
-      trail = to();
+      moveTo(to());
       await reload();
       if (list.getBoundingClientRect().top < 0) list.scrollIntoView();
     });
@@ -33,22 +32,29 @@ export async function pagedList({ noun, load, columns, filters = {}, nothing, pa
   const older = turn("Older", () => [...trail, shown.next]);
   const pager = h("div.row.pager", newer, place, older);
   const list = h("div.stack", h("div.row.filters", controls), trouble, rows, pager);
+  const chosen = () => controls.map(({ name, value }) => [name, value.trim()]);
+  const isShown = () => list.isConnected && !list.closest("[inert]");
+
+  function moveTo(cursors) {
+    [trail, latest] = [cursors, null];
+    if (isShown()) amend([...chosen(), ["after", trail.join(".")]]);
+  }
 
   function later(delay) {
     clearTimeout(timer);
-    timer = setTimeout(() => (document.hidden && !signal.aborted ? later(delay) : reload()), delay);
+    timer = setTimeout(() => isShown() && (document.hidden ? later(delay) : reload()), delay);
   }
 
   async function reload() {
-    if (signal.aborted) return;
     const [mine, started] = [(latest = Symbol()), performance.now()];
-    const chosen = controls.map(({ name, value }) => [name, value.trim()]);
-    const given = [...chosen, ["cursor", trail.at(-1)]].filter(([, value]) => value);
-    amend([...chosen, ["after", trail.join(".")]]);
+    const given = [...chosen(), ["cursor", trail.at(-1)]].filter(([, value]) => value);
     const page = await load(new URLSearchParams(given)).catch((error) => ({ error }));
     if (mine !== latest) return;
     // The last item of the last page has been deleted.
-    if (page.items?.length === 0 && trail.pop()) return reload();
+    if (page.items?.length === 0 && trail.length) {
+      moveTo(trail.slice(0, -1));
+      return reload();
+    }
     trouble.show(() => page.error && failure(page.error));
     if (!page.error) draw(page, given.length ? empty(`No ${noun} match.`) : nothing);
     const waited = performance.now() - started;

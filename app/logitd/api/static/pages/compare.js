@@ -5,7 +5,7 @@ import { find } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, counted, number, path, refOf } from "../lib/format.js";
 import { card, empty, heading, listTable, select, slot, whole } from "../lib/widgets.js";
-import { MODEL_COLUMNS, MOST_COMPARED } from "./lists.js";
+import { MOST_COMPARED, modelColumns } from "./lists.js";
 
 const ACROSS = { iteration: "By iteration", seconds: "By time" };
 // Near the optimum every curve looks flat. The logarithm of what is left tells them apart.
@@ -24,7 +24,7 @@ export async function comparePage({ query }) {
     return [title, deleted, empty("Tick some ", h("a", { href: "#/models" }, "models"), ".")];
   }
   const columns = [
-    ...MODEL_COLUMNS,
+    ...modelColumns(),
     ["Objective", ({ fit }) => number(fit.objective, 6), "number"],
     ["Iterations", ({ fit }) => count(fit.iterations), "number"],
     ["Seconds", ({ fit }) => number(fit.seconds, 2), "number"],
@@ -42,7 +42,9 @@ export async function comparePage({ query }) {
 function unvalidated(models) {
   const names = models.filter(({ metrics }) => !metrics.validation).map(refOf);
   const text = " are on training rows, which flatter a model. The legends mark them.";
-  return names.length > 0 && notice("No validation", "The curves of ", whole(names.join(", ")), text);
+  return (
+    names.length > 0 && notice("No validation", "The curves of ", whole(names.join(", ")), text)
+  );
 }
 
 function lossCard([first, ...others]) {

@@ -125,7 +125,10 @@ function reference(api) {
       prose(api.info.description ?? api.info.summary ?? ""),
       source,
     ),
-    h("p", "On a new server, the examples run in the order of this page. The first trains a model."),
+    h(
+      "p",
+      "On a new server, the examples run in the order of this page. The first trains a model.",
+    ),
     [...groups].map(([tag, members]) =>
       section(
         tag,

@@ -3,7 +3,7 @@
 import { trainAgainLink } from "../form/address.js";
 import { get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { counted, number, path, percent } from "../lib/format.js";
+import { counted, path, percent } from "../lib/format.js";
 import { badge, card, pairedBars, select, slot, whole } from "../lib/widgets.js";
 
 const PERIODS = [
@@ -12,7 +12,11 @@ const PERIODS = [
   ["30", "Last 30 days"],
   ["90", "Last 90 days"],
 ];
-const STATUSES = { ok: ["no drift"], drifted: ["drifted", "bad"], too_few_rows: ["too few rows for drift"] };
+const STATUSES = {
+  ok: ["no drift"],
+  drifted: ["drifted", "bad"],
+  too_few_rows: ["too few rows for drift"],
+};
 const SHARES = { missing: "missing", unseen: "unseen in training", out_of_range: "out of range" };
 const FIRST_COLUMNS = 2;
 // A list is built anew every few seconds, and drift moves slowly: ask once for each page.
@@ -27,7 +31,7 @@ function report(id, days = 7) {
 
 const statusBadge = (status) => badge(...STATUSES[status]);
 
-/** For a row of a list, if an alias names its model. */
+/** For a model that an alias names. */
 export function driftBadge({ id, aliases }) {
   if (!aliases.length) return null;
   if (!recent.has(id)) recent.set(id, report(id));
@@ -48,9 +52,9 @@ export const driftCard = (model) =>
     const week = await report(model.id);
     if (!model.aliases.length && !week?.rows) return null;
     if (!week) return card("Drift", noBaseline(), remedy(model));
-    const place = slot(() => findings(week));
+    const place = slot(() => driftFindings(week));
     const onchange = ({ target }) =>
-      place.show(async () => findings(await report(model.id, target.value)));
+      place.show(async () => driftFindings(await report(model.id, target.value)));
     return card("Drift", select(PERIODS, { "aria-label": "Period", onchange }, "7"), place);
   });
 
@@ -62,7 +66,7 @@ const remedy = (model) =>
     " on the same table, and promote the new version: drift is measured from then on.",
   );
 
-function findings({ rows, status, score, items }) {
+export function driftFindings({ rows, status, score, items }) {
   if (!rows) return h("p.muted", "Nobody has called this model in that time, the console aside.");
   const drifted = items.filter((item) => item.status === "drifted").length;
   const verdicts = {
@@ -70,15 +74,16 @@ function findings({ rows, status, score, items }) {
     too_few_rows: "That is too few to tell drift from chance.",
     drifted:
       `${drifted ? counted(drifted, "column") : "The score"} drifted. Check for a broken feed ` +
-      "or a changed unit, and evaluate a recent file to see whether the model has become worse.",
+      "or a changed unit. Only evaluating can tell whether the model has become worse.",
   };
   const figure = (item) => histogram(whole(item.column), item);
   const first = [histogram("The model's score", score), items.slice(0, FIRST_COLUMNS).map(figure)];
   const figures = h("div.columns.thirds", first);
-  const onchange = ({ target }) => fill(figures, target.value ? figure(items[target.value]) : first);
+  const onchange = ({ target }) =>
+    fill(figures, target.value ? figure(items[target.value]) : first);
   const option = ({ column, psi, status }, at) => [
     String(at),
-    `${column}: PSI ${number(psi, 2)}${status === "drifted" ? ", drifted" : ""}`,
+    `${column}: PSI ${psi.toFixed(3)}${status === "drifted" ? ", drifted" : ""}`,
   ];
   const options = [["", "The score, and what moved most"], ...items.map(option)];
   return [
@@ -101,7 +106,7 @@ function histogram(title, drift) {
     h(
       "figcaption",
       h("h3.row", title, drift.status === "drifted" && statusBadge("drifted")),
-      h("small", `PSI ${number(drift.psi, 2)}`, shares),
+      h("small", `PSI ${drift.psi.toFixed(3)}`, shares),
     ),
     pairedBars(["Bin", "Training", "Now"], bins),
   );

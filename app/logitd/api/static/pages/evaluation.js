@@ -1,10 +1,10 @@
 // Measuring a model on a file with known outcomes: in all, by group, and against another model.
 
-import { call, find } from "../lib/api.js";
+import { call, find, formOf } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { fileForm } from "../lib/files.js";
 import { count, counted, fixed, number, path, percent, refOf, words } from "../lib/format.js";
 import {
+  action,
   card,
   facts,
   field,
@@ -18,6 +18,8 @@ import {
   warning,
   whole,
 } from "../lib/widgets.js";
+import { driftFindings } from "./drift.js";
+import { fileForm } from "./files.js";
 import { modelLink } from "./lists.js";
 import { confusionTable } from "./model/confusion.js";
 
@@ -59,7 +61,7 @@ export const evaluationCard = (model) =>
       model.threshold !== null &&
         field("Threshold", h("input", threshold), "The probability from which a row is flagged."),
     );
-    const note = h("small", "It needs the column ", h("code", model.params.target ?? "y"));
+    const note = h("small", "It needs the column ", h("b", whole(model.params.target ?? "y")));
     const form = fileForm("Evaluate", fields, (request) => evaluate(model, request));
     return card("Evaluate a file", note, form);
   });
@@ -70,6 +72,7 @@ async function evaluate(model, request) {
   return [
     result.against && (await verdict(model, result.against)),
     result.warnings.map(warning),
+    result.warnings.some(({ code }) => code === "drift") && driftOfFile(model, request.form),
     facts([
       ["Rows", count(result.rows)],
       ...leftOut.map(([why, rows]) => [`Left out: ${words(why).toLowerCase()}`, count(rows)]),
@@ -77,8 +80,19 @@ async function evaluate(model, request) {
     ]),
     result.groups && groupTable(request.form.get("by"), result.groups),
     classTables(result.curves),
-    model.classes.length > 0 && h("div.columns", figure("Labels", null, confusionTable(model.classes, result))),
+    model.classes.length > 0 &&
+      h("div.labels", figure("Labels", null, confusionTable(model.classes, result))),
   ];
+}
+
+function driftOfFile(model, sent) {
+  const [errors, place] = [slot(), slot()];
+  const form = formOf([...sent].filter(([name]) => !["by", "against", "threshold"].includes(name)));
+  const show = async () => {
+    const drift = await call("POST", path`models/${model.id}/drift`, { form });
+    await place.show(() => driftFindings(drift));
+  };
+  return [h("p", action("button", "Show this file's drift", errors, show)), errors, place];
 }
 
 /** Some figures exist only for two classes, and some only for ordered ones. */

@@ -15,9 +15,12 @@ const RUNNING_MS = 1000;
 const STATUSES = ["queued", "running", "succeeded", "failed", "cancelled"];
 const CREATED = ["Created", (item) => h("span.muted", when(item.created_at)), "number"];
 
-export const aliasBadges = (model) => model.aliases.map((alias) => badge(alias, "good"));
-export const modelLink = (model) =>
-  h("a", { href: path`#/models/${model.id}` }, whole(refOf(model)));
+export const aliasBadges = (model) => [
+  model.aliases.map((alias) => badge(alias, "good")),
+  driftBadge(model),
+];
+export const modelLink = (model, text = refOf(model)) =>
+  h("a", { href: path`#/models/${model.id}` }, whole(text));
 
 export const comparison = (ids) =>
   `/compare?${new URLSearchParams(ids.map((id) => ["model", id]))}`;
@@ -25,10 +28,10 @@ export const comparison = (ids) =>
 const heldOut = (name) => (model) =>
   model.metrics.validation ? fixed(model.metrics.validation[name]) : h("small", "no validation");
 
-export const MODEL_COLUMNS = [
+export const modelColumns = (nameOf = refOf) => [
   [
     "Model",
-    (model) => h("span.row", h("strong", modelLink(model)), aliasBadges(model), driftBadge(model)),
+    (model) => h("span.row", h("strong", modelLink(model, nameOf(model))), aliasBadges(model)),
     "title",
   ],
   ["Target", (model) => whole(model.params.target ?? "y")],
@@ -38,7 +41,7 @@ export const MODEL_COLUMNS = [
   ["Log loss", heldOut("log_loss"), "number"],
 ];
 
-export const modelTable = (models) => listTable([...MODEL_COLUMNS, CREATED], models);
+export const modelTable = (models) => listTable([...modelColumns(), CREATED], models);
 
 /** A row's button. Its failure appears beside it. */
 function rowAction(selector, verb, name, work) {
@@ -66,13 +69,14 @@ export async function modelsPage() {
   const chosen = new Set(addressQuery().get("ticked")?.split("."));
   const compare = h("button.primary", { onclick: () => go(comparison([...chosen])) });
   const clear = h("button", { onclick: () => choose(() => chosen.clear()) }, "Untick all");
+  const bar = h("div.card.row.ticked", compare, clear);
   function choose(change) {
     change?.();
     if (change) amend([["ticked", [...chosen].join(".")]]);
     for (const box of list.querySelectorAll("td input")) box.checked = chosen.has(box.value);
     compare.disabled = chosen.size < 2 || chosen.size > MOST_COMPARED;
-    compare.textContent = `Compare ${chosen.size || ""}`;
-    clear.hidden = !chosen.size;
+    compare.textContent = `Compare ${chosen.size}`;
+    bar.hidden = !chosen.size;
   }
   const tick = (model) =>
     h("input", {
@@ -83,7 +87,7 @@ export async function modelsPage() {
       onchange: () => choose(() => chosen.delete(model.id) || chosen.add(model.id)),
     });
   const list = await listCard("models", {
-    columns: () => [["", tick, "tick"], ...MODEL_COLUMNS, CREATED],
+    columns: () => [["", tick], ...modelColumns(), CREATED],
     filters: {
       aliased: [
         ["", "Every version"],
@@ -93,7 +97,7 @@ export async function modelsPage() {
   });
   choose();
   const note = `Metrics are on held-out rows. Tick 2 to ${MOST_COMPARED} to compare them.`;
-  return [heading("Models", note, clear, compare), list];
+  return [heading("Models", note), list, bar];
 }
 
 const isActive = (job) => ["queued", "running"].includes(job.status);
@@ -130,7 +134,8 @@ export async function jobsPage() {
 
 export async function datasetsPage() {
   const nameOf = (dataset) => dataset.filename ?? dataset.id;
-  const link = (dataset) => h("a", { href: path`#/datasets/${dataset.id}` }, whole(nameOf(dataset)));
+  const link = (dataset) =>
+    h("a", { href: path`#/datasets/${dataset.id}` }, whole(nameOf(dataset)));
   const list = await listCard("datasets", {
     columns: (reload) => [
       ["Dataset", link, "title"],
@@ -141,5 +146,8 @@ export async function datasetsPage() {
       ["", (dataset) => deletion(path`datasets/${dataset.id}`, nameOf(dataset), reload), "number"],
     ],
   });
-  return [heading("Datasets", "Open one to train on it again. Deleting it keeps its models."), list];
+  return [
+    heading("Datasets", "Open one to train on it again. Deleting it keeps its models."),
+    list,
+  ];
 }

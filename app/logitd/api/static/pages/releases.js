@@ -8,7 +8,7 @@ import { go, lastVisited, refresh } from "../lib/navigation.js";
 import { pagedList } from "../lib/paged.js";
 import { action, badge, card, empty, slot, warning } from "../lib/widgets.js";
 import { driftCard } from "./drift.js";
-import { MODEL_COLUMNS, MOST_COMPARED, comparison } from "./lists.js";
+import { MOST_COMPARED, comparison, modelColumns } from "./lists.js";
 
 const LIVE = "live";
 const PAGE_SIZE = 10;
@@ -126,8 +126,14 @@ async function versionsCard({ id, name }) {
         { ariaLabel: `Promote ${refOf(model)}` },
       ),
   ];
-  const columns = () => [...MODEL_COLUMNS, ["", promotion, "number"]];
-  const list = await pagedList({ noun: "versions", load, columns, nothing: empty("None is left.") });
+  const numbered = modelColumns(({ version }) => `Version ${version}`);
+  const columns = () => [...numbered, ["", promotion, "number"]];
+  const list = await pagedList({
+    noun: "versions",
+    load,
+    columns,
+    nothing: empty("None is left."),
+  });
   return card("Versions", compare, releases, errors, list);
 }
 

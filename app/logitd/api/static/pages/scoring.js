@@ -2,12 +2,12 @@
 
 import { send } from "../lib/api.js";
 import { h, save } from "../lib/dom.js";
-import { fileForm } from "../lib/files.js";
 import { count, counted, path } from "../lib/format.js";
 import { allowed } from "../lib/key.js";
 import { card, table, tickBox, whole } from "../lib/widgets.js";
 import { evaluationCard } from "./evaluation.js";
 import { exportCard } from "./exports.js";
+import { fileForm } from "./files.js";
 
 const MEANINGS = {
   imputed: "Missing, which training never was; scored as the average",
@@ -39,7 +39,7 @@ async function score(model, request, file) {
   const saved = h("p", "Saved ", whole(name), `: ${counted(rows, "row")}, in the file's order.`);
   if (!warned_rows) return [saved, h("p.muted", "No row has a warning.")];
   const columns = [
-    ["Column", ({ column }) => column !== null && whole(column)],
+    ["Column", ({ column }) => column !== null && whole(column), "column"],
     ["Warning", ({ code }) => MEANINGS[code] ?? code],
     ["Rows", ({ rows }) => count(rows), "number"],
   ];

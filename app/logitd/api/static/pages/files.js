@@ -1,10 +1,11 @@
 // A form that sends a table to a model, and shows the answer beneath.
 
-import { formOf, Problem } from "./api.js";
-import { fill, h } from "./dom.js";
-import { words } from "./format.js";
-import { choices, formFields, variants } from "./openapi.js";
-import { field, meter, prose, select, sendingForm, slot } from "./widgets.js";
+import { readable } from "../form/files.js";
+import { labelOf } from "../form/labels.js";
+import { formOf } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { choices, formFields, variants } from "../lib/openapi.js";
+import { field, meter, prose, select, sendingForm, slot } from "../lib/widgets.js";
 
 const UNREAD = ["ambiguous_file", "unreadable_file"];
 
@@ -26,7 +27,7 @@ export function fileForm(verb, fields, work) {
       outcome.show(() => [h("p.muted", share < 1 ? "Uploading" : "Working"), meter(share)]);
     let answer;
     try {
-      await checkReadable(file);
+      await readable(() => file);
       answer = await work({ form: formOf([...given, ["file", file]]), onProgress }, file);
     } catch (error) {
       options.open ||= UNREAD.includes(error.code);
@@ -42,16 +43,6 @@ export function fileForm(verb, fields, work) {
   return [form, outcome];
 }
 
-/** A browser will not send a file that has changed since it was chosen, and gives no reason. */
-async function checkReadable(file) {
-  try {
-    await file.slice(0, 1).arrayBuffer();
-  } catch {
-    const detail = `${file.name} has changed or gone since you chose it. Choose it again.`;
-    throw new Problem({ title: "The file has changed", detail });
-  }
-}
-
 function control([name, schema]) {
   const allowed = variants(schema).flatMap((kind) =>
     kind.type === "boolean" ? ["true", "false"] : choices(kind),
@@ -59,5 +50,5 @@ function control([name, schema]) {
   const input = allowed.length
     ? select([["", "Work it out"], ...allowed], { name })
     : h("input", { name, placeholder: "Work it out" });
-  return field(words(name), input, prose(schema.description));
+  return field(labelOf(name), input, prose(schema.description));
 }
