@@ -106,7 +106,7 @@ export function pairedBars([title, first, second], rows) {
     [[h("i.portion"), second], ([, , share]) => percent(share), "number"],
   ];
   const bars = table(columns, rows);
-  bars.classList.add("paired", "tall");
+  bars.classList.add("paired");
   return bars;
 }
 
