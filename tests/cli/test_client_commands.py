@@ -1,3 +1,4 @@
+import math
 import csv
 import io
 import json
@@ -64,7 +65,8 @@ def test_the_report_has_metrics_and_coefficients(logitd, model):
     term = model["coefficients"]["items"][1]
     effect, line = (line for line in lines if line.startswith(term["term"]))
     assert effect.split()[1] in {f"{e['importance']:.4f}" for e in model["effects"]["items"]}
-    assert {f"{term[key]:.4f}" for key in ["estimate", "std_error", "ci_low"]} <= set(line.split())
+    figures = ["estimate", "std_error", "odds_ratio", "ratio_low"]
+    assert {f"{term[key]:.4f}" for key in figures} <= set(line.split())
     [line] = [line for line in lines if line.startswith("ROC AUC")]
     assert f"{model['metrics']['validation']['roc_auc']:.4f}" in line
 
@@ -101,6 +103,20 @@ def test_a_row_and_a_piped_file_score_alike(logitd, model):
     warned = logitd("predict", "cli:1", "-", "--keep-others", input=piped + "008,20,9e9\n")
     assert warned.stdout.startswith('"id","label"')
     assert "1 of 2 rows have warnings" in warned.stderr
+
+
+def test_a_penalized_report_is_against_the_reference_and_a_model_is_read_in_parts(logitd, tmp_path):
+    options = ["--formula=sex ~ species + bill_depth_mm + body_mass_g", "--validation=none"]
+    model = logitd("train", PENGUINS, *options, "--json")["id"]
+    lines = logitd("models", "show", model).stdout.splitlines()
+    levels = [line.split()[1:] for line in lines if line.startswith("species=")]
+    estimates, ratios = zip(*(map(float, cells) for cells in levels), strict=True)
+    assert estimates[0] == 0
+    assert ratios == pytest.approx(list(map(math.exp, estimates)), rel=1e-3, abs=1e-4)
+    assert logitd("models", "row", model, "--json")["species"] == "Adelie"
+    logitd("models", "scorecard", model, code=4)
+    logitd("models", "draw", model, "--boundary", "--column=body_mass_g", "-o", tmp_path / "b.svg")
+    assert "bill_depth_mm" in (tmp_path / "b.svg").read_text()
 
 
 @pytest.mark.parametrize("positive", ["female", "male"])
