@@ -70,6 +70,9 @@ def test_every_example_runs(own_server):
                 statuses[f"{method} {path}"] = http.request(method, **request).status_code
     assert {route: status for route, status in statuses.items() if status >= 300} == {
         "get /models/{ref}/path": 404,  # The example has no `alpha: cv`.
+        "get /models/{ref}/scorecard": 404,  # Nor a card.
+        "get /models/{ref}/boundary.svg": 422,  # Nor a second numeric feature.
+        "get /datasets/stack": 422,  # It takes ids, which have no example.
         "post /models/{name}/aliases/{alias}/rollback": 404,  # There is one version.
         "post /jobs/{id}/cancel": 409,  # It has ended.
         "post /models/import": 422,  # Its body is an export, which has no example.

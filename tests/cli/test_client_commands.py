@@ -1,7 +1,7 @@
-import math
 import csv
 import io
 import json
+import math
 import os
 import pty
 import socket

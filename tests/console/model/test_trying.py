@@ -63,6 +63,16 @@ def test_any_of_500_features_is_within_reach_with_the_answer_in_view(page, serve
     assert cut_off(page) == []
 
 
+def test_a_model_too_large_to_describe_opens_without_its_longest_parts(page, server):
+    values = np.random.default_rng(0).normal(size=(20, 150)).round(2)
+    table = pd.DataFrame(values).add_suffix(" of a very long name" * 45)
+    model = show(page, server, table.assign(y=[0, 1] * 10), target="y", validation="none")
+    assert "features" in model["omitted"]
+    expect(card(page, "Decision boundary")).to_have_count(0)
+    page.get_by_role("link", name="Load them").click()
+    expect(card(page, "Decision boundary").locator("svg")).to_be_visible()
+
+
 def test_a_text_has_room_and_its_words_are_weighed(page, server):
     random = np.random.default_rng(0)
     words = [f"word{at}" for at in range(40)]

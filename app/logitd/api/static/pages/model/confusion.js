@@ -60,5 +60,6 @@ function byClass(classes, { confusion_matrix, per_class }) {
     ["Precision", share("precision"), "number"],
     ["Recall", share("recall"), "number"],
   ];
-  return tall(table(columns, [...classes.keys()]));
+  const told = `All ${classes.length} classes, each with its commonest wrong label`;
+  return [tall(table(columns, [...classes.keys()])), notes(told)];
 }

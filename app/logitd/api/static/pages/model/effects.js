@@ -40,8 +40,9 @@ export function effectsCard(model, { items, total }) {
   show();
   const told = notes(
     `How each feature moves the log-odds${isOrdinal(model) ? " of a higher class" : ""} from the training average`,
-    "Importance is the mean size of that move",
+    "Importance is the mean size of that move, and each picture has its own scale",
     "Grey bars show where the training rows lie, and shading or whiskers any 95% interval",
+    items.some(({ columns }) => columns.length > 1) && "A small square of a surface has no row",
     items.length < total && `The model keeps the ${count(items.length)} most important effects`,
   );
   return card("Effects", [label, search], told, grid, rest);
