@@ -1,6 +1,5 @@
 """Starting the fork server. This imports little, so that it can come before all else."""
 
-import gc
 import os
 
 API_TASKS = "logitd.api.tasks"
@@ -11,8 +10,6 @@ def start_children(*modules: str) -> None:
     # logitd threads its own loops. BLAS's idle threads would spin and take memory in each process.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _spare_address_space()
-    # By default, searching the imported modules for garbage takes a sixth of the start.
-    gc.set_threshold(100_000)
     from logitd.worker.forking import start_forkserver
 
     # A child imports the program's main module again, unless it is there already.
