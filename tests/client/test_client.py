@@ -1,15 +1,14 @@
 import gc
 import io
 import sqlite3
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from logitd.client import Conflict, InvalidRequest, JobFailed, NotFound, WaitTimeout
+from tests.api.tables import PENGUINS
 
-PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
 FEATURES = ["bill_length_mm", "bill_depth_mm", "island"]
 ENDLESS = {"solver": "sgd", "learning_rate": 1e-6, "tol": 0, "max_iter": 10**9}
 

@@ -2,15 +2,14 @@
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from logitd.client import Client, Conflict, Unavailable, Unreachable, connection
 from logitd.schemas.problems import Problem
+from tests.api.tables import PENGUINS
 
-PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
 BUSY = Problem.of("queue_full", "Try later.").model_dump_json().encode()
 TIMED_OUT = Problem.of("request_timeout", "Send it again.").model_dump_json().encode()
 

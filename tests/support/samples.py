@@ -28,14 +28,6 @@ SNAPSHOT = Snapshot(
     '{"stage": "fitting", "fraction": 0.5}',
     '{"items": [{"iteration": 3, "seconds": 1, "loss": 2}]}',
 )
-# With no tolerance to meet, these run until something stops them.
-ENDLESS = {
-    "solver": "sgd",
-    "learning_rate": 0.01,
-    "tol": 0,
-    "max_iter": 10**9,
-    "validation": "none",
-}
 
 
 def read(folder, text=CSV):

@@ -14,7 +14,8 @@ from logitd.schemas.curves import LossCurve
 from logitd.store import jobs, models, queue
 from logitd.store.files import verified
 from logitd.worker.dispatcher import dispatching
-from tests.support.samples import ENDLESS, add_dataset, stored_files, submit
+from tests.api.tables import ENDLESS
+from tests.support.samples import add_dataset, stored_files, submit
 from tests.support.waiting import until
 
 

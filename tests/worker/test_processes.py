@@ -13,7 +13,8 @@ from sqlalchemy import select, update
 from logitd.store import jobs, models
 from logitd.store.database import schema
 from logitd.worker.dispatcher import dispatching
-from tests.support.samples import CSV, ENDLESS, model_page, submit
+from tests.api.tables import ENDLESS
+from tests.support.samples import CSV, model_page, submit
 from tests.support.servers import Program, running
 from tests.support.waiting import all_gone, until
 from tests.worker.test_dispatcher import ended, in_mid_fit

@@ -7,8 +7,9 @@ import psutil
 from logitd.settings import Settings
 from logitd.store import jobs, queue
 from logitd.worker.dispatcher import dispatching
+from tests.api.tables import ENDLESS
 from tests.support.s3 import BUCKET
-from tests.support.samples import CSV, ENDLESS, add_dataset, submit
+from tests.support.samples import CSV, add_dataset, submit
 from tests.support.waiting import until
 from tests.worker.test_dispatcher import ended, in_mid_fit
 

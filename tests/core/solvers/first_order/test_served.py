@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from tests.api.tables import WAIT
 from tests.core.solvers.first_order.problems import BATCH_SOLVERS, unit_square
 
-WAIT = {"Prefer": "wait=100"}
 X, Y = unit_square()
 DEMO = {
     "X": X.tolist(),
