@@ -24,6 +24,9 @@ from logitd.tables.cells.numerals import CLOCK
 Floats = NDArray[np.float64]
 CellReader = Callable[[object, CellFormat, str, int], float | None]
 
+# Short columns are worked on together, in groups of about this size, since each call has a cost.
+CACHED_CELLS = 2**16
+
 _NO_TEXT = pa.nulls(1, pa.string())[0]
 
 
@@ -84,7 +87,7 @@ def cast_numbers(
     A cast that fails is slow, so `probe` gives a few of the cells to look at first.
     """
     odd = [cell for cell in probe if not PLAIN_NUMBER.fullmatch(cell.replace(mark, "."))]
-    if not odd and (values := _cast(cells, mark)) is not None:
+    if not odd and (values := cast_plain(cells, mark)) is not None:
         return Cast(values, cells, frozenset())
     for cell in map(str.strip, odd):
         marker = not cell or cell in na_values or cell.lower() in MISSING_LEVELS
@@ -95,7 +98,7 @@ def cast_numbers(
     markers = frozenset(pc.unique(cells.filter(missing)).to_pylist())
     missing = pc.or_(missing, one_of(cells, ("", *na_values)))
     cells = pc.if_else(missing, _NO_TEXT, cells)
-    return None if (values := _cast(cells, mark)) is None else Cast(values, cells, markers)
+    return None if (values := cast_plain(cells, mark)) is None else Cast(values, cells, markers)
 
 
 def first_cells(cells: pa.Array) -> list[str]:
@@ -158,7 +161,8 @@ def has_byte(cells: pa.Array, mark: str) -> bool:
     return bool((bytes_of(cells)[1] == ord(mark)).any())
 
 
-def _cast(cells: pa.Array, mark: DecimalMark) -> Floats | None:
+def cast_plain(cells: pa.Array, mark: DecimalMark) -> Floats | None:
+    """None unless every cell is null or a plain, finite number."""
     if mark == ",":
         if has_byte(cells, "."):
             return None

@@ -74,7 +74,7 @@ def name_words(name: str) -> str:
 
 
 def _filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _is_number(cell: str) -> bool:

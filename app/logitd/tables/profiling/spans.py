@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from logitd.tables.cells.columns import Floats
 
@@ -26,12 +27,19 @@ class Span:
 
 def span_of(values: Floats, most_distinct: int) -> Span:
     """NaN is missing. With `most_distinct` 0, no time goes into counting."""
-    low = float(values.min(initial=math.inf))
-    if math.isnan(low):
-        return span_of(values[~np.isnan(values)], most_distinct)
-    wholes = int(np.count_nonzero(values == np.floor(values)))
-    distinct = _distinct(values, most_distinct) if most_distinct or not len(values) else None
-    return Span(len(values), wholes, low, float(values.max(initial=-math.inf)), distinct)
+    return spans_of(values[None], most_distinct)[0]
+
+
+def spans_of(columns: Floats, most_distinct: int) -> list[Span]:
+    """The same for each row of a matrix."""
+    lows = np.fmin.reduce(columns, axis=1, initial=math.inf).tolist()
+    highs = np.fmax.reduce(columns, axis=1, initial=-math.inf).tolist()
+    present, wholes = _count(columns == columns), _count(columns == np.floor(columns))
+    if most_distinct:
+        values = _distinct(columns, most_distinct)
+    else:
+        values = [None if count else np.empty(0) for count in present]
+    return list(map(Span, present, wholes, lows, highs, values))
 
 
 def merged(spans: Iterable[Span], most_distinct: int) -> Span:
@@ -39,7 +47,7 @@ def merged(spans: Iterable[Span], most_distinct: int) -> Span:
     for other in others:
         values = None
         if first.values is not None and other.values is not None:
-            values = _distinct(np.concatenate([first.values, other.values]), most_distinct)
+            values = _distinct(np.concatenate([first.values, other.values])[None], most_distinct)[0]
         first = Span(
             first.present + other.present,
             first.wholes + other.wholes,
@@ -50,11 +58,16 @@ def merged(spans: Iterable[Span], most_distinct: int) -> Span:
     return first
 
 
-def _distinct(values: Floats, most: int) -> Floats | None:
+def _count(flags: NDArray[np.bool_]) -> list[int]:
+    return [int(np.count_nonzero(row)) for row in flags]
+
+
+def _distinct(columns: Floats, most: int) -> list[Floats | None]:
     # Measurements show within their first rows that they are too many.
-    if len(values) > 8 * most and _distinct(values[: 2 * most], most) is None:
-        return None
-    ordered = np.sort(values)
-    new = np.ones(len(values), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
-    return ordered[new] if np.count_nonzero(new) <= most else None
+    start = most + most // 4
+    if columns.shape[1] > 2 * start and all(v is None for v in _distinct(columns[:, :start], most)):
+        return [None] * len(columns)
+    ordered = np.sort(columns)
+    new = ordered == ordered
+    new[:, 1:] &= ordered[:, 1:] != ordered[:, :-1]
+    return [ordered[at][new[at]] if count <= most else None for at, count in enumerate(_count(new))]

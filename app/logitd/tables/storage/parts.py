@@ -1,18 +1,23 @@
 """A batch of cells as it is stored: plain numbers as float64, the rest as dictionary-coded text."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from logitd.schemas.datasets import DecimalMark
-from logitd.tables.cells.cells import CODE
+from logitd.tables.cells.cells import CODE, PLAIN_NUMBER
 from logitd.tables.cells.columns import (
+    CACHED_CELLS,
+    Cast,
     Floats,
     bytes_of,
     cast_numbers,
+    cast_plain,
     first_cells,
     floats,
     has_byte,
@@ -20,7 +25,7 @@ from logitd.tables.cells.columns import (
 )
 from logitd.tables.formats.values import value_text
 from logitd.tables.profiling.codes import PADDED, options_of
-from logitd.tables.profiling.spans import Span, merged, span_of
+from logitd.tables.profiling.spans import Span, merged, span_of, spans_of
 
 # Under the other decimal mark this is no number, as 1.234 would be.
 _SETTLING = re.compile(r" *[+-]?(?![1-9]\d{0,2}[.,]\d{3}\s*$)\d*[.,]\d+.*")
@@ -43,9 +48,38 @@ class Numbers:
     lists: frozenset[str] = frozenset()
 
 
+Stored = tuple[pa.Array, Numbers | None]
+
+
+def pack_columns(
+    columns: Sequence[pa.Array],
+    na_values: tuple[str, ...],
+    as_text: Sequence[bool],
+    most_distinct: Sequence[int],
+) -> list[Stored]:
+    """Short columns of plain numbers are cast together, which halves the time of 5,000 x 5,000."""
+    probes = {
+        at: probe
+        for at, cells in enumerate(columns)
+        if not as_text[at] and (probe := _plain_start(cells))
+    }
+    packed: dict[int, Stored] = {}
+    for most, alike in groupby(
+        sorted(probes, key=most_distinct.__getitem__), most_distinct.__getitem__
+    ):
+        places, size = list(alike), CACHED_CELLS // len(columns[0])
+        for group in (places[start : start + size] for start in range(0, len(places), size)):
+            found = _pack_together([(columns[at], probes[at]) for at in group], na_values, most)
+            packed.update(zip(group, found, strict=False))
+    return [
+        packed.get(at) or pack_column(cells, na_values, as_text[at], most_distinct[at])
+        for at, cells in enumerate(columns)
+    ]
+
+
 def pack_column(
     cells: pa.Array, na_values: tuple[str, ...], as_text: bool, most_distinct: int
-) -> tuple[pa.Array, Numbers | None]:
+) -> Stored:
     if cells.null_count == len(cells):
         return pa.nulls(len(cells), pa.float64()), Numbers(Span())
     if pa.types.is_floating(cells.type):
@@ -80,22 +114,52 @@ def merged_numbers(first: Numbers | None, second: Numbers | None, most: int) -> 
     )
 
 
+def _plain_start(cells: pa.Array) -> list[str]:
+    """The first cells of a short column, if they are plain numbers."""
+    if len(cells) > CACHED_CELLS // 2 or not pa.types.is_string(cells.type):
+        return []
+    probe = first_cells(cells)
+    return probe if all(map(PLAIN_NUMBER.fullmatch, probe)) else []
+
+
+def _pack_together(
+    probed: list[tuple[pa.Array, list[str]]], na_values: tuple[str, ...], most_distinct: int
+) -> Iterator[Stored]:
+    """Nothing, if some cell is no plain number."""
+    if (values := cast_plain(pa.concat_arrays([cells for cells, _ in probed]), ".")) is None:
+        return
+    matrix = without_markers(values, na_values).reshape(len(probed), -1)
+    for (cells, probe), row, span in zip(
+        probed, matrix, spans_of(matrix, most_distinct), strict=True
+    ):
+        packed = _as_numbers(Cast(row, cells, frozenset()), span, probe)
+        yield packed or (pc.dictionary_encode(cells), None)
+
+
 def _pack_numerals(
     cells: pa.Array, na_values: tuple[str, ...], most_distinct: int
-) -> tuple[pa.Array, Numbers] | None:
+) -> Stored | None:
     probe = first_cells(cells)
-    settling = next(filter(_SETTLING.fullmatch, probe), "")
-    mark: DecimalMark = "," if "," in settling else "."
-    cast = cast_numbers(cells, mark, na_values, probe)
-    if cast is None:
+    if (cast := cast_numbers(cells, _mark(probe)[0], na_values, probe)) is None:
         return None
-    values = without_markers(cast.values, na_values)
-    span = span_of(values, most_distinct)
+    cast = replace(cast, values=without_markers(cast.values, na_values))
+    return _as_numbers(cast, span_of(cast.values, most_distinct), probe)
+
+
+def _mark(probe: list[str]) -> tuple[DecimalMark, bool]:
+    """The decimal mark, and whether a cell settles it."""
+    settling = next(filter(_SETTLING.fullmatch, probe), "")
+    return "," if "," in settling else ".", bool(settling)
+
+
+def _as_numbers(cast: Cast, span: Span, probe: list[str]) -> Stored | None:
+    """None if the cells may be codes."""
+    values, (mark, settled) = cast.values, _mark(probe)
     if _has_codes(cast.cells, values, span) or _has_padding(cast.cells, values, probe, span):
         return None
-    marked = settling or has_byte(cast.cells, ".")
+    marked = settled or has_byte(cast.cells, ".")
     marks = frozenset([mark] if marked else [])
-    numbers = Numbers(span, cast.markers, marks, bool(settling))
+    numbers = Numbers(span, cast.markers, marks, settled)
     if marked and span.values is not None and len(span.values) <= max(_FEW, span.present / 2):
         if mark == ".":
             padded, unpadded = _by_trailing_zero(cast.cells, values, span.values)

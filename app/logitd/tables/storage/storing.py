@@ -13,7 +13,7 @@ from logitd.tables.formats.values import NESTED
 from logitd.tables.pieces import map_pieces
 from logitd.tables.rows.body import find_body
 from logitd.tables.rows.skipping import open_skipping
-from logitd.tables.storage.parts import Numbers, merged_numbers, pack_column
+from logitd.tables.storage.parts import Numbers, merged_numbers, pack_columns
 from logitd.tables.storage.table import (
     MAX_PREVIEW_ROWS,
     PREVIEW_FILE,
@@ -74,7 +74,7 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
     contents = open_skipping(file)
     source, most = contents.source, most_distinct(file)
     columns = {name: StoredColumn(contents.categorical.get(name)) for name in contents.names}
-    as_text = as_text.union(contents.categorical)
+    texts = [name in as_text or name in contents.categorical for name in columns]
     na_values = tuple(map(trimmed, file.options.na_values or ()))
     preview_rows = min(MAX_PREVIEW_ROWS, _PREVIEW_CELLS // max(len(columns), 1) + 1)
     part_rows: dict[str, int] = {}
@@ -84,10 +84,8 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
     def write(read: pa.RecordBatch, number: int, last: bool) -> tuple[_Written, int]:
         body = find_body(read, contents, file.options, number == 0, last)
         batch = body.rows()
-        packed = [
-            pack_column(cells, na_values, name in as_text, most if _counting(column) else 0)
-            for cells, (name, column) in zip(batch.columns, columns.items(), strict=True)
-        ]
+        counted = [most if _counting(column) else 0 for column in columns.values()]
+        packed = pack_columns(batch.columns, na_values, texts, counted)
         name = f"part-{number:05}.arrow"
         if batch.num_rows:
             arrays = [array for array, _ in packed]
@@ -142,4 +140,5 @@ def _as_written(batch: pa.RecordBatch, source: Source) -> pa.RecordBatch:
     """Delimited text has empty cells, and no nulls."""
     if source.delimiter is None:
         return batch
-    return pa.RecordBatch.from_arrays([c.fill_null("") for c in batch.columns], batch.schema.names)
+    filled = [cells.fill_null("") if cells.null_count else cells for cells in batch.columns]
+    return pa.RecordBatch.from_arrays(filled, batch.schema.names)

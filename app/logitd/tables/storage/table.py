@@ -115,7 +115,11 @@ def _as_json(cell: object) -> object:
 
 
 def write_batch(path: Path, batch: pa.RecordBatch) -> None:
-    with pa.OSFile(str(path), "wb") as sink, pa.ipc.new_file(sink, batch.schema) as writer:
+    # Without a buffer, each short column would be a write of its own.
+    with (
+        pa.output_stream(path, compression=None, buffer_size=2**20) as sink,
+        pa.ipc.new_file(sink, batch.schema) as writer,
+    ):
         writer.write_batch(batch)
 
 
