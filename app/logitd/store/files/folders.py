@@ -12,7 +12,7 @@ from pathlib import Path
 
 from logitd.errors import Refusal
 
-FLUSH_AHEAD_SECONDS = 0.05
+FLUSH_AHEAD_SECONDS = 0.01
 LOCK_SECONDS = 5
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

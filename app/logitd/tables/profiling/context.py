@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 from logitd.schemas.datasets import CellFormat, DateOrder, DecimalMark, ReadOptions
@@ -10,6 +11,9 @@ from logitd.tables.profiling.kinds import Kind
 from logitd.tables.profiling.spans import Span
 
 Choice = TypeVar("Choice")
+
+# Most columns of a wide table have the same, which is then made and pickled once.
+_shared_format = lru_cache(maxsize=16)(CellFormat)
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ def cell_format_of(kind: Kind, context: Context) -> CellFormat:
     groups = other in kind.marks or keeps_points(kind, context)
     given = filter(None, map(trimmed, options.na_values or ()))
     order = agreed(kind.orders) or context.date_order if kind.type == "date" else None
-    return CellFormat(
+    return _shared_format(
         decimal=decimal or ".",
         thousands=other if decimal and groups else None,
         unit=kind.unit,

@@ -6,6 +6,7 @@ what `groups` finds between. Where tables were joined, each has ends of its own.
 
 import json
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -134,16 +135,23 @@ def filled_rows(batch: pa.RecordBatch) -> Places:
     return np.delete(rows, blank)
 
 
+@lru_cache(maxsize=1)  # Each piece asks, and there may be thousands of names.
+def _spellings(header: tuple[str, ...]) -> tuple[list[str], list[str], pa.Array]:
+    """The names trimmed, the same in lower case, and all the ways that a copy may write them."""
+    names = [trimmed(name) for name in header]
+    keys = [name.strip('"').lower() for name in names]
+    spellings = {each for name in names for each in (name, name.upper(), name.title(), f" {name}")}
+    return names, keys, pa.array(list({*spellings, *header, *keys} - {""}), pa.string())
+
+
 def _header_copies(batch: pa.RecordBatch, header: list[str] | None) -> Places:
-    names = [trimmed(name) for name in header or ()]
+    names, keys, spellings = _spellings(tuple(header or ()))
     # A row of numbers may equal a header of numbers by chance.
     words = (at for at in reversed(range(len(names))) if form_of(names[at]) not in ("", NUMBER))
     at = next(words, None)
-    if header is None or at is None or not pa.types.is_string(batch.column(at).type):
+    if at is None or not pa.types.is_string(batch.column(at).type):
         return np.arange(0)
-    spellings = {each for name in names for each in (name, name.upper(), name.title(), f" {name}")}
-    keys = [name.strip('"').lower() for name in names]
-    places = np.flatnonzero(flags(one_of(batch.column(at), {*spellings, *header, *keys} - {""})))
+    places = np.flatnonzero(flags(pc.is_in(batch.column(at), spellings)))
     in_order = np.ones(len(places), bool)
     for key, cells in zip(keys, batch.columns, strict=True):
         if not len(places):

@@ -94,7 +94,8 @@ def read(file: File) -> Contents:
     end = sample[skipped - 1][1] if skipped else 0
     body = _RawPiece(first.data[end:], 0, count_lines(first.data[:end]))
     raws = _emptied(text, chain([body], raws), {at - skipped for at in listed}, len(names), source)
-    pieces = (partial(_parse, text, names, raw) for raw in raws)
+    schema = pa.schema([(name, pa.string()) for name in names])
+    pieces = (partial(_parse, text, schema, raw) for raw in raws)
     return Contents(source, names, pieces, block_size, header=header)
 
 
@@ -104,15 +105,16 @@ def _is_rule(row: list[str]) -> bool:
 
 def _piece_size(file: File) -> int:
     """Smaller to share a modest file among threads; larger since each column has a fixed cost."""
-    usual = PIECE_BYTES if file.compression else file.path.stat().st_size // 4 + 1
-    usual = min(max(usual, PIECE_BYTES // 4), PIECE_BYTES)
+    most = 8 * PIECE_BYTES
+    size = 2 * most if file.compression else file.path.stat().st_size
+    usual = min(max(size // 4 + 1, PIECE_BYTES // 4), PIECE_BYTES)
     lines = max(count_lines(file.head), 1)
     columns = (
         1 + max(file.head.count(mark) if mark in file.head else 0 for mark in b",;\t|") // lines
     )
     rows = max(file.ample_rows(columns), _FEWEST_ROWS)
     line = min(len(file.head) // lines, columns * _NUMBER_BYTES)  # Long texts need no more room.
-    return min(max(usual, rows * line), 8 * PIECE_BYTES)
+    return min(max(usual, rows * line), max(size // 2 + 1, PIECE_BYTES // 2), most)
 
 
 def _raw_pieces(text: _Text, blocks: Iterator[bytes]) -> Iterator[_RawPiece]:
@@ -209,8 +211,8 @@ def _fitted_header(header: list[str], below: list[list[str]], delimiter: bytes) 
     return ["", *header] if numbered and below[1:] else header
 
 
-def _parse(text: _Text, names: list[str], raw: _RawPiece) -> pa.RecordBatch:
-    schema = pa.schema([(name, pa.string()) for name in names])
+def _parse(text: _Text, schema: pa.Schema, raw: _RawPiece) -> pa.RecordBatch:
+    names = schema.names
     # With one column an empty line is an empty cell, except at the end.
     data = raw.data if len(names) > 1 else raw.data.rstrip(b"\r\n")
     if not data.removeprefix(b"\xef\xbb\xbf"):
@@ -245,8 +247,7 @@ def _parse(text: _Text, names: list[str], raw: _RawPiece) -> pa.RecordBatch:
         ) from None
     if ragged:
         table = _with_ragged(text, raw, table, ragged)
-    columns = [column.combine_chunks() for column in table.columns]
-    return pa.RecordBatch.from_arrays(columns, schema=table.schema)
+    return pa.concat_batches(table.to_batches() or [pa.RecordBatch.from_pylist([], table.schema)])
 
 
 def _is_no_row(text: _Text, row: pyarrow.csv.InvalidRow) -> bool:
