@@ -241,3 +241,10 @@ def test_a_space_before_a_quote_is_dropped_only_outside_cells(read, small_pieces
     table = read("a, b\n" + ' "one, ""two"",\n ""3""", "x, "\n' * 300)
     assert values(table, "a") == ['one, "two",\n "3"'] * 300
     assert values(table, "b") == ["x,"] * 300
+
+
+def test_a_long_header_of_questions_is_not_split_at_its_spaces(read):
+    names = [f"How far do you agree with statement {at} of this long list" for at in range(700)]
+    rows = [",".join(str((row * at) % 5) for at in range(700)) for row in range(1, 5)]
+    table = read("\n".join([",".join(names), *rows]))
+    assert [column.name for column in table.profile.columns] == names

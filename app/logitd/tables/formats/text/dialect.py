@@ -37,7 +37,10 @@ def choose_delimiter(start: bytes, given: str | None) -> str:
 
 def _outline(start: bytes) -> list[str]:
     """The first lines, with `1` for each number and `a` for each word or quoted cell."""
-    lines = [line for line in start[: 2**15].splitlines() if line.strip()]
+    # The header of a wide table may fill the usual sample by itself.
+    first_lines = start[: 2**20].splitlines(keepends=True)[:3]
+    sample = start[: max(2**15, sum(map(len, first_lines)))]
+    lines = [line for line in sample.splitlines() if line.strip()]
     uncommented = list(dropwhile(lambda line: line.startswith(b"#"), lines)) or lines
     text = b"\n".join(uncommented[:_SAMPLE_LINES]).decode(errors="ignore")
     for pattern, short in _OUTLINE:
