@@ -1,6 +1,7 @@
 """Damaged files are rebuilt as the table that was stored, or refused by name."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -179,3 +180,11 @@ def test_a_damaged_dataset_trains_the_same_model(server):
     )
     assert now.json()["items"] == then.json()["items"]
     assert "rebuilt damaged files" in server.log()
+
+
+def test_requests_together_read_the_original_of_a_released_dataset_once(released, monkeypatch):
+    (store, folder), reads, read_again = released, [], rebuilding._read_again
+    monkeypatch.setattr(rebuilding, "_read_again", lambda *a: reads.append(a) or read_again(*a))
+    with ThreadPoolExecutor(6) as pool:
+        answers = list(pool.map(lambda _: datasets.preview(store, folder.name, 3), range(6)))
+    assert (len(reads), [len(rows) for rows in answers]) == (1, [3] * 6)

@@ -1,9 +1,11 @@
 """A dataset's files, checked each time before they are trusted, and repaired where they can be."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from sqlalchemy import select
 
@@ -15,6 +17,8 @@ from logitd.store.files.rebuilding import Record, dataset_damaged, rebuild
 from logitd.store.store import Store
 
 _log = logging.getLogger(__name__)
+_repairs: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+_repairs_lock = threading.Lock()
 
 
 @contextmanager
@@ -55,7 +59,10 @@ def original(store: Store, dataset: str, size: int, scratch: Path) -> Path:
 def repair(store: Store, dataset: str) -> bool:
     """Mend the store's files, and this disk's copy of them. False if the store's were sound."""
     record, limits = _record(store, dataset), store.settings.limits
-    with store.files.scratch() as scratch:
+    # Those that come second find the files whole, and need not read the original again.
+    with _repairs_lock:
+        turn = _repairs.setdefault(dataset, threading.Lock())
+    with turn, store.files.scratch() as scratch:
         held = store.files.some(dataset, store.files.require(dataset), scratch)
         try:
             mended = store.in_child(rebuild, record, held, scratch / "rebuilt", limits)
