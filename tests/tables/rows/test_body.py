@@ -136,6 +136,26 @@ def test_subtotals_in_a_file_of_many_pieces_are_refused(refusal, monkeypatch):
     assert "subtotals" in refusal(as_csv([HEADER, *[*ROWS, [None, 53.5, 6]] * 200])).detail
 
 
+def long_groups(label):
+    """Each is longer than a small piece."""
+    for group in range(4):
+        rows = [["abc"[at % 3], 20 + (at * 7 + group) % 23, at % 2] for at in range(150)]
+        yield rows, [label, sum(row[1] for row in rows), 75]
+
+
+@pytest.mark.parametrize("label", ["Subtotal", None])
+def test_subtotals_of_groups_longer_than_a_piece_are_refused(refusal, small_pieces, label):
+    rows = [row for group, total in long_groups(label) for row in [*group, total]]
+    refused = refusal(as_csv([HEADER, *rows]))
+    assert ("subtotals" in refused.detail, refused.row) == (True, 151)
+
+
+def test_one_total_under_many_pieces_is_left_out(read, small_pieces):
+    rows = [row for group, _ in long_groups(None) for row in group]
+    table = read(as_csv([HEADER, *rows, ["Total", sum(row[1] for row in rows), 300]]))
+    assert (table.profile.rows, table.profile.source.total_rows) == (600, 1)
+
+
 def test_rows_that_add_up_by_design_stay(read):
     assert read(as_csv([["dose", "y"], *[[1, 0], [2, 1], [3, 1]] * 9])).profile.rows == 27
 

@@ -21,7 +21,13 @@ from logitd.tables.formats.file import RAGGED, Contents, unreadable
 from logitd.tables.formats.forms import NUMBER, form_of
 from logitd.tables.formats.values import value_text
 from logitd.tables.rows.ends import End, Places
-from logitd.tables.rows.groups import lone_words, subtotals
+from logitd.tables.rows.groups import (
+    lone_words,
+    may_have_subtotals,
+    says_total,
+    subtotals,
+    too_long_for_subtotals,
+)
 
 # Past this many joined tables in a batch, looking at the ends of each would take too long.
 _MOST_SECTIONS = 200
@@ -37,6 +43,8 @@ class Body:
     # The places of the other rows that were left out.
     totals: list[int] = field(default_factory=list)
     skipped: list[int] = field(default_factory=list)
+    hints_at_subtotals: bool = False
+    """It ends the file as a table with subtotals would, so earlier batches may have some."""
 
     def rows(self) -> pa.RecordBatch:
         return self.read if len(self.kept) == len(self.read) else self.read.take(self.kept)
@@ -94,16 +102,18 @@ def _apply_rules(
     # The last subtotal may have been taken for the table's total.
     start, end = np.searchsorted(before, body.kept[[0, -1]])
     rows = before[start : end + 2]
-    while len(found := subtotals(batch, rows)):  # Each group may have a sum, and then a mean.
+    likely = may_have_subtotals(batch, rows)
+    body.hints_at_subtotals = not first and bool(
+        body.totals or (likely and says_total(batch, rows))
+    )
+    # Each group may have a sum, and then a mean.
+    while likely and len(found := subtotals(batch, rows)):
         if not first:
-            detail = (
-                "The table has rows of subtotals, and is too long for all of them to be found. "
-                "Remove them or list them in `skip_rows`, or set that to 0 if they are data."
-            )
-            raise Refusal("ambiguous_file", detail, int(found[0]) + 1)
+            raise too_long_for_subtotals(int(found[0]) + 1)
         body.leave_out(np.intersect1d(found, body.kept), body.totals)
         _trim(body, body.kept, True, True, ragged)
         rows = np.setdiff1d(rows, found)
+        likely = may_have_subtotals(batch, rows)
 
 
 def _trim(body: Body, places: Places, opens: bool, closes: bool, ragged: dict[int, str]) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,7 @@ from logitd.tables.formats.forms import GAP, NUMBER, are_numbers, are_repeated, 
 
 Places = NDArray[np.intp]
 Cell = str | float | None
+Item = TypeVar("Item")
 
 # A label is never needed for a sum or a mean. It allows for one that is stale or roughly rounded,
 # and for statistics such as the maximum, which a row of data may equal too.
@@ -157,7 +159,7 @@ class End:
             return sums_or_means or "far" in some or self._is_computed(row, size)
         telling = bool(some & {"far", "fraction"})
         if len(self.places) - size < _FEWEST_ROWS:
-            return sums_or_means and telling
+            return sums_or_means and (telling if self.whole else "far" in some)
         if len(found) > 1 and (telling or row.unlike > 1) and self._is_computed(row, size):
             return True
         if row.unlike and self.whole:
@@ -221,7 +223,7 @@ class End:
         return Refusal("ambiguous_file", detail, place + 1)
 
 
-def judged(columns: list[pa.Array]) -> list[pa.Array]:
+def judged(columns: list[Item]) -> list[Item]:
     return columns[:_JUDGED] + columns[_JUDGED:][-_JUDGED:]
 
 

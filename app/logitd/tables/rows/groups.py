@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from logitd.errors import Refusal
-from logitd.tables.cells.columns import Floats, flags, numbers
+from logitd.tables.cells.columns import Floats, flags, numbers, texts
 from logitd.tables.formats.forms import GAP, NUMBER, are_numbers, are_repeated, form_of
 from logitd.tables.rows.ends import CELL_FORMATS, SAMPLE_ROWS, TOTAL_WORDS, Places, judged
 
@@ -42,15 +42,29 @@ def lone_words(batch: pa.RecordBatch, kept: Places) -> Places:
 
 
 @np.errstate(all="ignore")
+def may_have_subtotals(batch: pa.RecordBatch, kept: Places) -> bool:
+    """A quick look at the table's ends."""
+    return len(kept) >= _FEWEST_ROWS and (says_total(batch, kept) or _closes_with_one(batch, kept))
+
+
+def too_long_for_subtotals(row: int) -> Refusal:
+    detail = (
+        "The table has rows of subtotals, and is too long for all of them to be found. "
+        "Remove them or list them in `skip_rows`, or set that to 0 if they are data."
+    )
+    return Refusal("ambiguous_file", detail, row)
+
+
+@np.errstate(all="ignore")
 def subtotals(batch: pa.RecordBatch, kept: Places) -> Places:
     """Rows that stand out in one way, if most are sums or means of the rows since the last."""
-    if len(kept) < _FEWEST_ROWS or not (_says_total(batch, kept) or _closes_with_one(batch, kept)):
-        return kept[:0]
     columns = [cells.take(kept) for cells in judged(batch.columns)]
     read = list(map(_as_numbers, columns))
     if not (numeric := [values for values in read if values is not None]):
         return kept[:0]
-    labels = [cells for cells, values in zip(columns, read, strict=True) if values is None][:3]
+    labels = [texts(cells) for cells, values in zip(columns, read, strict=True) if values is None][
+        :3
+    ]
     named = np.zeros(len(kept), bool)
     for cells in labels:
         named |= flags(pc.match_substring_regex(cells, TOTAL_WORDS.pattern).fill_null(False))
@@ -66,7 +80,7 @@ def subtotals(batch: pa.RecordBatch, kept: Places) -> Places:
     return kept[found]
 
 
-def _says_total(batch: pa.RecordBatch, kept: Places) -> bool:
+def says_total(batch: pa.RecordBatch, kept: Places) -> bool:
     ends = pa.array(np.append(kept[:1], kept[-SAMPLE_ROWS:]))
     texts = (cells.take(ends) for cells in batch.columns[:3] if pa.types.is_string(cells.type))
     return any(

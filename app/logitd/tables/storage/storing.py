@@ -3,15 +3,19 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from logitd.schemas.base import Notice
 from logitd.schemas.datasets import Source
 from logitd.tables.cells.cells import quoted, trimmed
+from logitd.tables.cells.columns import floats, texts
 from logitd.tables.formats.file import PIECE_BYTES, File, unreadable
 from logitd.tables.formats.values import NESTED
 from logitd.tables.pieces import map_pieces
 from logitd.tables.rows.body import find_body
+from logitd.tables.rows.ends import judged
+from logitd.tables.rows.groups import subtotals, too_long_for_subtotals
 from logitd.tables.rows.skipping import open_skipping
 from logitd.tables.storage.parts import Numbers, merged_numbers, pack_columns
 from logitd.tables.storage.table import (
@@ -27,6 +31,8 @@ _THREADS = 8
 _BYTES_AT_ONCE = _THREADS * PIECE_BYTES
 _PREVIEW_CELLS = 500_000
 _SHOWN_ROWS = 5
+# Subtotals are looked for in the last parts, up to about this size.
+_SUBTOTAL_BYTES = 64 * 2**20
 
 
 @dataclass
@@ -64,6 +70,7 @@ class _Written:
     numbers: list[Numbers | None]
     # The first rows as they were read, unless the preview is known to be full.
     head: pa.RecordBatch | None
+    hints_at_subtotals: bool
 
 
 def most_distinct(file: File) -> int:
@@ -74,7 +81,7 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
     contents = open_skipping(file)
     source, most = contents.source, most_distinct(file)
     columns = {name: StoredColumn(contents.categorical.get(name)) for name in contents.names}
-    texts = [name in as_text or name in contents.categorical for name in columns]
+    kept_text = [name in as_text or name in contents.categorical for name in columns]
     na_values = tuple(map(trimmed, file.options.na_values or ()))
     preview_rows = min(MAX_PREVIEW_ROWS, _PREVIEW_CELLS // max(len(columns), 1) + 1)
     part_rows: dict[str, int] = {}
@@ -85,7 +92,7 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
         body = find_body(read, contents, file.options, number == 0, last)
         batch = body.rows()
         counted = [most if _counting(column) else 0 for column in columns.values()]
-        packed = pack_columns(batch.columns, na_values, texts, counted)
+        packed = pack_columns(batch.columns, na_values, kept_text, counted)
         name = f"part-{number:05}.arrow"
         if batch.num_rows:
             arrays = [array for array, _ in packed]
@@ -93,7 +100,9 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
         head = batch.slice(0, preview_rows) if rows < preview_rows else None
         numbers = [numbers for _, numbers in packed]
         left_out = body.blank_rows, len(body.totals), len(body.skipped), body.shown(_SHOWN_ROWS)
-        written = _Written(name, batch.num_rows, *left_out, read.schema, numbers, head)
+        written = _Written(
+            name, batch.num_rows, *left_out, read.schema, numbers, head, body.hints_at_subtotals
+        )
         return written, batch.num_rows
 
     threads = min(max(_BYTES_AT_ONCE // contents.piece_bytes, 2), _THREADS)
@@ -119,6 +128,9 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
         rows += written.rows
     if rows == 0:
         raise unreadable("The table has no rows of data. Send a header and at least one row.")
+    parts = number_parts(folder, part_rows)
+    if written.hints_at_subtotals:
+        _refuse_subtotals(parts, judged(contents.names))
     source.blank_rows -= source.skipped_rows  # Those that `skip_rows` lists arrived emptied.
     source.skipped_rows += skipped
     if shown:
@@ -128,7 +140,29 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
         )
         file.warn(Notice(code="rows_skipped", detail=detail))
     write_batch(folder / PREVIEW_FILE, _as_written(pa.concat_batches(preview), source))
-    return StoredParts(source, number_parts(folder, part_rows), columns)
+    return StoredParts(source, parts, columns)
+
+
+def _refuse_subtotals(parts: tuple[Part, ...], names: list[str]) -> None:
+    """Those of groups so long that the last piece alone does not show them."""
+    batches, size = list[pa.RecordBatch](), 0
+    for part in reversed(parts):
+        batches.insert(0, part.read(names))
+        if (size := size + batches[0].nbytes) > _SUBTOTAL_BYTES:
+            break
+    batch = pa.record_batch([_joined([each[name] for each in batches]) for name in names], names)
+    if len(found := subtotals(batch, np.arange(len(batch)))):
+        raise too_long_for_subtotals(part.first_row + int(found[0]) + 1)
+
+
+def _joined(stored: list[pa.Array]) -> pa.Array:
+    """A column's parts as one array of the kind that was read, with null for a gap."""
+    arrays = [
+        pa.array(floats(each), from_pandas=True) if each.type == pa.float64() else texts(each)
+        for each in stored
+    ]
+    mixed = len({each.type for each in arrays}) > 1
+    return pa.concat_arrays(list(map(texts, arrays)) if mixed else arrays)
 
 
 def _counting(column: StoredColumn) -> bool:
