@@ -1,7 +1,9 @@
 import gzip
 
+import pyarrow as pa
 import pytest
 
+from logitd.tables.storage.parts import pack_column, pack_columns
 from logitd.tables.storage.table import PREVIEW_FILE, open_table, preview_rows
 from tests.tables.helpers import contents, csv_text, values
 
@@ -248,3 +250,21 @@ def test_a_long_header_of_questions_is_not_split_at_its_spaces(read):
     rows = [",".join(str((row * at) % 5) for at in range(700)) for row in range(1, 5)]
     table = read("\n".join([",".join(names), *rows]))
     assert [column.name for column in table.profile.columns] == names
+
+
+def test_a_column_is_stored_alike_beside_others_and_alone():
+    columns = [
+        pa.array(cells * 4)
+        for cells in (
+            ["0.25", "-1.5", None, "1e3"],
+            ["1", "007", "3", "4"],
+            ["3.1", "3.10", "2.5", "3.1"],
+            ["1.234", "2.345", "-99", "1.111"],
+            ["0", "1", "1", "0"],
+            ["1", "12E3", "3", "4"],
+        )
+    ]
+    for table in columns, [*columns, pa.array(["1"] * 15 + ["NA"])]:
+        together = pack_columns(table, ("-99",), [False] * len(table), [10] * len(table))
+        alone = [pack_column(cells, ("-99",), False, 10) for cells in table]
+        assert [(str(a), str(n)) for a, n in together] == [(str(a), str(n)) for a, n in alone]
