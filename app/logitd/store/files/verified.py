@@ -62,6 +62,7 @@ def repair(store: Store, dataset: str) -> bool:
     # Those that come second find the files whole, and need not read the original again.
     with _repairs_lock:
         turn = _repairs.setdefault(dataset, threading.Lock())
+    second = turn.locked()
     with turn, store.files.scratch() as scratch:
         held = store.files.some(dataset, store.files.require(dataset), scratch)
         try:
@@ -71,7 +72,7 @@ def repair(store: Store, dataset: str) -> bool:
             _forget_if_deleted(store, dataset)
     if rebuilt := [path.name for path in mended if path.name != CHECKSUMS_FILE]:
         _log.warning("rebuilt damaged files", extra={"dataset": dataset, "files": rebuilt})
-    return bool(mended)
+    return bool(mended) or second
 
 
 def _faults(path: Path, names: list[str] | None = None) -> list[str]:
