@@ -54,8 +54,10 @@ def score_file(
 
     def in_console() -> None:
         page = bench.show(f"models/{model}", ".verdict")
+        card = page.get_by_role("region", name="Score a file")
+        card.get_by_label("File", exact=True).set_input_files(file)
         with page.expect_download() as download:
-            page.locator("[aria-label='Score a file'] input").set_input_files(file)
+            card.get_by_role("button", name="Score").click()
         download.value.path()
 
     return {

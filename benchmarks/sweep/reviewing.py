@@ -23,7 +23,7 @@ def curves(bench: Bench, rows: int) -> Calls:
         "HTTP": lambda: [bench.http("GET", f"/models/{model}/{part}") for part in parts],
         "Client": lambda: [get(model) for get in (client.curves, client.loss, client.diagnostics)],
         "CLI": lambda: bench.cli("models", "diagnostics", model),
-        "Console": lambda: bench.show(f"models/{model}", "canvas"),
+        "Console": lambda: bench.show(f"models/{model}", "main svg text"),
     }
 
 
