@@ -64,9 +64,9 @@ def test_any_of_500_features_is_within_reach_with_the_answer_in_view(page, serve
 
 
 def test_a_model_too_large_to_describe_opens_without_its_longest_parts(page, server):
-    values = np.random.default_rng(0).normal(size=(20, 150)).round(2)
-    table = pd.DataFrame(values).add_suffix(" of a very long name" * 45)
-    model = show(page, server, table.assign(y=[0, 1] * 10), target="y", validation="none")
+    values = np.random.default_rng(0).normal(size=(12, 1300)).round(2)
+    table = pd.DataFrame(values).add_prefix("reading_of_sensor_")
+    model = show(page, server, table.assign(y=[0, 1] * 6), target="y", validation="none")
     assert "features" in model["omitted"]
     expect(card(page, "Decision boundary")).to_have_count(0)
     page.get_by_role("link", name="Load them").click()
