@@ -1,6 +1,6 @@
 """What training learns of columns of numbers: part by part, and then merged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from logitd.core.arrays import Flags, Floats
 
 # Columns are taken a few at a time, so that only the first of several passes waits for memory.
-CHUNK_ENTRIES = 2**16
+CHUNK_ENTRIES = 2**17
 
 
 class Spread(NamedTuple):
@@ -30,18 +30,22 @@ def spread_of(columns: Floats, weights: Floats | None) -> Spread:
     total, missing, low, high = np.zeros((4, count))
     weight = np.full(count, float(rows if weights is None else weights.sum()))
     binary, step = np.zeros(count, bool), max(CHUNK_ENTRIES // max(rows, 1), 1)
+
+    def chunks(places: Flags) -> Iterator[slice]:
+        starts = np.unique(np.flatnonzero(places) // step) * step if places.any() else ()
+        return (slice(start, start + step) for start in starts)
+
     with np.errstate(over="ignore", invalid="ignore"):  # Such sizes are refused once merged.
         for at in (slice(start, start + step) for start in range(0, count, step)):
-            values = columns[at]
-            low[at] = np.fmin.reduce(values, axis=1, initial=np.inf)
-            high[at] = np.fmax.reduce(values, axis=1, initial=-np.inf)
-            total[at] = _sums(values, weights)
-            if np.isnan(total[at]).any():
-                absent = np.isnan(values)
-                missing[at], weight[at] = _sums(absent, weights), _sums(~absent, weights)
-                total[at] = _sums(values := np.where(absent, 0.0, values), weights)
-            if ((low[at] >= 0) & (high[at] <= 1)).any():
-                binary[at] = ((values == 0) | (values == 1)).all(axis=1)
+            np.fmin.reduce(columns[at], axis=1, initial=np.inf, out=low[at])
+            np.fmax.reduce(columns[at], axis=1, initial=-np.inf, out=high[at])
+            total[at] = _sums(columns[at], weights)
+        for at in chunks(np.isnan(total)):
+            absent = np.isnan(columns[at])
+            missing[at], weight[at] = _sums(absent, weights), _sums(~absent, weights)
+            total[at] = _sums(np.where(absent, 0.0, columns[at]), weights)
+    for at in chunks((low >= 0) & (high <= 1)):
+        binary[at] = ((columns[at] == 0) | (columns[at] == 1) | np.isnan(columns[at])).all(axis=1)
     return Spread(total, weight, missing, low, high, binary)
 
 

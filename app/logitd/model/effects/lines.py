@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Floats
 from logitd.model.effects.grids import spread_points
 from logitd.model.effects.rows import EffectRows
 from logitd.model.encoder import Encoder
@@ -46,9 +46,14 @@ class Lines:
             np.abs(b[:, self.places] * (np.abs(distances, distances) @ self._shares)).T
         )
 
-    def grids(self, lines: Integers, most: int) -> Iterator[LineGrid]:
-        values = self._values[lines]
-        points = spread_points(self._low[lines], self._high[lines], values, most)
+    def grids(self, lines: list[int], most: int) -> Iterator[LineGrid]:
+        if not lines:
+            return
+        values, low, high = self._values[lines], self._low[lines], self._high[lines]
+        if most == 2:  # The ends need no sort.
+            points = np.column_stack([low, np.where(high > low, high, np.inf)])
+        else:
+            points = spread_points(low, high, values, most)
         cells = np.zeros(values.shape, np.int8)
         for bounds in (points[:, :-1] / 2 + points[:, 1:] / 2).T:
             cells += (values >= bounds[:, None]).view(np.int8)

@@ -1,9 +1,8 @@
 """A model's effects, ranked, with as many points as a reader can use."""
 
 import math
-from collections.abc import Callable
 from functools import cache
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,13 +16,12 @@ from logitd.model.effects.rows import EffectRows
 from logitd.model.features.text import Text
 from logitd.model.model import Model
 from logitd.model.terms.plain import Linear
-from logitd.schemas.effects import MOST_EFFECTS, Effects
+from logitd.schemas.effects import DEFAULT_EFFECTS, MOST_EFFECTS, Effects
 
 MOST_POINTS = 10_000
 # Along each axis, by the number of axes. A straight line has points only to show where rows lie.
 AXIS_POINTS = {1: 50, 2: 14, 3: 6, 4: 4}
 LINE_POINTS = 12
-LINES_AT_ONCE = 128
 
 
 class _Surface(NamedTuple):
@@ -61,7 +59,7 @@ class _Listing:
         starts = [*lines.places.tolist(), *(each.summands[0].span.start for each in components)]
         ranked = np.lexsort([np.repeat(starts, len(scores)), -sizes.ravel()])[:MOST_EFFECTS]
         owners, places = np.divmod(ranked, len(scores))
-        surface, grid = cache(self._surface), self._line_grids(owners[owners < len(lines.names)])
+        surface, grids = cache(self._surface), self._line_grids(owners[owners < len(lines.names)])
         items, points = [], 0
         listed = zip(owners.tolist(), places.tolist(), sizes.take(ranked).tolist(), strict=True)
         for owner, place, size in listed:
@@ -69,7 +67,7 @@ class _Listing:
             if owner < len(lines.names):
                 name = lines.names[owner]
                 item: dict[str, Any] = {"name": name, "columns": [name], "kinds": ["number"]}
-                own = self._line_points(owner, grid(owner), score) if has_points else []
+                own = self._line_points(owner, grids[owner], score) if has_points else []
             else:
                 component = components[owner - len(lines.names)]
                 item = self._described(component)
@@ -86,18 +84,12 @@ class _Listing:
             "kinds": [self._kind(component, axis) for axis in component.axes],
         }
 
-    def _line_grids(self, ranked: Integers) -> Callable[[int], LineGrid]:
-        """They are asked for in this order, and only until there are enough points."""
-        lines, found = list(dict.fromkeys(ranked.tolist())), list[LineGrid]()
-        places = {line: place for place, line in enumerate(lines)}
-
-        def grid(line: int) -> LineGrid:
-            while places[line] >= len(found):
-                some = np.array(lines[len(found) : len(found) + LINES_AT_ONCE])
-                found.extend(self._lines.grids(some, LINE_POINTS))
-            return found[places[line]]
-
-        return grid
+    def _line_grids(self, ranked: Integers) -> dict[int, LineGrid]:
+        """Those past a usual listing have only their ends. Points are most of a wide report."""
+        lines = list(dict.fromkeys(ranked.tolist()))
+        first, rest = lines[:DEFAULT_EFFECTS], lines[DEFAULT_EFFECTS:]
+        grids = chain(self._lines.grids(first, LINE_POINTS), self._lines.grids(rest, 2))
+        return dict(zip(lines, grids, strict=False))
 
     def _line_points(self, line: int, grid: LineGrid, score: int) -> list[dict[str, Any]]:
         place, errors = int(self._lines.places[line]), None

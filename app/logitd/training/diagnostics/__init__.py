@@ -1,5 +1,6 @@
 """A check for each assumption of the model. One that fails is also a warning."""
 
+from logitd.core.threads import map_threads
 from logitd.schemas.base import Notice
 from logitd.schemas.statistics import Check, Diagnostics
 from logitd.training.diagnostics.additivity import additivity
@@ -26,13 +27,17 @@ CHECKS = (
     (proportional_odds, "unequal_odds"),
     (overdispersion, "overdispersed"),
 )
+# With a smaller sample, threads would only take turns at the interpreter.
+THREADED_ENTRIES = 50_000
 
 
 def diagnose(fitted: Fitted) -> tuple[Diagnostics, list[Notice]]:
     sample = Sample.of(fitted)
     checks, warnings = [], []
-    for run, code in CHECKS:
-        if (finding := run(fitted, sample)) is None:
+    each = map_threads if sample.matrix.entries > THREADED_ENTRIES else map
+    findings = each(lambda check: check[0](fitted, sample), CHECKS)
+    for (run, code), finding in zip(CHECKS, findings, strict=True):
+        if finding is None:
             continue
         checks.append(Check(name=run.__name__, **finding._asdict()))
         if finding.status == "failed":
