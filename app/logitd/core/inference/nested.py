@@ -6,6 +6,7 @@ is close to the fit without the set. From there, a few passes of L-BFGS serve al
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,12 +17,14 @@ from logitd.core.families.family import Family
 from logitd.core.objective.objective import Objective
 from logitd.core.problem import Controls
 from logitd.core.solvers.exact.solver import exact
+from logitd.core.threads import map_threads
 
 MOST_PASSES = 25
 # A refit ends when it expects to lower the deviance by this share of its statistic, or of 1.
 TOLERANCE = 1e-7
 # Below this share of its own, an estimate has no variance apart from the others in its set.
 LEAST_PIVOT = 1e-7
+THREAD_SCORES = 2**16
 
 
 class NestedModels:
@@ -107,7 +110,7 @@ class NestedModels:
     def _evaluate(self, points: Floats, active: Integers) -> tuple[Floats, Floats]:
         """Summed losses, and their gradients along the directions that keep each set at zero."""
         objective, thetas = self._objective, self._thetas(points, active)
-        losses, gradients = objective.blocks.sum(_losses_and_gradients, objective.family, thetas)
+        losses, gradients = objective.blocks.sum(_of_all_thetas, objective.family, thetas)
         gradients = gradients[:, objective.free] @ self._root
         return losses, gradients - (gradients @ self._basis * self._own[active]) @ self._basis.T
 
@@ -121,6 +124,15 @@ def _inverse_hessian_times(gradients: Floats, history: list[list[Floats]]) -> Fl
     for steps, changes, inverses in history:
         result += (shares.pop() - np.vecdot(changes, result) * inverses)[:, None] * steps
     return result
+
+
+def _of_all_thetas(block: Block, family: Family, thetas: Floats) -> tuple[Floats, Floats]:
+    """A table that is small enough for refits is one block, so threads share the thetas."""
+    shares = np.array_split(thetas, min(len(thetas), 1 + block.rows * len(thetas) // THREAD_SCORES))
+    losses, gradients = zip(
+        *map_threads(partial(_losses_and_gradients, block, family), shares), strict=True
+    )
+    return np.concatenate(losses), np.concatenate(gradients)
 
 
 def _losses_and_gradients(block: Block, family: Family, thetas: Floats) -> tuple[Floats, Floats]:

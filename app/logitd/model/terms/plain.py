@@ -64,9 +64,12 @@ class Indicators(Factor, frozen=True, tag="indicators"):
         return [(inputs[self.column][self.variable], ONE)]
 
     def basis(self, inputs: Inputs) -> list[Entry]:
+        [(positions, _)] = self.entries(inputs, BATCH)
+        if not self.drops_reference and positions.max(initial=0) < self.width:
+            return [(positions, ONE)]
         codes = np.full(self.positions, -1, np.int32)
         codes[self._coded] = np.arange(self.width)
-        return [(codes.take(position), ONE) for position, _ in self.entries(inputs, BATCH)]
+        return [(codes.take(positions), ONE)]
 
     def table(self, b: Floats) -> Floats:
         table = np.zeros((*b.shape[:-1], self.positions))

@@ -50,6 +50,9 @@ class Shard:
         return self._part.read([name]).column(0)
 
     def column(self, spec: ColumnSpec) -> Any:
+        for frame in self._kept.values() if spec.type == "numeric" else ():
+            if frame.numbers and spec.name in frame.numbers.names:
+                return frame.columns[spec.name]
         return column_frame(self._part, [spec]).columns[spec.name]
 
     def frame(self, specs: tuple[ColumnSpec, ...], rows: Flags | None = None) -> Frame:

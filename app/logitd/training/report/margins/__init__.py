@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from logitd.core.inference.covariance import wald_tests
+from logitd.core.threads import map_threads
 from logitd.model.inference import Inference
 from logitd.schemas.effects import Margins
 from logitd.training.fitting.fit import Fitted
@@ -22,6 +23,7 @@ WORK = 500_000
 # Even the fewest rows may take only this much.
 MOST_WORK = 50_000_000
 MOST_ENTRIES = 2_000_000
+THREADED_WORK = 200_000
 
 NO_VARIABLE = "Margins are for numbers, dates and categories that vary, and this model has none."
 TOO_LARGE = "The model has too many levels or classes for margins. Use fewer."
@@ -57,7 +59,9 @@ def margins(
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         found = {
             (item["columns"][0], item["term"], item["class"]): item
-            for some, averages in _averages(averager, changes, every_row)
+            for some, averages in _averages(
+                averager, changes, every_row, size * work > THREADED_WORK
+            )
             for item in _items(some, averages, [fitted.classes[c] for c in classes], covariance)
         }
     keys = (
@@ -90,15 +94,19 @@ def _row_work(fitted: Fitted, changes: Sequence[Change], classes: int, with_erro
 
 
 def _averages(
-    averager: Averager, changes: Sequence[Change], every_row: bool
+    averager: Averager, changes: Sequence[Change], every_row: bool, threaded: bool
 ) -> Iterator[tuple[Sequence[Change], Averages]]:
     if lines := [change for change in changes if change.is_line]:
         yield lines, averager.of_lines(lines, every_row)
-    for change in changes:
+
+    def average(change: Change) -> tuple[Sequence[Change], Averages]:
         if change.settings:
-            yield [change], averager.of_settings(change, change.settings)
-        elif not change.is_line:
-            yield [change], averager.of_derivative(change)
+            return [change], averager.of_settings(change, change.settings)
+        return [change], averager.of_derivative(change)
+
+    others = [change for change in changes if not change.is_line]
+    yield from map(average, others[:1])  # It fetches the rows, which threads may not do at once.
+    yield from (map_threads if threaded else map)(average, others[1:])
 
 
 def _items(

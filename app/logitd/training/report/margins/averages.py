@@ -148,7 +148,10 @@ class Averager:
         scores, shares = rest + self._own_scores(change, entries), self._rows.shares
         flat, shape = scores.reshape(len(scores), -1), (len(self._classes), *scores.shape)
         if not self._with_gradients:
-            chances = self._family.probabilities(flat)[list(self._classes)]
+            family, is_binary = self._family, len(self._classes) == 1
+            chances = (
+                family.probability_by_class(flat)(1) if is_binary else family.probabilities(flat)
+            )
             return ((chances.reshape(shape[0], *shape[2:]) @ shares).T,)
         weights = np.tile(shares, scores.shape[1])
         found = ProbabilityDerivatives(self._family, flat, self._classes, weights)
