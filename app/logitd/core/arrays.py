@@ -15,8 +15,8 @@ Csr = Any  # scipy.sparse.csr_array, which has no type hints.
 Array = TypeVar("Array", bound=NDArray[Any])
 
 KEPT_BYTES = 31 * 2**20  # glibc ignores a block of 32 MiB.
-# Up to here a comparison for each beats `bincount`, which a narrow table's job would spend much in.
-FEW_CLASSES = 5
+# Here a comparison for each class beats `bincount`, which a long, narrow table's job calls often.
+FEW_CLASSES, MANY_LABELS = 5, 4_000
 
 
 def read_only(array: Array) -> Array:
@@ -48,7 +48,7 @@ def keep_freed_memory() -> None:
 
 def class_totals(labels: Integers, classes: int, weights: Floats | None = None) -> NDArray[Any]:
     """Each class's count of rows, or their weight."""
-    if classes <= FEW_CLASSES and weights is None:
+    if classes <= FEW_CLASSES and weights is None and len(labels) > MANY_LABELS:
         return np.array([np.count_nonzero(labels == label) for label in range(classes)], np.intp)
     return np.bincount(labels, weights, classes)
 

@@ -75,11 +75,13 @@ def feed_threads(
 
     # The context carries NumPy's error state.
     extra = range(min(thread_count(), len(items)) - 1)
-    others = [pool.submit(copy_context().run, work) for _ in extra]
+    pending = [work]
+    others = [pool.submit(copy_context().run, lambda: pending[0]()) for _ in extra]
     work()
     for other in others:
         if not other.cancel():
             other.result()
+    pending.clear()  # A cancelled task stays in a busy pool's queue, and must hold no arrays there.
     if errors:
         raise errors[min(errors)]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from logitd.model.columns.levels import natural_key
 from logitd.tables.cells.cells import plain_number
@@ -34,9 +35,14 @@ _SCALES |= {"mo": _SCALES["month"], "hr": _SCALES["hour"], "min": _SCALES["minut
 
 
 def in_order(levels: Collection[str]) -> list[str]:
+    if len(levels) > _MOST_BANDS:
+        return sorted(levels, key=natural_key)
+    return list(_few_in_order(frozenset(levels)))
+
+
+@lru_cache(maxsize=256)  # Each fold asks again, which would be a tenth of a small mixed job.
+def _few_in_order(levels: frozenset[str]) -> list[str]:
     ordered = sorted(levels, key=natural_key)
-    if len(ordered) > _MOST_BANDS:
-        return ordered
     numbered = {level: level.casefold() for level in ordered if _DIGIT.search(level)}
     places = {level: place for level, text in numbered.items() if (place := _band_place(text))}
     amounts = all(_AMOUNT.match(text) or _INTERVAL.match(text) for text in numbered.values())

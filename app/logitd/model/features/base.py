@@ -63,7 +63,10 @@ class Feature(Storable, frozen=True, tag_field="kind"):
 
     @staticmethod
     def summarize(values: Any, weights: Floats | None) -> Any:
-        """All that `fit` needs of one part of the training rows, which count by their weights."""
+        """All that `fit` needs of one part of the training rows, which count by their weights.
+
+        Numbers have `Numeric.fit_all` instead of these two.
+        """
         raise NotImplementedError
 
     @classmethod
