@@ -40,7 +40,7 @@ def in_order(levels: Collection[str]) -> list[str]:
     return list(_few_in_order(frozenset(levels)))
 
 
-@lru_cache(maxsize=256)  # Each fold asks again, which would be a tenth of a small mixed job.
+@lru_cache(maxsize=64)  # Each fold asks again, which would be a tenth of a small mixed job.
 def _few_in_order(levels: frozenset[str]) -> list[str]:
     ordered = sorted(levels, key=natural_key)
     numbered = {level: level.casefold() for level in ordered if _DIGIT.search(level)}
