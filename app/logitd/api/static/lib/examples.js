@@ -20,8 +20,8 @@ export function example(api, method, route) {
 
   const json = requestBody?.content["application/json"]?.example;
   const own = command(method.toUpperCase(), urlOf(route, parameters), { json }).replace(
-    /\/ID\b(.*?)'/,
-    (_, rest) => `/'"$ID"${rest && `'${rest}'`}`,
+    /([/=])(?:ID|DATASET)\b(.*?)'/,
+    (_, before, rest) => `${before}'"$ID"${rest && `'${rest}'`}`,
   );
   // These need something that no earlier example leaves.
   const steps = {
