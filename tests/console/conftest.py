@@ -21,7 +21,17 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """Fails its test on a script error, an alert, a policy violation or a call to another host."""
+    yield from _checked_page(browser)
+
+
+@pytest.fixture(scope="module")
+def kept_page(browser):
+    """For tests that share a server: loading the console costs more than most of them do."""
+    yield from _checked_page(browser)
+
+
+def _checked_page(browser):
+    """Fails on a script error, an alert, a policy violation or a call to another host."""
     page, faults, hosts = browser.new_page(reduced_motion="reduce"), [], set()
 
     def on_dialog(dialog):

@@ -28,7 +28,7 @@ def stored(server, table=PENGUINS, name="table.csv"):
 
 def open_form(page, server, dataset, **request):
     page.goto(f"{server.url}/#/datasets/{dataset}?{urlencode({'request': json.dumps(request)})}")
-    expect(card(page, "Columns")).to_be_visible()
+    expect(page.locator("main:not([inert]) .training")).to_be_visible()
 
 
 def press_train(page):

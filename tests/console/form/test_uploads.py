@@ -26,7 +26,7 @@ def drop(page, *files):
 
 
 def start(page, server):
-    page.goto(server.url)
+    page.goto(f"{server.url}/#/")
     expect(page.locator(".drop")).to_be_visible()
 
 
