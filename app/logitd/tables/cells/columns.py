@@ -24,9 +24,6 @@ from logitd.tables.cells.numerals import CLOCK
 Floats = NDArray[np.float64]
 CellReader = Callable[[object, CellFormat, str, int], float | None]
 
-# Short columns are worked on together, in groups of about this size, since each call has a cost.
-CACHED_CELLS = 2**16
-
 _NO_TEXT = pa.nulls(1, pa.string())[0]
 
 

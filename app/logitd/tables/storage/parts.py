@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +11,6 @@ import pyarrow.compute as pc
 from logitd.schemas.datasets import DecimalMark
 from logitd.tables.cells.cells import CODE, PLAIN_NUMBER
 from logitd.tables.cells.columns import (
-    CACHED_CELLS,
     Cast,
     Floats,
     bytes_of,
@@ -30,6 +28,8 @@ from logitd.tables.profiling.spans import Span, merged, span_of, spans_of
 # Under the other decimal mark this is no number, as 1.234 would be.
 _SETTLING = re.compile(r" *[+-]?(?![1-9]\d{0,2}[.,]\d{3}\s*$)\d*[.,]\d+.*")
 _FEW = 100
+# So many cells stay in the processor's cache.
+_GROUP_CELLS = 2**16
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,9 @@ def pack_columns(
         if not as_text[at] and (probe := _plain_start(cells))
     }
     packed: dict[int, Stored] = {}
-    for most, alike in groupby(
-        sorted(probes, key=most_distinct.__getitem__), most_distinct.__getitem__
-    ):
-        places, size = list(alike), CACHED_CELLS // len(columns[0])
+    for most in {most_distinct[at] for at in probes}:
+        places = [at for at in probes if most_distinct[at] == most]
+        size = _GROUP_CELLS // len(columns[0])
         for group in (places[start : start + size] for start in range(0, len(places), size)):
             found = _pack_together([(columns[at], probes[at]) for at in group], na_values, most)
             packed.update(zip(group, found, strict=False))
@@ -116,7 +115,7 @@ def merged_numbers(first: Numbers | None, second: Numbers | None, most: int) -> 
 
 def _plain_start(cells: pa.Array) -> list[str]:
     """The first cells of a short column, if they are plain numbers."""
-    if len(cells) > CACHED_CELLS // 2 or not pa.types.is_string(cells.type):
+    if len(cells) > _GROUP_CELLS // 8 or not pa.types.is_string(cells.type):
         return []
     probe = first_cells(cells)
     return probe if all(map(PLAIN_NUMBER.fullmatch, probe)) else []
@@ -129,9 +128,8 @@ def _pack_together(
     if (values := cast_plain(pa.concat_arrays([cells for cells, _ in probed]), ".")) is None:
         return
     matrix = without_markers(values, na_values).reshape(len(probed), -1)
-    for (cells, probe), row, span in zip(
-        probed, matrix, spans_of(matrix, most_distinct), strict=True
-    ):
+    spans = spans_of(matrix, most_distinct)
+    for (cells, probe), row, span in zip(probed, matrix, spans, strict=True):
         packed = _as_numbers(Cast(row, cells, frozenset()), span, probe)
         yield packed or (pc.dictionary_encode(cells), None)
 

@@ -31,7 +31,7 @@ _THREADS = 8
 _BYTES_AT_ONCE = _THREADS * PIECE_BYTES
 _PREVIEW_CELLS = 500_000
 _SHOWN_ROWS = 5
-# Subtotals are looked for in the last parts, up to about this size.
+# Subtotals are looked for in about this much of the end of a file.
 _SUBTOTAL_BYTES = 64 * 2**20
 
 
@@ -130,7 +130,8 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
         raise unreadable("The table has no rows of data. Send a header and at least one row.")
     parts = number_parts(folder, part_rows)
     if written.hints_at_subtotals:
-        _refuse_subtotals(parts, judged(contents.names))
+        searched = max(_SUBTOTAL_BYTES // contents.piece_bytes, 2)
+        _refuse_subtotals(parts[-searched:], judged(contents.names))
     source.blank_rows -= source.skipped_rows  # Those that `skip_rows` lists arrived emptied.
     source.skipped_rows += skipped
     if shown:
@@ -145,14 +146,10 @@ def store_parts(file: File, folder: Path, as_text: frozenset[str]) -> StoredPart
 
 def _refuse_subtotals(parts: tuple[Part, ...], names: list[str]) -> None:
     """Those of groups so long that the last piece alone does not show them."""
-    batches, size = list[pa.RecordBatch](), 0
-    for part in reversed(parts):
-        batches.insert(0, part.read(names))
-        if (size := size + batches[0].nbytes) > _SUBTOTAL_BYTES:
-            break
+    batches = [part.read(names) for part in parts]
     batch = pa.record_batch([_joined([each[name] for each in batches]) for name in names], names)
     if len(found := subtotals(batch, np.arange(len(batch)))):
-        raise too_long_for_subtotals(part.first_row + int(found[0]) + 1)
+        raise too_long_for_subtotals(parts[0].first_row + int(found[0]) + 1)
 
 
 def _joined(stored: list[pa.Array]) -> pa.Array:
