@@ -57,7 +57,7 @@ def pack_columns(
     as_text: Sequence[bool],
     most_distinct: Sequence[int],
 ) -> list[Stored]:
-    """Short columns of plain numbers are cast together, which halves the time of 5,000 x 5,000."""
+    """Short columns of plain numbers go together. One by one, 5,000 x 5,000 takes 70% longer."""
     probes = {
         at: probe
         for at, cells in enumerate(columns)

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 _INSIDE = rb'((?:[^"]++|"")*+)'
-_UNQUOTED_LINE = re.compile(rb'([^"\r\n]*+)(?:\r\n?|\n)')
 _SPACED = re.compile(rb"""(?<![^ \r\n])(?:("%b")|'([^'\r\n]*+)'(?![^ \r\n]))|( ++)""" % _INSIDE)
 
 
@@ -45,12 +44,9 @@ def cut_rows(data: bytes, delimiter: bytes, final: bool) -> Cut:
 
 def split_rows(rows: bytes, delimiter: bytes, most: int) -> Iterator[tuple[list[str], int]]:
     """Each row's cells, and where it ends. It stops at a row with more than `most` cells."""
-    mark, cells, start = re.escape(delimiter), list[str](), 0
-    # Cell by cell, the first rows of 500 columns would take a tenth of the time of a 10 MB file.
-    while (line := _UNQUOTED_LINE.match(rows, start)) and line[1].count(delimiter) < most:
-        yield line[1].decode().split(delimiter.decode()), (start := line.end())
+    mark, cells = re.escape(delimiter), list[str]()
     pattern = rb'(?:"%b"|([^%b\r\n]*+))(?:(%b)|\r\n?|\n|\Z)' % (_INSIDE, mark, mark)
-    for match in re.compile(pattern).finditer(rows, start):
+    for match in re.finditer(pattern, rows):
         inside, plain, more = match.groups()
         if match.start() == len(rows) and not cells:
             return
