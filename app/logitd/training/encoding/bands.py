@@ -64,16 +64,14 @@ def _best(gains: Floats, rates: Floats, rising: bool) -> tuple[float, list[int]]
     """The greatest total gain, and the cells at which its bands start, from the second."""
     # [h, i, j]: whether the band from i to j may follow the one from h to i.
     barred = np.where(rising & (rates[:, :, None] >= rates), -np.inf, 0.0)
-    # By count of bands: the best total whose last band is [start, stop], and the start before it.
-    totals, earlier = [np.where(np.arange(len(gains))[:, None] == 0, gains, -np.inf)], []
+    # By count of bands: the best total whose last band is [start, stop].
+    totals = [np.where(np.arange(len(gains))[:, None] == 0, gains, -np.inf)]
     for _ in range(MOST_BANDS - 1):
-        options = totals[-1][:, :, None] + barred
-        earlier.append(options.argmax(axis=0))
-        totals.append(options.max(axis=0) + gains)
+        totals.append((totals[-1][:, :, None] + barred).max(axis=0) + gains)
     whole = np.array(totals)[:, :, -1]
     count, start = divmod(int(whole.argmax()), len(gains))
     stop, cuts = len(gains) - 1, []
-    for before in earlier[:count][::-1]:
+    for before in totals[:count][::-1]:
         cuts.append(start)
-        start, stop = int(before[start, stop]), start
+        start, stop = int((before[:, start] + barred[:, start, stop]).argmax()), start
     return float(whole.max()), cuts[::-1]
