@@ -13,7 +13,7 @@ from logitd.model.columns.spread import Spread, merge_spreads
 from logitd.model.features.base import CellReader, Feature, RowWarnings, Variable, WarnedRows
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.models import FeatureInfo
-from logitd.tables.cells.cells import read_number
+from logitd.tables.cells.cells import PLAIN_NUMBER, read_number
 from logitd.tables.cells.columns import numbers, numbers_of_cells
 
 
@@ -60,10 +60,15 @@ class Measured(Feature, frozen=True):
     def _cell_reader(self, parse: Callable[[Any, CellFormat, str], float | None]) -> CellReader:
         name, spelling, (low, high) = self.spec.name, self.spec.spelling, self.bounds
         has_markers, flagged = bool(spelling.na_values), self.flagged
+        # A query's numbers are text, and `parse` would nearly double the time of a row of 300.
+        reads_plain = spelling.thousands != "."
 
         def read(cell: object, warnings: RowWarnings) -> tuple[float, ...]:
-            if type(cell) is float and low <= cell <= high and not has_markers:
-                return (cell, 0.0) if flagged else (cell,)
+            usual = cell
+            if type(cell) is str and reads_plain and PLAIN_NUMBER.fullmatch(cell):
+                usual = float(cell)
+            if type(usual) is float and low <= usual <= high and not has_markers:
+                return (usual, 0.0) if flagged else (usual,)
             value = parse(cell, spelling, name)
             if value is None:
                 if flagged:
