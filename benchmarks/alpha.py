@@ -1,6 +1,6 @@
 """A job with `alpha: cv`, beside `LogisticRegressionCV` on the job's own grid and folds.
 
-The job starts from a stored table, and also encodes each fold's rows, diagnoses and measures. The peer
+The job starts from a stored table, and also encodes each fold, diagnoses and measures. The peer
 starts from a standardized matrix, with its fastest solver. The loss is on fresh rows.
 """
 

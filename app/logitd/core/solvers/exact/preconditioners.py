@@ -108,8 +108,9 @@ class _Elimination:
 class SchurPreconditioner(DiagonalPreconditioner):
     """Each class's own block of the Hessian for the columns of a partition; else the diagonal.
 
-    Shared, it holds one block for all classes, scaled to fit the diagonal of each. It makes a fit
-    to a category with thousands of levels about four times as fast.
+    It makes a fit to a category with thousands of levels about four times as fast. Shared, it
+    holds one block for all classes, scaled to fit the diagonal of each. That is cheap enough to be
+    built early, and so shows the gain between nearly equal columns, which a diagonal hides.
     """
 
     entries: Integers
