@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from logitd.model.columns.frame import ColumnSpec
 from logitd.schemas.datasets import CellFormat
 from logitd.tables.storage.table import Part, write_batch
-from logitd.training.inputs.frames import column_frame, part_frame
+from logitd.training.inputs.frames import column_frame, is_mapped, part_frame
 
 
 def stored(folder, rows):
@@ -28,7 +28,7 @@ def test_a_frame_has_the_numbers_that_its_columns_have_one_by_one(tmp_path, name
     frame = part_frame(part, specs)
     part.path.unlink()
     gc.collect(0)
-    assert frame.numbers.values.flags.writeable == (names not in ("abc", "f"))
+    assert is_mapped(frame) == (names in ("abc", "f"))
     assert_array_equal(frame.numbers.values, expected)
     assert_array_equal(list(frame.columns.values()), expected)
     assert frame.numbers.complete == set(names) - {"b", "n"}

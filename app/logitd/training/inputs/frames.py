@@ -33,6 +33,13 @@ def column_frame(part: Part, specs: Sequence[ColumnSpec]) -> Frame:
     return read_frame(part.read([spec.name for spec in specs]), specs, part.first_row)
 
 
+def is_mapped(frame: Frame) -> bool:
+    """Whether all of it is a view of the file, and so takes none of a job's memory."""
+    if frame.numbers is None or len(frame.numbers.names) < len(frame.columns):
+        return False
+    return not frame.numbers.values.flags.writeable
+
+
 def _stored_runs(
     part: Part, specs: Sequence[ColumnSpec]
 ) -> Iterator[tuple[list[str], Floats | None]]:

@@ -14,7 +14,7 @@ from logitd.core.design.blocks import Block, Blocks, LocalBlocks
 from logitd.core.threads import map_threads
 from logitd.model.columns.frame import ColumnSpec, Frame, has_text
 from logitd.tables.storage.table import Part
-from logitd.training.inputs.frames import column_frame, part_frame
+from logitd.training.inputs.frames import column_frame, is_mapped, part_frame
 from logitd.training.inputs.spill import Spill
 
 Result = TypeVar("Result")
@@ -59,7 +59,7 @@ class Shard:
         names = tuple([spec.name for spec in specs])  # A job reads each feature in one way.
         if (frame := self._kept.get(names)) is None:
             frame = part_frame(self._part, specs)
-            if self._keep:
+            if self._keep or is_mapped(frame):
                 # Other columns are no larger than the part, whose size `keep` has allowed for.
                 frame = self.hold(frame, FRAMES_SHARE) if has_text(specs) else frame
                 self._kept[names] = frame
