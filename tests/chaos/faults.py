@@ -36,8 +36,8 @@ class Faults:
         size = len(self._kinds)
         return [kind for _ in range(rounds) for kind in self.random.sample(self._kinds, size)]
 
-    def strike(self, kind, within):
-        time.sleep(self.random.uniform(0, within))
+    def strike(self, kind):
+        time.sleep(self.random.uniform(0, 0.1))
         kind()
         self.counts[kind.__name__.replace("_", " ")] += 1
 

@@ -27,7 +27,6 @@ NAMES = ["first", "second", "third"]
 MOVED = "moved"
 # It makes all its updates, far more than it needs, so that faults find jobs in mid-fit.
 SLOW_FIT = {"solver": "gd", "learning_rate": 1, "tol": 0, "validation": "none"}
-UPDATE_SECONDS = 1e-4  # At the least.
 
 
 def positives(number):
@@ -75,7 +74,7 @@ class Storm:
                 for wave, kind in zip(waves, kinds, strict=True):
                     training = [pool.submit(self._train, number) for number in wave]
                     until(partial(self._is_under_way, training), seconds=200)
-                    self.faults.strike(kind, within=self.updates * UPDATE_SECONDS)
+                    self.faults.strike(kind)
                     # Not for this wave: the next fault may find this one's damage unrepaired.
                     _finish(earlier)
                     earlier = training

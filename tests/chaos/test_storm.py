@@ -11,7 +11,7 @@ DEADLINES = {
 
 def assert_every_job_ends_once_and_no_prediction_is_wrong(folder, jobs, postgres=None, s3=None):
     with running_service(folder, postgres, s3, servers=1, workers=2, **DEADLINES) as service:
-        outcome = weather(service, jobs, updates=500, rounds=1, outage_seconds=2, seed=1)
+        outcome = weather(service, jobs, updates=2000, rounds=1, outage_seconds=2, seed=1)
     print(outcome)
     assert outcome.counts["succeeded"] > outcome.counts["jobs"] / 2
 
