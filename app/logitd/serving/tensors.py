@@ -78,6 +78,9 @@ def _response(
     columns: dict[str, list[Any]],
     tally: Tally | None,
 ) -> bytes:
+    asked = dict.fromkeys(output.name for output in request.outputs or ())
+    if "points" in asked and not served.model.scorecard:  # Before the rows are counted.
+        raise Refusal("invalid_parameter", "Only a model with a scorecard has the output 'points'.")
     labels, probabilities, warnings, points = served.predictor.by_column(columns, tally)
     outputs = {
         "predict": {"datatype": "BYTES", "shape": [len(labels), 1], "data": labels},
@@ -94,14 +97,11 @@ def _response(
             "shape": [len(labels), 1],
             "data": points.tolist(),
         }
-    wanted = dict.fromkeys(output.name for output in request.outputs or ()) or outputs
-    if "points" in wanted and points is None:
-        raise Refusal("invalid_parameter", "Only a model with a scorecard has the output 'points'.")
     answer = {
         "id": uuid4().hex if request.id is None else request.id,
         "model_name": served.name or served.id,
         "parameters": {"model": served.id},
-        "outputs": [{"name": name} | outputs[name] for name in wanted],
+        "outputs": [{"name": name} | outputs[name] for name in asked or outputs],
     }
     if served.version is not None:
         answer["model_version"] = str(served.version)

@@ -12,6 +12,10 @@ from tests.support.waiting import until
 CSV = {"Content-Type": "text/csv"}
 SOUND = customers(300, seed=1)
 FAULTY = [row | {"age": row["age"] * 12, "plan": "secret"} for row in SOUND]
+TENSORS = [
+    {"name": key, "datatype": "BYTES", "shape": [1], "data": [str(value)]}
+    for key, value in CUSTOMER.items()
+]
 
 
 @pytest.fixture
@@ -32,11 +36,7 @@ def predict_in_every_way(http, name, **options):
         ok(http.post(path, json={"rows": rows, **options}))
     ok(http.post(path, json={"X": [list(CUSTOMER.values())], **options}))
     http.post(path, params=options, content=as_csv(SOUND), headers=CSV).raise_for_status()
-    inputs = [
-        {"name": key, "datatype": "BYTES", "shape": [1], "data": [str(value)]}
-        for key, value in CUSTOMER.items()
-    ]
-    ok(http.post(f"/v2/models/{name}/infer", json={"inputs": inputs, "parameters": options}))
+    ok(http.post(f"/v2/models/{name}/infer", json={"inputs": TENSORS, "parameters": options}))
     return 4 + 42 * len(SOUND)
 
 
@@ -44,6 +44,8 @@ def test_every_way_of_predicting_is_counted_unless_it_says_otherwise(http, name)
     predict_in_every_way(http, name, monitor=False)
     faulty = as_csv([*SOUND, SOUND[0] | {"age": "old"}])
     refused(http.post(f"/models/{name}/predict", content=faulty, headers=CSV), 422, "invalid_cell")
+    points = {"inputs": TENSORS, "outputs": [{"name": "points"}]}
+    assert http.post(f"/v2/models/{name}/infer", json=points).status_code == 422
     found = ok(http.get(f"/models/{name}/drift"))
     assert (found["rows"], found["status"]) == (0, "too_few_rows")
     rows = predict_in_every_way(http, name)
