@@ -53,6 +53,27 @@ def test_other_fields_override_the_request(client, first, given, dropped):
     assert client.train(from_=first, **given).request == kept | given
 
 
+def test_a_guessed_positive_class_stays_when_the_other_becomes_the_rarer(client):
+    def table(labels):
+        return [{"x": at % 3, "y": label, "z": label} for at, label in enumerate(labels * 4)]
+
+    before, after = client.train(table("aabab"), **QUICK), client.upload(table("bbaba"))
+    assert before.positive_class == "b"
+    for given in ({}, {"formula": "y ~ x"}):
+        assert client.train(after, from_=before, **given).positive_class == "b"
+    for given in ({"formula": "z ~ x"}, {"reference_class": "b"}, {"positive_class": "a"}):
+        assert client.train(after, from_=before, **given).positive_class == "a"
+
+
+def test_a_new_file_has_the_missing_values_of_the_earlier_one(client):
+    rows = [{"x": x, "y": y} for x, y in zip([1, 2, 3, 5, 77] * 4, "ab" * 10, strict=True)]
+    before = client.train(rows, na_values=["77"], **QUICK)
+    assert client.train(rows, from_=before).features[0].max == 5
+    assert client.train(rows, from_=before, na_values=[]).features[0].max == 77
+    client.delete_dataset(before.dataset)
+    assert client.train(rows, from_=before).features[0].max == 77
+
+
 def test_a_formula_s_dot_brings_in_no_column_that_the_model_was_kept_from(client, months):
     narrow = client.train(months[0], features=["a", "b"], **QUICK)
     for formula, names in {"y ~ . + a:b": ["a", "b"], "y ~ . - b + g": ["a", "g"]}.items():

@@ -42,6 +42,9 @@ class Origin:
 
     request: dict[str, Any]
     datasets: list[str]
+    target: str | None
+    guessed_class: str | None
+    """The positive class, if it was that only by being the rarer."""
 
 
 def add(store: Store, packed: Packed, name: str | None) -> ModelInfo:
@@ -102,9 +105,16 @@ def description(store: Store, ref: str, full: bool = False) -> bytes:
 def origin(store: Store, ref: str) -> Origin:
     with store.db.read() as connection:
         row = _row(connection, select(*models.c["name", "dataset", "stacked"], _FULL_SUMMARY), ref)
-    request = msgspec.json.decode(_MEMBERS.decode(row.summary)["request"])
+    members = _MEMBERS.decode(row.summary)
+    request, params, warnings, positive = (
+        msgspec.json.decode(members[key])
+        for key in ("request", "params", "warnings", "positive_class")
+    )
+    guessed = any(each["code"] == "positive_class_guessed" for each in warnings)
     # An imported model's request has the name that it was exported from, which may be live here.
-    return Origin(request | {"name": row.name}, as_ids(row.dataset, row.stacked))
+    request["name"] = row.name
+    datasets = as_ids(row.dataset, row.stacked)
+    return Origin(request, datasets, params.get("target"), positive if guessed else None)
 
 
 def report(store: Store, ref: str) -> bytes:

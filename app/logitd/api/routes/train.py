@@ -3,6 +3,7 @@
 import hashlib
 import json
 from asyncio import to_thread
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter
@@ -13,7 +14,7 @@ from logitd.api import openapi, tasks
 from logitd.api.middleware.problems import problem_response
 from logitd.api.requests.callers import in_helper, wait_for_job
 from logitd.api.requests.headers import IdempotencyKey, Wait
-from logitd.api.requests.retraining import overridden
+from logitd.api.requests.retraining import cell_options, datasets_of, overridden
 from logitd.api.requests.uploads import Upload, check_one_table, received, source_of
 from logitd.api.responses import JSON_TYPE
 from logitd.api.routes.parameters import EXAMPLE_NAME, EXAMPLE_ROWS
@@ -27,8 +28,6 @@ from logitd.serving import pools
 from logitd.serving.checks import select, validate
 from logitd.store import datasets, jobs, models
 from logitd.store.packed import Draft
-from logitd.store.store import Store
-from logitd.tables.cells.cells import quoted
 
 router = APIRouter(tags=["Train"])
 
@@ -79,23 +78,19 @@ async def _replay_or_submit(request: Request, upload: Upload[TrainFields], key: 
     given = fields.model_dump(mode="json", exclude_unset=True, include={*TrainParams.model_fields})
     if fields.from_ is not None:
         earlier = await to_thread(models.origin, store, fields.from_)
-        given = overridden(earlier.request, given)
-        if not (named or upload.has_file):
-            named = await to_thread(_datasets_of, store, earlier, fields.from_)
+        given = overridden(earlier, given)
+        if upload.has_file:
+            options = await to_thread(cell_options, store, earlier)
+            unsaid = {name: options[name] for name in options if getattr(fields, name) is None}
+            upload = replace(upload, fields=fields.model_copy(update=unsaid))
+        elif not named:
+            named = await to_thread(datasets_of, store, earlier, fields.from_)
     params = _params(given, upload.has_y)
     table = await _checked_table(request, upload, named, params)
     if isinstance(table, list):
         return await to_thread(jobs.submit, store, params, table, idempotency)
     pool = pools.file_store(table.original.stat().st_size)
     return await pool.run(jobs.submit, store, params, table, idempotency)
-
-
-def _datasets_of(store: Store, origin: models.Origin, ref: str) -> list[str]:
-    if origin.datasets and datasets.are_stored(store, origin.datasets):
-        return origin.datasets
-    reason = "a dataset of it has been deleted" if origin.datasets else "it was imported"
-    detail = f"The data of {quoted(ref)} is not here: {reason}. Send a table or a `dataset`."
-    raise Refusal("not_found", detail)
 
 
 def _params(given: dict[str, Any], has_y: bool) -> TrainParams:
