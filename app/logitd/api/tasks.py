@@ -12,7 +12,7 @@ from logitd.model.describe import coefficient_table
 from logitd.model.drift.report import drift_report
 from logitd.model.model import Model
 from logitd.schemas.bodies import EvaluateOptions, ExportOptions
-from logitd.schemas.datasets import Profile
+from logitd.schemas.datasets import ColumnType, Profile
 from logitd.schemas.drift import Drift
 from logitd.schemas.limits import Limits
 from logitd.schemas.models import CoefficientQuery, ModelInfo, Report
@@ -65,18 +65,16 @@ def read_for_training(
     return draft
 
 
-def profile_stack(profiles: Mapping[str, Profile]) -> Profile:
-    from logitd.tables.profiling.stacked import stacked_profile
-
-    return stacked_profile(profiles, {})
-
-
-def check_stack(stored: Mapping[str, str], params: TrainParams, limits: Limits) -> None:
+def profile_stack(stored: Mapping[str, str], types: Mapping[str, ColumnType]) -> Profile:
     """`stored` has each dataset's profile as JSON, which is quicker to send than its objects."""
     from logitd.tables.profiling.stacked import stacked_profile
 
     profiles = {id: Profile.model_validate_json(profile) for id, profile in stored.items()}
-    check_training(stacked_profile(profiles, params.types), params, limits)
+    return stacked_profile(profiles, types)
+
+
+def check_stack(stored: Mapping[str, str], params: TrainParams, limits: Limits) -> None:
+    check_training(profile_stack(stored, params.types), params, limits)
 
 
 def check_training(profile: Profile, params: TrainParams, limits: Limits) -> None:

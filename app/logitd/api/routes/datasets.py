@@ -57,8 +57,8 @@ def list_datasets(
 @router.get("/stack")
 async def get_stack(request: Request, service: Serving, dataset: Ids) -> Profile:
     """The profile of several datasets as one table, as training would see it."""
-    stored = {id: await to_thread(datasets.get, service.store, id) for id in dataset}
-    return await in_helper(request, tasks.profile_stack, stored)
+    stored = await to_thread(datasets.profiles, service.store, dataset)
+    return await in_helper(request, tasks.profile_stack, stored, {})
 
 
 @router.get("/{id}")
