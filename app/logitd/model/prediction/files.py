@@ -245,6 +245,7 @@ def _free_name(name: str, answers: dict[str, Any], keep: Sequence[str]) -> str:
 
 
 def _check_kept(keep: Sequence[str], names: Sequence[str]) -> None:
+    present = set(names)
     for name in keep:
-        if name not in names:
+        if name not in present:
             raise unknown_column(name, names)
