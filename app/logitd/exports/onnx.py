@@ -29,7 +29,7 @@ from logitd.model.features.date import Unit
 from logitd.model.features.numeric import Measured
 from logitd.model.model import Model
 from logitd.model.terms.factor import ONE
-from logitd.schemas.params import DEFAULT_THRESHOLD
+from logitd.schemas.params.values import DEFAULT_THRESHOLD
 from logitd.tables.cells.cells import missing_numbers
 
 # The calendar repeats every 400 years, which are this many days. Day 0 was a Thursday.

@@ -16,7 +16,7 @@ from logitd.exports.sql_expressions import Step
 from logitd.exports.sql_scores import SEPARATOR, SOURCE, SqlWriter, column
 from logitd.exports.translation import constants, link_for, not_exportable, translate
 from logitd.model.model import Model
-from logitd.schemas.params import DEFAULT_THRESHOLD
+from logitd.schemas.params.values import DEFAULT_THRESHOLD
 from logitd.tables.cells.cells import quoted
 
 MAX_COLUMNS = 1600

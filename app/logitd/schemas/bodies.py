@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field, field_validator, model_validator
 from logitd.schemas.base import Request
 from logitd.schemas.curves import LossPoint
 from logitd.schemas.datasets import ReadOptions
-from logitd.schemas.params import Name, Share, TrainParams
+from logitd.schemas.params import TrainParams
+from logitd.schemas.params.values import Name, Share
 from logitd.schemas.predictions import PredictOptions
 
 MOST_STACKED = 500

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from logitd.schemas.base import Notice, Request
-from logitd.schemas.params import Share
+from logitd.schemas.params.values import Share
 
 
 class PredictOptions(Request):

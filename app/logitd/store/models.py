@@ -13,7 +13,7 @@ from sqlalchemy import delete as delete_from
 from logitd.errors import Refusal
 from logitd.schemas.base import Notice
 from logitd.schemas.models import ModelInfo
-from logitd.schemas.params import MODEL_ID_PREFIX
+from logitd.schemas.params.values import MODEL_ID_PREFIX
 from logitd.store.database.paging import AnyRow, AnySelect, matching, read_page
 from logitd.store.database.schema import PENDING, aliases, jobs, models, names, new_id, now
 from logitd.store.database.stacks import as_columns, as_ids

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from logitd.errors import Refusal
 from logitd.schemas.base import suggestion
-from logitd.schemas.params import MODEL_ID_PREFIX
+from logitd.schemas.params.values import MODEL_ID_PREFIX
 from logitd.store.database.paging import AnySelect
 from logitd.store.database.schema import aliases, models
 from logitd.tables.cells.cells import quoted

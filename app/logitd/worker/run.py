@@ -8,7 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
 from logitd.errors import Refusal
-from logitd.schemas.params import FIRST_ORDER, TrainParams
+from logitd.schemas.params import TrainParams
+from logitd.schemas.params.values import FIRST_ORDER
 from logitd.schemas.problems import Problem
 from logitd.store import datasets, models, queue
 from logitd.store.files import verified

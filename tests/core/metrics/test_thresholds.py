@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from logitd.core.metrics.thresholds import tune_threshold
-from logitd.schemas.params import CostRule, Costs, PrecisionRule, RecallRule
+from logitd.schemas.params.values import CostRule, Costs, PrecisionRule, RecallRule
 
 RANDOM = np.random.default_rng(0)
 PROBABILITIES = RANDOM.random(400).round(2) * 0.9

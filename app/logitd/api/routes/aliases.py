@@ -14,7 +14,7 @@ from logitd.api.service import Serving
 from logitd.schemas.base import Page
 from logitd.schemas.bodies import AliasCondition, AliasMove
 from logitd.schemas.models import Alias
-from logitd.schemas.params import Name
+from logitd.schemas.params.values import Name
 from logitd.serving.checks import Schema, split_json, validate
 from logitd.store import aliases
 

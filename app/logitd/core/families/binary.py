@@ -8,7 +8,8 @@ from scipy.special import expit
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.matrix import Matrix
 from logitd.core.families.family import ABSENT_SCORE, Family, bounded_exp
-from logitd.schemas.params import DEFAULT_THRESHOLD, TrainParams
+from logitd.schemas.params import TrainParams
+from logitd.schemas.params.values import DEFAULT_THRESHOLD
 
 
 class Binary(Family):

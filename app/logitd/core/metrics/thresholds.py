@@ -5,7 +5,7 @@ import numpy as np
 from logitd.core.arrays import Floats, Integers
 from logitd.core.metrics.ranking import Ranking, precision
 from logitd.schemas.base import Notice
-from logitd.schemas.params import (
+from logitd.schemas.params.values import (
     DEFAULT_THRESHOLD,
     CostRule,
     PrecisionRule,

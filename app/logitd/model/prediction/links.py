@@ -5,7 +5,7 @@ from scipy.special import cython_special
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.families.family import Family
-from logitd.schemas.params import DEFAULT_THRESHOLD
+from logitd.schemas.params.values import DEFAULT_THRESHOLD
 
 # The function behind the ufunc, without its cost for one number.
 _expit = cython_special.expit["double"]

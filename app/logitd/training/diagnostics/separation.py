@@ -1,6 +1,6 @@
 """Do some terms tell the classes apart without error, so that no best estimate exists?"""
 
-from logitd.schemas.params import FIRST_ORDER
+from logitd.schemas.params.values import FIRST_ORDER
 from logitd.training.diagnostics.finding import Finding, columns_of, failed, listed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
 from logitd.training.fitting.fit import Fitted

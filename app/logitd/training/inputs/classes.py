@@ -10,7 +10,8 @@ from logitd.errors import Refusal
 from logitd.schemas.base import Notice
 from logitd.schemas.datasets import CellFormat, ColumnProfile
 from logitd.schemas.limits import Limits
-from logitd.schemas.params import DEFAULT_THRESHOLD, TrainParams
+from logitd.schemas.params import TrainParams
+from logitd.schemas.params.values import DEFAULT_THRESHOLD
 from logitd.tables.cells.cells import FALSE_WORDS, TRUE_WORDS, level_key, plain_number, quoted
 
 YES = TRUE_WORDS | {"positive", "pos", "+"}

@@ -18,7 +18,7 @@ from logitd.core.objective.hessian import LARGEST_HESSIAN
 from logitd.core.objective.objective import Objective
 from logitd.core.solvers.firth.profiles import profile_tests
 from logitd.model.inference import Inference
-from logitd.schemas.params import FIRST_ORDER
+from logitd.schemas.params.values import FIRST_ORDER
 from logitd.schemas.statistics import FitStatistics
 from logitd.training.fitting.fit import Fitted
 from logitd.training.inputs.missing import find_missing

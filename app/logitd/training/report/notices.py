@@ -5,7 +5,7 @@ import numpy as np
 from logitd.core.arrays import Floats
 from logitd.core.design.blocks import Block
 from logitd.schemas.base import Notice
-from logitd.schemas.params import FIRST_ORDER
+from logitd.schemas.params.values import FIRST_ORDER
 from logitd.training.fitting.fit import Fitted
 from logitd.training.inputs.spill import row_chunks
 

@@ -10,7 +10,7 @@ from logitd.model.columns.frame import Frame
 from logitd.model.encoder import Encoder
 from logitd.model.scorecard import MOST_POINTS, FeatureCard, Scorecard
 from logitd.model.terms.operations import BATCH
-from logitd.schemas.params import PointScale
+from logitd.schemas.params.values import PointScale
 from logitd.training.inputs.data import TrainingData
 
 

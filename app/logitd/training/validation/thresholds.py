@@ -7,7 +7,7 @@ import numpy as np
 from logitd.core.metrics.thresholds import tune_threshold
 from logitd.errors import Refusal
 from logitd.schemas.base import Notice
-from logitd.schemas.params import DEFAULT_THRESHOLD, ThresholdRule
+from logitd.schemas.params.values import DEFAULT_THRESHOLD, ThresholdRule
 from logitd.training.fitting.fit import Fitted
 from logitd.training.inputs.splits import holdout
 from logitd.training.monitor import Monitor
