@@ -55,7 +55,8 @@ def test_train_again_differs_only_in_what_was_changed(page, server):
     expect(control(page, "Least recall")).to_have_value("0.9")
     control(page, "Seed").fill("7")
     page.reload()
-    assert trained(page, server)["request"] == first["request"] | {"seed": 7}
+    guessed = {"positive_class": first["positive_class"]}
+    assert trained(page, server)["request"] == first["request"] | guessed | {"seed": 7}
 
     # A model that was stored without its request has every parameter as it was resolved.
     document = server.http.get(f"/models/{first['id']}/export").json()
