@@ -103,7 +103,6 @@ def train(
 def _model(final: Fitted, threshold: float | None, inference: Inference) -> Model:
     params, roles, classes, theta = final.params, final.data.roles, final.classes, final.theta
     family, counts = final.problem.family, final.data.outcomes.counts
-    has_reference = family.shift_invariant and not params.penalized
     encoder, coefficients = final.encoder, theta[:, 1:].copy()
     if params.monotone:
         encoder, coefficients = in_heights(encoder, coefficients)
@@ -115,7 +114,7 @@ def _model(final: Fitted, threshold: float | None, inference: Inference) -> Mode
         family_name=family.name,
         classes=classes,
         positive_class=classes[1] if len(classes) == 2 else None,
-        reference_class=classes[family.reference_class] if has_reference else None,
+        reference_class=classes[family.reference_class] if final.has_reference else None,
         coefficients=coefficients,
         intercept=theta[:, 0].copy(),
         # Putting the base rate back takes an intercept.

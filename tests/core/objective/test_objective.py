@@ -8,11 +8,8 @@ from logitd.core.families import family_for
 from logitd.core.objective.hessian import DenseHessian, Hessians
 from logitd.core.objective.objective import Objective
 from logitd.core.objective.products import HessianOperator
-from logitd.core.solvers.exact.preconditioners import (
-    DiagonalPreconditioner,
-    SchurPartition,
-    SchurPreconditioner,
-)
+from logitd.core.solvers.exact.preconditioners.diagonal import DiagonalPreconditioner
+from logitd.core.solvers.exact.preconditioners.schur import SchurPartition, SchurPreconditioner
 from tests.core.problems import labels_for, mixed_matrix, probabilities, problem
 
 STEP = 1e-6

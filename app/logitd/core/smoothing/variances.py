@@ -14,9 +14,9 @@ from logitd.core.objective.objective import Objective
 from logitd.core.objective.products import HessianOperator
 from logitd.core.problem import FitProblem, Point
 from logitd.core.smoothing.priors import Prior, penalty_of
-from logitd.core.solvers.exact.block_jacobi import BlockJacobi, loss_blocks
 from logitd.core.solvers.exact.descent import line_search
-from logitd.core.solvers.exact.preconditioners import TINY, DiagonalPreconditioner
+from logitd.core.solvers.exact.preconditioners.block_jacobi import BlockJacobi, loss_blocks
+from logitd.core.solvers.exact.preconditioners.diagonal import TINY, DiagonalPreconditioner
 
 ACCURACY = 0.05
 MOST_PRODUCTS = 8

@@ -11,7 +11,7 @@ from logitd.core.design.columns import spans
 from logitd.core.design.matrix import is_stackable
 from logitd.core.objective.hessian import LARGEST_HESSIAN
 from logitd.core.objective.objective import CHUNK_SCORES, Objective
-from logitd.core.solvers.exact.preconditioners import SchurPartition
+from logitd.core.solvers.exact.preconditioners.schur import SchurPartition
 
 BLAS = 1 / 25  # A multiplication inside a product of dense matrices.
 INDEXED = 5  # One by a code or a sparse entry, or the writing of a large matrix's entry.

@@ -10,7 +10,7 @@ from logitd.core.problem import Point
 from logitd.core.solvers.exact.convergence import newton_decrement
 from logitd.core.solvers.exact.costs import hessian_cost
 from logitd.core.solvers.exact.newton import QuasiNewton, method_name
-from logitd.core.solvers.exact.preconditioning import AdaptivePreconditioner
+from logitd.core.solvers.exact.preconditioners.adaptive import AdaptivePreconditioner
 from logitd.core.solvers.exact.proximal import model_step
 
 # The share of the residual that a solve may leave: on the way, to judge by, and for inference.

@@ -9,7 +9,7 @@ import numpy as np
 from logitd.core.objective.objective import Objective
 from logitd.core.objective.products import HessianOperator
 from logitd.core.problem import Point
-from logitd.core.solvers.exact.preconditioners import DiagonalPreconditioner
+from logitd.core.solvers.exact.preconditioners.diagonal import DiagonalPreconditioner
 
 STEP_ACCURACY = 0.03
 # Kinks may leave directions with no curvature, along which a real step would soon reach a zero.

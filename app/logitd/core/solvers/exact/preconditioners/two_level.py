@@ -15,7 +15,7 @@ from logitd.core.design.matrix import Matrix
 from logitd.core.families.family import Family
 from logitd.core.objective.hessian import Cholesky, as_single
 from logitd.core.objective.objective import Objective
-from logitd.core.solvers.exact.preconditioners import DiagonalPreconditioner
+from logitd.core.solvers.exact.preconditioners.diagonal import DiagonalPreconditioner
 
 COARSE_SIZE = 420
 

@@ -7,14 +7,14 @@ from enum import IntEnum
 from logitd.core.arrays import Flags, Floats
 from logitd.core.objective.hessian import DenseHessian, Hessians
 from logitd.core.objective.objective import Objective
-from logitd.core.solvers.exact.block_jacobi import BlockJacobi, loss_blocks
 from logitd.core.solvers.exact.costs import hessian_cost, schur_cost, two_level_cost
-from logitd.core.solvers.exact.preconditioners import (
-    DiagonalPreconditioner,
-    SchurPartition,
-    SchurPreconditioner,
+from logitd.core.solvers.exact.preconditioners.block_jacobi import BlockJacobi, loss_blocks
+from logitd.core.solvers.exact.preconditioners.diagonal import DiagonalPreconditioner
+from logitd.core.solvers.exact.preconditioners.schur import SchurPartition, SchurPreconditioner
+from logitd.core.solvers.exact.preconditioners.two_level import (
+    TwoLevelPreconditioner,
+    direction_count,
 )
-from logitd.core.solvers.exact.two_level import TwoLevelPreconditioner, direction_count
 
 Solve = Callable[[Floats, Flags], Floats]
 

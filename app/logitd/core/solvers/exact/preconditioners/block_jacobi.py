@@ -9,7 +9,7 @@ from logitd.core.arrays import Flags, Floats
 from logitd.core.design.diagonal_blocks import centred_grams
 from logitd.core.objective.objective import Objective
 from logitd.core.objective.sampling import uniform_sample
-from logitd.core.solvers.exact.preconditioners import DiagonalPreconditioner
+from logitd.core.solvers.exact.preconditioners.diagonal import DiagonalPreconditioner
 
 MOST_ROWS = 50_000
 MOST_ENTRIES = 2**23

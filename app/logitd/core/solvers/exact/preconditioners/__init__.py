@@ -1,0 +1,1 @@
+"""Cheap stand-ins for the inverse Hessian, for solvers that cannot afford the real one."""
