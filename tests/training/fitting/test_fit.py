@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
+from scipy.special import expit
 
 from logitd.errors import Refusal
 from logitd.schemas.params import TrainParams
@@ -37,6 +38,15 @@ def test_a_long_table_chooses_alpha_on_one_fold_unless_folds_is_given():
     assert five.items[0].std_error > 0
     losses = {point.alpha: point.log_loss for point in five.items}
     assert losses[one.alpha] == pytest.approx(losses[five.alpha], rel=1e-3)
+
+
+def test_chance_among_a_few_events_does_not_end_the_search_for_alpha():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(20_000, 8)).round(2)
+    y = rng.random(len(x)) < expit(0.22 * x[:, :4].sum(axis=1) - 6.3)
+    table = pd.DataFrame(x).add_prefix("x").assign(y=y.astype(int))
+    path = fit(table, alpha="cv", validation="none").report.path
+    assert path.items[0].alpha > path.alpha > path.items[-1].alpha
 
 
 @pytest.mark.parametrize(

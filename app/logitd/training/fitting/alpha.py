@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from logitd.core.arrays import Integers
 from logitd.core.objective.objective import held_out_loss
 from logitd.core.path import alpha_grid, solve_path
 from logitd.core.problem import Controls
@@ -64,7 +65,7 @@ def _fold_path(design: Design, split: Split, alphas: list[float]) -> list[tuple[
         blocks = data.blocks(design.encoder, split.train, design.class_weights)
         problem = replace(design.problem, blocks=blocks)
     held_out = data.blocks(design.encoder, split.test, design.class_weights)
-    rise = max(RISE_AT_FEWEST * FEWEST_ROWS / held_out.rows, LEAST_RISE)
+    rise = _clear_rise(data.outcomes.class_counts(split.test.rows))
     points: list[tuple[float, float, int]] = []
     for solution in solve_path(problem, alphas, Controls(seed=data.params.seed)):
         loss, weight = held_out_loss(held_out, problem.family, solution.theta)
@@ -72,3 +73,10 @@ def _fold_path(design: Design, split: Split, alphas: list[float]) -> list[tuple[
         if held_out.rows >= FEWEST_ROWS and loss > (1 + rise) * min(points)[0]:
             break
     return points
+
+
+def _clear_rise(counts: Integers) -> float:
+    """As a share of the loss on so many rows of each class. Beside a rare class, the rows of the
+    commonest do little to steady it."""
+    rows = min(counts.sum(), 2 * (counts.sum() - counts.max()))
+    return float(max(RISE_AT_FEWEST * FEWEST_ROWS / max(rows, FEWEST_ROWS), LEAST_RISE))
