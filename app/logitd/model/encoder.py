@@ -16,7 +16,7 @@ from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.columns import spans
 from logitd.core.design.matrix import Matrix
 from logitd.model.base import Storable, require
-from logitd.model.columns.frame import ColumnSpec, Frame
+from logitd.model.columns.frame import ColumnSpec, Frame, numeric_names
 from logitd.model.features import AnyFeature
 from logitd.model.features.base import Variable, WarnedRows
 from logitd.model.features.numeric import Numeric
@@ -74,12 +74,12 @@ class Encoder(Storable, frozen=True):
     @cached_property
     def lines(self) -> dict[int, str]:
         """By their place among the terms: those that are a numeric feature's value as it is."""
-        variables = self.variables
+        numeric = set(numeric_names(self.specs))
         firsts = ((at, t.factors[0]) for at, t in enumerate(self.terms) if len(t.factors) == 1)
         return {
             at: factor.column
             for at, factor in firsts
-            if type(factor) is Linear and variables[factor.column][factor.variable].kind == "number"
+            if type(factor) is Linear and factor.variable == 0 and factor.column in numeric
         }
 
     @cached_property
