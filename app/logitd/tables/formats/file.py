@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from io import BufferedReader
 from pathlib import Path
 from typing import IO
 
@@ -79,7 +80,7 @@ class File:
         if self.compression:
             yield from self._unpacked_blocks(self.compression, size)
             return
-        with self.path.open("rb") as file:
+        with self._open() as file:
             left = self.path.stat().st_size
             while left > 0:
                 file.seek(-left + min(size, left), 2)
@@ -124,6 +125,12 @@ class File:
             )
             raise Refusal("too_large", detail)
 
+    def _open(self) -> BufferedReader:
+        """A refusal leaves a reader of blocks unfinished, so its file closes with this one."""
+        file = self.path.open("rb")
+        weakref.finalize(self, file.close)
+        return file
+
     @cached_property
     def _unpacked(self) -> IO[bytes]:
         # It has no name, so it goes with the process however that ends.
@@ -134,7 +141,7 @@ class File:
 
     def _unpacked_blocks(self, compression: str, size: int) -> Iterator[bytes]:
         unpacked = 0
-        with self.path.open("rb") as packed:
+        with self._open() as packed:
             try:
                 with COMPRESSIONS[compression][1](packed) as file:
                     while block := file.read(size) + file.readline(size):
