@@ -11,7 +11,8 @@ PATIENCE_MS = 30_000
 # Playwright runs an event loop in this thread, so it must be gone before other folders' tests.
 @pytest.fixture(scope="package")
 def browser():
-    chromium = shutil.which("chromium")
+    # The shell is the same engine without the browser's own windows, which cost more than a test.
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     if chromium is None:
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=PATIENCE_MS)
