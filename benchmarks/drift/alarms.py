@@ -22,7 +22,7 @@ from logitd.model.columns.reading import read_frame
 from logitd.model.drift.report import drift_report
 from logitd.model.drift.tally import Tally
 from logitd.model.model import Model
-from logitd.schemas.drift import Drift
+from logitd.schemas.reports.drift import Drift
 from tests.support.training import fit
 
 TRAINING_ROWS = (500, 2_000, 5_000, 20_000)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 import httpx
 
 from logitd.errors import Refusal
-from logitd.schemas.drift import DEFAULT_DAYS
+from logitd.schemas.reports.drift import DEFAULT_DAYS
 from logitd.store import drift, models
 from tests.support.samples import packed
 from tests.support.waiting import until

@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 import pytest
 
 from logitd.plots.loss import loss_svg
-from logitd.schemas.curves import LossCurve, LossPoint, Trial
 from logitd.schemas.pictures import LossDrawing
+from logitd.schemas.reports.curves import LossCurve, LossPoint, Trial
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from logitd.schemas.formula import Formula
 from logitd.schemas.params import TrainParams
+from logitd.schemas.params.formula import Formula
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import func, select, text
 
 from logitd.model.drift.tally import Tally
-from logitd.schemas.drift import KEPT_DAYS
+from logitd.schemas.reports.drift import KEPT_DAYS
 from logitd.serving.monitoring import DriftMonitor
 from logitd.serving.served import ServedModel
 from logitd.store import drift, models, outbox

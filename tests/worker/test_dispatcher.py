@@ -10,7 +10,7 @@ import pytest
 from logitd.errors import Refusal
 from logitd.model.storage import load_model
 from logitd.schemas.bodies import MOST_STACKED
-from logitd.schemas.curves import LossCurve
+from logitd.schemas.reports.curves import LossCurve
 from logitd.store import jobs, models, queue
 from logitd.store.files import verified
 from logitd.worker.dispatcher import dispatching

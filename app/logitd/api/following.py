@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from logitd.errors import Refusal
-from logitd.schemas.curves import LossCurve
 from logitd.schemas.jobs import Job
+from logitd.schemas.reports.curves import LossCurve
 from logitd.store import jobs
 from logitd.store.store import Store
 

@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 from starlette.responses import Response, StreamingResponse
 
-from logitd.schemas.curves import LossCurve
 from logitd.schemas.pictures import LossDrawing
+from logitd.schemas.reports.curves import LossCurve
 
 JSON_TYPE = "application/json"
 SVG_TYPE = "image/svg+xml"

@@ -13,12 +13,12 @@ from logitd.model.drift.report import drift_report
 from logitd.model.model import Model
 from logitd.schemas.bodies import EvaluateOptions, ExportOptions
 from logitd.schemas.datasets import ColumnType, Profile
-from logitd.schemas.drift import Drift
 from logitd.schemas.limits import Limits
 from logitd.schemas.models import CoefficientQuery, ModelInfo, Report
 from logitd.schemas.params import TrainParams
 from logitd.schemas.pictures import BoundaryDrawing
-from logitd.schemas.statistics import Evaluation
+from logitd.schemas.reports.drift import Drift
+from logitd.schemas.reports.statistics import Evaluation
 from logitd.serving.checks import (
     TABLE_KEYS,
     Schema,

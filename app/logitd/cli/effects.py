@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 
 from logitd.cli.advice import as_options
 from logitd.cli.terminal import Cell, plain, table
-from logitd.schemas.effects import Effect, EffectPoint, Effects, FeatureTests, Margins
+from logitd.schemas.reports.effects import Effect, EffectPoint, Effects, FeatureTests, Margins
 
 
 def effects_view(effects: Effects, command: str) -> RenderableType:

@@ -14,7 +14,7 @@ from logitd.client import Client
 from logitd.schemas.base import Notice
 from logitd.schemas.models import Coefficient, Coefficients, ModelInfo
 from logitd.schemas.params import TrainParams
-from logitd.schemas.statistics import Comparison, GroupMetrics, Metrics
+from logitd.schemas.reports.statistics import Comparison, GroupMetrics, Metrics
 
 METRICS = {
     "roc_auc": "ROC AUC",

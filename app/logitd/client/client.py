@@ -25,16 +25,16 @@ from logitd.client.errors import Conflict, NotBetter, NotFound, WaitTimeout, err
 from logitd.client.frames import DataFrame, read_parquet
 from logitd.schemas.base import Item, Page
 from logitd.schemas.bodies import ExportFormat, ScoreSummary
-from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.datasets import Dataset, Profile
-from logitd.schemas.drift import Drift
-from logitd.schemas.effects import DEFAULT_EFFECTS, Effects, FeatureTests, Margins
 from logitd.schemas.jobs import Job, Status
 from logitd.schemas.keys import KeyInfo
 from logitd.schemas.models import Alias, Card, Coefficients, ModelInfo, TypicalRow
 from logitd.schemas.predictions import OnePrediction, Predictions
 from logitd.schemas.problems import Problem
-from logitd.schemas.statistics import CurveSets, Diagnostics, Evaluation
+from logitd.schemas.reports.curves import AlphaPath, LossCurve
+from logitd.schemas.reports.drift import Drift
+from logitd.schemas.reports.effects import DEFAULT_EFFECTS, Effects, FeatureTests, Margins
+from logitd.schemas.reports.statistics import CurveSets, Diagnostics, Evaluation
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 SCORE_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from logitd.schemas.jobs import Job
 from logitd.schemas.problems import Problem
-from logitd.schemas.statistics import Comparison
+from logitd.schemas.reports.statistics import Comparison
 
 
 class LogitdError(Exception):

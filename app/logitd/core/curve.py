@@ -4,7 +4,7 @@ import math
 import threading
 import time
 
-from logitd.schemas.curves import LossCurve, LossPoint, Trial
+from logitd.schemas.reports.curves import LossCurve, LossPoint, Trial
 
 MAX_POINTS = 500
 

@@ -17,8 +17,8 @@ from logitd.model.model import Model
 from logitd.model.scorecard import Band
 from logitd.plots.curves import KINDS, MOST_CLASSES, curves_svg, first_classes
 from logitd.plots.effects import effect_svg
-from logitd.schemas.effects import Effect
 from logitd.schemas.models import CoefficientQuery, ModelInfo, Report
+from logitd.schemas.reports.effects import Effect
 
 # What a reader can get through. The document says where it leaves something out.
 MOST_LINES = 200

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from logitd.plots.axes import Axis, round_axis
 from logitd.plots.chart import BOTTOM, COLOURS, LEFT, RIGHT, TOP, Chart, Point, style_of
-from logitd.schemas.statistics import ClassCurves, CurveKind, CurveSets
+from logitd.schemas.reports.statistics import ClassCurves, CurveKind, CurveSets
 
 MOST_CLASSES = len(COLOURS)
 

@@ -27,7 +27,7 @@ from logitd.plots.chart import (
     style_of,
     wrapped,
 )
-from logitd.schemas.effects import Effect, EffectPoint
+from logitd.schemas.reports.effects import Effect, EffectPoint
 
 MOST_LEVELS = 20
 LONGEST_LEVEL, LONGEST_CLASS = 22, 16

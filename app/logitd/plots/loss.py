@@ -16,8 +16,8 @@ from logitd.plots.chart import (
     number_ticks,
     style_of,
 )
-from logitd.schemas.curves import LossCurve, LossPoint
 from logitd.schemas.pictures import LossDrawing
+from logitd.schemas.reports.curves import LossCurve, LossPoint
 
 _LONGEST_NAME = 60
 _LEAST_GAP = 1e-10

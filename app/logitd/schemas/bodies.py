@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, field_validator, model_validator
 
 from logitd.schemas.base import Request
-from logitd.schemas.curves import LossPoint
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.params import TrainParams
 from logitd.schemas.params.values import Name, Share
 from logitd.schemas.predictions import PredictOptions
+from logitd.schemas.reports.curves import LossPoint
 
 MOST_STACKED = 500
 

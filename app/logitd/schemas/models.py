@@ -6,10 +6,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from logitd.schemas.base import Notice
-from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.datasets import ColumnType
-from logitd.schemas.effects import Effects, FeatureTests, Margins
-from logitd.schemas.statistics import CurveSets, Diagnostics, FitStatistics, MetricSets
+from logitd.schemas.reports.curves import AlphaPath, LossCurve
+from logitd.schemas.reports.effects import Effects, FeatureTests, Margins
+from logitd.schemas.reports.statistics import CurveSets, Diagnostics, FitStatistics, MetricSets
 
 MoveKind = Literal["promotion", "rollback"]
 

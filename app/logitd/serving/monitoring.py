@@ -12,7 +12,7 @@ from logitd.errors import Refusal
 from logitd.model.drift.baseline import Baseline
 from logitd.model.drift.comparison import divergences, overall_status
 from logitd.model.drift.tally import Counts, Tally
-from logitd.schemas.drift import DEFAULT_DAYS, KEPT_DAYS
+from logitd.schemas.reports.drift import DEFAULT_DAYS, KEPT_DAYS
 from logitd.serving import pools
 from logitd.serving.served import ServedModel
 from logitd.store import drift

@@ -13,7 +13,7 @@ import numpy as np
 from sqlalchemy import Connection, delete, insert, select, text, tuple_, update
 
 from logitd.model.drift.tally import Counts
-from logitd.schemas.drift import DEFAULT_DAYS, KEPT_DAYS, DriftStatus
+from logitd.schemas.reports.drift import DEFAULT_DAYS, KEPT_DAYS, DriftStatus
 from logitd.store import outbox
 from logitd.store.database.paging import AnyRow
 from logitd.store.database.schema import aliases, drift_counts, drift_states, drift_writers, models

@@ -12,10 +12,10 @@ from sqlalchemy import delete as delete_from
 
 from logitd.errors import Refusal
 from logitd.schemas.base import Page
-from logitd.schemas.curves import LossCurve
 from logitd.schemas.jobs import Job, Progress, Status
 from logitd.schemas.params import TrainParams
 from logitd.schemas.problems import Problem
+from logitd.schemas.reports.curves import LossCurve
 from logitd.store.database.paging import AnyRow, AnySelect, matching, read_page
 from logitd.store.database.schema import PENDING, jobs, new_id, now
 from logitd.store.database.stacks import as_columns, as_ids

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from logitd.core.curve import Curve
-from logitd.schemas.curves import LossCurve
 from logitd.schemas.jobs import Progress
+from logitd.schemas.reports.curves import LossCurve
 
 # Each stage, with a rough share of the work that is done when it begins and when it ends.
 STAGES = {

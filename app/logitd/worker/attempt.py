@@ -7,11 +7,11 @@ from pathlib import Path
 
 from logitd.model.model import Model
 from logitd.model.storage import load_model
-from logitd.schemas.curves import LossCurve
 from logitd.schemas.jobs import Progress
 from logitd.schemas.limits import Limits
 from logitd.schemas.models import Report
 from logitd.schemas.params import TrainParams
+from logitd.schemas.reports.curves import LossCurve
 from logitd.store.packed import Packed, Snapshot, pack
 from logitd.tables.storage.table import open_table
 from logitd.training.monitor import Monitor

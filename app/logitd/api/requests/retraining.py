@@ -3,8 +3,8 @@
 from typing import Any
 
 from logitd.errors import Refusal
-from logitd.schemas.formula import Formula
 from logitd.schemas.params import TrainParams
+from logitd.schemas.params.formula import Formula
 from logitd.store import datasets
 from logitd.store.models import Origin
 from logitd.store.store import Store

@@ -15,7 +15,7 @@ from logitd.api.service import Serving
 from logitd.model.drift.report import drift_report, require_baseline
 from logitd.model.drift.tally import Tally
 from logitd.schemas.bodies import TableFields
-from logitd.schemas.drift import DEFAULT_DAYS, KEPT_DAYS, Drift
+from logitd.schemas.reports.drift import DEFAULT_DAYS, KEPT_DAYS, Drift
 from logitd.store import drift
 
 router = APIRouter(prefix="/models", tags=["Models"])

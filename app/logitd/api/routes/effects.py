@@ -15,8 +15,14 @@ from logitd.api.responses import json_response
 from logitd.api.routes.parameters import Ref
 from logitd.api.service import Service, Serving
 from logitd.errors import Refusal
-from logitd.schemas.effects import DEFAULT_EFFECTS, MOST_EFFECTS, Effects, FeatureTests, Margins
 from logitd.schemas.models import Card
+from logitd.schemas.reports.effects import (
+    DEFAULT_EFFECTS,
+    MOST_EFFECTS,
+    Effects,
+    FeatureTests,
+    Margins,
+)
 
 router = APIRouter(prefix="/models", tags=["Models"])
 

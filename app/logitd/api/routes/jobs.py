@@ -15,9 +15,9 @@ from logitd.api.responses import SVG_TYPE, loss_picture
 from logitd.api.routes.parameters import PAGE_SIZE, Cursor, NameFilter, PageSize, Search
 from logitd.api.service import Serving
 from logitd.schemas.base import Page
-from logitd.schemas.curves import LossCurve
 from logitd.schemas.jobs import Job, Status
 from logitd.schemas.pictures import LossDrawing
+from logitd.schemas.reports.curves import LossCurve
 from logitd.store import jobs
 
 router = APIRouter(prefix="/jobs", tags=["Jobs"])

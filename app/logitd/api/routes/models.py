@@ -27,9 +27,9 @@ from logitd.errors import Refusal
 from logitd.model.describe import typical_row
 from logitd.schemas.base import Page
 from logitd.schemas.bodies import EvaluateFields, EvaluateOptions
-from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.models import CoefficientQuery, Coefficients, ModelInfo, TypicalRow
-from logitd.schemas.statistics import CurveSets, Diagnostics, Evaluation
+from logitd.schemas.reports.curves import AlphaPath, LossCurve
+from logitd.schemas.reports.statistics import CurveSets, Diagnostics, Evaluation
 from logitd.serving.checks import select
 from logitd.store import models
 from logitd.store.summaries import is_abridged, without_values

@@ -16,11 +16,11 @@ from logitd.api.routes.effects import listed_effects
 from logitd.api.routes.parameters import Ref
 from logitd.api.service import Service, Serving
 from logitd.errors import Refusal
-from logitd.schemas.curves import LossCurve
-from logitd.schemas.effects import Effect
 from logitd.schemas.models import ModelInfo
 from logitd.schemas.pictures import BoundaryDrawing, ComparedLossDrawing
-from logitd.schemas.statistics import ClassCurves, CurveKind
+from logitd.schemas.reports.curves import LossCurve
+from logitd.schemas.reports.effects import Effect
+from logitd.schemas.reports.statistics import ClassCurves, CurveKind
 from logitd.serving import pools
 from logitd.store import datasets, models
 from logitd.tables.cells.cells import quoted

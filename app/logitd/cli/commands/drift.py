@@ -10,7 +10,7 @@ from logitd.cli.report import sections
 from logitd.cli.terminal import Cell, plain, table
 from logitd.client import Client
 from logitd.schemas.datasets import ReadOptions
-from logitd.schemas.drift import DEFAULT_DAYS, ColumnDrift, DriftStatus, ScoreDrift
+from logitd.schemas.reports.drift import DEFAULT_DAYS, ColumnDrift, DriftStatus, ScoreDrift
 
 _VERDICTS: dict[DriftStatus, str] = {
     "ok": "No drift in {:,} rows.",

@@ -13,9 +13,9 @@ from logitd.cli.terminal import Cell, file_output, printable, table
 from logitd.client import Client
 from logitd.client.connection import writing
 from logitd.schemas.base import suggestion
-from logitd.schemas.effects import DEFAULT_EFFECTS, MOST_EFFECTS
 from logitd.schemas.models import ModelInfo
-from logitd.schemas.statistics import CurveKind
+from logitd.schemas.reports.effects import DEFAULT_EFFECTS, MOST_EFFECTS
+from logitd.schemas.reports.statistics import CurveKind
 
 models = listing_group("List, show and delete models.")
 

@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 
 from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.metrics.ranking import Ranking, SortedProbabilities
-from logitd.schemas.statistics import Difference
+from logitd.schemas.reports.statistics import Difference
 
 Linearized = tuple[float, Floats]
 """A metric, and each row's influence on it for a unit of weight."""

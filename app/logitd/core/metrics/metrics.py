@@ -16,7 +16,7 @@ from logitd.core.families.family import Family
 from logitd.core.metrics.calibration import calibration_slope
 from logitd.core.metrics.order import quadratic_kappa, ranked_probability_scores
 from logitd.core.metrics.ranking import CHUNK_ROWS, Discrimination, Ranking, map_long, precision
-from logitd.schemas.statistics import ClassCurves, ClassMetrics, Metrics
+from logitd.schemas.reports.statistics import ClassCurves, ClassMetrics, Metrics
 
 # A curve has at most MOST_POINTS; many classes share POINTS_IN_ALL, down to FEWEST_POINTS each.
 MOST_POINTS = 100

@@ -8,7 +8,7 @@ from scipy.special import chdtrc, xlogy
 from logitd.core.arrays import Floats
 from logitd.model.drift.baseline import Baseline, Distribution, Histogram
 from logitd.model.drift.tally import Counts
-from logitd.schemas.drift import DriftStatus
+from logitd.schemas.reports.drift import DriftStatus
 
 FEWEST_ROWS = 100
 # The usual bound of a stable population. A normal column that moves by half a deviation has 0.24.

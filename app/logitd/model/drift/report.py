@@ -8,7 +8,7 @@ from logitd.model.drift.comparison import Divergence, divergences, overall_statu
 from logitd.model.drift.tally import Counts
 from logitd.model.model import Model
 from logitd.schemas.base import Notice
-from logitd.schemas.drift import ColumnDrift, Drift, ScoreDrift
+from logitd.schemas.reports.drift import ColumnDrift, Drift, ScoreDrift
 from logitd.tables.cells.cells import quoted
 
 _NAMED = 5

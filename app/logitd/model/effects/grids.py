@@ -11,7 +11,7 @@ from logitd.model.features.base import Feature, Variable
 from logitd.model.features.date import YEAR, Date
 from logitd.model.features.text import Text
 from logitd.model.terms.transforms.bins import Bins
-from logitd.schemas.effects import AxisKind
+from logitd.schemas.reports.effects import AxisKind
 
 
 class Grid(NamedTuple):

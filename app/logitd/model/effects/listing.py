@@ -16,7 +16,7 @@ from logitd.model.effects.rows import EffectRows
 from logitd.model.features.text import Text
 from logitd.model.model import Model
 from logitd.model.terms.plain import Linear
-from logitd.schemas.effects import DEFAULT_EFFECTS, MOST_EFFECTS, Effects
+from logitd.schemas.reports.effects import DEFAULT_EFFECTS, MOST_EFFECTS, Effects
 
 MOST_POINTS = 10_000
 # Along each axis, by the number of axes. A straight line has points only to show where rows lie.

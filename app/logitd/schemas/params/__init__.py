@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from pydantic import ValidationError, ValidationInfo, field_validator, model_validator
 
-from logitd.schemas.formula import Formula
 from logitd.schemas.params.fields import ParamFields
+from logitd.schemas.params.formula import Formula
 from logitd.schemas.params.values import FIRST_ORDER, LARGEST
 
 # The solvers that read each control. Any other solver refuses it.

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from logitd.schemas.base import Request
 from logitd.schemas.datasets import ColumnType
-from logitd.schemas.formula import Formula
+from logitd.schemas.params.formula import Formula
 from logitd.schemas.params.values import (
     DEFAULT_THRESHOLD,
     LARGEST,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import BeforeValidator, Field, ValidationError, WrapValidator
 
 from logitd.schemas.base import Request
-from logitd.schemas.formula import MOST_FACTORS
+from logitd.schemas.params.formula import MOST_FACTORS
 
 ExactSolver = Literal["auto", "newton", "lbfgs"]
 ScheduleName = Literal["constant", "cosine", "cosine_restarts", "cosine_svrg", "inverse_sqrt"]

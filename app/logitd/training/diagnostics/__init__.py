@@ -2,7 +2,7 @@
 
 from logitd.core.threads import map_threads
 from logitd.schemas.base import Notice
-from logitd.schemas.statistics import Check, Diagnostics
+from logitd.schemas.reports.statistics import Check, Diagnostics
 from logitd.training.diagnostics.additivity import additivity
 from logitd.training.diagnostics.independence import independence
 from logitd.training.diagnostics.leakage import leakage

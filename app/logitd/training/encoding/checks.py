@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec
-from logitd.schemas.formula import TermSpec
 from logitd.schemas.params import TrainParams
+from logitd.schemas.params.formula import TermSpec
 from logitd.tables.cells.cells import quoted
 
 # Each holds a few square matrices, as wide as it has coefficients.

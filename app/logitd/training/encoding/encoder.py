@@ -14,9 +14,9 @@ from logitd.model.columns.spread import Spread, spread_of
 from logitd.model.encoder import Encoder
 from logitd.model.features import FEATURES
 from logitd.model.features.numeric import Numeric
-from logitd.schemas.formula import FactorSpec, TermSpec
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
+from logitd.schemas.params.formula import FactorSpec, TermSpec
 from logitd.tables.cells.cells import quoted
 from logitd.training.encoding.listing import multiplied
 from logitd.training.encoding.products import check_degree, check_products, products

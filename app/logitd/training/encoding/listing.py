@@ -7,8 +7,8 @@ from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec
 from logitd.model.terms.transforms import TRANSFORMS
 from logitd.schemas.base import suggestion
-from logitd.schemas.formula import FactorSpec, TermSpec, unique_terms
 from logitd.schemas.params import TrainParams
+from logitd.schemas.params.formula import FactorSpec, TermSpec, unique_terms
 from logitd.tables.cells.cells import quoted
 
 # A transform for all features passes over those with fewer, such as columns of 0 and 1.

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations_with_replacement
 
 from logitd.errors import Refusal
-from logitd.schemas.formula import FactorSpec, TermSpec
 from logitd.schemas.limits import Limits
+from logitd.schemas.params.formula import FactorSpec, TermSpec
 
 
 def check_degree(numeric_count: int, degree: int, limits: Limits) -> None:

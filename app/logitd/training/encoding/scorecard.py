@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec
 from logitd.schemas.datasets import ColumnProfile
-from logitd.schemas.formula import FactorSpec, TermSpec
+from logitd.schemas.params.formula import FactorSpec, TermSpec
 from logitd.tables.cells.cells import quoted
 
 _REMEDIES = {

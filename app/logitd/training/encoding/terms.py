@@ -17,8 +17,8 @@ from logitd.model.terms.term import Term
 from logitd.model.terms.transforms import TRANSFORMS
 from logitd.model.terms.transforms.smooth import MOST_KNOTS, Smooth
 from logitd.model.terms.transforms.transform import TrainingColumn
-from logitd.schemas.formula import FactorSpec, TermSpec
 from logitd.schemas.params import TrainParams
+from logitd.schemas.params.formula import FactorSpec, TermSpec
 from logitd.training.encoding.bands import choose_edges
 from logitd.training.encoding.surfaces import surface
 

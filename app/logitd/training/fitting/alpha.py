@@ -9,7 +9,7 @@ from logitd.core.arrays import Integers
 from logitd.core.objective.objective import held_out_loss
 from logitd.core.path import alpha_grid, solve_path
 from logitd.core.problem import Controls
-from logitd.schemas.curves import AlphaPath, PathPoint
+from logitd.schemas.reports.curves import AlphaPath, PathPoint
 from logitd.training.fitting.design import Design, design_of
 from logitd.training.inputs.splits import Split, kfold
 from logitd.training.monitor import Monitor

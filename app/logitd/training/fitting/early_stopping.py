@@ -6,7 +6,7 @@ from logitd.core.curve import Curve
 from logitd.core.problem import Controls, Solution
 from logitd.core.solve import solve
 from logitd.errors import Refusal
-from logitd.schemas.curves import LossCurve
+from logitd.schemas.reports.curves import LossCurve
 from logitd.training.fitting.design import Design, design_of
 from logitd.training.fitting.starts import Start, start_for
 from logitd.training.inputs.splits import holdout

@@ -14,9 +14,9 @@ from logitd.core.arrays import Floats
 from logitd.core.design.blocks import LocalBlocks
 from logitd.core.problem import Controls, Solution
 from logitd.core.solve import solve
-from logitd.schemas.curves import AlphaPath, LossCurve
 from logitd.schemas.params import TrainParams
 from logitd.schemas.params.values import FIRST_ORDER
+from logitd.schemas.reports.curves import AlphaPath, LossCurve
 from logitd.training.encoding.references import check_reference_levels
 from logitd.training.fitting.alpha import choose_alpha
 from logitd.training.fitting.design import Design, design_of

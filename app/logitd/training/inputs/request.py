@@ -7,9 +7,9 @@ from logitd.model.columns.bands import in_order
 from logitd.model.columns.frame import ColumnSpec
 from logitd.schemas.base import Notice
 from logitd.schemas.datasets import ColumnProfile, ColumnType, Profile
-from logitd.schemas.formula import Formula, TermSpec
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
+from logitd.schemas.params.formula import Formula, TermSpec
 from logitd.tables.cells.cells import quoted
 from logitd.tables.storage.table import unknown_column
 from logitd.training.encoding.checks import check_curves, check_monotone

@@ -9,7 +9,7 @@ from logitd.core.arrays import Flags, Floats
 from logitd.core.inference.nested import NestedModels
 from logitd.core.solvers.firth.profiles import held_deviances
 from logitd.model.inference import Inference
-from logitd.schemas.effects import FeatureTest, FeatureTests
+from logitd.schemas.reports.effects import FeatureTest, FeatureTests
 from logitd.training.fitting.fit import Fitted
 from logitd.training.report.inference import CHOSEN, COLLINEAR, CONSTANT, SEPARATED, Covariance
 

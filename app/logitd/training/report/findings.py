@@ -5,8 +5,8 @@ from typing import NamedTuple
 from logitd.core.arrays import Floats
 from logitd.model.effects.rows import EffectRows
 from logitd.model.inference import Inference
-from logitd.schemas.effects import FeatureTests, Margins
-from logitd.schemas.statistics import FitStatistics
+from logitd.schemas.reports.effects import FeatureTests, Margins
+from logitd.schemas.reports.statistics import FitStatistics
 from logitd.training.fitting.fit import Fitted
 from logitd.training.report.feature_tests import feature_tests
 from logitd.training.report.inference import infer

@@ -19,7 +19,7 @@ from logitd.core.objective.objective import Objective
 from logitd.core.solvers.firth.profiles import profile_tests
 from logitd.model.inference import Inference
 from logitd.schemas.params.values import FIRST_ORDER
-from logitd.schemas.statistics import FitStatistics
+from logitd.schemas.reports.statistics import FitStatistics
 from logitd.training.fitting.fit import Fitted
 from logitd.training.inputs.missing import find_missing
 from logitd.training.report.likelihoods import fit_statistics

@@ -7,7 +7,7 @@ from scipy.special import chdtrc, gammaln, xlogy
 from logitd.core.inference.covariance import null_log_likelihood
 from logitd.core.objective.objective import Objective
 from logitd.core.solvers.firth.profiles import model_deviance
-from logitd.schemas.statistics import FitStatistics
+from logitd.schemas.reports.statistics import FitStatistics
 from logitd.training.fitting.fit import Fitted
 
 DEPENDENT = (

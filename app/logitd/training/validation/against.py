@@ -9,7 +9,7 @@ from logitd.core.metrics.comparison import Observations, log_loss_difference, ro
 from logitd.errors import Refusal
 from logitd.model.columns.levels import level_index
 from logitd.model.model import Model
-from logitd.schemas.statistics import Comparison
+from logitd.schemas.reports.statistics import Comparison
 from logitd.tables.cells.cells import quoted
 
 

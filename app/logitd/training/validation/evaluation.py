@@ -27,7 +27,7 @@ from logitd.schemas.bodies import EvaluateOptions
 from logitd.schemas.datasets import CellFormat, ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
-from logitd.schemas.statistics import ClassCurves, Evaluation, Metrics
+from logitd.schemas.reports.statistics import ClassCurves, Evaluation, Metrics
 from logitd.tables.cells.cells import quoted
 from logitd.training.inputs.outcomes import check_weights, leave_out
 from logitd.training.inputs.spill import SCORES_SHARE, Spill, row_chunks, runs

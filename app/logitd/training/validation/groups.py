@@ -7,7 +7,7 @@ from logitd.core.arrays import Flags, Integers
 from logitd.errors import Refusal
 from logitd.model.columns.levels import Levels, natural_key
 from logitd.schemas.datasets import CellFormat
-from logitd.schemas.statistics import GroupMetrics, Metrics
+from logitd.schemas.reports.statistics import GroupMetrics, Metrics
 from logitd.tables.cells.cells import quoted
 from logitd.tables.storage.table import unknown_column
 

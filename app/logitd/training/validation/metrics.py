@@ -8,7 +8,7 @@ from logitd.core.threads import map_threads
 from logitd.model.model import Model
 from logitd.model.prediction.links import decide
 from logitd.schemas.base import Notice
-from logitd.schemas.statistics import CurveSets, Metrics, MetricSets
+from logitd.schemas.reports.statistics import CurveSets, Metrics, MetricSets
 from logitd.training.fitting.fit import Fitted
 from logitd.training.inputs.spill import row_chunks
 from logitd.training.validation.held_out import HeldOut

@@ -9,7 +9,7 @@ import numpy as np
 from logitd.core.inference.covariance import wald_tests
 from logitd.core.threads import map_threads
 from logitd.model.inference import Inference
-from logitd.schemas.effects import Margins
+from logitd.schemas.reports.effects import Margins
 from logitd.training.fitting.fit import Fitted
 from logitd.training.fitting.monotone import in_heights
 from logitd.training.report.inference import SOME_CHOSEN, Covariance

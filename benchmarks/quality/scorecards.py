@@ -1,4 +1,4 @@
-"""Monotone scorecards beside optbinning's: `python -m benchmarks.scorecards --python PATH`
+"""Monotone scorecards beside optbinning's: `python -m benchmarks.quality.scorecards --python PATH`
 
 optbinning needs an older protobuf than ours, so PATH is the Python of an environment that has it.
 Both get the same folds, choose their bands on each training file, and are judged by the ROC AUC of
@@ -29,7 +29,7 @@ TABLES = {
     "HMDA": ("AER", "deny"),
     "Default": ("ISLR", "default"),
 }
-PEER = Path(__file__).parent / "support" / "optbinning_card.py"
+PEER = Path(__file__).parents[1] / "support" / "optbinning_card.py"
 
 
 def main() -> None:

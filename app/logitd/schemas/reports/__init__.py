@@ -1,0 +1,1 @@
+"""What is reported of a model, besides its description."""
