@@ -1,4 +1,6 @@
-"""Curves and interactions beside boosting: `python -m benchmarks.quality.accuracy [PART or TABLE]...`
+"""Curves and interactions beside boosting.
+
+`python -m benchmarks.quality.accuracy [PART or TABLE]...`
 
 The parts are `tables`, which takes EBM about half an hour of one core, `long`, `wide` and `rows`.
 A job is timed on a real server, from sending its CSV file to the answer, with no validation.

@@ -9,9 +9,7 @@ from logitd.model.drift.tally import Counts
 from logitd.model.model import Model
 from logitd.schemas.base import Notice
 from logitd.schemas.reports.drift import ColumnDrift, Drift, ScoreDrift
-from logitd.tables.cells.cells import quoted
-
-_NAMED = 5
+from logitd.tables.cells.cells import listed
 
 
 def require_baseline(model: Model) -> None:
@@ -39,10 +37,8 @@ def drift_warnings(model: Model, counts: Counts) -> list[Notice]:
     if not model.drift_baseline or (report := drift_report(model, counts)).status != "drifted":
         return []
     columns = [item.column for item in report.items if item.status == "drifted"]
-    named = ", ".join(map(quoted, columns[:_NAMED])) or "score"
-    more = f" and {len(columns) - _NAMED:,} more" if len(columns) > _NAMED else ""
     detail = (
-        f"These rows differ from the training rows in {named}{more}. "
+        f"These rows differ from the training rows in {listed(columns, 5) or 'score'}. "
         "Check for a broken feed or a changed unit; the drift report has the histograms."
     )
     return [Notice(code="drift", columns=columns, detail=detail)]

@@ -25,7 +25,7 @@ from logitd.schemas.bodies import ScoreSummary, WarningCount
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.limits import Limits
 from logitd.schemas.predictions import PredictOptions
-from logitd.tables.cells.cells import quoted, scalar_text
+from logitd.tables.cells.cells import listed, quoted, scalar_text
 from logitd.tables.cells.columns import distinct
 from logitd.tables.formats.header import column_names
 from logitd.tables.formats.json import TARGET
@@ -174,7 +174,7 @@ def _named(batch: pa.RecordBatch, model: Model) -> pa.RecordBatch:
         return batch
     if len(arrays) != len(names):
         detail = (
-            f"`X` has {len(arrays)} columns, and the model takes {len(names)}: {quoted(names)}."
+            f"`X` has {len(arrays)} columns, and the model takes {len(names)}: {listed(names)}."
         )
         raise Refusal("invalid_parameter", detail)
     return batch.rename_columns([*names, model.target.name][: batch.num_columns])

@@ -13,7 +13,7 @@ from logitd.model.features.base import Feature, WarningCode
 from logitd.model.model import Model
 from logitd.model.prediction.answers import Answers
 from logitd.schemas.base import suggestion
-from logitd.tables.cells.cells import quoted
+from logitd.tables.cells.cells import listed, quoted
 
 NAMES_LISTED = 10
 # Looking for a misspelling among more names than this would take longer than it is worth.
@@ -65,12 +65,8 @@ def require_features(model: Model, given: Collection[str], row: int | None = Non
     absent = [name for name in names if name not in given and name not in model.unused]
     if not absent:
         return
-    listed = ", ".join(map(quoted, absent[:NAMES_LISTED]))
-    if len(absent) > NAMES_LISTED:
-        listed += f" and {len(absent) - NAMES_LISTED:,} more"
-    detail = (
-        f"The model needs {listed}, which {'the request' if row is None else f'row {row}'} lacks."
-    )
+    where = "the request" if row is None else f"row {row}"
+    detail = f"The model needs {listed(absent, NAMES_LISTED)}, which {where} lacks."
     known = set(names)
     for name in [name for name in given if name not in known][:NAMES_SEARCHED]:
         if hint := suggestion(name, absent[:NAMES_LISTED]):

@@ -7,6 +7,7 @@ Each returns None for a missing cell; `column` and `row` only serve to word a re
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 from logitd.errors import Refusal
@@ -144,6 +145,14 @@ def quoted(cell: object) -> str:
     """A cell for a message: short, and safe to encode."""
     text = str(cell)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    """For a message: 'a', 'b' and 'c'."""
+    words = [quoted(name) for name in names[:most]]
+    if len(names) > most:
+        words.append(f"{len(names) - most:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def locate(cell: object, column: str | None, row: int | None) -> str:

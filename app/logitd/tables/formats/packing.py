@@ -13,7 +13,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from logitd.errors import Refusal
-from logitd.tables.cells.cells import quoted
+from logitd.tables.cells.cells import listed
 
 # What the libraries raise for damage. An encrypted member is a RuntimeError.
 DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.error)
@@ -28,8 +28,8 @@ def _only_table(packed: IO[bytes]) -> IO[bytes]:
     archive = zipfile.ZipFile(packed)
     tables = [name for name in archive.namelist() if not _NO_TABLE.search(name)]
     if len(tables) != 1:
-        listed = ", ".join(map(quoted, tables[:10])) or "no table"
-        raise Refusal("unreadable_file", f"The zip archive holds {listed}. Send one table.")
+        held = listed(tables) or "no table"
+        raise Refusal("unreadable_file", f"The zip archive holds {held}. Send one table.")
     return archive.open(tables[0])
 
 

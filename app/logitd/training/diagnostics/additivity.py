@@ -14,8 +14,9 @@ from scipy.special import ndtri
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.smoothing.pair_scores import Cells, pair_scores
+from logitd.tables.cells.cells import listed
 from logitd.training.diagnostics.class_pairs import ClassPair, class_pairs, linear_splines
-from logitd.training.diagnostics.finding import Finding, failed, listed, passed, skipped
+from logitd.training.diagnostics.finding import Finding, failed, passed, skipped
 from logitd.training.diagnostics.sample import Sample, standardized
 from logitd.training.fitting.fit import Fitted
 

@@ -10,7 +10,8 @@ from itertools import compress, pairwise
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats, Integers
-from logitd.training.diagnostics.finding import Finding, failed, listed, passed, skipped
+from logitd.tables.cells.cells import listed
+from logitd.training.diagnostics.finding import Finding, failed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
 from logitd.training.fitting.fit import Fitted
 

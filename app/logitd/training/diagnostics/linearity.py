@@ -12,8 +12,9 @@ from scipy import sparse
 from scipy.special import chdtrc
 
 from logitd.core.arrays import Floats, Integers
+from logitd.tables.cells.cells import listed
 from logitd.training.diagnostics.class_pairs import ClassPair, class_pairs, linear_splines
-from logitd.training.diagnostics.finding import Finding, failed, listed, passed, skipped
+from logitd.training.diagnostics.finding import Finding, failed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
 from logitd.training.fitting.fit import Fitted
 

@@ -13,7 +13,8 @@ from scipy import linalg
 from logitd.core.arrays import Floats, Integers
 from logitd.core.design.blocks import sum_threads
 from logitd.core.design.matrix import Matrix
-from logitd.training.diagnostics.finding import Finding, columns_of, failed, listed, passed, skipped
+from logitd.tables.cells.cells import listed
+from logitd.training.diagnostics.finding import Finding, columns_of, failed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
 from logitd.training.fitting.fit import Fitted
 

@@ -14,7 +14,8 @@ from scipy.special import chdtrc, entr
 
 from logitd.core.arrays import Floats, Integers, stratified_rows
 from logitd.core.inference.dependence import null_vectors
-from logitd.training.diagnostics.finding import Finding, failed, listed, passed, skipped
+from logitd.tables.cells.cells import listed
+from logitd.training.diagnostics.finding import Finding, failed, passed, skipped
 from logitd.training.diagnostics.sample import Sample, standardized
 from logitd.training.fitting.fit import Fitted
 

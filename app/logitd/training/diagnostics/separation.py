@@ -1,7 +1,8 @@
 """Do some terms tell the classes apart without error, so that no best estimate exists?"""
 
 from logitd.schemas.params.values import FIRST_ORDER
-from logitd.training.diagnostics.finding import Finding, columns_of, failed, listed, passed, skipped
+from logitd.tables.cells.cells import listed
+from logitd.training.diagnostics.finding import Finding, columns_of, failed, passed, skipped
 from logitd.training.diagnostics.sample import Sample
 from logitd.training.fitting.fit import Fitted
 

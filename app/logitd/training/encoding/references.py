@@ -9,15 +9,14 @@ from logitd.model.encoder import Encoder
 from logitd.model.features.categorical import Categorical, find_level
 from logitd.schemas.base import suggestion
 from logitd.schemas.params import TrainParams
-from logitd.tables.cells.cells import quoted
+from logitd.tables.cells.cells import listed, quoted
 
 LEVELS_SEARCHED = 1_000
 
 
 def check_reference(spec: ColumnSpec, level: str, levels: Sequence[str], flagged: bool) -> None:
     if find_level(level, spec, level_index(levels, spec.spelling), flagged) is None:
-        known = ", ".join(map(quoted, levels[:10]))
-        hint = suggestion(level, levels[:LEVELS_SEARCHED]) or f" It has {known}."
+        hint = suggestion(level, levels[:LEVELS_SEARCHED]) or f" It has {listed(levels, 10)}."
         detail = f"`reference_levels`: {quoted(spec.name)} has no level {quoted(level)}.{hint}"
         raise Refusal("invalid_parameter", detail, column=spec.name)
 

@@ -12,7 +12,14 @@ from logitd.schemas.datasets import CellFormat, ColumnProfile
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.schemas.params.values import DEFAULT_THRESHOLD
-from logitd.tables.cells.cells import FALSE_WORDS, TRUE_WORDS, level_key, plain_number, quoted
+from logitd.tables.cells.cells import (
+    FALSE_WORDS,
+    TRUE_WORDS,
+    level_key,
+    listed,
+    plain_number,
+    quoted,
+)
 
 YES = TRUE_WORDS | {"positive", "pos", "+"}
 NO = FALSE_WORDS | {"negative", "neg", "-1", "none"}
@@ -82,8 +89,8 @@ def check_classes_repeat(target: str, classes: Sequence[str], counts: Integers) 
         return
     detail = (
         f"The target {quoted(target)} has {len(classes):,} distinct values in {rows:,} rows, such "
-        f"as {some(classes)}, so it looks like {looks_like} and not like classes. Choose another "
-        f"column, or group its values. {NUMERIC_USES if numeric else AS_CLASSES}"
+        f"as {listed(classes, 5)}, so it looks like {looks_like} and not like classes. Choose "
+        f"another column, or group its values. {NUMERIC_USES if numeric else AS_CLASSES}"
     )
     raise Refusal("invalid_target", detail, column=target)
 
@@ -124,7 +131,7 @@ def check_named_classes(classes: Sequence[str], spelling: CellFormat, params: Tr
 def find_class(label: str, classes: Sequence[str], spelling: CellFormat, parameter: str) -> int:
     keys = [level_key(name, spelling) for name in classes]
     if (key := level_key(label, spelling)) not in keys:
-        detail = f"`{parameter}` names {quoted(label)}, but the classes are {some(classes)}."
+        detail = f"`{parameter}` names {quoted(label)}, but the classes are {listed(classes, 5)}."
         raise Refusal("invalid_parameter", detail)
     return keys.index(key)
 
@@ -144,7 +151,3 @@ def _affirms(label: str, other: str) -> bool:
 
 def _is_letter(label: str) -> bool:
     return len(label) == 1 and label.isalpha()
-
-
-def some(classes: Sequence[str]) -> str:
-    return ", ".join(map(quoted, classes[:5])) + (", ..." if len(classes) > 5 else "")

@@ -7,8 +7,7 @@ from logitd.errors import Refusal
 from logitd.schemas.base import Notice
 from logitd.schemas.datasets import CellFormat
 from logitd.schemas.params import TrainParams
-from logitd.tables.cells.cells import level_key, plain_number, quoted
-from logitd.training.inputs.classes import some
+from logitd.tables.cells.cells import level_key, listed, plain_number, quoted
 
 
 def class_order(
@@ -17,7 +16,7 @@ def class_order(
     """The positions of the classes from lowest to highest, and a warning of any with no rows."""
     if len(classes) < 3:
         detail = (
-            f"`ordinal` needs three or more classes, and the target has {some(classes)}. "
+            f"`ordinal` needs three or more classes, and the target has {listed(classes)}. "
             "Leave it out, and name the higher class in `positive_class`."
         )
         raise Refusal("invalid_parameter", detail, column=params.target)
@@ -29,9 +28,9 @@ def class_order(
     named = list(zip(params.ordinal, keys, strict=True))
     unknown = [label for label, key in named if key not in positions]
     if omitted := [classes[at] for key, at in positions.items() if key not in counts]:
-        other = f" It names {some(unknown)}, which no row has." if unknown else ""
+        other = f" It names {listed(unknown)}, which no row has." if unknown else ""
         detail = (
-            f"`ordinal` omits {some(omitted)}.{other} List every class of the "
+            f"`ordinal` omits {listed(omitted)}.{other} List every class of the "
             "target, from lowest to highest."
         )
         raise Refusal("invalid_parameter", detail, column=params.target)
@@ -39,7 +38,7 @@ def class_order(
         detail = f"`ordinal` names {quoted(twice[0])} twice. List each class once."
         raise Refusal("invalid_parameter", detail, column=params.target)
     detail = (
-        f"`ordinal` names {some(unknown)}, which no row used has. The model has "
+        f"`ordinal` names {listed(unknown)}, which no row used has. The model has "
         "only the other classes."
     )
     warnings = [Notice(code="empty_class", columns=[params.target], detail=detail)]
@@ -50,7 +49,7 @@ def _by_number(classes: Sequence[str], params: TrainParams) -> list[int]:
     if words := [name for name in classes if plain_number(name) is None]:
         detail = (
             "`ordinal: true` orders classes by their numbers, and the target has "
-            f"{some(words)}. List them in `ordinal`, from lowest to highest."
+            f"{listed(words)}. List them in `ordinal`, from lowest to highest."
         )
         raise Refusal("invalid_parameter", detail, column=params.target)
     return sorted(range(len(classes)), key=lambda at: float(classes[at]))

@@ -10,7 +10,7 @@ from logitd.schemas.datasets import ColumnProfile, ColumnType, Profile
 from logitd.schemas.limits import Limits
 from logitd.schemas.params import TrainParams
 from logitd.schemas.params.formula import Formula, TermSpec
-from logitd.tables.cells.cells import quoted
+from logitd.tables.cells.cells import listed, quoted
 from logitd.tables.storage.table import unknown_column
 from logitd.training.encoding.checks import check_curves, check_monotone
 from logitd.training.encoding.listing import check_terms, list_terms, multiplied
@@ -143,7 +143,7 @@ def _features(
         for reason, names in left_out.items()
     ]
     if not features:
-        found = "".join(f" Left out as {why}: {quoted(names)}." for why, names in left_out.items())
+        found = "".join(f" Left out as {why}: {listed(names)}." for why, names in left_out.items())
         detail = f"No column is left to predict from.{found} Name the ones to use in `features`."
         raise Refusal("no_features", detail)
     return tuple(features), warnings

@@ -20,7 +20,7 @@ from python_calamine import (
 from logitd.errors import Refusal
 from logitd.schemas.base import Notice
 from logitd.schemas.datasets import Source
-from logitd.tables.cells.cells import quoted
+from logitd.tables.cells.cells import listed, quoted
 from logitd.tables.formats.file import Contents, File, unreadable
 from logitd.tables.formats.header import SAMPLE_ROWS, column_names, find_header
 from logitd.tables.formats.packing import DAMAGE
@@ -87,8 +87,7 @@ def _load_sheet(file: File, source: Source) -> CalamineSheet:
             names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
             if (wanted := file.options.sheet) is not None:
                 if wanted not in known:
-                    listed = ", ".join(map(quoted, known[:20]))
-                    detail = f"The workbook has no sheet {quoted(wanted)}. It has {listed}."
+                    detail = f"The workbook has no sheet {quoted(wanted)}. It has {listed(known)}."
                     raise Refusal("invalid_parameter", detail)
                 names = [wanted]
             merges = source.format != "ods"
