@@ -9,13 +9,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # Without stored bytecode, every process would compile the package and the tests again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint oldest clients bench chaos
+.PHONY: run test test-slow lint oldest clients bench chaos
 
 run: .venv/.run  ## Start the service on http://localhost:8000
 	$(BIN)/logitd serve
 
-test: .venv/.test  ## Run the tests
-	$(BIN)/pytest $(TESTS)
+test: .venv/.test  ## Run all but the slowest tests
+	$(BIN)/pytest -m 'not slow' $(TESTS)
+
+test-slow: .venv/.test  ## Run the rest: faults, Dask, signals, fuzzing and the manual's examples
+	$(BIN)/pytest -m slow $(TESTS)
 
 lint: .venv/.test .venv/.lint node_modules/.package-lock.json  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

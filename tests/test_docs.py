@@ -56,6 +56,7 @@ def path(page):
         yield os.pathsep.join(installed if page.name == "README.md" else [forking, *installed])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=page_name
 )

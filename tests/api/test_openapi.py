@@ -79,6 +79,7 @@ def test_every_example_runs(own_server):
     }
 
 
+@pytest.mark.slow
 def test_generated_requests_get_only_documented_answers(own_server, tmp_path):
     http = own_server.http
     paths = ok(http.get("/openapi.json"))["paths"]

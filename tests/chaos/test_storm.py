@@ -1,5 +1,9 @@
+import pytest
+
 from tests.chaos.service import running_service
 from tests.chaos.storm import weather
+
+pytestmark = pytest.mark.slow
 
 DEADLINES = {
     "lease_seconds": 2,

@@ -24,6 +24,8 @@ from logitd.tables.storage.table import PREVIEW_FILE, open_table, preview_rows
 from tests.tables.helpers import values
 from tests.tables.test_round_trip import WRITERS, random_table
 
+pytestmark = pytest.mark.slow
+
 SECONDS = float(os.environ.get("FUZZ_SECONDS", "0"))
 CASES = 400
 GROUPED = CellFormat(decimal=",", thousands=".", numeric=True)

@@ -18,6 +18,8 @@ from tests.tables.helpers import (
     xlsx_bytes,
 )
 
+pytestmark = pytest.mark.slow
+
 LEVELS = [
     "red",
     "a, b",

@@ -24,6 +24,8 @@ from tests.support.samples import CSV, read
 from tests.support.servers import running_server
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 ROWS = 15_000
 NOTE = "n" * 1000
 

@@ -12,6 +12,8 @@ from tests.support.s3 import BUCKET
 from tests.support.samples import CSV
 from tests.support.servers import Program, Server, running
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_table_goes_from_one_machine_to_the_others_and_is_deleted(s3, postgres_url, tmp_path):
     rng, rows = np.random.default_rng(0), 40_000  # Large enough to be uploaded in parts.

@@ -19,6 +19,8 @@ from tests.support.servers import Program, running
 from tests.support.waiting import all_gone, until
 from tests.worker.test_dispatcher import ended, in_mid_fit
 
+pytestmark = pytest.mark.slow
+
 
 def let_the_next_attempt_end(store, job):
     """An endless fit is sure to be running when it is killed, and its repeat need not be long."""

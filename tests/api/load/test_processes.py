@@ -4,10 +4,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.api.tables import CUSTOMER, customers, ok, refused, train
 from tests.support.waiting import all_gone, until
+
+pytestmark = pytest.mark.slow
 
 # A new connection for each request, so that any process may get it.
 CLOSE = {"Connection": "close"}
