@@ -22,6 +22,15 @@ def test_they_fall_where_the_rate_changes():
     assert edges(values, np.digitize(values, [3, 9])) == (3, 9)
 
 
+@pytest.mark.parametrize(
+    ("below", "above", "edge"),
+    [(0.48, 25 / 51, 0.4901), (-0.5, -25 / 51, -0.4902), (1_234_560, 1_234_567, 1_234_567)],
+)
+def test_an_edge_has_few_digits_and_parts_the_same_rows(below, above, edge):
+    values = np.repeat([below, above], 50)
+    assert edges(values, values == above) == (edge,)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_they_are_few_and_large_and_in_the_order_asked_for(seed):
     rng, direction = np.random.default_rng(seed), seed % 3 - 1

@@ -4,6 +4,8 @@ Of the ways to cut a column at its quantiles, it takes the one with the greatest
 less a cost for each band. Bands whose rates only rise, or only fall, cost less: chance makes fewer.
 """
 
+from decimal import ROUND_FLOOR, Context
+
 import numpy as np
 from scipy.special import xlogy
 
@@ -12,6 +14,7 @@ from logitd.core.arrays import Floats, Integers
 LEAST_SHARE = 0.05
 MOST_BANDS = 8
 CANDIDATES = 40
+FEWEST_DIGITS = 4
 # In log-likelihood, for each class but one.
 MONOTONE_COST = 1.0
 FREE_COST = 2.5
@@ -45,7 +48,14 @@ def choose_edges(
     _, cuts = max(
         _best(gains - cost * (classes - 1), rates * way, bool(way)) for way, cost in costs.items()
     )
-    return tuple(float(edges[cut - 1]) for cut in cuts)
+    return tuple(_rounded(float(edges[cut - 1]), values) for cut in cuts)
+
+
+def _rounded(edge: float, values: Floats) -> float:
+    """Down to as few digits as part the values in the same way, since it names two bands."""
+    below = values.max(where=values < edge, initial=-np.inf)
+    contexts = (Context(digits, ROUND_FLOOR) for digits in range(FEWEST_DIGITS, 18))
+    return next(x for each in contexts if (x := float(each.create_decimal(repr(edge)))) > below)
 
 
 def _candidates(values: Floats, weights: Floats) -> Floats:
