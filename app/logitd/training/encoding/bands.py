@@ -53,7 +53,7 @@ def choose_edges(
 
 def _rounded(edge: float, values: Floats) -> float:
     """Down to as few digits as part the values in the same way, since it names two bands."""
-    below = values.max(where=values < edge, initial=-np.inf)
+    below = values[values < edge].max()
     contexts = (Context(digits, ROUND_FLOOR) for digits in range(FEWEST_DIGITS, 18))
     return next(x for each in contexts if (x := float(each.create_decimal(repr(edge)))) > below)
 
