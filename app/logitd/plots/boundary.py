@@ -67,7 +67,7 @@ def boundary_svg(model: Model, ranked: Sequence[str], rows: Rows, drawing: Bound
     if len(regions) == 1:
         chart.note(_why_none(model, plane))
     notes = {
-        "Darker is surer.": True,
+        "Stronger colour is surer.": True,
         "Other features are at their training average.": len(model.encoder.features) > 2,
         "Dots are rows from all over the table.": dots,
     }
