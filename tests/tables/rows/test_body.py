@@ -150,6 +150,13 @@ def test_subtotals_of_groups_longer_than_a_piece_are_refused(refusal, small_piec
     assert ("subtotals" in refused.detail, refused.row) == (True, 151)
 
 
+def test_a_last_piece_of_few_rows_keeps_its_last(read, small_pieces):
+    for count in range(40, 64):
+        values = [row % 7 + row % 2 / 2 for row in range(count)] + [11, 17, 13, 12] * 2
+        rows = [["word " * 8, value] for value in values] + [["", 16.75]]
+        assert read(as_csv([["note", "x"], *rows])).profile.rows == len(rows), count
+
+
 def test_one_total_under_many_pieces_is_left_out(read, small_pieces):
     rows = [row for group, _ in long_groups(None) for row in group]
     table = read(as_csv([HEADER, *rows, ["Total", sum(row[1] for row in rows), 300]]))

@@ -30,6 +30,7 @@ from logitd.tables.formats.text.quoting import (
 MAX_ROW_BYTES = 64 * 2**20
 
 _FEWEST_ROWS = 512
+_FEWEST_CLOSING_ROWS = 64
 _NUMBER_BYTES = 10
 # A file with more lines of the wrong length than this in one piece has more than a few notes.
 _MOST_RAGGED = 500
@@ -121,21 +122,17 @@ def _raw_pieces(text: _Text, blocks: Iterator[bytes]) -> Iterator[_RawPiece]:
     rest, offset = b"", 0
     max_cell = text.file.limits.max_cell_size
     spaced = text.delimiter == b" "
-    block = next(blocks, None)
-    while block is not None:
-        data, block = rest + block, next(filter(None, blocks), None)
-        # The last piece needs rows to compare a table's closing ones with.
-        if block is not None and len(block) < text.block_size // 8:
-            data, block = data + block, next(filter(None, blocks), None)
+    for block, is_last in _ending_long(blocks, text.block_size // 8):
+        data = rest + block
         if spaced:
             data = data.replace(b"\t", b" ")
-        cut = cut_rows(data, text.delimiter, final=block is None)
+        cut = cut_rows(data, text.delimiter, final=is_last)
         if cut.rows or not cut.rest:
             yield _RawPiece(single_spaced(cut.rows) if spaced else cut.rows, offset)
         rest, offset = cut.rest, offset + len(data) - len(cut.rest)
         opened = cut.open_quote
-        if opened is not None and (block is None or cut.broken or len(rest) - opened > max_cell):
-            within = "" if block is None or cut.broken else f" within {max_cell:,} bytes"
+        if opened is not None and (is_last or cut.broken or len(rest) - opened > max_cell):
+            within = "" if is_last or cut.broken else f" within {max_cell:,} bytes"
             raise unreadable(
                 f"Line {text.line_at(offset + opened)} opens a quote that does not close{within}: "
                 f"{quoted(rest[opened : opened + 80].decode(errors='ignore'))}. Close it, and "
@@ -146,6 +143,18 @@ def _raw_pieces(text: _Text, blocks: Iterator[bytes]) -> Iterator[_RawPiece]:
             text.file.check_columns(rest.count(text.delimiter))
             detail = f"Line {text.line_at(offset)} is over {len(rest):,} bytes long. Shorten it."
             raise Refusal("limit_exceeded", detail, row=1)
+
+
+def _ending_long(blocks: Iterator[bytes], least_bytes: int) -> Iterator[tuple[bytes, bool]]:
+    """Each with whether it is the last, which needs rows to compare a table's closing ones with."""
+    held = list(islice(blocks, 1))
+    for block in filter(None, blocks):
+        if len(held) == 2:
+            yield held.pop(0), False
+        held.append(block)
+    if held[1:] and len(held[1]) >= least_bytes and count_lines(held[1]) >= _FEWEST_CLOSING_ROWS:
+        yield held.pop(0), False
+    yield b"".join(held), True
 
 
 def _count_rows(text: _Text) -> int:
