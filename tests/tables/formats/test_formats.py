@@ -132,7 +132,7 @@ def test_a_sheet_with_a_title_away_from_the_corner(read):
 def test_a_sheet_by_name(read, refusal):
     workbook = xlsx_bytes(old=[["a", "b"], [1, 2]], new=[["a", "b"], [3, 4]])
     assert values(read(workbook, sheet="new"), "a") == [3]
-    assert "'old', 'new'" in refusal(workbook, sheet="newer").detail
+    assert "'old' and 'new'" in refusal(workbook, sheet="newer").detail
 
 
 @pytest.mark.parametrize(

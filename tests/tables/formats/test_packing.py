@@ -40,4 +40,4 @@ def test_streams_that_were_joined(read, name):
 
 
 def test_a_zip_of_two_tables_names_them(refusal):
-    assert "'a.csv', 'b.csv'" in refusal(zip_bytes({"a.csv": TEXT, "b.csv": TEXT})).detail
+    assert "'a.csv' and 'b.csv'" in refusal(zip_bytes({"a.csv": TEXT, "b.csv": TEXT})).detail

@@ -91,7 +91,7 @@ def test_what_needs_two_classes_is_refused_with_more(params):
 
 
 def test_an_unknown_class_is_refused_with_the_known_ones():
-    with pytest.raises(Refusal, match="'maybe', but the classes are '0', '1'"):
+    with pytest.raises(Refusal, match="'maybe', but the classes are '0' and '1'"):
         fit(noisy_table(60), positive_class="maybe")
 
 
