@@ -15,9 +15,10 @@ from rich.text import Text
 
 from logitd import client as errors
 from logitd.cli.advice import as_options
-from logitd.cli.terminal import console, note, plain
+from logitd.cli.terminal import console, file_output, note, plain
 from logitd.client import Client, LogitdError, ProblemError
 from logitd.client.bodies import Table
+from logitd.client.destinations import writing
 
 Result = TypeVar("Result")
 
@@ -106,6 +107,12 @@ def table_of(client: Client, file: str | None, dataset: str | None) -> Table:
     if dataset and not file:
         return client.dataset(dataset)
     raise typer.BadParameter("give either a file or --dataset.")
+
+
+def write(content: bytes, output: Path | None, **facts: str) -> Answer | None:
+    with file_output(output) as destination, writing(destination) as file:
+        file.write(content)
+    return written(output, **facts)
 
 
 def written(output: Path | None, **facts: str) -> Answer | None:

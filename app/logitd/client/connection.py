@@ -1,4 +1,4 @@
-"""Requests with retries, and answers turned into schemas, files or errors."""
+"""Requests with retries, and answers turned into schemas or errors."""
 
 import gc
 import random
@@ -6,22 +6,29 @@ import ssl
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from os import PathLike
-from pathlib import Path
-from typing import IO, Any, TypeVar
+from itertools import chain, repeat
+from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
 from logitd.client.errors import ProblemError, Unreachable, error_of_response, foreign_answer
+from logitd.schemas.base import Item, Page
+from logitd.schemas.datasets import Dataset
+from logitd.schemas.jobs import Job
+from logitd.schemas.models import ModelInfo
 
 Schema = TypeVar("Schema", bound=BaseModel)
-Destination = str | PathLike[str] | IO[bytes]
+Segment = str | Dataset | Job | ModelInfo
+"""Of a path. An item stands for its id."""
 
 CONNECT_SECONDS = 10
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 60
 NEVER_PROXIED = ("localhost", "127.0.0.1", "::1")
+# Most callers read only the newest items, and the others are best served by few requests.
+FIRST_PAGE_SIZES, LARGEST_PAGE = (60, 300), 1000
 
 # After these the server has certainly done nothing, so any request may be sent again.
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
@@ -50,8 +57,24 @@ class Connection:
     def close(self) -> None:
         self._http.close()
 
-    def fetch(self, schema: type[Schema], method: str, path: str, **request: Any) -> Schema:
-        with self.open(method, path, **request) as response:
+    def get(self, schema: type[Schema], *path: Segment, **request: Any) -> Schema:
+        return self.fetch(schema, "GET", *path, **request)
+
+    def post(self, schema: type[Schema], *path: Segment, **request: Any) -> Schema:
+        """For a request that does no harm twice."""
+        return self.fetch(schema, "POST", *path, repeatable=True, **request)
+
+    def items(self, schema: type[Page[Item]], path: str, **query: object) -> Iterator[Item]:
+        """Every item of a list, the newest first. Pages are fetched as they are needed."""
+        for limit in chain(FIRST_PAGE_SIZES, repeat(LARGEST_PAGE)):
+            page = self.get(schema, path, params={**query, "limit": limit})
+            yield from page.items
+            if page.next is None:
+                return
+            query["cursor"] = page.next
+
+    def fetch(self, schema: type[Schema], method: str, *path: Segment, **request: Any) -> Schema:
+        with self.open(method, *path, **request) as response:
             content = response.read()
             try:
                 with _collector_paused():
@@ -59,25 +82,18 @@ class Connection:
             except ValidationError as error:
                 raise foreign_answer(response) from error
 
-    def delete(self, path: str) -> None:
-        with self.open("DELETE", path) as response:
-            response.read()
-
-    def download(
-        self, destination: Destination, method: str, path: str, **request: Any
-    ) -> httpx.Headers:
-        with self.open(method, path, **request) as response, writing(destination) as file:
-            file.writelines(response.iter_bytes())
-        return response.headers
+    def content(self, method: str, *path: Segment, **request: Any) -> bytes:
+        with self.open(method, *path, **request) as response:
+            return response.read()
 
     @contextmanager
     def open(
-        self, method: str, path: str, repeatable: bool = False, **request: Any
+        self, method: str, *path: Segment, repeatable: bool = False, **request: Any
     ) -> Iterator[httpx.Response]:
         """A successful response, not yet read. `repeatable`: sending it twice does no harm."""
         if "params" in request:
             request["params"] = {k: v for k, v in request["params"].items() if v is not None}
-        built = self._http.build_request(method, path, **request)
+        built = self._http.build_request(method, "/" + "/".join(map(_quoted, path)), **request)
         try:
             response, resent = self._send(built, repeatable or method == "GET")
             with closing(response):
@@ -111,25 +127,15 @@ class Connection:
         return self._http.send(request, stream=True), self._retries > 0
 
 
+def _quoted(segment: Segment) -> str:
+    text = quote(segment if isinstance(segment, str) else segment.id, safe=":@")
+    # httpx would resolve a segment of dots, and so reach another route than the one meant.
+    return text if text.strip(".") else text.replace(".", "%2E")
+
+
 def _retry_after(response: httpx.Response) -> int:
     seconds = response.headers.get("Retry-After", "")
     return int(seconds) if seconds.isdecimal() else 0
-
-
-@contextmanager
-def writing(destination: Destination) -> Iterator[IO[bytes]]:
-    if not isinstance(destination, str | PathLike):
-        yield destination
-        return
-    path = Path(destination)
-    with path.open("wb") as file:
-        try:
-            yield file
-        except BaseException:
-            # Half a file of scores would pass for a whole one.
-            if path.is_file() and not path.is_symlink():
-                path.unlink()
-            raise
 
 
 @contextmanager

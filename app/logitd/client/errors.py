@@ -117,8 +117,3 @@ def foreign_answer(response: httpx.Response) -> Unreachable:
     """For an answer from something else: a proxy's error page, or another service."""
     host = response.url.netloc.decode()
     return Unreachable(f"{host} answered {response.status_code}, but not as logitd does.")
-
-
-def error_of_job(job: Job) -> JobFailed:
-    problem = job.error or Problem.of("job_cancelled", f"Job {job.id} was cancelled.")
-    return JobFailed(problem.model_copy(update={"job": job.id}))

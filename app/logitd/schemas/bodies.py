@@ -14,6 +14,10 @@ from logitd.schemas.reports.curves import LossPoint
 MOST_STACKED = 500
 
 FileFormat = Literal["csv", "parquet"]
+SCORE_TYPES: dict[FileFormat, str] = {
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+}
 ExportFormat = Literal["json", "sql", "onnx", "html", "scorecard"]
 EXPORT_SUFFIXES: dict[ExportFormat, str] = {
     "json": ".json",

@@ -1,6 +1,6 @@
 """Predictions: what to ask and what comes back."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
@@ -56,9 +56,13 @@ class ModelIdentity(BaseModel):
     version: int | None
 
 
-class OnePrediction(Prediction, ModelIdentity):
-    pass
-
-
 class Predictions(ModelIdentity):
     predictions: list[Prediction]
+
+
+class OnePrediction(Prediction, ModelIdentity):
+    @classmethod
+    def of(cls, predictions: Predictions) -> Self:
+        answer = dict(predictions)
+        [prediction] = answer.pop("predictions")
+        return cls(**answer, **dict(prediction))

@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from logitd.client.bodies import File, Rows, json_body, opened, rows_fields
-from logitd.client.client import only_prediction
 from logitd.client.errors import InvalidRequest
 from logitd.client.frames import DataFrame, read_parquet
 from logitd.errors import Refusal
@@ -48,7 +47,7 @@ class LocalModel:
         return Predictions.model_validate_json(answer)
 
     def predict_one(self, row: Mapping[str, Any], **options: Any) -> OnePrediction:
-        return only_prediction(self.predict([row], **options))
+        return OnePrediction.of(self.predict([row], **options))
 
     def score_frame(self, source: File | DataFrame, **options: Any) -> Any:
         """A pyarrow table, which has a row for each of the source's."""

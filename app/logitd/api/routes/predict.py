@@ -34,7 +34,7 @@ from logitd.api.responses import file_response
 from logitd.api.routes.parameters import EXAMPLE_NAME, EXAMPLE_ROW, REF_MEANING
 from logitd.api.service import service_of
 from logitd.errors import Refusal
-from logitd.schemas.bodies import FileFormat, ScoreFields
+from logitd.schemas.bodies import SCORE_TYPES, FileFormat, ScoreFields
 from logitd.schemas.predictions import OnePrediction, Predictions, PredictRequest
 from logitd.serving.checks import json_schema
 from logitd.serving.rows import QUERY_OPTIONS, JsonRows, QueryRow
@@ -42,10 +42,6 @@ from logitd.serving.scoring import TableFile
 
 router = APIRouter(tags=["Predict"], route_class=DirectRoute)
 
-_FILE_TYPES: dict[FileFormat, str] = {
-    "csv": "text/csv",
-    "parquet": "application/vnd.apache.parquet",
-}
 # nginx refuses an answer whose headers pass 4 kB.
 _SUMMARY_BYTES = 2_000
 _REFUSED = re.compile(r";\s*q=0(\.0*)?\s*$")
@@ -104,7 +100,7 @@ async def _score_file(request: Request) -> Response:
             "Logitd-Summary": _summary_header(rows.summary),
             "Content-Disposition": f'attachment; filename="scores.{kind}"',
         }
-        return file_response(scores, _FILE_TYPES[kind], headers)
+        return file_response(scores, SCORE_TYPES[kind], headers)
 
 
 def _summary_header(path: Path) -> str:
@@ -121,7 +117,7 @@ def _wanted_format(accept: str) -> FileFormat:
             return "parquet" if "parquet" in offer else "csv"
     if any(offer.startswith(("*/*", "text/*")) for offer in offers):
         return "csv"
-    detail = f"A scored file comes back as {' or '.join(_FILE_TYPES.values())}. Accept one."
+    detail = f"A scored file comes back as {' or '.join(SCORE_TYPES.values())}. Accept one."
     raise Refusal("not_acceptable", detail)
 
 
@@ -147,7 +143,7 @@ def _add_routes(path: str, suffix: str, in_path: list[openapi.Json]) -> None:
         path,
         name=f"predict_rows{suffix}",
         response_model=Predictions,
-        responses=openapi.gives(*_FILE_TYPES.values()),
+        responses=openapi.gives(*SCORE_TYPES.values()),
         openapi_extra=openapi.takes(content, in_path),
     )(predict_rows)
 

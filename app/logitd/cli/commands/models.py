@@ -5,13 +5,12 @@ from typing import Annotated
 import typer
 
 from logitd.cli.advice import as_options
-from logitd.cli.command import Answer, Output, Ref, client_command, deleted, written
+from logitd.cli.command import Answer, Output, Ref, client_command, deleted, write
 from logitd.cli.effects import effects_view, margins_view, points_view, tests_view
 from logitd.cli.listing import DEFAULT_LIMIT, Limit, Search, listing, listing_group
 from logitd.cli.report import model_report, ref_of, sections
-from logitd.cli.terminal import Cell, file_output, printable, table
+from logitd.cli.terminal import Cell, printable, table
 from logitd.client import Client
-from logitd.client.connection import writing
 from logitd.schemas.base import suggestion
 from logitd.schemas.models import ModelInfo
 from logitd.schemas.reports.effects import DEFAULT_EFFECTS, MOST_EFFECTS
@@ -131,9 +130,7 @@ def draw(
         svg = client.picture(ref, "effects", name=effect, columns=column)
     else:
         svg = client.picture(ref, "curves", kind=curve)
-    with file_output(output) as destination, writing(destination) as file:
-        file.write(svg)
-    return written(output)
+    return write(svg, output)
 
 
 @models.command("aliases")

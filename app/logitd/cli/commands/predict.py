@@ -30,7 +30,7 @@ from logitd.cli.report import (
 )
 from logitd.cli.terminal import file_output, note, number, plain, table
 from logitd.client import Client
-from logitd.client.client import score_format
+from logitd.client.destinations import score_format
 from logitd.schemas.bodies import EvaluateOptions, ScoreSummary
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.predictions import Prediction, PredictOptions

@@ -5,12 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from logitd.cli.command import Answer, Keep, Output, Ref, client_command, source, written
+from logitd.cli.command import Answer, Keep, Output, Ref, client_command, source, write
 from logitd.cli.options import options_of, split_items
 from logitd.cli.report import ref_of
-from logitd.cli.terminal import file_output, plain
+from logitd.cli.terminal import plain
 from logitd.client import Client
-from logitd.client.connection import writing
 from logitd.schemas.bodies import EXPORT_SUFFIXES, ExportFormat
 from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.models import Alias
@@ -84,9 +83,7 @@ def export(
         raise typer.BadParameter("ONNX is binary. Name a file with --output.")
     kept = split_items(keep) if keep else None
     document = client.export(ref, format, dialect=dialect, table=table, keep=kept)
-    with file_output(output) as destination, writing(destination) as file:
-        file.write(document)
-    return written(output, format=format)
+    return write(document, output, format=format)
 
 
 @client_command
