@@ -26,7 +26,7 @@ def test_a_job_goes_from_queued_to_its_model(store):
     job = submit(store, name="churn")
     assert jobs.get(store, job.id) == job
     assert abs(job.created_at - datetime.now(UTC)) < timedelta(minutes=5)
-    assert jobs.census(store).counts["queued"] == 1
+    assert jobs.census(store)[0]["queued"] == 1
 
     claim = queue.claim(store)
     assert queue.renew(store, claim, SNAPSHOT)

@@ -41,10 +41,6 @@ SHOWN_CLASSES = 12
 SHOWN_COLUMNS = 20
 
 
-def ref_of(model: ModelInfo) -> str:
-    return f"{model.name}:{model.version}" if model.name else model.id
-
-
 def model_report(client: Client, model: ModelInfo, every_term: bool = False) -> Answer:
     coefficients = client.coefficients(model)
     effects = client.effects(model, limit=SHOWN_EFFECTS)
@@ -52,7 +48,7 @@ def model_report(client: Client, model: ModelInfo, every_term: bool = False) -> 
     view = sections(
         Group(*_heading(model)),
         metrics_table({name: metrics for name, metrics in sets.items() if metrics}),
-        effects_view(effects, f"logitd models effects {ref_of(model)}"),
+        effects_view(effects, f"logitd models effects {model.ref}"),
         Group(*_coefficients(model, coefficients, every_term)),
         *warning_lines(model.warnings),
     )
@@ -109,7 +105,7 @@ def _heading(model: ModelInfo) -> Iterator[Text]:
     fit = model.fit
     also = [model.id] if model.name else []
     also += [f"@{alias}" for alias in model.aliases]
-    yield Text.assemble(plain(f"Model {ref_of(model)}", "bold"), "  ", plain(" ".join(also), "dim"))
+    yield Text.assemble(plain(f"Model {model.ref}", "bold"), "  ", plain(" ".join(also), "dim"))
     classes = (" < " if model.params.get("ordinal") else ", ").join(model.classes[:SHOWN_CLASSES])
     if len(model.classes) > SHOWN_CLASSES:
         classes += f", ... ({len(model.classes)} classes)"
@@ -128,7 +124,7 @@ def _coefficients(
     model: ModelInfo, coefficients: Coefficients, every_term: bool
 ) -> Iterator[RenderableType]:
     items = coefficients.items
-    command = f"logitd models show {ref_of(model)} --all"
+    command = f"logitd models show {model.ref} --all"
     if TrainParams.model_construct(**model.params).smooths and not every_term:
         told = f"Its {len(items):,} coefficients are mostly heights at knots. See `{command}`."
         yield plain(told, "dim")

@@ -89,6 +89,11 @@ class ModelInfo(ModelSummary):
         [], description="Parts that are left empty for their size. `full=true` has them."
     )
 
+    @property
+    def ref(self) -> str:
+        """`name:version`, or the id of a model that has no name."""
+        return f"{self.name}:{self.version}" if self.name else self.id
+
 
 class CoefficientQuery(BaseModel, populate_by_name=True):
     limit: int | None = Field(

@@ -1,5 +1,6 @@
 """Rows to score that come as a query or as JSON."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -36,7 +37,9 @@ class QueryRow:
     def __init__(self, pairs: Sequence[tuple[str, str]], names_model: bool) -> None:
         self._row = dict(pairs)
         if len(self._row) < len(pairs):
-            _refuse_repeated(pairs)
+            [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+            detail = f"{shown(name)} is given more than once. For several rows, use POST."
+            raise Refusal("invalid_parameter", detail)
         self.model = self._row.pop("model", None) if names_model else None
 
     def is_quick(self, served: ServedModel) -> bool:
@@ -86,15 +89,6 @@ class JsonRows:
         check_nesting(self._body, self._brackets, self._limits, siblings=len(rows) or 1)
         predict = served.predictor.many_arrays if key == "X" else served.predictor.many
         return _encode(served.identity | {"predictions": predict(rows, self._options, tally)})
-
-
-def _refuse_repeated(pairs: Sequence[tuple[str, str]]) -> None:
-    seen: set[str] = set()
-    for name, _ in pairs:
-        if name in seen:
-            detail = f"{shown(name)} is given more than once. For several rows, use POST."
-            raise Refusal("invalid_parameter", detail)
-        seen.add(name)
 
 
 def _decode_rows(served: ServedModel, text: msgspec.Raw) -> list[Any]:

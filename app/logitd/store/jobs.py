@@ -46,12 +46,6 @@ class Idempotency:
         return sha256(self.key.encode(errors="surrogatepass")).hexdigest()
 
 
-@dataclass(frozen=True)
-class Census:
-    counts: dict[Status, int]
-    oldest_queued_seconds: float
-
-
 def submit(
     store: Store,
     params: TrainParams,
@@ -155,14 +149,15 @@ def delete(store: Store, job: str) -> None:
     store.db.erase_deleted()
 
 
-def census(store: Store) -> Census:
+def census(store: Store) -> tuple[dict[Status, int], float]:
+    """How many jobs have each status, and the seconds that the oldest queued one has waited."""
     by_status = select(jobs.c.status, func.count().label("jobs")).group_by(jobs.c.status)
     queued = select(jobs.c.created_at).where(jobs.c.status == "queued").order_by(jobs.c.position)
     with store.db.read() as connection:
         counts = {row.status: row.jobs for row in connection.execute(by_status)}
         oldest = connection.scalar(queued.limit(1))
     age = (now() - oldest).total_seconds() if oldest else 0.0
-    return Census(dict.fromkeys(get_args(Status), 0) | counts, max(age, 0.0))
+    return dict.fromkeys(get_args(Status), 0) | counts, max(age, 0.0)
 
 
 def _replay(connection: Connection, idempotency: Idempotency) -> AnyRow | None:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from typing import get_args
 
 from starlette.requests import Request
 
@@ -41,19 +40,13 @@ class Access:
         self._keyring = await pools.KEYS.run(keys.keyring, self._store)
 
     def describe(self, request: Request) -> KeyInfo:
-        held = [scope for scope in get_args(Scope) if self.allows(scope, request)]
-        is_open = self._is_open(request.scope["server"])
-        return KeyInfo(scope=held[-1], required=not is_open)
+        address = request.scope["server"]
+        held = self._check("predict", dict(request.scope["headers"]), address)
+        assert held
+        return KeyInfo(scope=held, required=not self._is_open(address))
 
     def _is_open(self, address: tuple[str, int]) -> bool:
         return not self._keyring.required and is_loopback(address[0])
-
-    def allows(self, needed: Scope, request: Request) -> bool:
-        try:
-            self._check(needed, dict(request.scope["headers"]), request.scope["server"])
-        except Refusal:
-            return False
-        return True
 
     def admit(
         self, needed: Scope | None, headers: Mapping[bytes, bytes], address: tuple[str, int]
@@ -70,13 +63,13 @@ class Access:
 
     def _check(
         self, needed: Scope | None, headers: Mapping[bytes, bytes], address: tuple[str, int]
-    ) -> None:
-        """`address` is where the request arrived."""
+    ) -> Scope | None:
+        """The caller's scope, unless none is needed. `address` is where the request arrived."""
         if self._is_open(address):
             check_local(headers)
-            return
+            return "admin"
         if needed is None:
-            return
+            return None
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
         if scheme.lower() != b"bearer":
             raise Refusal("unauthorized", "Send a key as `Authorization: Bearer KEY`.")
@@ -87,3 +80,4 @@ class Access:
         if not keys.allows(held, needed):
             detail = f"The key has the scope '{held}'. This route needs a key with '{needed}'."
             raise Refusal("forbidden", detail)
+        return held

@@ -1,7 +1,6 @@
 """Prometheus metrics."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,9 +12,8 @@ from prometheus_client import (
     generate_latest,
     multiprocess,
 )
-from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from logitd.api.middleware.model_metrics import model_metrics
 from logitd.errors import Refusal
 from logitd.store import drift, jobs
 from logitd.store.store import Store
@@ -58,24 +56,40 @@ def exposition(store: Store) -> bytes:
 class _StoreCollector:
     store: Store
 
-    def collect(self) -> Iterator[Metric]:
+    def collect(self) -> list[Metric]:
         try:
-            census, models = jobs.census(self.store), drift.live_models(self.store)
+            found = [*_job_metrics(self.store), *_model_metrics(self.store)]
         except Refusal:
-            census = None
-        yield GaugeMetricFamily("logitd_database_up", "1 if it answers.", census is not None)
-        if census is None:
-            return
-        by_status = GaugeMetricFamily("logitd_jobs", "Stored jobs.", labels=["status"])
-        for status, count in census.counts.items():
-            by_status.add_metric([status], count)
-        yield by_status
-        yield GaugeMetricFamily(
-            "logitd_queue_depth", "Jobs waiting for a worker.", census.counts["queued"]
-        )
-        yield GaugeMetricFamily(
-            "logitd_queue_age_seconds",
-            "Age of the oldest queued job.",
-            census.oldest_queued_seconds,
-        )
-        yield from model_metrics(models)
+            found = []
+        return [GaugeMetricFamily("logitd_database_up", "1 if it answers.", bool(found)), *found]
+
+
+def _job_metrics(store: Store) -> list[Metric]:
+    counts, age = jobs.census(store)
+    by_status = GaugeMetricFamily("logitd_jobs", "Stored jobs.", labels=["status"])
+    for status, count in counts.items():
+        by_status.add_metric([status], count)
+    return [
+        by_status,
+        GaugeMetricFamily("logitd_queue_depth", "Jobs waiting for a worker.", counts["queued"]),
+        GaugeMetricFamily("logitd_queue_age_seconds", "Age of the oldest queued job.", age),
+    ]
+
+
+def _model_metrics(store: Store) -> list[Metric]:
+    """Of the models that aliases name. A `predict` key reads them, so they hold no values."""
+    named = ["name", "version"]
+    predictions = CounterMetricFamily("logitd_predictions", "Rows scored.", labels=named)
+    drifted = GaugeMetricFamily("logitd_drifted", "1 if the last week's rows have.", labels=named)
+    score = GaugeMetricFamily("logitd_score_psi", "Drift of the score.", labels=named)
+    by_column = [*named, "column"]
+    columns = GaugeMetricFamily("logitd_column_psi", "Drift of a column.", labels=by_column)
+    for model in drift.live_models(store):
+        labels = [model.name, str(model.version)]
+        predictions.add_metric(labels, model.predictions)
+        if model.check and model.check.status != "too_few_rows":
+            drifted.add_metric(labels, model.check.status == "drifted")
+            score.add_metric(labels, model.check.score_psi)
+            for column, psi in model.check.psi.items():
+                columns.add_metric([*labels, column], psi)
+    return [predictions, drifted, score, columns]

@@ -61,7 +61,7 @@ def list_models(
 @router.get("/{ref}", response_model=ModelInfo)
 async def get_model(request: Request, service: Serving, ref: Ref, full: Full = False) -> Response:
     """Classes, features, parameters, fit, metrics and warnings."""
-    trusted = service.access.allows("train", request)
+    trusted = service.access.describe(request).scope != "predict"
 
     def describe(full: bool) -> bytes:
         description = models.description(service.store, ref, full)

@@ -16,7 +16,6 @@ from logitd.api.routes.effects import listed_effects
 from logitd.api.routes.parameters import Ref
 from logitd.api.service import Service, Serving
 from logitd.errors import Refusal
-from logitd.schemas.models import ModelInfo
 from logitd.schemas.pictures import BoundaryDrawing, ComparedLossDrawing
 from logitd.schemas.reports.curves import LossCurve
 from logitd.schemas.reports.effects import Effect
@@ -52,7 +51,7 @@ async def draw_loss(
     for each in (ref, *drawing.compare):
         found = await to_thread(models.get, service.store, each)
         curve = LossCurve.model_validate_json(await finding(service, found.id, "loss"))
-        curves[f"{found.fit.solver} {_name(found)}"] = curve
+        curves[f"{found.fit.solver} {found.ref}"] = curve
     return await to_thread(loss_picture, curves, drawing)
 
 
@@ -71,7 +70,7 @@ async def draw_curves(
     series = await read(found[0].id, 1 if compare else MOST_CLASSES)
     if compare:
         label = next(iter(series), "") if label is None else label
-        marked = [_name(m) + " (training rows)" * (not m.metrics.validation) for m in found]
+        marked = [m.ref + " (training rows)" * (not m.metrics.validation) for m in found]
         curves = [(await read(each.id, 1)).get(label) for each in found]
         series = dict(zip(marked, curves, strict=True))
     if label is not None and not any(series.values()):
@@ -135,7 +134,3 @@ def _training_rows(service: Service, model: str) -> list[dict[str, Any]]:
         return datasets.spread(service.store, own[-1], _DOTS) if own else []
     except Refusal:
         return []
-
-
-def _name(model: ModelInfo) -> str:
-    return f"{model.name}:{model.version}" if model.name else model.id

@@ -8,7 +8,7 @@ from logitd.cli.advice import as_options
 from logitd.cli.command import Answer, Output, Ref, client_command, deleted, write
 from logitd.cli.effects import effects_view, margins_view, points_view, tests_view
 from logitd.cli.listing import DEFAULT_LIMIT, Limit, Search, listing, listing_group
-from logitd.cli.report import model_report, ref_of, sections
+from logitd.cli.report import model_report, sections
 from logitd.cli.terminal import Cell, printable, table
 from logitd.client import Client
 from logitd.schemas.base import suggestion
@@ -163,4 +163,4 @@ def _cells(model: ModelInfo) -> list[Cell]:
     held_out = model.metrics.validation
     scores = (held_out.roc_auc, held_out.log_loss) if held_out else (None, None)
     aliases, target = ", ".join(model.aliases), model.params.get("target")
-    return [ref_of(model), aliases, target, model.fit.rows, *scores, model.created_at]
+    return [model.ref, aliases, target, model.fit.rows, *scores, model.created_at]

@@ -7,7 +7,6 @@ import typer
 
 from logitd.cli.command import Answer, Keep, Output, Ref, client_command, source, write
 from logitd.cli.options import options_of, split_items
-from logitd.cli.report import ref_of
 from logitd.cli.terminal import plain
 from logitd.client import Client
 from logitd.schemas.bodies import EXPORT_SUFFIXES, ExportFormat
@@ -94,7 +93,7 @@ def import_model(
 ) -> Answer:
     """Store a model that was exported as JSON."""
     model = client.import_model(source(file), name=name)
-    return Answer(model, plain(f"Imported {ref_of(model)}."))
+    return Answer(model, plain(f"Imported {model.ref}."))
 
 
 def _moved(alias: Alias) -> Answer:
