@@ -42,9 +42,6 @@ LONGEST_UPLOAD = timedelta(hours=6)
 SPREAD_PARTS, SPREAD_CELLS = 8, 500_000
 
 _STORED = select(datasets).where(datasets.c.state == "stored")
-_SHOWN = _STORED.with_only_columns(
-    *datasets.c["id", "filename", "size", "options", "created_at", "profile"]
-)
 
 
 def add(store: Store, draft: Draft) -> Dataset:
@@ -144,7 +141,7 @@ def _not_found(dataset: str) -> Refusal:
 
 
 def page(store: Store, limit: int, cursor: str | None, search: str | None = None) -> Page[Dataset]:
-    query = _SHOWN.where(matching(search, datasets.c.id, datasets.c.filename))
+    query = _STORED.where(matching(search, datasets.c.id, datasets.c.filename))
     with store.db.read() as connection:
         rows, following = read_page(connection, datasets, query, limit, cursor)
     return Page(items=[_dataset(row) for row in rows], next=following)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, get_args
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 from sqlalchemy import delete as delete_from
 
 from logitd.errors import Refusal
@@ -31,7 +31,6 @@ _MENDABLE = ("unavailable", "storage_full", "misconfigured", "worker_lost")
 
 _COLUMNS = (*(name for name in Job.model_fields if name in jobs.c), "params", "stacked")
 _SHOWN = select(*jobs.c[_COLUMNS])
-_SOME = _SHOWN.where(jobs.c.id.in_(bindparam("ids", expanding=True)))
 _QUEUED = select(func.count()).where(jobs.c.status == "queued")
 
 
@@ -103,7 +102,7 @@ def get(store: Store, job: str) -> Job:
 
 def get_many(store: Store, ids: Collection[str]) -> dict[str, Job]:
     with store.db.read() as connection:
-        rows = list(connection.execute(_SOME, {"ids": list(ids)}))
+        rows = list(connection.execute(_SHOWN.where(jobs.c.id.in_(ids))))
     return {job.id: job for job in _seen(store, rows)}
 
 

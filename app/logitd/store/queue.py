@@ -7,7 +7,7 @@ the status `running`, so a worker whose job was cancelled or given to another ca
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, select, update
 
 from logitd.schemas.problems import Problem
 from logitd.store import outbox
@@ -33,9 +33,6 @@ _CLAIM = (
     update(jobs)
     .values(status="running", attempt=jobs.c.attempt + 1, progress=None, curve=None)
     .returning(*_CLAIMED)
-)
-_MINE = update(jobs).where(
-    jobs.c.id == bindparam("job"), jobs.c.attempt == bindparam("mine"), jobs.c.status == "running"
 )
 
 
@@ -84,11 +81,10 @@ def claim(
 
 def renew(store: Store, claim: Claim, snapshot: Snapshot | None = None) -> bool:
     """Extend the lease. False, here and below, if the job is no longer this claim's."""
-    leased = _MINE.values(lease_until=store.db.clock + store.settings.lease_seconds)
-    values = {"job": claim.id, "mine": claim.attempt} | _shown(snapshot)
+    leased = {"lease_until": store.db.clock + store.settings.lease_seconds}
     writing = store.db.write("jobs", exclusive=False) if snapshot else store.db.transaction()
     with writing as connection:
-        return bool(connection.execute(leased, values).rowcount)
+        return _write(connection, claim, leased | _shown(snapshot))
 
 
 def succeed(store: Store, claim: Claim, packed: Packed, snapshot: Snapshot) -> bool:
@@ -135,9 +131,8 @@ def requeue_expired(store: Store) -> list[Claim]:
 
 
 def _write(connection: Connection, claim: Claim, values: dict[str, Any]) -> bool:
-    return bool(
-        connection.execute(_MINE, {"job": claim.id, "mine": claim.attempt} | values).rowcount
-    )
+    mine = update(jobs).filter_by(id=claim.id, attempt=claim.attempt, status="running")
+    return bool(connection.execute(mine.values(values)).rowcount)
 
 
 def _shown(snapshot: Snapshot | None) -> dict[str, Any]:

@@ -29,12 +29,8 @@ class _Warning(msgspec.Struct):
     columns: list[str]
 
 
-class _Omissions(msgspec.Struct):
-    omitted: list[str] = []
-
-
 def is_abridged(description: bytes) -> bool:
-    return bool(msgspec.json.decode(description, type=_Omissions).omitted)
+    return bool(msgspec.json.decode(_MEMBERS.decode(description)["omitted"]))
 
 
 def abridged(text: str) -> tuple[str, str | None]:

@@ -119,15 +119,12 @@ def _migrated_store(create: bool = False) -> Iterator["Store"]:
         from logitd.store.database.migrating import migrate
         from logitd.store.store import Store, existing_store
 
-        store = (Store if create else existing_store)(read_settings())
-        try:
+        with closing((Store if create else existing_store)(read_settings())) as store:
             migrate(store.db)
             # From another folder, a key would quietly go into a new database.
             if store.settings.database_url is None:
                 typer.echo(f"Using the database in {store.settings.data_dir.resolve()}.", err=True)
             yield store
-        finally:
-            store.close()
 
 
 def fail(message: str) -> NoReturn:

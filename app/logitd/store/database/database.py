@@ -10,7 +10,6 @@ from sqlalchemy import (
     Connection,
     Double,
     ExceptionContext,
-    bindparam,
     event,
     exc,
     false,
@@ -27,12 +26,6 @@ from logitd.store.database.schema import revisions
 from logitd.store.database.sqlite import SQLite, database_locked
 
 Topic = Literal["jobs", "models", "keys"]
-
-_TAKE_TURN = (
-    update(revisions)
-    .where(revisions.c.topic == bindparam("subject"))
-    .values(revision=revisions.c.revision + 1)
-)
 
 
 class Database:
@@ -84,7 +77,8 @@ class Database:
         """A transaction that watchers hear of. Exclusive ones of a topic run one at a time."""
         with self.transaction() as connection:
             if exclusive:
-                connection.execute(_TAKE_TURN, {"subject": topic})
+                turn = update(revisions).where(revisions.c.topic == topic)
+                connection.execute(turn.values(revision=revisions.c.revision + 1))
             yield connection
             if self.backend.announce:
                 connection.exec_driver_sql(self.backend.announce)

@@ -12,15 +12,15 @@ from logitd.store.database.database import Database
 VERSION_TABLE = "logitd_version"
 
 
-def migrate(db: Database) -> str:
-    """Apply what is missing in one transaction, one process at a time. Returns the revision."""
+def migrate(db: Database) -> None:
+    """Apply what is missing in one transaction, one process at a time."""
     # A revision's file is named for it: `r0001_first_tables.py`.
     names = (script.name for script in files("logitd.migrations.versions").iterdir())
     known = sorted((name[1:5] for name in names if name.startswith("r")), reverse=True)
     with db.read() as connection:
         current = _revision(connection, known)
     if current == known[0]:
-        return current
+        return
     try:
         with db.transaction() as connection:
             db.backend.begin_migration(connection, first=current is None)
@@ -30,7 +30,6 @@ def migrate(db: Database) -> str:
         raise unusable("The database cannot be migrated, and is as it was.") from error
     finally:
         db.close()  # That connection's deadline was lifted.
-    return known[0]
 
 
 def _upgrade(connection: Connection) -> None:
