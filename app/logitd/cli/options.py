@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from logitd.cli.command import Result, option, with_parameters
+from logitd.schemas.datasets import ReadOptions
 
 _PLACEHOLDERS: dict[object, str] = {
     str: "TEXT",
@@ -44,6 +45,9 @@ def options_of(
         return with_parameters(command, named + added)
 
     return decorate
+
+
+reading_options = options_of(ReadOptions, "Reading the file")
 
 
 def read_value(field: FieldInfo, texts: list[str]) -> object:

@@ -19,12 +19,13 @@ SCORE_TYPES: dict[FileFormat, str] = {
     "parquet": "application/vnd.apache.parquet",
 }
 ExportFormat = Literal["json", "sql", "onnx", "html", "scorecard"]
-EXPORT_SUFFIXES: dict[ExportFormat, str] = {
-    "json": ".json",
-    "sql": ".sql",
-    "onnx": ".onnx",
-    "html": ".html",
-    "scorecard": ".csv",
+# Each format's suffix and media type.
+EXPORT_FILES: dict[ExportFormat, tuple[str, str]] = {
+    "json": (".json", "application/json"),
+    "sql": (".sql", "text/plain"),
+    "onnx": (".onnx", "application/octet-stream"),
+    "html": (".html", "text/html"),
+    "scorecard": (".csv", "text/csv"),
 }
 
 

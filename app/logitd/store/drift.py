@@ -19,6 +19,11 @@ from logitd.store.database.paging import AnyRow
 from logitd.store.database.schema import aliases, drift_counts, drift_states, drift_writers, models
 from logitd.store.store import Store
 
+# This returns no row if the batch has been added before.
+_RECORD_BATCH = text(
+    "INSERT INTO drift_writers (id, batch, day) VALUES (:id, :batch, :day) ON CONFLICT (id) "
+    "DO UPDATE SET batch = :batch, day = :day WHERE drift_writers.batch < :batch RETURNING id"
+)
 # This also locks the model's state, so that writers take turns at its counts.
 _RAISE_TOTAL = text(
     "INSERT INTO drift_states (model, predictions, checked, in_episode) "
@@ -65,7 +70,8 @@ def today() -> int:
 def add(store: Store, batch: CountBatch) -> None:
     """Counts of a model that has been deleted are dropped."""
     with store.db.transaction() as connection:
-        if not _is_new(connection, batch):
+        latest = {"id": batch.writer, "batch": batch.number, "day": today()}
+        if connection.scalar(_RECORD_BATCH, latest) is None:
             return
         # In one order, so that two writers cannot deadlock.
         for (model, day), counts in sorted(batch.counts.items()):
@@ -136,16 +142,6 @@ def live_models(store: Store) -> list[LiveModel]:
 def _current_check(row: AnyRow) -> DriftCheck | None:
     current = row.findings and row.day > today() - DEFAULT_DAYS
     return DriftCheck(**json.loads(row.findings)) if current else None
-
-
-def _is_new(connection: Connection, batch: CountBatch) -> bool:
-    own, values = drift_writers.c.id == batch.writer, {"batch": batch.number, "day": today()}
-    last = connection.scalar(select(drift_writers.c.batch).where(own).with_for_update())
-    if last is None:
-        connection.execute(insert(drift_writers), {"id": batch.writer, **values})
-    elif last < batch.number:
-        connection.execute(update(drift_writers).where(own).values(values))
-    return last is None or last < batch.number
 
 
 def _hold_model(connection: Connection, model: str) -> bool:

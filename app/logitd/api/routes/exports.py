@@ -15,23 +15,16 @@ from logitd.api.responses import JSON_TYPE, NO_SCRIPTS
 from logitd.api.routes.parameters import Ref
 from logitd.api.service import Serving
 from logitd.errors import Refusal
-from logitd.schemas.bodies import EXPORT_SUFFIXES, ExportOptions, ImportFields
+from logitd.schemas.bodies import EXPORT_FILES, ExportOptions, ImportFields
 from logitd.schemas.models import ModelInfo
 from logitd.serving import pools
 from logitd.store import models
 
 router = APIRouter(prefix="/models", tags=["Exports"])
 
-_TYPES = {
-    "json": JSON_TYPE,
-    "sql": "text/plain",
-    "onnx": "application/octet-stream",
-    "html": "text/html",
-    "scorecard": "text/csv",
-}
 _DOCUMENT = {JSON_TYPE: {"schema": {"type": "object", "description": "A JSON export."}}}
 # Generated clients decode every answer as the first type, and bytes suit them all.
-_TEXTS = {_TYPES[name]: {"schema": {"type": "string"}} for name in ("sql", "html", "scorecard")}
+_TEXTS = {t: {"schema": {"type": "string"}} for _, t in EXPORT_FILES.values() if "text/" in t}
 _EXPORT = openapi.RAW_CONTENT | _DOCUMENT | _TEXTS
 _NAME = openapi.parameter("query", "name", "The name to store it under.", "copy")
 
@@ -45,12 +38,12 @@ async def export_model(
     report = await pools.REPORTS.run(models.report, service.store, served.id)
     description = await to_thread(models.description, service.store, served.id)
     content = await in_helper(request, tasks.export, served.model, report, description, options)
-    suffix = EXPORT_SUFFIXES[options.format]
+    suffix, media_type = EXPORT_FILES[options.format]
     headers = NO_SCRIPTS | {
         "Logitd-Model": served.id,
         "Content-Disposition": f'attachment; filename="{served.id}{suffix}"',
     }
-    return Response(content, headers=headers, media_type=_TYPES[options.format])
+    return Response(content, headers=headers, media_type=media_type)
 
 
 @router.post(

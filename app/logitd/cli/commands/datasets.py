@@ -5,11 +5,11 @@ from typing import Any
 from logitd.cli.advice import as_options
 from logitd.cli.command import Answer, client_command, deleted, source
 from logitd.cli.listing import DEFAULT_LIMIT, Limit, Search, listing, listing_group
-from logitd.cli.options import options_of
+from logitd.cli.options import reading_options
 from logitd.cli.report import sections
 from logitd.cli.terminal import Cell, plain, table
 from logitd.client import Client
-from logitd.schemas.datasets import ColumnProfile, Dataset, Profile, ReadOptions
+from logitd.schemas.datasets import ColumnProfile, Dataset, Profile
 
 SHOWN_LEVELS = 4
 
@@ -26,7 +26,7 @@ def list_datasets(client: Client, search: Search = None, limit: Limit = DEFAULT_
 
 @datasets.command("upload")
 @client_command
-@options_of(ReadOptions, "Reading the file")
+@reading_options
 def upload(client: Client, file: str, **options: Any) -> Answer:
     """Store a file, and print what was found in it."""
     return _profile(client.upload(source(file), **options))
@@ -34,7 +34,7 @@ def upload(client: Client, file: str, **options: Any) -> Answer:
 
 @datasets.command("reread")
 @client_command
-@options_of(ReadOptions, "Reading the file")
+@reading_options
 def reread(client: Client, dataset: str, **options: Any) -> Answer:
     """Read a dataset's file with other options, into a new dataset."""
     return _profile(client.upload(client.dataset(dataset), **options))

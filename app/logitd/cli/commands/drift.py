@@ -5,11 +5,10 @@ from typing import Annotated, Any
 import typer
 
 from logitd.cli.command import Answer, DatasetOption, FileArgument, Ref, client_command, table_of
-from logitd.cli.options import options_of
+from logitd.cli.options import reading_options
 from logitd.cli.report import sections
 from logitd.cli.terminal import Cell, plain, table
 from logitd.client import Client
-from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.reports.drift import DEFAULT_DAYS, ColumnDrift, DriftStatus, ScoreDrift
 
 _VERDICTS: dict[DriftStatus, str] = {
@@ -21,7 +20,7 @@ _HEADINGS = ["Column", "Status", "PSI", "Missing", "Unseen", "Out of range", "La
 
 
 @client_command
-@options_of(ReadOptions, "Reading the file")
+@reading_options
 def drift(
     client: Client,
     ref: Ref,

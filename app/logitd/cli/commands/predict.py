@@ -19,7 +19,7 @@ from logitd.cli.command import (
     table_of,
     written,
 )
-from logitd.cli.options import options_of, split_items
+from logitd.cli.options import options_of, reading_options, split_items
 from logitd.cli.report import (
     SHOWN_CLASSES,
     comparison_view,
@@ -37,7 +37,7 @@ from logitd.schemas.predictions import Prediction, PredictOptions
 
 
 @client_command
-@options_of(ReadOptions, "Reading the file")
+@reading_options
 @options_of(PredictOptions, "Predicting")
 def predict(
     client: Client,
@@ -74,7 +74,7 @@ def predict(
 
 
 @client_command
-@options_of(ReadOptions, "Reading the file")
+@reading_options
 @options_of(EvaluateOptions, "Evaluating")
 def evaluate(
     client: Client,

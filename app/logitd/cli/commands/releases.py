@@ -6,11 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from logitd.cli.command import Answer, Keep, Output, Ref, client_command, source, write
-from logitd.cli.options import options_of, split_items
+from logitd.cli.options import reading_options, split_items
 from logitd.cli.terminal import plain
 from logitd.client import Client
-from logitd.schemas.bodies import EXPORT_SUFFIXES, ExportFormat
-from logitd.schemas.datasets import ReadOptions
+from logitd.schemas.bodies import EXPORT_FILES, ExportFormat
 from logitd.schemas.models import Alias
 
 AliasOption = Annotated[str, typer.Option(help="The alias to move.")]
@@ -21,7 +20,7 @@ Expected = Annotated[
 
 
 @client_command
-@options_of(ReadOptions, "Reading the file")
+@reading_options
 def promote(
     client: Client,
     ref: Annotated[str, typer.Argument(help="As `name:3`. A bare name is its latest version.")],
@@ -76,7 +75,7 @@ def export(
     keep: Keep = None,
 ) -> Answer | None:
     """Write a model, as JSON, SQL or ONNX; its document as HTML; or its scorecard as CSV."""
-    by_suffix = {suffix: name for name, suffix in EXPORT_SUFFIXES.items()}
+    by_suffix = {suffix: name for name, (suffix, _) in EXPORT_FILES.items()}
     format = format or by_suffix.get(output.suffix.lower() if output else "", "json")
     if format == "onnx" and not output and sys.stdout.isatty():
         raise typer.BadParameter("ONNX is binary. Name a file with --output.")

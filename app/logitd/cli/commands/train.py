@@ -6,11 +6,10 @@ import typer
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from logitd.cli.command import Answer, FileArgument, client_command, source
-from logitd.cli.options import options_of, split_items
+from logitd.cli.options import options_of, reading_options, split_items
 from logitd.cli.report import model_report
 from logitd.cli.terminal import console, note, plain, printable
 from logitd.client import Client, Unavailable, Unreachable
-from logitd.schemas.datasets import ReadOptions
 from logitd.schemas.jobs import Job
 from logitd.schemas.params import TrainParams
 
@@ -20,7 +19,7 @@ Timeout = Annotated[
 
 
 @client_command
-@options_of(ReadOptions, "Reading the file")
+@reading_options
 @options_of(TrainParams, "Training")
 def train(
     client: Client,
