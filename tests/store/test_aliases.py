@@ -2,8 +2,6 @@ import random
 from contextlib import closing
 
 import pytest
-from alembic import command
-from alembic.config import Config
 from sqlalchemy import column, insert, table
 
 from logitd.errors import Refusal
@@ -14,6 +12,7 @@ from logitd.store import aliases, models
 from logitd.store.database.migrating import migrate
 from logitd.store.database.schema import now
 from logitd.store.store import Store
+from tests.support.migrated import upgrade_to
 from tests.support.samples import packed, refused, together
 
 
@@ -147,9 +146,7 @@ def store_as_released(connection, name, versions, moves):
 def test_histories_from_before_moves_had_kinds_roll_back_as_they_read(tmp_path, database_url):
     with closing(Store(Settings(data_dir=tmp_path, database_url=database_url))) as store:
         with store.db.transaction() as connection:
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", "logitd.migrations:.")
-            command.upgrade(config, "0002")
+            upgrade_to(connection, "0002")
             store_as_released(connection, "moved", [True] * 4, [1, 2, 3, 2, 4])
             store_as_released(connection, "late", [True, False, True, True, True], [4])
             store_as_released(connection, "free", [True] * 3, [])

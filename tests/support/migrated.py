@@ -26,6 +26,15 @@ def migrate_by_replay(db):
             connection.execute(update(installation).values(id=f"datasets-{uuid4().hex[:12]}"))
 
 
+def upgrade_to(connection, revision):
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "logitd.migrations:.")
+    command.upgrade(config, revision)
+
+
 def _changes_made(db):
     changes = []
 

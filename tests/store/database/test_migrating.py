@@ -1,5 +1,7 @@
+import json
 import re
 from contextlib import closing
+from importlib.resources import files
 
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
@@ -10,6 +12,7 @@ from logitd.settings import Settings
 from logitd.store.database.migrating import VERSION_TABLE, migrate
 from logitd.store.database.schema import metadata
 from logitd.store.store import Store
+from tests.support.migrated import upgrade_to
 from tests.support.samples import refused, together
 from tests.support.servers import Program
 
@@ -22,6 +25,41 @@ def test_migrations_build_the_declared_schema(store):
         for name, table in metadata.tables.items():
             found = inspect(connection).get_pk_constraint(name)["constrained_columns"]
             assert found == table.primary_key.columns.keys()
+
+
+def test_no_revision_depends_on_code_that_may_change():
+    folder = files("logitd.migrations.versions")
+    scripts = [script for script in folder.iterdir() if script.name.startswith("r")]
+    assert len(scripts) >= 8
+    importing = re.compile(r"(?m)^ *(from|import) (logitd|\.)")
+    assert [script.name for script in scripts if importing.search(script.read_text())] == []
+
+
+def test_revision_0005_abridges_only_the_long_parts_of_a_summary(tmp_path):
+    short = {
+        "classes": ["nö", "yes"],
+        "features": [{"name": "town", "levels": ["Ostrava"]}],
+        "metrics": {"train": {"confusion_matrix": [[1.0]], "per_class": {}}, "validation": None},
+        "params": {"alpha": 1e-7, "exclude": []},
+        "request": {},
+        "warnings": [],
+    }
+    long = short | {"params": {"alpha": 1e-7, "exclude": ["column"] * 8_000}}
+    add = text(
+        "INSERT INTO models (id, created_at, summary, findings, content) "
+        "VALUES (:id, '2026-01-01', :summary, '{}', '')"
+    )
+    with closing(Store(Settings(data_dir=tmp_path))) as store, store.db.transaction() as connection:
+        upgrade_to(connection, "0004")
+        for id, summary in {"a": short, "b": long}.items():
+            connection.execute(add, {"id": id, "summary": json.dumps(summary)})
+        upgrade_to(connection, "0005")
+        rows = connection.execute(text("SELECT summary, full_summary FROM models ORDER BY id"))
+        found = [[each and json.loads(each) for each in row] for row in rows]
+    assert found == [
+        [short | {"omitted": []}, None],
+        [short | {"omitted": ["params.exclude"]}, long | {"omitted": []}],
+    ]
 
 
 def test_processes_that_start_together_migrate_once(tmp_path, database_url):
