@@ -23,6 +23,15 @@ def test_a_column_that_is_constant_in_each_dataset_is_usable_in_their_stack(clie
     assert (stack.rows, stack.columns[0].distinct, stack.columns[0].left_out) == (6, 2, None)
 
 
+def test_a_stack_that_names_a_dataset_twice_is_refused_as_in_training(client, months):
+    repeated = [*months, months[0]]
+    with pytest.raises(InvalidRequest, match="twice") as profiling:
+        client.stack(repeated)
+    with pytest.raises(InvalidRequest) as training:
+        client.submit(repeated, **QUICK)
+    assert profiling.value.problem == training.value.problem
+
+
 def test_from_repeats_a_request_on_its_data_or_on_other_data(client, months, first):
     again = client.train(from_="retrained:1")
     assert (again.name, again.request) == ("retrained", first.request)
@@ -105,8 +114,6 @@ def test_what_cannot_be_stacked_or_found_makes_no_job(client, months, first):
     with pytest.raises(InvalidRequest, match=narrow.id) as caught:
         client.submit([months[0], narrow], from_=first)
     assert caught.value.problem.column == "b"
-    with pytest.raises(InvalidRequest, match="twice"):
-        client.submit([narrow, narrow], **QUICK)
     with pytest.raises(InvalidRequest, match="`decimal` cannot apply"):
         client.submit(months, decimal=",", **QUICK)
 

@@ -14,10 +14,10 @@ from logitd.api.requests.uploads import received, source_of
 from logitd.api.routes.parameters import EXAMPLE_ROWS, PAGE_SIZE, Cursor, PageSize, Search
 from logitd.api.service import Serving
 from logitd.schemas.base import Page
-from logitd.schemas.bodies import MOST_STACKED, Rows, TableFields
+from logitd.schemas.bodies import MOST_STACKED, Rows, TableFields, TrainSources
 from logitd.schemas.datasets import Dataset, Profile, ReadOptions
 from logitd.serving import pools
-from logitd.serving.checks import select
+from logitd.serving.checks import select, validate
 from logitd.store import datasets
 from logitd.tables.storage.table import MAX_PREVIEW_ROWS
 
@@ -57,7 +57,8 @@ def list_datasets(
 @router.get("/stack")
 async def get_stack(request: Request, service: Serving, dataset: Ids) -> Profile:
     """The profile of several datasets as one table, as training would see it."""
-    stored = await to_thread(datasets.profiles, service.store, dataset)
+    ids = validate(TrainSources, {"dataset": dataset}).datasets
+    stored = await to_thread(datasets.profiles, service.store, ids)
     return await in_helper(request, tasks.profile_stack, stored, {})
 
 
