@@ -10,12 +10,17 @@ import pytest
 from logitd.errors import Refusal
 from logitd.model.storage import load_model
 from logitd.schemas.bodies import MOST_STACKED
+from logitd.schemas.limits import Limits
+from logitd.schemas.params import TrainParams
 from logitd.schemas.reports.curves import LossCurve
 from logitd.store import jobs, models, queue
 from logitd.store.files import verified
+from logitd.tables.stacking import stack
+from logitd.training.monitor import Monitor
+from logitd.training.pipeline import train
 from logitd.worker.dispatcher import dispatching
 from tests.api.tables import ENDLESS
-from tests.support.samples import add_dataset, stored_files, submit
+from tests.support.samples import add_dataset, read, stored_files, submit
 from tests.support.waiting import until
 
 
@@ -153,3 +158,17 @@ def test_a_stack_of_datasets_does_not_use_up_the_descriptors(open_store):
             assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] >= min(2 * MOST_STACKED, hard)
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+
+
+def test_a_fit_keeps_no_file_open_for_each_dataset_of_a_stack(tmp_path):
+    """A child keeps the limit that the server started with, which may be 256."""
+    one = read(tmp_path)
+    table, params = stack({f"ds_{at}": one for at in range(80)}, {}), TrainParams(target="y")
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (psutil.Process().num_fds() + 20, hard))
+    try:
+        # So little memory that every part's arrays go to a mapped file.
+        trained = train(table, params, Limits(), Monitor(), tmp_path, None, 2**16)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+    assert trained.report.summary.fit.rows == 80 * one.profile.rows
