@@ -71,7 +71,8 @@ def test_counts_are_by_day_and_go_with_age_or_with_the_model(store, served):
     assert [stored_rows(store, table) for table in (drift_counts, drift_states)] == [0, 0]
 
 
-def test_a_service_that_counts_nothing_still_removes_old_counts(store, served):
+def test_a_service_that_counts_nothing_still_removes_old_counts(store, served, monkeypatch):
+    monkeypatch.setattr("logitd.worker.dispatcher.SWEEP_SECONDS", 0.05)
     counts = np.ones_like(Tally(served.model).counts())
     drift.add(store, CountBatch("a", 1, {(served.id, drift.today() - KEPT_DAYS): counts}))
     with dispatching(store, workers=0):
