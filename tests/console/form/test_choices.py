@@ -46,6 +46,7 @@ def test_train_again_differs_only_in_what_was_changed(page, server):
         "transforms": {"body_mass_g": {"bins": [3500, 4500]}},
         "class_weight": {"male": 2},
         "threshold": {"recall": 0.9},
+        "seed": 2**63 - 1,
     }
     first = server.train(PENGUINS, **choices)
     page.goto(f"{server.url}/#/models/{first['id']}")
@@ -53,10 +54,10 @@ def test_train_again_differs_only_in_what_was_changed(page, server):
     expect(card(page, "More parameters")).to_contain_text("Penalty strength: 0.02")
     expect(control(page, "Edges of body_mass_g")).to_have_value("3500, 4500")
     expect(control(page, "Least recall")).to_have_value("0.9")
-    control(page, "Seed").fill("7")
+    control(page, "Most iterations").fill("7")
     page.reload()
     guessed = {"positive_class": first["positive_class"]}
-    assert trained(page, server)["request"] == first["request"] | guessed | {"seed": 7}
+    assert trained(page, server)["request"] == first["request"] | guessed | {"max_iter": 7}
 
     # A model that was stored without its request has every parameter as it was resolved.
     document = server.http.get(f"/models/{first['id']}/export").json()
@@ -192,9 +193,12 @@ def test_what_remains_after_a_deletion(page, server):
 def test_a_formula_typed_as_json_and_its_curl_line(page, server):
     open_form(page, server, stored(server), target="species")
     control(page, "Request").fill('{"features": 5, "transforms": [], "threshold": {"a": null}}')
-    control(page, "Request").fill('{"formula": "sex ~ log(body_mass_g)", "validation": "none"}')
+    request = {"formula": "sex ~ log(body_mass_g)", "seed": 2**53 + 1, **QUICK}
+    control(page, "Request").fill(json.dumps(request))
     expect(control(page, "Formula")).to_have_value("sex ~ log(body_mass_g)")
     assert ticked(page) == []
     line = page.locator(".snippet pre").text_content()
     done = subprocess.run(["sh", "-c", line], env=server.env, capture_output=True, check=True)
-    assert json.loads(done.stdout)["request"] == trained(page, server)["request"]
+    sent = json.loads(done.stdout)["request"]
+    assert sent == trained(page, server)["request"]
+    assert sent["seed"] == request["seed"]

@@ -1,6 +1,7 @@
 // Controls that are bound to the draft. The server checks what they hold.
 
 import { h } from "../lib/dom.js";
+import { parseJson } from "../lib/json.js";
 import { choices, defaultOf, variants } from "../lib/openapi.js";
 import { field, prose, select, suggestingField } from "../lib/widgets.js";
 import { ROLES, ticking } from "./features.js";
@@ -34,7 +35,7 @@ export function checkbox(draft, label, help, read, write) {
 /** A number, a list or an object as itself. Other text stays as typed, for the server to read. */
 export function valueOf(text) {
   try {
-    const value = JSON.parse(text);
+    const value = parseJson(text);
     return value !== null && (typeof value === "object" || String(value) === text) ? value : text;
   } catch {
     return text;

@@ -1,5 +1,6 @@
 // The form's one state: a request as the API takes it. Controls read it, change it and watch it.
 
+import { parseJson } from "../lib/json.js";
 import { remember } from "../lib/navigation.js";
 import { queryOf } from "./address.js";
 import { entries, featuresOf, transformsOf } from "./features.js";
@@ -67,7 +68,7 @@ export function withMember(pairs, name, value) {
 /** The request in an address. One that was cut short, as in a pasted link, counts as empty. */
 export function requestIn(query) {
   try {
-    return JSON.parse(query.get("request")) ?? {};
+    return parseJson(query.get("request")) ?? {};
   } catch {
     return {};
   }

@@ -1,5 +1,6 @@
 // Calls to the API. Paths are relative, so the console also works under a proxy's prefix.
 
+import { parseJson } from "./json.js";
 import { askForKey, currentKey } from "./key.js";
 
 export class Problem extends Error {
@@ -49,7 +50,7 @@ export const blob = async (method, url, options) => (await send(method, url, opt
 
 export async function call(method, url, options) {
   const text = await (await blob(method, url, options))?.text();
-  return text ? JSON.parse(text) : null;
+  return text ? parseJson(text) : null;
 }
 
 export const get = (url, options) => call("GET", url, options);
