@@ -15,6 +15,9 @@ class Progress(BaseModel):
     fraction: float = Field(description="A rough share of the work done, from 0 to 1.")
     iteration: int | None = None
     loss: float | None = None
+    guessed_class: str | None = Field(
+        None, description="The positive class, once the job has taken it for being the rarer."
+    )
 
 
 class Job(BaseModel):

@@ -19,6 +19,7 @@ STAGES = {
 class Monitor:
     def __init__(self) -> None:
         self.curve = Curve()
+        self.guessed_class: str | None = None
         self._state = ("reading", 0.0)
 
     def stage(self, name: str) -> Callable[[float], None]:
@@ -34,7 +35,7 @@ class Monitor:
     def snapshot(self) -> tuple[Progress, LossCurve]:
         curve = self.curve.snapshot()
         stage, fraction = self._state
-        progress = Progress(stage=stage, fraction=fraction)
+        progress = Progress(stage=stage, fraction=fraction, guessed_class=self.guessed_class)
         if curve.items:
             progress.iteration, progress.loss = curve.items[-1].iteration, curve.items[-1].loss
         return progress, curve

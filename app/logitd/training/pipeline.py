@@ -57,6 +57,8 @@ def train(
     request = params.model_dump(mode="json", exclude_unset=True)
     roles = check_request(profile, params, limits)
     outcomes = read_outcomes(shards, roles, params, limits)
+    if any(each.code == "positive_class_guessed" for each in outcomes.warnings):
+        monitor.guessed_class = outcomes.classes[1]
     shards = RepeatedShards(shards) if outcomes.counts else shards
     params = with_defaults(params, roles, outcomes)
     data = TrainingData(shards, spill, profile, roles, outcomes, params, limits, start)

@@ -97,7 +97,8 @@ def test_a_failed_or_cancelled_job_keeps_every_choice(page, server):
     expect(page.get_by_role("link", name="Train again")).to_be_focused()
     page.keyboard.press("Enter")
     control(page, "Most iterations").fill("3")
-    assert trained(page, server)["request"] == job["request"] | {"max_iter": 3}
+    changed = {"max_iter": 3, "positive_class": "female"}
+    assert trained(page, server)["request"] == job["request"] | changed
     assert job["request"]["exclude"] == ["island"]
 
 
@@ -166,7 +167,8 @@ def test_shapes_and_kinds_of_target(page, server):
 
 
 def test_what_remains_after_a_deletion(page, server):
-    kept, gone = (stored(server, VISITS.format(month="May")) for _ in range(2))
+    table = VISITS.format(month="May").replace("True", "a").replace("False", "b")
+    kept, gone = (stored(server, table) for _ in range(2))
     request = {"target": "y", "alpha": 0.5, "exclude": ["w"], **QUICK}
     job = server.http.post("/train", json={"dataset": [kept, gone], **request}, headers=WAIT).json()
     server.http.delete(f"/models/{job['model']}").raise_for_status()
@@ -180,14 +182,15 @@ def test_what_remains_after_a_deletion(page, server):
     server.http.delete(f"/datasets/{kept}").raise_for_status()
     page.reload()
     expect(card(page, "Your choices")).to_contain_text("Penalty strength0.5")
-    file = {"name": "new.csv", "mimeType": "text/csv", "buffer": b"x,y\n1,a\n2,b\n3,a\n4,b\n"}
+    # Here the job's positive class is no longer the rarer.
+    file = {"name": "new.csv", "mimeType": "text/csv", "buffer": b"x,y\n1,a\n2,b\n3,a\n4,a\n"}
     page.locator("input[type=file]").set_input_files(file)
     expect(page.locator("main")).to_contain_text("this table lacks: w.")
     assert press_train(page)["code"] == "unknown_column"
     expect(button(page, "Forget them")).to_be_focused()
     page.keyboard.press("Enter")
     del request["exclude"]
-    assert finished(server, press_train(page))["request"] == request
+    assert finished(server, press_train(page))["request"] == request | {"positive_class": "a"}
 
 
 def test_a_formula_typed_as_json_and_its_curl_line(page, server):

@@ -13,11 +13,19 @@ export function formAddress(datasets, request, more = {}) {
 }
 
 /** From a job or a model. A job's error is shown in the form, beside its cause. */
-export function trainAgainLink({ id, datasets, request, name, error, warnings, positive_class }) {
-  // An imported model's request has the name that it was exported from.
-  const named = { ...request, name: name ?? undefined };
-  // In new data the other class may be the rarer, which would reverse a threshold or a scorecard.
-  if (warnings?.some(({ code }) => code === "positive_class_guessed"))
-    named.positive_class = positive_class;
-  return `#${formAddress(datasets, named, error ? { job: id } : {})}`;
+export function trainAgainLink(origin) {
+  const { id, datasets, request, name, error } = origin;
+  const again = {
+    ...request,
+    // An imported model's request has the name that it was exported from.
+    name: name ?? undefined,
+    // In new data the other class may be the rarer, which would reverse a threshold or a scorecard.
+    positive_class: guessedClass(origin) ?? request.positive_class,
+  };
+  return `#${formAddress(datasets, again, error ? { job: id } : {})}`;
 }
+
+const guessedClass = ({ progress, warnings, positive_class }) =>
+  warnings?.some(({ code }) => code === "positive_class_guessed")
+    ? positive_class
+    : progress?.guessed_class;
