@@ -20,8 +20,10 @@ PHONE = {"width": 360, "height": 700}
 
 
 def test_refusals_use_the_forms_words_and_lead_to_its_controls(page, server):
-    lines = (f"{at % 7},03/0{4 + at % 3}/2025,{at % 5 / 4}" for at in range(60))
+    lines = [f"{at % 7},03/0{4 + at % 3}/2025,{at % 5 / 4}" for at in range(60)]
+    lines.append("Source: the survey of customers")
     open_form(page, server, stored(server, "\n".join(["x,day,y", *lines])), validation="none")
+    expect(button(page.locator("main > .notice"), "Rows to skip")).to_be_visible()
     press_train(page)
     expect(refusal_at(page, "Target")).to_contain_text("Target is required")
     control(page, "Target").select_option("y")

@@ -5,6 +5,7 @@ import { fill, h } from "./lib/dom.js";
 import { path } from "./lib/format.js";
 import { allowed, currentKey, forgetKey, setScope } from "./lib/key.js";
 import { go, refresh } from "./lib/navigation.js";
+import { openapi } from "./lib/openapi.js";
 import { badge, card, empty, failure, field, sendingForm, slot } from "./lib/widgets.js";
 import { comparePage } from "./pages/compare.js";
 import { datasetPage } from "./pages/dataset.js";
@@ -60,7 +61,8 @@ function scrollBack(top) {
 }
 
 async function content(section, id, query, signal) {
-  showKey(await get("key", { signal }));
+  const [key] = await Promise.all([get("key", { signal }), openapi()]);
+  showKey(key);
   const page = PAGES.get(id ? `${section}/` : section);
   if (!page) return empty("There is no such page. ", h("a", { href: "#/" }, "Start again"));
   if (page !== modelPage && !allowed("train")) return modelChooser();

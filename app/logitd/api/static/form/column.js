@@ -4,10 +4,10 @@ import { fill, h, newId } from "../lib/dom.js";
 import { count, shown } from "../lib/format.js";
 import { choices } from "../lib/openapi.js";
 import { badge, select } from "../lib/widgets.js";
+import { labelOf } from "../lib/wording.js";
 import { bound, listOf, listText, valueOf } from "./controls.js";
 import { withMember } from "./draft.js";
 import { ROLES, entries, ticking } from "./features.js";
-import { labelOf } from "./labels.js";
 import { advice } from "./refusals.js";
 
 export const HEADINGS = ["Use", "Column", "Type", "Transform", "Direction or reference level"];

@@ -3,9 +3,9 @@
 import { h } from "../lib/dom.js";
 import { parseJson } from "../lib/json.js";
 import { choices, defaultOf, variants } from "../lib/openapi.js";
-import { field, prose, select, suggestingField } from "../lib/widgets.js";
+import { field, select, suggestingField } from "../lib/widgets.js";
+import { labelOf, worded } from "../lib/wording.js";
 import { ROLES, ticking } from "./features.js";
-import { labelOf } from "./labels.js";
 
 /** The control shows `read()`, and gives each input to `write`. */
 export function bound(draft, control, read, write) {
@@ -68,7 +68,7 @@ export function parameterField(draft, name, { help, suggestions = [], placeholde
   const read = () => print(draft.request[name]);
   const write = (text) => draft.set({ [name]: isAll("string") ? text : parse(text) });
   const standard = textOf(defaultOf(schema) ?? undefined);
-  help ??= [h("code", name), ": ", prose(schema.description ?? "")];
+  help ??= [h("code", name), ": ", worded(schema.description ?? "")];
   let labelled;
   if (ROLES.includes(name)) {
     labelled = field(labelOf(name), roleSelect(draft, name), help);

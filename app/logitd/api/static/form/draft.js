@@ -8,9 +8,9 @@ import { entries, featuresOf, transformsOf } from "./features.js";
 export class Draft {
   #watchers = [];
 
-  /** `fields` are a route's [name, schema] pairs, and `columns` those of a table's profile. */
+  /** `fields` are a route's schemas by name, and `columns` those of a table's profile. */
   constructor(request, fields, columns = []) {
-    this.schemas = new Map(fields);
+    this.schemas = fields;
     this.columns = new Map(columns.map((column) => [column.name, column]));
     this.#take(request);
   }

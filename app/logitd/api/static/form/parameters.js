@@ -3,10 +3,12 @@
 import { curl } from "../lib/curl.js";
 import { fill, h } from "../lib/dom.js";
 import { currentKey } from "../lib/key.js";
+import { readingFields } from "../lib/openapi.js";
 import { card, field, select, snippet } from "../lib/widgets.js";
+import { labelOf } from "../lib/wording.js";
+import { told } from "./choices.js";
 import { bound, parameterField, placeFor, valueOf } from "./controls.js";
 import { entries, isObject } from "./features.js";
-import { labelOf, told } from "./labels.js";
 import { interactionsField } from "./shape.js";
 
 const ELSEWHERE = [
@@ -47,9 +49,8 @@ const RULES = new Map([
   ],
 ]);
 
-/** `reading` are the fields that say how to read a file. */
-export function parametersCard(draft, reading) {
-  const placed = [...ELSEWHERE, ...reading, ...GROUPS.flatMap(([, names]) => names)];
+export function parametersCard(draft) {
+  const placed = [...ELSEWHERE, ...readingFields(), ...GROUPS.flatMap(([, names]) => names)];
   const others = [...draft.schemas.keys()].filter((name) => !placed.includes(name));
   const group = ([title, names]) => {
     const controls = names.map((name) => (OWN_CONTROLS.get(name) ?? parameterField)(draft, name));

@@ -3,43 +3,18 @@
 import { h, newId } from "../lib/dom.js";
 import { words } from "../lib/format.js";
 import { reveal } from "../lib/widgets.js";
-import { labelOf } from "./labels.js";
-
-// The fields that the table of columns sets, and what it calls them.
-const IN_TABLE = new Map([
-  ["features", "the Use column"],
-  ["exclude", "the Use column"],
-  ["types", "the Type column"],
-  ["transforms", "Transform"],
-  ["monotone", "Direction"],
-  ["reference_levels", "Reference level"],
-]);
-// Values that the form has other words for.
-const VALUES = new Map([
-  ["smooth", "curves"],
-  ["bins", "bands"],
-]);
-
-/** `name(label, field)` makes what stands for each field that the text names in backticks. */
-export function worded(text, schemas, name = (label) => h("b", label)) {
-  return text.split(/`([^`]+)`/).map((part, index) => {
-    if (index % 2 === 0) return part;
-    const [field, value] = part.split(": ");
-    if (!schemas.has(field)) return VALUES.get(part) ?? h("code", part);
-    const label = name(IN_TABLE.get(field) ?? labelOf(field), field);
-    return value && value !== "true" ? [label, `: ${VALUES.get(value) ?? value}`] : label;
-  });
-}
+import { IN_TABLE, worded } from "../lib/wording.js";
 
 /** A warning or a problem, in which each field leads to its control. */
 export function advice(draft, tone, { code, title = words(code), detail }, column) {
   const link = (label, field) => {
+    if (!draft.schemas.has(field)) return h("b", label);
     const onclick = () => focus(placeOf(draft, field, column), field);
     const isTargetType = field === "types" && column === draft.request.target;
     const text = column && isTargetType ? "Each value is a class" : label;
     return h("button.link", { type: "button", onclick }, text);
   };
-  return h(`p.notice.${tone}`, h("strong", title), worded(detail, draft.schemas, link));
+  return h(`p.notice.${tone}`, h("strong", title), worded(detail, link));
 }
 
 export const clearRefusal = () => document.querySelector(".refusal")?.remove();

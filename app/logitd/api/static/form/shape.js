@@ -19,7 +19,7 @@ const SHAPES = [
 ];
 const SCALE = { points: "Points", odds: "At odds of", double_every: "Points to double" };
 
-export function shapeCard(draft, api) {
+export function shapeCard(draft) {
   const option = (shape) => {
     const radio = h("input", { type: "radio", name: "shape" });
     const write = () => draft.set(changesFor(draft, shape));
@@ -41,7 +41,7 @@ export function shapeCard(draft, api) {
   return card(
     "Model",
     null,
-    placeFor("transforms scorecard", h("div.field", shapes, mixed, scaleFields(draft, api))),
+    placeFor("transforms scorecard", h("div.field", shapes, mixed, scaleFields(draft))),
     h("div.pair", name, penalty),
   );
 }
@@ -77,8 +77,8 @@ function changesFor(draft, shape) {
   return { ...changes, transforms };
 }
 
-function scaleFields(draft, api) {
-  const { properties } = resolve(api, variants(draft.schemas.get("scorecard"))[0]);
+function scaleFields(draft) {
+  const { properties } = resolve(variants(draft.schemas.get("scorecard"))[0]);
   const control = ([name, label]) => {
     const input = h("input", { inputmode: "decimal", placeholder: defaultOf(properties[name]) });
     const write = (text) => {

@@ -3,10 +3,10 @@
 import { fill, h } from "../lib/dom.js";
 import { counted, percent, shown } from "../lib/format.js";
 import { card, field, meter, select, whole } from "../lib/widgets.js";
+import { labelOf } from "../lib/wording.js";
 import { bound, checkbox, columnSelect, parameterField, placeFor } from "./controls.js";
 import { withMember } from "./draft.js";
 import { entries, isObject, listed, unlessEmpty } from "./features.js";
-import { labelOf } from "./labels.js";
 
 const SHOWN_LEVELS = 4;
 

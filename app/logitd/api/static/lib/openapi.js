@@ -1,4 +1,4 @@
-// Reading the server's OpenAPI document.
+// Reading the server's OpenAPI document, which is loaded before any page is built.
 
 import { get } from "./api.js";
 
@@ -10,7 +10,7 @@ export async function openapi() {
 }
 
 export const nameOf = (schema) => schema.$ref?.split("/").at(-1);
-export const resolve = (api, schema) => api.components.schemas[nameOf(schema)] ?? schema;
+export const resolve = (schema) => loaded.components.schemas[nameOf(schema)] ?? schema;
 
 /** The alternatives that a schema allows, apart from null. */
 export const variants = (schema) =>
@@ -20,11 +20,14 @@ export const defaultOf = (schema) => schema["x-default"] ?? schema.default;
 
 export const choices = (schema) => schema.enum ?? ("const" in schema ? [schema.const] : []);
 
-/** The [name, schema] pairs of the form that a route takes. */
-export async function formFields(route) {
-  const api = await openapi();
-  const { schema } = api.paths[route].post.requestBody.content["multipart/form-data"];
-  return Object.entries(resolve(api, schema).properties).filter(
-    ([name]) => !name.startsWith("file"),
-  );
+/** The fields of the form that a route takes, by name. None if the document has not come. */
+export function formFields(route) {
+  if (!loaded) return new Map();
+  const { schema } = loaded.paths[route].post.requestBody.content["multipart/form-data"];
+  const fields = Object.entries(resolve(schema).properties);
+  return new Map(fields.filter(([name]) => !name.startsWith("file")));
 }
+
+/** Those that say how to read a file. */
+export const readingFields = () =>
+  [...formFields("/datasets").keys()].filter((name) => name !== "dataset");

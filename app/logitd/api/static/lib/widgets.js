@@ -2,6 +2,7 @@
 
 import { fill, h, newId } from "./dom.js";
 import { percent, words } from "./format.js";
+import { worded } from "./wording.js";
 
 const SHOWN_COLUMNS = 20;
 
@@ -10,10 +11,6 @@ export const clip = (text) => h("bdi.clip", { title: text }, text);
 /** A name in full, on as many lines as it takes. */
 export const whole = (text) => h("bdi.whole", text);
 export const empty = (...text) => h("p.empty", text);
-
-/** The server's sentences put `code` in backticks. */
-export const prose = (text) =>
-  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
 
 export function heading(title, subtitle, ...actions) {
   const text = h("div", h("h1.row", title), h("p.muted", subtitle));
@@ -25,14 +22,14 @@ export function card(title, controls, ...content) {
   return h("section.card.stack", { "aria-label": title }, header, content);
 }
 
-export function warning({ code, detail, columns = [], told = prose(detail) }) {
+export function warning({ code, detail, columns = [] }) {
   const unnamed = columns.length && !detail.includes(columns[0]) ? columns : [];
   const names = unnamed.slice(0, SHOWN_COLUMNS).map((name) => [" ", h("code", name)]);
   const more = unnamed.length > SHOWN_COLUMNS && " …";
   return h(
     "p.notice.warn",
     h("strong", words(code)),
-    told,
+    worded(detail),
     names.length > 0 && " Columns:",
     names,
     more,
@@ -44,7 +41,7 @@ export const failure = (error) =>
     "p.notice.bad",
     { role: "alert" },
     h("strong", error.title),
-    prose(error.detail ?? error.message),
+    worded(error.detail ?? error.message),
   );
 
 export function meter(share, colour) {

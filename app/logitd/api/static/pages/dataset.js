@@ -1,12 +1,12 @@
 // A table's profile, and the form that trains on it. The table is one dataset, or several stacked.
 
 import { formAddress, queryOf } from "../form/address.js";
+import { told } from "../form/choices.js";
 import { columnsCard } from "../form/columns.js";
 import { Draft, requestIn } from "../form/draft.js";
 import { sendable, withoutAbsent } from "../form/features.js";
-import { told } from "../form/labels.js";
 import { parametersCard, requestSection } from "../form/parameters.js";
-import { readingFields, readingSection, split } from "../form/reading.js";
+import { readingSection, split } from "../form/reading.js";
 import { advice, refusable, showRefusal } from "../form/refusals.js";
 import { shapeCard } from "../form/shape.js";
 import { targetCard } from "../form/target.js";
@@ -14,14 +14,13 @@ import { call, find, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { bytes, counted, path } from "../lib/format.js";
 import { go, remember } from "../lib/navigation.js";
-import { formFields, openapi } from "../lib/openapi.js";
+import { formFields } from "../lib/openapi.js";
 import { action, clip, heading, sendingForm, slot } from "../lib/widgets.js";
 import { uploadPage } from "./upload.js";
 
 export async function datasetPage({ id, query, signal }) {
   const ids = id.split(",");
-  const [api, job, ...found] = await Promise.all([
-    openapi(),
+  const [job, ...found] = await Promise.all([
     query.has("job") && find(path`jobs/${query.get("job")}`),
     ...ids.map((each) => find(path`datasets/${each}`)),
   ]);
@@ -33,19 +32,19 @@ export async function datasetPage({ id, query, signal }) {
   const single = datasets.length === 1 && datasets[0];
   const stack = new URLSearchParams(datasets.map(({ id }) => ["dataset", id]));
   const profile = single || (await get(`datasets/stack?${stack}`));
-  const [fields, reading] = [await formFields("/train"), await readingFields()];
-  const draft = new Draft({ ...single.options, ...requestIn(query) }, fields, profile.columns);
+  const request = { ...single.options, ...requestIn(query) };
+  const draft = new Draft(request, formFields("/train"), profile.columns);
   const [errors, unplaced] = [slot(), h("div.unplaced")];
   const body = (dataset = single.id ?? datasets.map(({ id }) => id)) => ({
     dataset,
-    ...split(sendable(draft), reading)[1],
+    ...split(sendable(draft))[1],
   });
   const readAgain = (options) =>
     call("POST", "datasets", { json: { dataset: single.id, ...options }, signal });
   const readButton = (label, options) =>
     action("button", label, errors, () =>
       refusable(draft, unplaced, async () => {
-        go(formAddress([(await readAgain(options())).id], split(draft.request, reading)[1]));
+        go(formAddress([(await readAgain(options())).id], split(draft.request)[1]));
       }),
     );
 
@@ -55,7 +54,7 @@ export async function datasetPage({ id, query, signal }) {
     [key, reread] = [crypto.getRandomValues(new Uint32Array(4)).join("-"), undefined];
   });
   async function train() {
-    const [options] = split(draft.request, reading);
+    const [options] = split(draft.request);
     if (single && !isSame(options, single.options)) reread ??= (await readAgain(options)).id;
     const headers = { "Idempotency-Key": key };
     const job = await call("POST", "train", { json: body(reread), headers });
@@ -65,18 +64,18 @@ export async function datasetPage({ id, query, signal }) {
     go(path`/jobs/${job.id}`);
   }
 
-  const again = readButton("Read again", () => split(draft.request, reading)[0]);
+  const again = readButton("Read again", () => split(draft.request)[0]);
   const form = sendingForm(
     "form.stack.training",
     errors,
     () => refusable(draft, unplaced, train),
     absentNotice(draft),
-    h("div.columns", targetCard(draft, profile.rows), shapeCard(draft, api)),
+    h("div.columns", targetCard(draft, profile.rows), shapeCard(draft)),
     columnsCard(draft),
-    parametersCard(draft, reading),
+    parametersCard(draft),
     h(
       "div.card.stack",
-      single && readingSection(draft, reading, single.source, h("p", again)),
+      single && readingSection(draft, single.source, h("p", again)),
       requestSection(draft, body),
     ),
     h(

@@ -4,7 +4,11 @@ import { fill, h } from "../lib/dom.js";
 import { example } from "../lib/examples.js";
 import { shown, words } from "../lib/format.js";
 import { choices, defaultOf, nameOf, openapi, resolve, variants } from "../lib/openapi.js";
-import { badge, failure, heading, listTable, prose, snippet } from "../lib/widgets.js";
+import { badge, failure, heading, listTable, snippet } from "../lib/widgets.js";
+
+// Here a field keeps the API's name.
+const prose = (text) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
 
 const joined = (parts, between) =>
   parts.flatMap((part, index) => (index ? [between, part] : [part]));
@@ -89,7 +93,7 @@ function operationCard(api, { method, route, operation }) {
     body && [
       h("h3", "Request"),
       h("div", contents(requestBody.content)),
-      properties(resolve(api, body)),
+      properties(resolve(body)),
     ],
     h("h3", "Answers"),
     listTable(answers, Object.entries(responses)),

@@ -18,6 +18,7 @@ import {
   warning,
   whole,
 } from "../lib/widgets.js";
+import { labelOf } from "../lib/wording.js";
 import { driftFindings } from "./drift.js";
 import { fileForm } from "./files.js";
 import { modelLink } from "./lists.js";
@@ -48,13 +49,13 @@ export const evaluationCard = (model) =>
     const fields = h(
       "div.fields.wide",
       suggestingField(
-        "By group",
+        labelOf("by"),
         { name: "by" },
         groups.map(({ name }) => name),
         "Any column of the file. Each of its values gets its own figures.",
       ),
       field(
-        "Against",
+        labelOf("against"),
         h("input", { name: "against", value: rival }),
         "Another model, as name:3 or name@live, to compare on the same rows.",
       ),

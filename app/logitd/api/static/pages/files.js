@@ -1,24 +1,20 @@
 // A form that sends a table to a model, and shows the answer beneath.
 
 import { readable } from "../form/files.js";
-import { labelOf } from "../form/labels.js";
 import { formOf } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { choices, formFields, variants } from "../lib/openapi.js";
-import { field, meter, prose, select, sendingForm, slot } from "../lib/widgets.js";
+import { h } from "../lib/dom.js";
+import { choices, formFields, readingFields, variants } from "../lib/openapi.js";
+import { field, meter, select, sendingForm, slot } from "../lib/widgets.js";
+import { labelOf, worded } from "../lib/wording.js";
 
 const UNREAD = ["ambiguous_file", "unreadable_file"];
 
 /** `work(request, file)` sends the request, and resolves to what is shown. */
 export function fileForm(verb, fields, work) {
-  const [errors, outcome, reading] = [slot(), slot(), h("div.fields.wide")];
+  const [errors, outcome] = [slot(), slot()];
   const input = h("input", { type: "file", required: true });
-  const options = h("details", { ontoggle: showOptions }, h("summary", "How to read it"), reading);
-
-  async function showOptions() {
-    const all = await formFields("/datasets");
-    if (!reading.firstChild) fill(reading, all.filter(([name]) => name !== "dataset").map(control));
-  }
+  const reading = h("div.fields.wide", readingFields().map(control));
+  const options = h("details", h("summary", "How to read it"), reading);
 
   async function submit() {
     const [file] = input.files;
@@ -43,12 +39,13 @@ export function fileForm(verb, fields, work) {
   return [form, outcome];
 }
 
-function control([name, schema]) {
+function control(name) {
+  const schema = formFields("/datasets").get(name);
   const allowed = variants(schema).flatMap((kind) =>
     kind.type === "boolean" ? ["true", "false"] : choices(kind),
   );
   const input = allowed.length
     ? select([["", "Work it out"], ...allowed], { name })
     : h("input", { name, placeholder: "Work it out" });
-  return field(labelOf(name), input, prose(schema.description));
+  return field(labelOf(name), input, worded(schema.description));
 }

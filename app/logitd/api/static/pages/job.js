@@ -2,13 +2,12 @@
 
 import { lossPicture } from "../charts/pictures.js";
 import { trainAgainLink } from "../form/address.js";
-import { choiceList } from "../form/labels.js";
-import { worded } from "../form/refusals.js";
+import { choiceList } from "../form/choices.js";
 import { call, find, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, counted, number, path, when, words } from "../lib/format.js";
-import { formFields } from "../lib/openapi.js";
 import { action, badge, card, failure, heading, meter, slot, whole } from "../lib/widgets.js";
+import { worded } from "../lib/wording.js";
 
 const PAUSE_MS = 250;
 const RETRY_MS = 2000;
@@ -23,7 +22,6 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 export async function jobPage({ id, signal }) {
   const url = path`jobs/${id}`;
   let job = await get(url);
-  const schemas = new Map(await formFields("/train"));
   const [status, state, curve, errors] = [h("span.row"), h("div.stack"), slot(), slot()];
   const cancel = action("button.danger", "Cancel", errors, () => call("POST", `${url}/cancel`));
   const again = h("a.button.primary", "Train again");
@@ -40,7 +38,7 @@ export async function jobPage({ id, signal }) {
     again.href = trainAgainLink(job);
     if (hadFocus && cancel.hidden) again.focus();
     fill(status, badge(job.status, job.status));
-    fill(state, isActive(job) ? progress(job) : ending(job, schemas));
+    fill(state, isActive(job) ? progress(job) : ending(job));
     const hasCurve = isActive(job) ? job.status === "running" : hasPoints(await get(`${url}/loss`));
     loss.hidden = !hasCurve;
     if (!hasCurve || (isActive(job) && performance.now() < drawnAt + PICTURE_MS)) return;
@@ -88,13 +86,13 @@ function progress(job) {
   );
 }
 
-function ending({ status, error }, schemas) {
+function ending({ status, error }) {
   if (!error) {
     const text = "The job succeeded, and its model has since been deleted.";
     return h("p.notice.warn", h("strong", "Model deleted"), text);
   }
   const tone = status === "cancelled" ? "warn" : "bad";
-  const text = [h("strong", error.title), worded(error.detail, schemas)];
+  const text = [h("strong", error.title), worded(error.detail)];
   return h(`p.notice.${tone}`, { role: "alert" }, text, " Train again has all your choices.");
 }
 

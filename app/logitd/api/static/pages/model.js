@@ -1,14 +1,13 @@
 // A model's page: what it is and how good, then its parts, which load on their own.
 
 import { trainAgainLink } from "../form/address.js";
-import { worded } from "../form/refusals.js";
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, counted, fixed, path, percent, refOf, shown, when } from "../lib/format.js";
 import { allowed } from "../lib/key.js";
 import { go } from "../lib/navigation.js";
-import { formFields } from "../lib/openapi.js";
-import { action, facts, heading, prose, slot, warning } from "../lib/widgets.js";
+import { action, facts, heading, slot, warning } from "../lib/widgets.js";
+import { worded } from "../lib/wording.js";
 import { documentButton } from "./exports.js";
 import { aliasBadges } from "./lists.js";
 import { coefficientsCard } from "./model/coefficients.js";
@@ -32,14 +31,14 @@ export async function modelPage({ id, query }) {
     heading(title, summary(model), actions, releaseActions(model, errors)),
     errors,
     tiles(model),
-    await warnings(model),
+    warnings(model),
     model.omitted.length > 0 && omission(model),
     allowed("train") ? sections(model) : [trying(model, { items: [] }), fileCards(model)],
   ];
 }
 
 function trainAgain(model, errors) {
-  if (!model.omitted.some((part) => part.startsWith("request")))
+  if (!model.omitted.some((part) => part.startsWith("request") || part === "warnings"))
     return h("a.button", { href: trainAgainLink(model) }, "Train again");
   const whole = () => get(path`models/${model.id}?full=true`);
   return action("button", "Train again", errors, async () =>
@@ -95,12 +94,9 @@ function summary({ id, params, classes, positive_class, features, fit, created_a
   ];
 }
 
-async function warnings(model) {
+function warnings(model) {
   // What is live may have changed since training; the card of versions knows.
-  const told = model.warnings.filter(({ code }) => code !== "unpinned");
-  // Their remedies are followed in the training form, so they take its words.
-  const fields = new Map(told.length ? await formFields("/train") : []);
-  const all = told.map((each) => warning({ ...each, told: worded(each.detail, fields) }));
+  const all = model.warnings.filter(({ code }) => code !== "unpinned").map(warning);
   const rest = all.splice(SHOWN_WARNINGS);
   const more = h(
     "details",
@@ -157,7 +153,7 @@ function detailsCard({ id, threshold, fit, statistics, params }) {
     "div.stack",
     h("h3", "Fit"),
     facts([...list({ id, threshold, ...figures, ...known }), ...leftOut]),
-    reason && h("small", prose(reason)),
+    reason && h("small", worded(reason)),
     h("h3", "Parameters"),
     facts(list(params)),
   );

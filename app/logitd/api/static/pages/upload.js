@@ -1,11 +1,11 @@
 // The first page: drop a file. It also finds other data for choices that were made earlier.
 
 import { formAddress } from "../form/address.js";
+import { choiceList } from "../form/choices.js";
 import { textOf } from "../form/controls.js";
 import { Draft, requestIn } from "../form/draft.js";
 import { dropZone, readable } from "../form/files.js";
-import { choiceList } from "../form/labels.js";
-import { readingFields, readingSection, split } from "../form/reading.js";
+import { readingSection, split } from "../form/reading.js";
 import { clearRefusal, showRefusal } from "../form/refusals.js";
 import { call, formOf, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
@@ -16,9 +16,8 @@ import { card, empty, listTable, meter, slot, whole } from "../lib/widgets.js";
 import { modelTable } from "./lists.js";
 
 export async function uploadPage({ query, signal }, notice) {
-  const [fields, reading] = [await formFields("/datasets"), await readingFields()];
-  const draft = new Draft(requestIn(query), fields);
-  const [, choices] = split(draft.request, reading);
+  const draft = new Draft(requestIn(query), formFields("/datasets"));
+  const [, choices] = split(draft.request);
   const hasChoices = Object.keys(choices).length > 0;
   const [title, subtitle] = hasChoices
     ? ["Choose the data to train on", "Your choices are kept. Drop a file, or pick a stored one."]
@@ -26,14 +25,14 @@ export async function uploadPage({ query, signal }, notice) {
         "From a table to a model you can call",
         "Drop a file and pick the column to predict. Nothing needs cleaning or tuning.",
       ];
-  const hero = [h("h1", title), h("p.muted", subtitle), uploadForm(draft, reading, signal)];
+  const hero = [h("h1", title), h("p.muted", subtitle), uploadForm(draft, signal)];
   const below = hasChoices
     ? [card("Your choices", null, choiceList(choices)), storedCard(choices)]
     : await latestCard();
   return [notice, h("div.hero.stack", hero), below];
 }
 
-function uploadForm(draft, reading, signal) {
+function uploadForm(draft, signal) {
   const [bar, zone] = [h("div.action-bar"), dropZone(upload, signal)];
   let current, retry;
 
@@ -46,7 +45,7 @@ function uploadForm(draft, reading, signal) {
     try {
       const ids = [];
       for (file of await Promise.all(sources.map(readable))) ids.push(await send(file, ended));
-      if (!ended.aborted) go(formAddress(ids, split(draft.request, reading)[1]));
+      if (!ended.aborted) go(formAddress(ids, split(draft.request)[1]));
     } catch (error) {
       if (ended.aborted) return;
       const isStale = error.code === "changed_file";
@@ -82,7 +81,7 @@ function uploadForm(draft, reading, signal) {
       fill(progress, meter(share));
     };
     onProgress(0);
-    const options = Object.entries(split(draft.request, reading)[0]);
+    const options = Object.entries(split(draft.request)[0]);
     const form = formOf([...options.map(([name, value]) => [name, textOf(value)]), ["file", file]]);
     return (await call("POST", "datasets", { form, onProgress, signal })).id;
   }
@@ -91,7 +90,7 @@ function uploadForm(draft, reading, signal) {
     event.preventDefault();
     retry?.();
   };
-  return h("form.stack", { onsubmit }, zone, h("div.card", readingSection(draft, reading)), bar);
+  return h("form.stack", { onsubmit }, zone, h("div.card", readingSection(draft)), bar);
 }
 
 async function latestCard() {

@@ -2,7 +2,8 @@
 
 import { h } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
-import { prose, select } from "../../lib/widgets.js";
+import { select } from "../../lib/widgets.js";
+import { worded } from "../../lib/wording.js";
 
 const TYPING_PAUSE_MS = 150;
 const NAMED_ROWS = 3;
@@ -45,7 +46,7 @@ export const matches = (text, field) => text.toLowerCase().includes(field.value.
 /** Each once, and with its full stop. */
 export function notes(...sentences) {
   const told = [...new Set(sentences.flat().filter(Boolean))];
-  return told.length > 0 && h("small", prose(told.map((s) => s.replace(/\.?$/, ".")).join(" ")));
+  return told.length > 0 && h("small", worded(told.map((s) => s.replace(/\.?$/, ".")).join(" ")));
 }
 
 /** Why some rows have no inference, each reason after the first rows that it is for. */

@@ -5,7 +5,8 @@ import { curl } from "../../lib/curl.js";
 import { fill, h } from "../../lib/dom.js";
 import { count, path, refOf } from "../../lib/format.js";
 import { allowed, currentKey } from "../../lib/key.js";
-import { card, failure, field, prose, reveal, select, slot, snippet } from "../../lib/widgets.js";
+import { card, failure, field, reveal, select, slot, snippet } from "../../lib/widgets.js";
+import { worded } from "../../lib/wording.js";
 import { explanation, verdict } from "./answer.js";
 import { afterTyping, matches, notes, searchField } from "./parts.js";
 
@@ -49,7 +50,7 @@ export async function predictionCard(model, effects) {
     const own = problems.filter(({ columns }) => columns?.includes(name));
     fill(
       element.lastChild,
-      own.map(({ detail }) => prose(detail)),
+      own.map(({ detail }) => worded(detail)),
     );
     if (own.length && element.matches(":focus-within")) reveal(element);
   }

@@ -1,12 +1,11 @@
 // How well a model does, and how it was fitted.
 
 import { CURVES, curvePicture, fitting, lossPicture, picture } from "../../charts/pictures.js";
-import { worded } from "../../form/refusals.js";
 import { get } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { counted, number, path, words } from "../../lib/format.js";
-import { formFields } from "../../lib/openapi.js";
 import { badge, card, select, slot } from "../../lib/widgets.js";
+import { worded } from "../../lib/wording.js";
 import { confusionTable } from "./confusion.js";
 import { classPicker, notes } from "./parts.js";
 
@@ -64,13 +63,8 @@ function boundaryCard({ id, features }) {
 export function checksCard({ id }) {
   const place = slot(async () => {
     const { items } = await get(path`models/${id}/diagnostics`);
-    const fields = new Map(await formFields("/train"));
     const check = ({ name, status, detail }) =>
-      h(
-        "div",
-        h("p.row.spread", words(name), badge(status, status)),
-        h("small", worded(detail, fields)),
-      );
+      h("div", h("p.row.spread", words(name), badge(status, status)), h("small", worded(detail)));
     return h("div.checks", items.map(check));
   });
   return card("Diagnostics", null, place);

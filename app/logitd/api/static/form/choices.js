@@ -1,33 +1,12 @@
-// What the form calls the API's fields.
+// A request, to read.
 
-import { count, shown, words } from "../lib/format.js";
+import { count, shown } from "../lib/format.js";
 import { facts } from "../lib/widgets.js";
+import { labelOf } from "../lib/wording.js";
 
 const SHOWN_ITEMS = 8;
 const LONG = 60;
-// Any other field goes by its own name.
-const LABELS = new Map(
-  Object.entries({
-    alpha: "Penalty strength",
-    class_weight: "Class weights",
-    decimal: "Decimal mark",
-    exclude: "Left out",
-    fit_intercept: "Intercept",
-    l1_ratio: "Share of L1",
-    max_iter: "Most iterations",
-    missing: "Missing values",
-    monotone: "Direction",
-    na_values: "Cells that mean missing",
-    ordinal: "Ordered classes",
-    skip_rows: "Rows to skip",
-    tol: "Tolerance",
-    weight_kind: "Kind of weights",
-  }),
-);
 
-export const labelOf = (field) => LABELS.get(field) ?? words(field);
-
-/** A request, to read. */
 export function choiceList(request) {
   const list = facts(Object.entries(request).map(([name, value]) => [labelOf(name), told(value)]));
   for (const fact of list.children) fact.classList.toggle("across", fact.textContent.length > LONG);
