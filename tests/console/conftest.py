@@ -3,6 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.console.keyboard import WALK_SCRIPT
 from tests.console.steps import Questions
 
 PATIENCE_MS = 30_000
@@ -47,6 +48,7 @@ def _checked_page(browser):
             faults.append(message.text)
 
     page.questions = Questions(page)
+    page.add_init_script(path=WALK_SCRIPT)
     page.set_default_timeout(PATIENCE_MS)
     page.on("dialog", on_dialog)
     page.on("console", on_console)

@@ -5,6 +5,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
+from tests.console.keyboard import keyboard_faults
 from tests.console.steps import (
     IMAGE,
     PENGUINS,
@@ -23,6 +24,7 @@ def test_from_upload_to_prediction(page, server, tmp_path):
     upload(page, PENGUINS)
     page.get_by_label("Use island").uncheck()
     page.get_by_label("Type of year").select_option("categorical")
+    assert keyboard_faults(page) == []
     train(page, "species")
 
     form = card(page, "Try a prediction")
@@ -87,6 +89,19 @@ def test_the_reference_shows_every_route(page, server):
     assert set(paths) <= set(page.locator("summary b").all_text_contents())
     page.locator("details[open]").get_by_role("link", name="Job").first.click()
     expect(page.locator("#Job")).to_have_attribute("open", "")
+    assert keyboard_faults(page) == []
+
+
+def test_the_keyboard_check_finds_each_kind_of_fault(page, server):
+    page.goto(f"{server.url}/#/nowhere")
+    expect(page.locator("main")).to_contain_text("no such page")
+    page.evaluate("""() => {
+        document.querySelector(".empty").addEventListener("click", () => {});
+        document.querySelector(".brand").tabIndex = -1;
+        document.querySelector(".empty a").style.cssText = "position: fixed; top: -50px";
+    }""")
+    faults = [fault.split(":")[0] for fault in keyboard_faults(page)]
+    assert faults == ["no native control", "not reached by Tab", "out of view with the focus"]
 
 
 def test_the_references_examples_run_in_order_on_a_new_server(page, start_server, tmp_path):

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from tests.console.keyboard import keyboard_faults
 from tests.console.steps import PENGUINS, card, fits_a_phone
 
 COLUMNS = ["Customer, ID", "age", "plan", "left"]
@@ -65,6 +66,10 @@ def test_scores_keep_their_ids_and_warnings_are_summed(page, server, model, tmp_
     scoring.get_by_role("button", name="Score").click()
     expect(scoring.get_by_role("alert")).to_contain_text("'age'")
     expect(scoring).not_to_contain_text("Saved")
+    rows_of_words = written(tmp_path / "words.csv", [["C1", "old", "a", "no"]])
+    scoring.get_by_label("File", exact=True).set_input_files(rows_of_words)
+    scoring.get_by_role("button", name="Score").click()
+    expect(scoring.get_by_role("alert")).to_contain_text("Cells that mean missing lists more")
 
     for _ in ("with the dataset", "without"):
         export = card(page, "Export")
@@ -106,6 +111,8 @@ def test_a_file_is_evaluated_by_group_and_against_the_live_model(page, server, m
     form.get_by_label("File", exact=True).set_input_files(written(table.with_name("o.csv"), older))
     form.get_by_role("button", name="Evaluate").click()
     expect(form).to_contain_text("differ from the training rows in 'age'.")
+    expect(form).to_contain_text("counted as Header row is")
     form.get_by_role("button", name="Show this file's drift").click()
     expect(form).to_contain_text("75.0% out of range")
+    assert keyboard_faults(page) == []
     fits_a_phone(page)

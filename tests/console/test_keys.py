@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from logitd.settings import Settings
 from logitd.store import keys
 from logitd.store.store import Store
+from tests.console.keyboard import keyboard_faults
 from tests.console.steps import PENGUINS, card, run_curl_line, train, upload
 from tests.support.servers import running_server
 from tests.support.waiting import until
@@ -101,6 +102,7 @@ def test_each_key_is_offered_only_what_it_allows(page, pair, url, store, tmp_pat
     page.get_by_role("button", name="Sign in").click()
     give_key(page, "wrong")
     expect(dialog).to_contain_text("did not accept")
+    assert keyboard_faults(page) == []
     give_key(page, train_key)
     expect(page.locator(".top")).to_contain_text("train key")
     upload(page, PENGUINS)
@@ -124,6 +126,8 @@ def test_each_key_is_offered_only_what_it_allows(page, pair, url, store, tmp_pat
 
     page.get_by_role("button", name="Sign in").click()
     give_key(page, predict_key)
+    expect(card(page, "Open a model")).to_be_visible()
+    assert keyboard_faults(page) == []
     page.get_by_label("Model name").fill("proxied")
     page.keyboard.press("Enter")
     expect(card(page, "Score a file")).to_be_visible()

@@ -10,6 +10,7 @@ from sqlalchemy import insert, select
 from logitd.settings import Settings
 from logitd.store.database import schema
 from logitd.store.store import Store
+from tests.console.keyboard import keyboard_faults
 from tests.console.steps import card, fits_a_phone
 from tests.support.servers import running_server
 
@@ -61,6 +62,7 @@ def test_the_place_in_a_list_outlasts_back_a_reload_and_a_deletion(page, crowded
     assert page.evaluate("scrollY") == top > 0
     page.reload()
     expect(page.get_by_label(f"Compare {LONG_NAME}:30")).to_be_checked()
+    assert keyboard_faults(page) == []
     fits_a_phone(page)
 
     link.click()
@@ -95,6 +97,7 @@ def test_the_list_of_jobs_follows_them_and_a_refusal_is_beside_its_row(page, cro
     row = page.get_by_role("row").filter(has_text="Shop 9999.csv")
     row.get_by_role("button", name="Delete").click()
     expect(row.get_by_role("alert")).to_contain_text("needs this dataset")
+    assert keyboard_faults(page) == []
     page.get_by_role("link", name="Jobs").click()
     row = page.get_by_role("row").filter(has_text="job_busy0")
     expect(row).to_contain_text("running")
@@ -102,3 +105,4 @@ def test_the_list_of_jobs_follows_them_and_a_refusal_is_beside_its_row(page, cro
     expect(row).to_contain_text("cancelled")
     page.get_by_label("Which jobs").select_option("cancelled")
     expect(page.locator("tbody tr")).to_have_count(1)
+    assert keyboard_faults(page) == []

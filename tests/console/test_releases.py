@@ -4,6 +4,7 @@ import csv
 
 from playwright.sync_api import expect
 
+from tests.console.keyboard import keyboard_faults
 from tests.console.steps import PENGUINS, card, fits_a_phone
 
 
@@ -61,6 +62,7 @@ def test_a_comparison_marks_training_rows_and_outlasts_a_deletion(page, server):
     page.get_by_label("Up", exact=True).select_option("gap")
     expect(card(page, "Loss").locator("svg")).to_contain_text("lowest")
     fits_a_phone(page)
+    assert keyboard_faults(page) == []
 
 
 def test_drift_is_beside_a_live_model_with_both_histograms(page, server):
@@ -83,6 +85,7 @@ def test_drift_is_beside_a_live_model_with_both_histograms(page, server):
     expect(figure.locator("tbody tr")).to_have_text([f"{b}{t:.1%}{n:.1%}" for b, t, n in shares])
     drift.get_by_label("Histogram").press("End")
     expect(drift.locator("h3")).to_have_text(last["column"])
+    assert keyboard_faults(page) == []
     fits_a_phone(page)
 
     document = http.get(f"/models/{name}/export").json()

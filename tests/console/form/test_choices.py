@@ -18,6 +18,7 @@ from tests.console.form.steps import (
     ticked,
     trained,
 )
+from tests.console.keyboard import keyboard_faults
 from tests.console.steps import PENGUINS, card
 
 TARGETS = Path(__file__).parents[2] / "training" / "inputs" / "targets.csv"
@@ -122,6 +123,14 @@ def test_the_ticks_are_the_features(page, server):
     control(page, "Use x").check()
     expect(control(page, "Transform of x")).to_have_value("log1p")
 
+    # One transform for all is shown where training applies it: not to a column of two values.
+    table = "two,three,y\n" + "".join(f"{at % 2},{at % 3},{at % 5 < 2}\n" for at in range(30))
+    open_form(page, server, stored(server, table), target="y", transforms="log1p", **QUICK)
+    shown = [control(page, f"Transform of {name}").input_value() for name in ("two", "three")]
+    terms = server.http.get(f"/models/{trained(page, server)['id']}/coefficients").json()["items"]
+    assert shown == ["", "log1p"]
+    assert {each["term"] for each in terms} == {"(Intercept)", "two", "log1p(three)"}
+
 
 def test_shapes_and_kinds_of_target(page, server):
     def sent():
@@ -176,12 +185,14 @@ def test_what_remains_after_a_deletion(page, server):
     page.goto(f"{server.url}/#/jobs/{job['id']}")
     expect(page.locator("main")).to_contain_text("Model deleted")
     expect(card(page, "Data and choices")).to_contain_text(f"{gone} deleted")
+    assert keyboard_faults(page) == []
     page.get_by_role("link", name="Train again").click()
     expect(page.locator("main")).to_contain_text("trains on the 1 other only")
 
     server.http.delete(f"/datasets/{kept}").raise_for_status()
     page.reload()
     expect(card(page, "Your choices")).to_contain_text("Penalty strength0.5")
+    assert keyboard_faults(page) == []
     # Here the job's positive class is no longer the rarer.
     file = {"name": "new.csv", "mimeType": "text/csv", "buffer": b"x,y\n1,a\n2,b\n3,a\n4,a\n"}
     page.locator("input[type=file]").set_input_files(file)
