@@ -3,7 +3,6 @@
 import { blob } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { path } from "../lib/format.js";
-import { card, slot } from "../lib/widgets.js";
 
 export const CURVES = {
   roc: "ROC",
@@ -36,9 +35,4 @@ export const lossPicture = (url, query = [], { width = 1200, ...options } = {}) 
 export function curvePicture(kind, [first, ...others], label = undefined) {
   const compared = others.map(({ id }) => ["compare", id]);
   return picture(path`models/${first.id}/curves`, [["kind", kind], ["class", label], ...compared]);
-}
-
-export function curveCard(kind, models, note, label = undefined) {
-  const place = slot(() => curvePicture(kind, models, label));
-  return card(CURVES[kind], h("small", note), place);
 }

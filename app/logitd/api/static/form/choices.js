@@ -1,6 +1,6 @@
 // A request, to read.
 
-import { count, shown } from "../lib/format.js";
+import { firstOf, shown } from "../lib/format.js";
 import { facts } from "../lib/widgets.js";
 import { labelOf } from "../lib/wording.js";
 
@@ -18,6 +18,5 @@ export function told(value) {
   const items = Array.isArray(value)
     ? value.map((item) => (Array.isArray(item) ? item.join(" × ") : shown(item)))
     : Object.entries(value).map(([name, each]) => `${name}: ${told(each)}`);
-  const more = items.length > SHOWN_ITEMS ? ` and ${count(items.length - SHOWN_ITEMS)} more` : "";
-  return items.slice(0, SHOWN_ITEMS).join(", ") + more || "default";
+  return firstOf(items, SHOWN_ITEMS) || "default";
 }

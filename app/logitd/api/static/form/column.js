@@ -1,9 +1,9 @@
 // One column's row: its tick, type, transform and direction, and what the profile found in it.
 
-import { fill, h, newId } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { count, shown } from "../lib/format.js";
 import { choices } from "../lib/openapi.js";
-import { badge, select } from "../lib/widgets.js";
+import { badge, datalist, select } from "../lib/widgets.js";
 import { labelOf } from "../lib/wording.js";
 import { bound, listOf, listText, valueOf } from "./controls.js";
 import { withMember } from "./draft.js";
@@ -50,8 +50,7 @@ export function columnRow(draft, column) {
       (value) => draft.setMember(field, name, value),
     );
   const direction = select(DIRECTIONS, { name: "monotone", "aria-label": `Direction of ${name}` });
-  const options = column.levels.map(({ level }) => h("option", { value: level }));
-  const levels = h("datalist", { id: newId() }, options);
+  const levels = datalist(column.levels.map(({ level }) => level));
   const reference = h("input", {
     name: "reference_levels",
     list: levels.id,

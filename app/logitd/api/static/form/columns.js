@@ -2,7 +2,7 @@
 
 import { fill, h } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
-import { card, empty, select } from "../lib/widgets.js";
+import { card, empty, searchBox, select } from "../lib/widgets.js";
 import { HEADINGS, columnRow, rolesOf } from "./column.js";
 import { placeFor } from "./controls.js";
 import { ticking } from "./features.js";
@@ -20,10 +20,8 @@ export function columnsCard(draft) {
     [`With warnings (${count(flagged)})`, needsLook],
   ]);
   const oninput = () => show(ROWS_AT_ONCE);
-  const search = h("input", {
-    type: "search",
+  const search = searchBox("Search the columns", {
     placeholder: "Search",
-    "aria-label": "Search the columns",
     oninput,
     // Enter would train.
     onkeydown: (event) => event.key === "Enter" && event.preventDefault(),

@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { parseJson } from "../lib/json.js";
-import { choices, defaultOf, variants } from "../lib/openapi.js";
+import { choices, defaultOf, optionsOf, variants } from "../lib/openapi.js";
 import { field, select, suggestingField } from "../lib/widgets.js";
 import { labelOf, worded } from "../lib/wording.js";
 import { ROLES, ticking } from "./features.js";
@@ -60,9 +60,7 @@ export function listText(list) {
 export function parameterField(draft, name, { help, suggestions = [], placeholder } = {}) {
   const schema = draft.schemas.get(name);
   const kinds = variants(schema);
-  const options = kinds.flatMap((kind) =>
-    kind.type === "boolean" ? [true, false] : choices(kind),
-  );
+  const options = optionsOf(schema);
   const isAll = (type) => kinds.every((kind) => kind.type === type);
   const [parse, print] = isAll("array") ? [listOf, listText] : [valueOf, textOf];
   const read = () => print(draft.request[name]);

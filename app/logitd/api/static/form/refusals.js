@@ -2,7 +2,7 @@
 
 import { h, newId } from "../lib/dom.js";
 import { words } from "../lib/format.js";
-import { reveal } from "../lib/widgets.js";
+import { notice, reveal } from "../lib/widgets.js";
 import { IN_TABLE, worded } from "../lib/wording.js";
 
 /** A warning or a problem, in which each field leads to its control. */
@@ -14,7 +14,7 @@ export function advice(draft, tone, { code, title = words(code), detail }, colum
     const text = column && isTargetType ? "Each value is a class" : label;
     return h("button.link", { type: "button", onclick }, text);
   };
-  return h(`p.notice.${tone}`, h("strong", title), worded(detail, link));
+  return notice(tone, title, worded(detail, link));
 }
 
 export const clearRefusal = () => document.querySelector(".refusal")?.remove();
@@ -34,15 +34,15 @@ export function showRefusal(draft, problem, fallback) {
   const { field, column, code } = problem;
   const absent = code === "unknown_column" && document.querySelector(".absent:not([hidden])");
   const place = absent || placeOf(draft, field, column);
-  const notice = advice(draft, "bad", problem, column);
-  const message = h("div.refusal", { role: "alert", id: newId() }, notice);
+  const told = advice(draft, "bad", problem, column);
+  const message = h("div.refusal", { role: "alert", id: newId() }, told);
   const leaveOut = () => {
     draft.set({ [field]: undefined });
     message.remove();
     focus(place, field);
   };
   if (code === "invalid_parameter" && field in draft.request && !IN_TABLE.has(field)) {
-    notice.append(" ", h("button.small", { type: "button", onclick: leaveOut }, "Clear it"));
+    told.append(" ", h("button.small", { type: "button", onclick: leaveOut }, "Clear it"));
   }
   (place?.querySelector(".notes") ?? place ?? fallback).append(message);
   focus(place, field)?.setAttribute("aria-describedby", message.id);

@@ -40,6 +40,9 @@ export function svg(selector, ...children) {
 let ids = 0;
 export const newId = () => `id-${++ids}`;
 
+/** A form's [name, value] pairs, less the empty ones. */
+export const filledIn = (form) => [...new FormData(form)].filter(([, value]) => value !== "");
+
 export function save(blob, filename) {
   const href = URL.createObjectURL(blob);
   h("a", { href, download: filename }).click();

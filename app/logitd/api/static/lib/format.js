@@ -8,6 +8,7 @@ export const fixed = (value) => value?.toFixed(4) ?? NONE;
 export const percent = (value) => (value === null ? NONE : `${(100 * value).toFixed(1)}%`);
 export const words = (code) => code[0].toUpperCase() + code.slice(1).replaceAll("_", " ");
 export const refOf = (model) => (model.name ? `${model.name}:${model.version}` : model.id);
+export const datasetName = ({ filename, id }) => filename ?? id;
 export const when = (time) =>
   new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
 
@@ -21,6 +22,12 @@ export function number(value, digits = 3) {
 export function shown(value) {
   if (typeof value === "number") return Number.isInteger(value) ? String(value) : number(value, 5);
   return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** The first of some texts, and how many more there are. */
+export function firstOf(texts, most) {
+  const more = texts.length > most ? ` and ${count(texts.length - most)} more` : "";
+  return texts.slice(0, most).join(", ") + more;
 }
 
 export function bytes(size) {

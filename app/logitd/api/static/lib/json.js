@@ -1,4 +1,4 @@
-// JSON that keeps every digit. A number here holds integers only up to 2^53, and a seed may be more.
+// JSON that keeps every digit. A number holds integers only up to 2^53, and a seed may be more.
 
 // A reviver is slow on a large model, so it is kept for texts that may need it.
 const LONG_INTEGER = /(?<![\d.])\d{16}/;

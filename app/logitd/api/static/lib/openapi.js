@@ -20,6 +20,10 @@ export const defaultOf = (schema) => schema["x-default"] ?? schema.default;
 
 export const choices = (schema) => schema.enum ?? ("const" in schema ? [schema.const] : []);
 
+/** The values that a schema lists, in any of its alternatives. */
+export const optionsOf = (schema) =>
+  variants(schema).flatMap((kind) => (kind.type === "boolean" ? [true, false] : choices(kind)));
+
 /** The fields of the form that a route takes, by name. None if the document has not come. */
 export function formFields(route) {
   if (!loaded) return new Map();

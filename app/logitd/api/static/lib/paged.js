@@ -2,7 +2,7 @@
 
 import { fill, h } from "./dom.js";
 import { addressQuery, amend } from "./navigation.js";
-import { action, empty, failure, listTable, select, slot } from "./widgets.js";
+import { action, empty, failure, listTable, searchBox, select, slot } from "./widgets.js";
 
 const TYPING_MS = 200;
 const IDLE_MS = 5000;
@@ -77,10 +77,10 @@ export async function pagedList({ noun, load, columns, filters = {}, nothing, pa
 }
 
 function filterControls(noun, filters, oninput) {
-  const [query, label] = [addressQuery(), `Search ${noun}`];
-  const search = { type: "search", name: "search", placeholder: label, "aria-label": label };
+  const query = addressQuery();
+  const search = { name: "search", value: query.get("search"), maxlength: 200, oninput };
   return [
-    h("input", { ...search, value: query.get("search"), maxlength: 200, oninput }),
+    searchBox(`Search ${noun}`, search),
     ...Object.entries(filters).map(([name, options]) =>
       select(options, { name, "aria-label": `Which ${noun}`, oninput }, query.get(name)),
     ),

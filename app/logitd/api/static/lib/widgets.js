@@ -22,27 +22,19 @@ export function card(title, controls, ...content) {
   return h("section.card.stack", { "aria-label": title }, header, content);
 }
 
+export const notice = (tone, title, ...text) => h(`p.notice.${tone}`, h("strong", title), text);
+
 export function warning({ code, detail, columns = [] }) {
   const unnamed = columns.length && !detail.includes(columns[0]) ? columns : [];
   const names = unnamed.slice(0, SHOWN_COLUMNS).map((name) => [" ", h("code", name)]);
   const more = unnamed.length > SHOWN_COLUMNS && " …";
-  return h(
-    "p.notice.warn",
-    h("strong", words(code)),
-    worded(detail),
-    names.length > 0 && " Columns:",
-    names,
-    more,
-  );
+  const listed = names.length > 0 && [" Columns:", names, more];
+  return notice("warn", words(code), worded(detail), listed);
 }
 
-export const failure = (error) =>
-  h(
-    "p.notice.bad",
-    { role: "alert" },
-    h("strong", error.title),
-    worded(error.detail ?? error.message),
-  );
+export function failure({ title, detail, message }) {
+  return Object.assign(notice("bad", title, worded(detail ?? message)), { role: "alert" });
+}
 
 export function meter(share, colour) {
   return h("span.meter", { style: { "--share": share, "--colour": colour ?? "" } }, h("i"));
@@ -56,10 +48,17 @@ export function field(label, control, help) {
 export const tickBox = (label, attributes) =>
   h("label.tick-box", h("input", { type: "checkbox", ...attributes }), h("span", label));
 
+export const searchBox = (label, attributes) =>
+  h("input", { type: "search", placeholder: label, "aria-label": label, ...attributes });
+
+export function datalist(values) {
+  const options = values.map((value) => h("option", { value }));
+  return h("datalist", { id: newId() }, options);
+}
+
 /** A text field that suggests values, and takes any other too. */
 export function suggestingField(label, attributes, suggestions, help) {
-  const options = suggestions.map((value) => h("option", { value }));
-  const list = h("datalist", { id: newId() }, options);
+  const list = datalist(suggestions);
   const input = h("input", { ...attributes, list: list.id, autocomplete: "off" });
   const labelled = field(label, input, help);
   labelled.append(list);
@@ -149,7 +148,7 @@ export function reveal(element) {
  * The handler of an event that sends something. It ignores events while it works, and the second
  * click of a double click. It shows a failure in `errors`, a slot, and brings that into view.
  */
-export function guarded(errors, work) {
+function guarded(errors, work) {
   return async (event) => {
     event.preventDefault();
     const source = event.currentTarget;

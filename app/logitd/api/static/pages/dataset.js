@@ -12,10 +12,10 @@ import { shapeCard } from "../form/shape.js";
 import { targetCard } from "../form/target.js";
 import { call, find, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { bytes, counted, path } from "../lib/format.js";
+import { bytes, counted, datasetName, path } from "../lib/format.js";
 import { go, remember } from "../lib/navigation.js";
 import { formFields } from "../lib/openapi.js";
-import { action, clip, heading, sendingForm, slot } from "../lib/widgets.js";
+import { action, clip, heading, notice, sendingForm, slot } from "../lib/widgets.js";
 import { uploadPage } from "./upload.js";
 
 export async function datasetPage({ id, query, signal }) {
@@ -98,7 +98,7 @@ export async function datasetPage({ id, query, signal }) {
   );
   return [
     heading(
-      single ? nameOf(single) : `${datasets.length} datasets`,
+      single ? datasetName(single) : `${datasets.length} datasets`,
       about(profile, datasets),
       otherData,
     ),
@@ -109,7 +109,6 @@ export async function datasetPage({ id, query, signal }) {
   ];
 }
 
-const nameOf = ({ filename, id }) => filename ?? id;
 const sorted = (object) => JSON.stringify(Object.entries(object).sort());
 const isSame = (one, other) => sorted(one) === sorted(other);
 
@@ -118,7 +117,7 @@ function about({ rows, columns, source }, datasets) {
   const delimiter = source.delimiter && `split\u00a0at\u00a0${JSON.stringify(source.delimiter)}`;
   const origin =
     datasets.length > 1
-      ? [`stacked from ${told(datasets.map(nameOf))}`]
+      ? [`stacked from ${told(datasets.map(datasetName))}`]
       : [source.format, source.encoding, delimiter, source.sheet && `sheet ${source.sheet}`];
   const parts = [counted(rows, "row"), counted(columns.length, "column"), size, ...origin];
   return parts.filter(Boolean).join(" · ");
@@ -134,8 +133,8 @@ const summary = (draft) =>
 
 function deletedNotice(ids, others) {
   const rest = others > 0 && ` This form trains on the ${counted(others, "other")} only.`;
-  const title = h("strong", ids.length > 1 ? "Datasets deleted" : "Dataset deleted");
-  return h("p.notice.warn", title, `The server no longer has ${told(ids)}.`, rest);
+  const title = ids.length > 1 ? "Datasets deleted" : "Dataset deleted";
+  return notice("warn", title, `The server no longer has ${told(ids)}.`, rest);
 }
 
 /** Choices that came from another table may name columns that this one lacks. */
@@ -148,7 +147,6 @@ function absentNotice(draft) {
     };
     const forget = h("button.small", { type: "button", onclick }, "Forget them");
     const text = `Your choices name columns that this table lacks: ${told(names)}. `;
-    fill(place, h("p.notice.warn", h("strong", "Other columns"), text, forget)).hidden =
-      !names.length;
+    fill(place, notice("warn", "Other columns", text, forget)).hidden = !names.length;
   });
 }

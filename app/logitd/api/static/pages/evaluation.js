@@ -10,6 +10,7 @@ import {
   field,
   listTable,
   meter,
+  notice,
   pairedBars,
   select,
   slot,
@@ -118,7 +119,7 @@ async function verdict(model, { model: id, better, ...differences }) {
   ];
   const pair = [whole(refOf(model)), " against ", other ? modelLink(other) : id];
   return [
-    h(`p.notice.${tone}`, h("strong", title), pair, ", by log loss on the same rows."),
+    notice(tone, title, pair, ", by log loss on the same rows."),
     listTable(
       columns,
       Object.entries(differences).filter(([, figure]) => figure),

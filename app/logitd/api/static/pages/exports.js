@@ -1,7 +1,7 @@
 // Taking a model out of the service.
 
 import { blob, find } from "../lib/api.js";
-import { h, save } from "../lib/dom.js";
+import { filledIn, h, save } from "../lib/dom.js";
 import { path, refOf } from "../lib/format.js";
 import {
   action,
@@ -54,10 +54,7 @@ async function sqlForm(model) {
   const ids = names(({ left_out }) => left_out === "identifier");
   const others = names(({ left_out }) => left_out !== "identifier");
   const help = "Scores come in the database's own order, so they need an id to be matched by.";
-  const submit = () => {
-    const given = [...new FormData(form)].filter(([, value]) => value !== "");
-    return download(model, "sql", [["format", "sql"], ...given]);
-  };
+  const submit = () => download(model, "sql", [["format", "sql"], ...filledIn(form)]);
   const keep = (value) => tickBox(["Keep ", whole(value)], { name: "keep", value, checked: true });
   const form = sendingForm(
     "form.stack",

@@ -2,8 +2,8 @@
 
 import { readable } from "../form/files.js";
 import { formOf } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { choices, formFields, readingFields, variants } from "../lib/openapi.js";
+import { filledIn, h } from "../lib/dom.js";
+import { formFields, optionsOf, readingFields } from "../lib/openapi.js";
 import { field, meter, select, sendingForm, slot } from "../lib/widgets.js";
 import { labelOf, worded } from "../lib/wording.js";
 
@@ -18,7 +18,7 @@ export function fileForm(verb, fields, work) {
 
   async function submit() {
     const [file] = input.files;
-    const given = [...new FormData(form)].filter(([, value]) => value !== "");
+    const given = filledIn(form);
     const onProgress = (share) =>
       outcome.show(() => [h("p.muted", share < 1 ? "Uploading" : "Working"), meter(share)]);
     let answer;
@@ -41,9 +41,7 @@ export function fileForm(verb, fields, work) {
 
 function control(name) {
   const schema = formFields("/datasets").get(name);
-  const allowed = variants(schema).flatMap((kind) =>
-    kind.type === "boolean" ? ["true", "false"] : choices(kind),
-  );
+  const allowed = optionsOf(schema).map(String);
   const input = allowed.length
     ? select([["", "Work it out"], ...allowed], { name })
     : h("input", { name, placeholder: "Work it out" });

@@ -6,8 +6,19 @@ import { choiceList } from "../form/choices.js";
 import { call, find, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, counted, number, path, when, words } from "../lib/format.js";
-import { action, badge, card, failure, heading, meter, slot, whole } from "../lib/widgets.js";
+import {
+  action,
+  badge,
+  card,
+  failure,
+  heading,
+  meter,
+  notice,
+  slot,
+  whole,
+} from "../lib/widgets.js";
 import { worded } from "../lib/wording.js";
+import { datasetLink, isActive } from "./lists.js";
 
 const PAUSE_MS = 250;
 const RETRY_MS = 2000;
@@ -15,7 +26,6 @@ const RETRY_MS = 2000;
 const PICTURE_MS = 1000;
 const SHOWN_DATASETS = 10;
 
-const isActive = (job) => ["queued", "running"].includes(job.status);
 const hasPoints = ({ items, trials }) => items.length + trials.length > 0;
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -89,19 +99,18 @@ function progress(job) {
 function ending({ status, error }) {
   if (!error) {
     const text = "The job succeeded, and its model has since been deleted.";
-    return h("p.notice.warn", h("strong", "Model deleted"), text);
+    return notice("warn", "Model deleted", text);
   }
   const tone = status === "cancelled" ? "warn" : "bad";
-  const text = [h("strong", error.title), worded(error.detail)];
-  return h(`p.notice.${tone}`, { role: "alert" }, text, " Train again has all your choices.");
+  const text = [worded(error.detail), " Train again has all your choices."];
+  return Object.assign(notice(tone, error.title, text), { role: "alert" });
 }
 
 async function dataList(ids) {
   const item = async (id) => {
     const dataset = await find(path`datasets/${id}`);
     if (!dataset) return h("p", whole(id), " ", badge("deleted", "warn"));
-    const link = h("a", { href: path`#/datasets/${id}` }, whole(dataset.filename ?? id));
-    return h("p", link, h("span.muted", ` · ${counted(dataset.rows, "row")}`));
+    return h("p", datasetLink(dataset), h("span.muted", ` · ${counted(dataset.rows, "row")}`));
   };
   const others = ids.length - SHOWN_DATASETS;
   const items = await Promise.all(ids.slice(0, SHOWN_DATASETS).map(item));

@@ -2,7 +2,7 @@
 
 import { call, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { bytes, count, fixed, path, refOf, when, words } from "../lib/format.js";
+import { bytes, count, datasetName, fixed, path, refOf, when, words } from "../lib/format.js";
 import { allowed } from "../lib/key.js";
 import { addressQuery, amend, go } from "../lib/navigation.js";
 import { pagedList } from "../lib/paged.js";
@@ -13,7 +13,7 @@ export const MOST_COMPARED = 8;
 const PAGE_SIZE = 25;
 const RUNNING_MS = 1000;
 const STATUSES = ["queued", "running", "succeeded", "failed", "cancelled"];
-const CREATED = ["Created", (item) => h("span.muted", when(item.created_at)), "number"];
+export const CREATED = ["Created", (item) => h("span.muted", when(item.created_at)), "number"];
 
 export const aliasBadges = (model) => [
   model.aliases.map((alias) => badge(alias, "good")),
@@ -21,6 +21,8 @@ export const aliasBadges = (model) => [
 ];
 export const modelLink = (model, text = refOf(model)) =>
   h("a", { href: path`#/models/${model.id}` }, whole(text));
+export const datasetLink = (dataset) =>
+  h("a", { href: path`#/datasets/${dataset.id}` }, whole(datasetName(dataset)));
 
 export const comparison = (ids) =>
   `/compare?${new URLSearchParams(ids.map((id) => ["model", id]))}`;
@@ -100,7 +102,7 @@ export async function modelsPage() {
   return [heading("Models", note), list, bar];
 }
 
-const isActive = (job) => ["queued", "running"].includes(job.status);
+export const isActive = (job) => ["queued", "running"].includes(job.status);
 
 function jobNote(job) {
   if (job.status !== "running") return job.status === "failed" && h("span.muted", job.error.title);
@@ -133,17 +135,14 @@ export async function jobsPage() {
 }
 
 export async function datasetsPage() {
-  const nameOf = (dataset) => dataset.filename ?? dataset.id;
-  const link = (dataset) =>
-    h("a", { href: path`#/datasets/${dataset.id}` }, whole(nameOf(dataset)));
   const list = await listCard("datasets", {
     columns: (reload) => [
-      ["Dataset", link, "title"],
+      ["Dataset", datasetLink, "title"],
       ["Rows", (dataset) => count(dataset.rows), "number"],
       ["Columns", (dataset) => count(dataset.columns.length), "number"],
       ["Size", (dataset) => bytes(dataset.size), "number"],
       CREATED,
-      ["", (dataset) => deletion(path`datasets/${dataset.id}`, nameOf(dataset), reload), "number"],
+      ["", (each) => deletion(path`datasets/${each.id}`, datasetName(each), reload), "number"],
     ],
   });
   return [

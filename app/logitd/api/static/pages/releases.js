@@ -6,7 +6,7 @@ import { path, refOf, when } from "../lib/format.js";
 import { allowed } from "../lib/key.js";
 import { go, lastVisited, refresh } from "../lib/navigation.js";
 import { pagedList } from "../lib/paged.js";
-import { action, badge, card, empty, slot } from "../lib/widgets.js";
+import { action, badge, card, empty, notice, slot } from "../lib/widgets.js";
 import { driftCard } from "./drift.js";
 import { MOST_COMPARED, comparison, modelColumns } from "./lists.js";
 
@@ -141,7 +141,7 @@ function aliasLines(name, aliases, change) {
   const text = ["Nothing is live, so callers of ", h("code", name), " get each new version."];
   const pinned = aliases.some(({ alias }) => alias === LIVE);
   const lines = aliases.map((alias) => aliasLine(alias, change));
-  return [lines, !pinned && h("p.notice.warn", h("strong", "Unpinned"), text)];
+  return [lines, !pinned && notice("warn", "Unpinned", text)];
 }
 
 function aliasLine(shown, change) {

@@ -4,7 +4,7 @@ import { send } from "../lib/api.js";
 import { h, save } from "../lib/dom.js";
 import { count, counted, path } from "../lib/format.js";
 import { allowed } from "../lib/key.js";
-import { card, table, tickBox, whole } from "../lib/widgets.js";
+import { card, notice, table, tickBox, whole } from "../lib/widgets.js";
 import { evaluationCard } from "./evaluation.js";
 import { exportCard } from "./exports.js";
 import { fileForm } from "./files.js";
@@ -45,5 +45,5 @@ async function score(model, request, file) {
   ];
   const total = `${counted(warned_rows, "row")} with a warning`;
   const where = ["The column ", h("code", "warnings"), " has each row's. The commonest:"];
-  return [saved, h("p.notice.warn", h("strong", total), where), table(columns, warnings)];
+  return [saved, notice("warn", total, where), table(columns, warnings)];
 }

@@ -9,11 +9,11 @@ import { readingSection, split } from "../form/reading.js";
 import { clearRefusal, showRefusal } from "../form/refusals.js";
 import { call, formOf, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { counted, when } from "../lib/format.js";
+import { counted, datasetName } from "../lib/format.js";
 import { go } from "../lib/navigation.js";
 import { formFields } from "../lib/openapi.js";
-import { card, empty, listTable, meter, slot, whole } from "../lib/widgets.js";
-import { modelTable } from "./lists.js";
+import { card, empty, listTable, meter, searchBox, slot, whole } from "../lib/widgets.js";
+import { CREATED, modelTable } from "./lists.js";
 
 export async function uploadPage({ query, signal }, notice) {
   const draft = new Draft(requestIn(query), formFields("/datasets"));
@@ -100,22 +100,20 @@ async function latestCard() {
 }
 
 function storedCard(choices) {
-  const link = ({ id, filename }) =>
-    h("a", { href: `#${formAddress([id], choices)}` }, whole(filename ?? id));
+  const link = (dataset) =>
+    h("a", { href: `#${formAddress([dataset.id], choices)}` }, whole(datasetName(dataset)));
   const columns = [
     ["Dataset", link, "title"],
     ["Size", ({ rows }) => counted(rows, "row"), "number"],
-    ["Created", ({ created_at }) => h("span.muted", when(created_at)), "number"],
+    CREATED,
   ];
   const list = async () => {
     const query = new URLSearchParams({ limit: 10, search: search.value.trim() });
     const { items } = await get(`datasets?${query}`);
     return items.length ? listTable(columns, items) : empty("No dataset was found.");
   };
-  const search = h("input", {
-    type: "search",
+  const search = searchBox("Search the datasets", {
     placeholder: "Search",
-    "aria-label": "Search the datasets",
     oninput: () => place.show(list),
   });
   const place = slot(list);

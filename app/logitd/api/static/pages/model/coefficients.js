@@ -5,10 +5,10 @@ import { h } from "../../lib/dom.js";
 import { count, number, path } from "../../lib/format.js";
 import { card, slot, table, whole } from "../../lib/widgets.js";
 import {
+  P_COLUMN,
   classPicker,
   isOrdinal,
   notes,
-  pValue,
   rowReasons,
   scoredClasses,
   searchField,
@@ -71,7 +71,7 @@ function columns(rows) {
     ["Effect", ofTerms(bar), "drawn"],
     ["Estimate", (item) => withInterval(item.contrast, item.ci_low, item.ci_high), "number"],
     ["Odds ratio", ofTerms(oddsRatio), "number"],
-    rows.some((item) => item.p_value !== null) && ["p", (item) => pValue(item.p_value), "number"],
+    rows.some((item) => item.p_value !== null) && P_COLUMN,
   ].filter(Boolean);
 }
 

@@ -5,7 +5,7 @@ import { count, percent } from "../../lib/format.js";
 import { table, whole } from "../../lib/widgets.js";
 import { notes, tall } from "./parts.js";
 
-const FEW_CLASSES = 5;
+export const FEW_CLASSES = 5;
 const MOST_CLASSES = 12;
 // The heads of the columns have room for so many letters in all.
 const MOST_LETTERS = 30;

@@ -1,8 +1,8 @@
 // What the cards of a model's page have in common.
 
 import { h } from "../../lib/dom.js";
-import { number } from "../../lib/format.js";
-import { select } from "../../lib/widgets.js";
+import { firstOf, number } from "../../lib/format.js";
+import { searchBox, select } from "../../lib/widgets.js";
 import { worded } from "../../lib/wording.js";
 
 const TYPING_PAUSE_MS = 150;
@@ -33,13 +33,7 @@ export function afterTyping(work) {
   };
 }
 
-export const searchField = (label, onSearch) =>
-  h("input", {
-    type: "search",
-    placeholder: label,
-    "aria-label": label,
-    oninput: afterTyping(onSearch),
-  });
+export const searchField = (label, work) => searchBox(label, { oninput: afterTyping(work) });
 
 export const matches = (text, field) => text.toLowerCase().includes(field.value.toLowerCase());
 
@@ -52,13 +46,13 @@ export function notes(...sentences) {
 /** Why some rows have no inference, each reason after the first rows that it is for. */
 export function rowReasons(rows, nameOf, common) {
   const own = rows.filter(({ reason }) => reason && reason !== common);
-  return [...Map.groupBy(own, ({ reason }) => reason)].map(([reason, some]) => {
-    const more = some.length > NAMED_ROWS ? ` and ${some.length - NAMED_ROWS} more` : "";
-    return `${some.slice(0, NAMED_ROWS).map(nameOf).join(", ")}${more}: ${reason}`;
-  });
+  return [...Map.groupBy(own, ({ reason }) => reason)].map(
+    ([reason, some]) => `${firstOf(some.map(nameOf), NAMED_ROWS)}: ${reason}`,
+  );
 }
 
-export const pValue = (p) => (p !== null && p < 0.001 ? "<0.001" : number(p, 2));
+const pValue = ({ p_value: p }) => (p !== null && p < 0.001 ? "<0.001" : number(p, 2));
+export const P_COLUMN = ["p", pValue, "number"];
 
 /** A figure, above its interval if it has one. */
 export const withInterval = (value, low, high, format = number) => [

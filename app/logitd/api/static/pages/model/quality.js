@@ -6,12 +6,11 @@ import { h } from "../../lib/dom.js";
 import { counted, number, path, words } from "../../lib/format.js";
 import { badge, card, select, slot } from "../../lib/widgets.js";
 import { worded } from "../../lib/wording.js";
-import { confusionTable } from "./confusion.js";
+import { FEW_CLASSES, confusionTable } from "./confusion.js";
 import { classPicker, notes } from "./parts.js";
 
 const CLASSES_TOGETHER = 8;
 const HALF_PAGE = 570;
-const FEW_CLASSES = 5;
 
 export function qualityCards(model) {
   const { classes, metrics } = model;

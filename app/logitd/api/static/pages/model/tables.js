@@ -5,10 +5,10 @@ import { fill, h } from "../../lib/dom.js";
 import { count, number, path, percent } from "../../lib/format.js";
 import { card, slot, table, whole } from "../../lib/widgets.js";
 import {
+  P_COLUMN,
   classPicker,
   matches,
   notes,
-  pValue,
   rowReasons,
   searchField,
   tall,
@@ -56,7 +56,7 @@ export function testsCard({ id }) {
     ["Feature", (test) => whole(nameOf(test))],
     ["df", (test) => test.df, "number"],
     ["χ²", (test) => number(test.statistic), "number"],
-    ["p", (test) => pValue(test.p_value), "number"],
+    P_COLUMN,
   ];
   return tableCard("Tests of whole features", path`models/${id}/tests`, () => ({
     columns,
@@ -69,11 +69,7 @@ export function marginsCard({ id }) {
     columns: [
       ["Term", (item) => whole(item.term)],
       ["Change", (item) => withInterval(item.estimate, item.ci_low, item.ci_high), "number"],
-      items.some((item) => item.p_value !== null) && [
-        "p",
-        (item) => pValue(item.p_value),
-        "number",
-      ],
+      items.some((item) => item.p_value !== null) && P_COLUMN,
     ].filter(Boolean),
     nameOf: (item) => item.term,
     told: "The average change in probability for one unit of a number, or from a reference level",
