@@ -7,7 +7,7 @@ import numpy as np
 
 from logitd.core.arrays import Floats
 from logitd.core.curve import Curve
-from logitd.core.inference.dependence import Collinearity, find_collinear
+from logitd.core.inference.dependence import find_collinear
 from logitd.core.inference.separating_features import separating_features
 from logitd.core.inference.separation import may_hide_separation
 from logitd.core.objective.objective import Objective
@@ -34,15 +34,15 @@ def solve(
 ) -> Solution:
     """`start` is [k, 1 + p] in the user's units, like the solution's theta."""
     objective, controls = Objective.of(problem), controls or Controls()
-    collinear = Collinearity() if objective.penalized else find_collinear(objective)
-    objective = objective.without(np.array(collinear.dropped, np.intp))
+    groups, dropped = ([], []) if objective.penalized else find_collinear(objective)
+    objective = objective.without(np.array(dropped, np.intp))
     # A trial step may overflow. Solvers judge it by its value, which is then no number.
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         solver = SOLVERS[controls.solver]
         solution = solver(objective, controls, _start(objective, start), curve or Curve())
         if not objective.penalized and controls.solver != "firth":
             solution = _with_separation(objective, solution)
-    return replace(solution, collinear=collinear.groups, dropped=collinear.dropped)
+    return replace(solution, collinear=tuple(groups), dropped=tuple(dropped))
 
 
 def _with_separation(objective: Objective, solution: Solution) -> Solution:

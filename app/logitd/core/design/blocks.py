@@ -98,15 +98,11 @@ class LocalBlocks:
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self._blocks = tuple(blocks)
-        self._starts = (0, *accumulate(block.rows for block in blocks))
+        self.rows = sum(block.rows for block in blocks)
         fewest = min(max(self.rows // 16, FEWEST_SLICE_ROWS.start), FEWEST_SLICE_ROWS.stop)
         self._slices = tuple(
             one for block in blocks if block.rows for one in _slices(block, fewest)
         )
-
-    @property
-    def rows(self) -> int:
-        return self._starts[-1]
 
     def sum(self, function: Callable[..., Result], *args: Any) -> Result:
         return sum_threads(lambda block: function(block, *args), self._slices)
@@ -115,9 +111,7 @@ class LocalBlocks:
         return map_threads(lambda block: function(block, *args), self._slices)
 
     def take(self, rows: Integers) -> Block:
-        shares = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))
-        located = zip(self._blocks, shares, self._starts, strict=False)
-        return Block.stack([block.take(share - start) for block, share, start in located])
+        return take_across(self._blocks, rows)
 
 
 @dataclass(frozen=True)
@@ -128,6 +122,13 @@ class Largest:
 
     def __add__(self, other: "Largest") -> "Largest":
         return Largest(np.maximum(self.value, other.value))
+
+
+def take_across(parts: Sequence[Block | Blocks], rows: Integers) -> Block:
+    """`rows` are numbered through all the parts, and given in rising order."""
+    starts = [0, *accumulate(part.rows for part in parts[:-1])]
+    located = zip(parts, np.split(rows, np.searchsorted(rows, starts[1:])), starts, strict=True)
+    return Block.stack([part.take(share - start) for part, share, start in located])
 
 
 def add(left: Any, right: Any) -> Any:

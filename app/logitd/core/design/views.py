@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
 from logitd.core.arrays import Integers
-from logitd.core.design.blocks import Block, Blocks, Result, add
+from logitd.core.design.blocks import Block, Blocks, Result, add, take_across
 
 Change = Callable[[Block], Block] | None
 
@@ -56,9 +54,7 @@ class Stacked:
         return [result for part in self.parts for result in part.map(function, *args)]
 
     def take(self, rows: Integers) -> Block:
-        starts = np.cumsum([0, *(part.rows for part in self.parts[:-1])])
-        shares = zip(self.parts, np.split(rows, rows.searchsorted(starts[1:])), starts, strict=True)
-        return Block.stack([part.take(share - start) for part, share, start in shares])
+        return take_across(self.parts, rows)
 
 
 def select_columns(block: Block, columns: Integers) -> Block:

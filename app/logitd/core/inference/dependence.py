@@ -1,7 +1,5 @@
 """Which columns are combinations of others."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse import csr_array
@@ -19,18 +17,15 @@ NEGLIGIBLE = 1e-6
 CHECKED_ROWS = 500
 
 
-@dataclass(frozen=True)
-class Collinearity:
-    groups: tuple[tuple[int, ...], ...] = ()
-    dropped: tuple[int, ...] = ()
-    """Each is a combination of the intercept and of earlier columns in its group."""
+def find_collinear(objective: Objective) -> tuple[list[tuple[int, ...]], list[int]]:
+    """The groups of columns that depend on each other, and the columns to drop. Each of those is a
+    combination of the intercept and of earlier columns in its group.
 
-
-def find_collinear(objective: Objective) -> Collinearity:
-    """Of more columns than a matrix can be held for, only the constant ones are found."""
+    Of more columns than a matrix can be held for, only the constant ones are found.
+    """
     free = np.logical_or.reduce(objective.free)
     if not free.any():
-        return Collinearity()
+        return [], []
     dropped = np.flatnonzero(~free[1:]).tolist()
     groups: list[tuple[int, ...]] = [(column,) for column in dropped]
     if len(free) <= LARGEST_HESSIAN:
@@ -42,7 +37,7 @@ def find_collinear(objective: Objective) -> Collinearity:
         if len(involved):
             dropped += [int(np.flatnonzero(row)[-1]) for row in involved]
             groups += _connected(involved)
-    return Collinearity(tuple(sorted(groups)), tuple(sorted(dropped)))
+    return sorted(groups), sorted(dropped)
 
 
 def null_vectors(gram: Floats, free: Flags) -> Floats:

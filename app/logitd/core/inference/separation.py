@@ -12,7 +12,7 @@ from logitd.core.design.blocks import Block, Largest
 from logitd.core.families.family import Family
 from logitd.core.inference.dependence import null_vectors
 from logitd.core.objective.hessian import LARGEST_HESSIAN
-from logitd.core.objective.objective import Objective
+from logitd.core.objective.objective import Objective, margin_moves
 from logitd.core.problem import Separation
 
 # A margin is on its way to infinity if it is above the first and a Newton step moves it by more
@@ -80,13 +80,8 @@ def _lowers_no_margin(objective: Objective, direction: Floats, slack: float) -> 
     return bool(rise > 0 and fall <= slack * min(rise, 100.0))
 
 
-def _margin_moves(block: Block, family: Family, direction: Floats) -> Floats:
-    moves = family.margins(block.moves(direction), block.labels)
-    return moves if block.weights is None else moves * (block.weights > 0)
-
-
 def _extreme_moves(block: Block, family: Family, direction: Floats) -> Largest:
-    moves = _margin_moves(block, family, direction)
+    moves = margin_moves(block, family, direction)
     return Largest(np.array([-moves.min(), moves.max()]))
 
 
@@ -101,7 +96,7 @@ def _diverging(
     margins = family.margins(block.scores(theta), block.labels)
     if step is None:
         return margins > LOST_MARGIN
-    moves = _margin_moves(block, family, step)
+    moves = margin_moves(block, family, step)
     return (margins > WIDE_MARGIN) & ((np.abs(moves) if either_way else moves) > MOVING)
 
 

@@ -52,7 +52,7 @@ def _newton_step(
     line: Floats,
     known: Floats | None = None,
 ) -> Floats:
-    def sums_from(chunk: slice) -> tuple[Floats]:
+    def sums_from(chunk: slice) -> Floats:
         x = scores[chunk]
         with np.errstate(over="ignore", invalid="ignore"):
             fitted = expit(line[0] + line[1] * x) if known is None else known[chunk]
@@ -62,9 +62,9 @@ def _newton_step(
             moments = variances * x
             first = [residuals.sum(), np.einsum("i,i", residuals, x)]
             second = [variances.sum(), moments.sum(), np.einsum("i,i", moments, x)]
-        return (np.array([*first, *second]),)
+        return np.array([*first, *second])
 
-    [(g0, g1, h00, h01, h11)] = sum_threads(sums_from, chunks(labels))
+    g0, g1, h00, h01, h11 = sum_threads(sums_from, chunks(labels))
     with np.errstate(all="ignore"):
         determinant = h00 * h11 - h01 * h01
         return np.array([(h11 * g0 - h01 * g1) / determinant, (h00 * g1 - h01 * g0) / determinant])

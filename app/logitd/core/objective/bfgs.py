@@ -2,27 +2,20 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from logitd.core.arrays import Floats
 
 
-class Pair(NamedTuple):
-    step: Floats
-    change: Floats
-    """Of the gradient, over that step."""
-    curvature: float
-
-
 class BfgsUpdates:
     def __init__(self, memory: int | None = None) -> None:
-        self.pairs: deque[Pair] = deque(maxlen=memory)
+        self.pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=memory)
+        """Each is a step, the change of the gradient over it, and their product."""
 
     def add(self, step: Floats, change: Floats) -> None:
         if (curvature := float(np.vdot(step, change))) > 0:
-            self.pairs.append(Pair(step, change, curvature))
+            self.pairs.append((step, change, curvature))
 
     def solve(self, vector: Floats, guess: Callable[[Floats], Floats]) -> Floats:
         """The two-loop recursion. It overwrites `vector`."""

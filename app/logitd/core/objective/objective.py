@@ -157,6 +157,12 @@ def held_out_loss(blocks: Blocks, family: Family, theta: Floats) -> tuple[float,
     return float(total / weight), float(weight)
 
 
+def margin_moves(block: Block, family: Family, step: Floats) -> Floats:
+    """How a step changes each margin; 0 in a row that has no weight."""
+    moves = family.margins(block.moves(step), block.labels)
+    return moves if block.weights is None else moves * (block.weights > 0)
+
+
 def _loss_and_weight(block: Block, family: Family, theta: Floats) -> tuple[float, float]:
     losses, _ = family.losses_and_residuals(block.scores(theta), block.labels)
     weight = block.rows if block.weights is None else block.weights.sum()
@@ -169,9 +175,7 @@ def _loss_and_gradient(block: Block, family: Family, theta: Floats) -> tuple[flo
 
 
 def _moves_a_row(block: Block, family: Family, theta: Floats, step: Floats, limit: float) -> bool:
-    changes = np.abs(family.margins(block.moves(step), block.labels))
-    if block.weights is not None:
-        changes *= block.weights > 0
+    changes = np.abs(margin_moves(block, family, step))
     if changes.max() <= limit:
         return False
     margins = np.abs(family.margins(block.scores(theta), block.labels))

@@ -9,7 +9,7 @@ from logitd.core.arrays import Flags, Floats
 from logitd.core.design.diagonal_blocks import centred_grams
 from logitd.core.objective.objective import Objective
 from logitd.core.objective.sampling import uniform_sample
-from logitd.core.solvers.exact.preconditioners.diagonal import DiagonalPreconditioner
+from logitd.core.solvers.exact.preconditioners.diagonal import DiagonalPreconditioner, row_variances
 
 MOST_ROWS = 50_000
 MOST_ENTRIES = 2**23
@@ -19,7 +19,7 @@ def loss_blocks(objective: Objective, theta: Floats) -> list[Floats]:
     """Of the mean loss's Hessian on centred columns, averaged over the rows of theta."""
     size = min(MOST_ROWS, int(MOST_ENTRIES / max(objective.stats.row_entries, 1)))
     block, family = uniform_sample(objective, size, 0), objective.family
-    variances = block.weighted(family.variances(block.scores(theta), block.labels))
+    variances = row_variances(block, family, theta)
     rows = family.coefficient_rows
     weights = variances[:rows].sum(axis=0) / (rows - family.shift_invariant) / objective.weight
     runs = [slice(span.start - 1, span.stop - 1) for span, _ in objective.penalty.blocks]

@@ -23,8 +23,8 @@ class DiagonalPreconditioner:
     diagonal: Floats
 
     @staticmethod
-    def at(objective: Objective, theta: Floats) -> "DiagonalPreconditioner":
-        sums, squares = objective.blocks.sum(_curvature_moments, objective.family, theta)
+    def at(objective: Objective, theta: Floats, shared: bool = False) -> "DiagonalPreconditioner":
+        sums, squares = objective.blocks.sum(_curvature_moments, objective.family, theta, shared)
         return DiagonalPreconditioner.of(objective, sums, squares)
 
     @staticmethod
@@ -59,6 +59,13 @@ class DiagonalPreconditioner:
         return vector / self.diagonal
 
 
-def _curvature_moments(block: Block, family: Family, theta: Floats) -> tuple[Floats, Floats]:
+def row_variances(block: Block, family: Family, theta: Floats, shared: bool = False) -> Floats:
+    """Weighted, [k, n]; or their mean, [1, n], if that is to be `shared` by all classes."""
     variances = block.weighted(family.variances(block.scores(theta), block.labels))
-    return block.matrix.moments(variances)
+    return variances.mean(axis=0, keepdims=True) if shared else variances
+
+
+def _curvature_moments(
+    block: Block, family: Family, theta: Floats, shared: bool
+) -> tuple[Floats, Floats]:
+    return block.matrix.moments(row_variances(block, family, theta, shared))

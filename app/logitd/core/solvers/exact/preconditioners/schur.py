@@ -11,7 +11,11 @@ from logitd.core.design.columns import spans
 from logitd.core.families.family import Family
 from logitd.core.objective.hessian import Cholesky
 from logitd.core.objective.objective import Objective
-from logitd.core.solvers.exact.preconditioners.diagonal import TINY, DiagonalPreconditioner
+from logitd.core.solvers.exact.preconditioners.diagonal import (
+    TINY,
+    DiagonalPreconditioner,
+    row_variances,
+)
 
 MOST_KEPT_DENSE = 2048
 MOST_KEPT = 400
@@ -104,7 +108,6 @@ class SchurPreconditioner(DiagonalPreconditioner):
 def _grams(
     block: Block, family: Family, theta: Floats, partition: SchurPartition, shared: bool
 ) -> tuple[tuple[Floats, Floats], ...]:
-    variances = block.weighted(family.variances(block.scores(theta), block.labels))
     kept, eliminated = map(block.matrix.select, (partition.kept, partition.eliminated))
-    rows = variances.mean(axis=0, keepdims=True) if shared else variances
+    rows = row_variances(block, family, theta, shared)
     return tuple((kept.gram(weights), kept.cross(weights, eliminated)) for weights in rows)

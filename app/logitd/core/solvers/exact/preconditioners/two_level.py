@@ -15,7 +15,7 @@ from logitd.core.design.matrix import Matrix
 from logitd.core.families.family import Family
 from logitd.core.objective.hessian import Cholesky, as_single
 from logitd.core.objective.objective import Objective
-from logitd.core.solvers.exact.preconditioners.diagonal import DiagonalPreconditioner
+from logitd.core.solvers.exact.preconditioners.diagonal import DiagonalPreconditioner, row_variances
 
 COARSE_SIZE = 420
 
@@ -39,9 +39,7 @@ class TwoLevelPreconditioner:
     ) -> "TwoLevelPreconditioner":
         """The directions improve from one build to the next, by a step of power iteration."""
         family, (k, width) = objective.family, theta.shape
-        plain = DiagonalPreconditioner.of(
-            objective, *objective.blocks.sum(_shared_moments, family, theta)
-        )
+        plain = DiagonalPreconditioner.at(objective, theta, shared=True)
         if earlier is None:
             noise = np.random.default_rng(0).standard_normal((direction_count(objective), width))
             directions = _orthonormal(objective, plain, noise)
@@ -86,18 +84,9 @@ def _uncentred(plain: DiagonalPreconditioner, vectors: Floats) -> Floats:
     return result
 
 
-def _shared_variance(block: Block, family: Family, theta: Floats) -> Floats:
-    variances = family.variances(block.scores(theta), block.labels)
-    return block.weighted(variances.mean(axis=0, keepdims=True))
-
-
-def _shared_moments(block: Block, family: Family, theta: Floats) -> tuple[Floats, Floats]:
-    return block.matrix.moments(_shared_variance(block, family, theta))
-
-
 def _shared_product(block: Block, family: Family, theta: Floats, directions: Floats) -> Floats:
     moves = block.moves(directions)
-    return block.matrix.transposed_times(moves * _shared_variance(block, family, theta))
+    return block.matrix.transposed_times(moves * row_variances(block, family, theta, shared=True))
 
 
 def _hessian_along(block: Block, family: Family, theta: Floats, directions: Floats) -> Floats:
