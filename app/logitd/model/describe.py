@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from logitd.core.arrays import Flags, Floats, Integers
@@ -139,9 +138,8 @@ def _references(encoder: Encoder, contrasts: Floats) -> Any:
         if others or not isinstance(factor, Indicators):
             continue
         if factor.drops_reference or not contrasts[:, 1 + span.start + factor.reference].any():
-            every_level = msgspec.structs.replace(factor, drops_reference=False)
-            levels = every_level.names(encoder.variables[factor.column][factor.variable])
-            names[1:][span] = levels[factor.reference]
+            variable = encoder.variables[factor.column][factor.variable]
+            names[1:][span] = f"{variable.name}={factor.labels(variable)[factor.reference]}"
     return names
 
 

@@ -18,7 +18,7 @@ from logitd.core.design.matrix import Matrix
 from logitd.model.base import Storable, require
 from logitd.model.columns.frame import ColumnSpec, Frame, numeric_names
 from logitd.model.features import AnyFeature
-from logitd.model.features.base import Variable, WarnedRows
+from logitd.model.features.base import Feature, Variable, WarnedRows
 from logitd.model.features.numeric import Numeric
 from logitd.model.terms.factor import Inputs, Storage
 from logitd.model.terms.monomials import FEWEST_TERMS, Monomials
@@ -47,6 +47,10 @@ class Encoder(Storable, frozen=True):
     @cached_property
     def specs(self) -> tuple[ColumnSpec, ...]:
         return tuple(feature.spec for feature in self.features)
+
+    @cached_property
+    def by_name(self) -> dict[str, Feature]:
+        return {feature.spec.name: feature for feature in self.features}
 
     @cached_property
     def variables(self) -> dict[str, list[Variable]]:

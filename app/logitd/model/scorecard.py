@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
 from logitd.core.arrays import Floats
@@ -77,13 +76,10 @@ class Scorecard(Storable, frozen=True):
 
     def bands(self, encoder: Encoder) -> Iterator[Band]:
         """With the points of a missing cell and of an unseen level, so that any row has a line."""
-        features = {feature.spec.name: feature for feature in encoder.features}
         for term, card in zip(encoder.terms, self.cards, strict=True):
             factor: Any = term.factors[0]
-            name, feature = factor.column, features[factor.column]
-            every_level = msgspec.structs.replace(factor, drops_reference=False)
-            terms = every_level.names(encoder.variables[name][0])
-            bands = [each.removeprefix(f"{name}=") for each in terms]
+            name, feature = factor.column, encoder.by_name[factor.column]
+            bands = factor.labels(encoder.variables[name][0])
             for band, points, figures in zip(bands, card.points, _figures(card), strict=False):
                 yield Band(name, band, points, *figures)
             if not getattr(feature, "flagged", False):

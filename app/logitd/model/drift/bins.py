@@ -216,7 +216,7 @@ def baseline_bins(baseline: Baseline, encoder: Encoder, classes: Sequence[str]) 
     if not baseline:
         return []
     *columns, score = baseline
-    features = {feature.spec.name: feature for feature in encoder.features}
+    features = dict(encoder.by_name)
     own = [features.pop(each.column) for each in columns if each.column in features]
     require(len(own) == len(columns) and score.column is None, "a baseline's column is unknown")
     all_bins = [feature_bins(f, each.edges) for f, each in zip(own, columns, strict=True)]

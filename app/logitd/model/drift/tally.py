@@ -132,10 +132,9 @@ class _PackedRows:
 
     def _of_structs(self) -> list[NDArray[Any]]:
         structs = np.frombuffer(b"".join(self._structs), [("", code) for code in self._types])
-        features = {feature.spec.name: feature for feature in self._model.encoder.features}
         values = []
         for name, bins in self._bins.items():
-            feature, first = features[name], self._places[name].start
+            feature, first = self._model.encoder.by_name[name], self._places[name].start
             own = bins.values_of_variable(structs[f"f{first}"].copy())
             # The second variable of these says whether the cell was missing. Others then warn.
             if isinstance(feature, Text) or (isinstance(feature, Measured) and feature.flagged):

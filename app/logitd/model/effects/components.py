@@ -137,12 +137,11 @@ class Component:
 
 def components_of(encoder: Encoder, rows: EffectRows, without: Container[int]) -> list[Component]:
     """`without` has the places of terms to leave out."""
-    features = {feature.spec.name: feature for feature in encoder.features}
-    places = {name: place for place, name in enumerate(features)}
+    places = {name: place for place, name in enumerate(encoder.by_name)}
     known: dict[tuple[Any, ...], AxisFactors] = {}
 
     def part_of(term: Term) -> AxisFactors:
-        return AxisFactors(term, _mean(term, features[term.factors[0].column], rows))
+        return AxisFactors(term, _mean(term, encoder.by_name[term.factors[0].column], rows))
 
     components: dict[tuple[EffectAxis, ...], Component] = {}
     for place, (term, span) in enumerate(zip(encoder.terms, encoder.spans, strict=True)):

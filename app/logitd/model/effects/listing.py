@@ -47,7 +47,6 @@ class _Listing:
         self._model, self._rows, self._root = model, rows, root
         self._b = model.coefficients[: len(model.score_classes)]
         self._lines = Lines(model.encoder, rows)
-        self._features = {feature.spec.name: feature for feature in model.encoder.features}
 
     def effects(self) -> Effects:
         model, rows, lines = self._model, self._rows, self._lines
@@ -125,7 +124,7 @@ class _Listing:
         return _Surface(values, effects, self._shares(grids, sizes), inputs)
 
     def _grid(self, component: Component, axis: EffectAxis) -> Grid:
-        feature, most = self._features[axis.column], AXIS_POINTS[len(component.axes)]
+        feature, most = self._model.encoder.by_name[axis.column], AXIS_POINTS[len(component.axes)]
         variable = self._model.encoder.variables[axis.column][axis.variable]
         if isinstance(feature, Text):
             return word_grid(feature, self._b[:, component.summands[0].span], most)

@@ -43,6 +43,9 @@ PIECE_NUMBERS = 2**20
 PIECE_ROWS = 2**14
 WARNINGS_SUMMED = 10
 
+_Rows = tuple[pa.RecordBatch, list[ColumnSpec], int]
+"""Some rows of a file, how its columns are read, and the number of rows before them."""
+
 
 def score_file(
     model: Model,
@@ -59,25 +62,26 @@ def score_file(
 ) -> ScoreSummary:
     """Write one row to `target` for each row of `source`."""
     writer, keep = WRITERS[format], list(dict.fromkeys(keep))
-    most_rows = _piece_rows(len(model.classes) + options.by_feature * len(model.specs))
-    rows, specs = 0, list[ColumnSpec]()
-    warned, warnings = 0, Counter[tuple[str, str | None]]()
+    numbers_a_row = len(model.classes) + options.by_feature * len(model.specs)
+    summary = ScoreSummary(rows=0, warned_rows=0, warnings=[])
+    warnings = Counter[tuple[str, str | None]]()
 
-    def pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int, bool]]:
-        nonlocal rows
-        for index, batch in enumerate(batches):
-            _check_kept(keep, batch.schema.names)
-            batch = _with_all_features(batch, model)
-            if index == 0:
-                specs.extend(_file_specs(batch, model.specs, read))
-                taken = {*keep, *(spec.name for spec in model.specs)}
-                others = [name for name in batch.schema.names if name not in taken]
-                keep.extend(others if keep_others else [])
-            for start in range(0, max(batch.num_rows, 1), most_rows):
-                yield batch.slice(start, most_rows), rows + start, index == start == 0
-            rows += batch.num_rows
+    def with_kept(batch: pa.RecordBatch) -> pa.RecordBatch:
+        present = set(batch.schema.names)
+        for name in keep:
+            if name not in present:
+                raise unknown_column(name, batch.schema.names)
+        return batch
 
-    def score(batch: pa.RecordBatch, first_row: int, first: bool) -> Any:
+    def tasks(batches: Iterable[_Rows]) -> Iterator[Callable[[], Any]]:
+        for index, (batch, specs, first_row) in enumerate(_pieces(batches, numbers_a_row)):
+            if index == 0 and keep_others:
+                taken = {*keep, *(spec.name for spec in specs)}
+                keep.extend(name for name in batch.schema.names if name not in taken)
+            summary.rows += batch.num_rows
+            yield partial(score, batch, specs, first_row, index == 0)
+
+    def score(batch: pa.RecordBatch, specs: list[ColumnSpec], first_row: int, first: bool) -> Any:
         frame = read_frame(batch, specs, first_row)
         answers = answer(model, frame, options, first_row)
         if tally and options.monitor:
@@ -91,22 +95,20 @@ def score_file(
         return writer.prepare(pa.record_batch(kept | columns), first), flagged, counts
 
     def summed(results: Iterable[Any]) -> Iterator[Any]:
-        nonlocal warned
         for prepared, flagged, counts in results:
-            warned += flagged
+            summary.warned_rows += flagged
             warnings.update(counts)
             yield prepared
 
-    threads = min(thread_count(), MAX_THREADS)
     with (
-        closing(_batches(model, source, read, limits)) as batches,
-        closing(in_order((partial(score, *piece) for piece in pieces(batches)), threads)) as scored,
+        closing(_batches(model, source, read, limits, model.specs, with_kept)) as batches,
+        closing(in_order(tasks(batches), min(thread_count(), MAX_THREADS))) as scored,
         pa.OSFile(str(target), "wb") as file,
     ):
         writer.write(summed(scored), file)
-    commonest = (+warnings).most_common(WARNINGS_SUMMED)
-    counts = [WarningCount(code=code, column=name, rows=n) for (code, name), n in commonest]
-    return ScoreSummary(rows=rows, warned_rows=warned, warnings=counts)
+    for (code, name), rows in (+warnings).most_common(WARNINGS_SUMMED):
+        summary.warnings.append(WarningCount(code=code, column=name, rows=rows))
+    return summary
 
 
 def count_file(model: Model, source: Path, read: ReadOptions, limits: Limits) -> Tally:
@@ -117,17 +119,10 @@ def count_file(model: Model, source: Path, read: ReadOptions, limits: Limits) ->
         frame = read_frame(batch, specs, first_row)
         tally.add_scores(frame, model.scores(frame, first_row))
 
-    def tasks(batches: Iterable[pa.RecordBatch]) -> Iterator[Callable[[], None]]:
-        rows, specs = 0, None
-        for batch in batches:
-            batch = _with_all_features(_named(batch, model), model)
-            specs = specs or _file_specs(batch, model.specs, read)
-            for start in range(0, batch.num_rows, step := _piece_rows(len(model.classes))):
-                yield partial(count, batch.slice(start, step), specs, rows + start)
-            rows += batch.num_rows
-
-    with closing(_batches(model, source, read, limits)) as batches:
-        list(in_order(tasks(batches), min(thread_count(), MAX_THREADS)))
+    named = partial(_named, model=model)
+    with closing(_batches(model, source, read, limits, model.specs, named)) as batches:
+        tasks = (partial(count, *piece) for piece in _pieces(batches, len(model.classes)))
+        list(in_order(tasks, min(thread_count(), MAX_THREADS)))
     return tally
 
 
@@ -138,30 +133,46 @@ def labelled_frames(
 
     Arrays are in the order of the features of `arrays_of`, or else of the model.
     """
-    rows, specs = 0, None
-    for batch in _batches(model, source, read, limits):
+    wanted = [*model.specs, model.target, model.weights, model.trials and model.trials.column]
+
+    def labelled(batch: pa.RecordBatch) -> pa.RecordBatch:
         batch = _named(batch, arrays_of or model)
-        _check_target(model, batch.schema.names)
-        batch = _with_all_features(batch, model)
-        if specs is None:
-            weights = [model.weights] if model.weights else []
-            present = [spec for spec in weights if spec.name in batch.schema.names]
-            present += [model.trials.column] if model.trials else []
-            specs = _file_specs(batch, [*model.specs, model.target, *present], read)
-        yield batch, read_frame(batch, specs, rows), rows
-        rows += batch.num_rows
+        _require_column(model.target.name, batch.schema.names, "true class")
+        if model.trials:
+            _require_column(model.trials.column.name, batch.schema.names, "trials")
+        return batch
 
-
-def _piece_rows(numbers_a_row: int) -> int:
-    return min(max(PIECE_NUMBERS // numbers_a_row, 1), PIECE_ROWS)
+    for batch, specs, first_row in _batches(model, source, read, limits, wanted, labelled):
+        yield batch, read_frame(batch, specs, first_row), first_row
 
 
 def _batches(
-    model: Model, source: Path, read: ReadOptions, limits: Limits
-) -> Generator[pa.RecordBatch, None, None]:
-    specs = [*model.specs, model.target]
-    undecoded = frozenset(spec.name for spec in specs if not spec.spelling.decoded)
-    return stream_batches(source, read, limits, undecoded)
+    model: Model,
+    source: Path,
+    read: ReadOptions,
+    limits: Limits,
+    wanted: Sequence[ColumnSpec | None],
+    prepare: Callable[[pa.RecordBatch], pa.RecordBatch],
+) -> Generator[_Rows, None, None]:
+    """With specs for those of the `wanted` columns that the file has."""
+    undecoded = frozenset(s.name for s in (*model.specs, model.target) if not s.spelling.decoded)
+    rows, specs = 0, None
+    with closing(stream_batches(source, read, limits, undecoded)) as batches:
+        for batch in batches:
+            batch = _with_all_features(prepare(batch), model)
+            if specs is None:
+                names = set(batch.schema.names)
+                specs = _file_specs(batch, [s for s in wanted if s and s.name in names], read)
+            yield batch, specs, rows
+            rows += batch.num_rows
+
+
+def _pieces(batches: Iterable[_Rows], numbers_a_row: int) -> Iterator[_Rows]:
+    """At least one for each batch."""
+    step = min(max(PIECE_NUMBERS // numbers_a_row, 1), PIECE_ROWS)
+    for batch, specs, first_row in batches:
+        for start in range(0, max(batch.num_rows, 1), step):
+            yield batch.slice(start, step), specs, first_row + start
 
 
 def _named(batch: pa.RecordBatch, model: Model) -> pa.RecordBatch:
@@ -180,12 +191,9 @@ def _named(batch: pa.RecordBatch, model: Model) -> pa.RecordBatch:
     return batch.rename_columns([*names, model.target.name][: batch.num_columns])
 
 
-def _check_target(model: Model, names: Sequence[str]) -> None:
-    if (name := model.target.name) not in names:
-        detail = f"The rows need their true class, in {quoted(name)}.{suggestion(name, names)}"
-        raise Refusal("unknown_column", detail, column=name)
-    if model.trials and (name := model.trials.column.name) not in names:
-        detail = f"The rows need their trials, in {quoted(name)}.{suggestion(name, names)}"
+def _require_column(name: str, names: Sequence[str], meaning: str) -> None:
+    if name not in names:
+        detail = f"The rows need their {meaning}, in {quoted(name)}.{suggestion(name, names)}"
         raise Refusal("unknown_column", detail, column=name)
 
 
@@ -242,10 +250,3 @@ def _free_name(name: str, answers: dict[str, Any], keep: Sequence[str]) -> str:
     while free in answers or (free != name and free in keep):
         free = f"input_{free}"
     return free
-
-
-def _check_kept(keep: Sequence[str], names: Sequence[str]) -> None:
-    present = set(names)
-    for name in keep:
-        if name not in present:
-            raise unknown_column(name, names)

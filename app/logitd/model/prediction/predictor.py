@@ -42,7 +42,7 @@ class Predictor:
         self._names = [spec.name for spec in model.specs]
         # Given one name, itemgetter would return the cell and not a tuple.
         self._pick = itemgetter(*self._names, self._names[0])
-        self._features = {feature.spec.name: feature for feature in model.encoder.features}
+        self._features = model.encoder.by_name
         self._notices: dict[tuple[WarningCode, str], dict[str, Any]] = {}
         self._score = RowScorer(model)
         self._probabilities = record_maker(model.classes)

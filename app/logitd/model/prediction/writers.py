@@ -1,6 +1,6 @@
 """Batches of answers into a CSV or Parquet file."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Literal
@@ -40,11 +40,6 @@ def _defused(cells: pa.Array) -> pa.Array:
     return pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
 
 
-def _write_csv(texts: Iterable[pa.Buffer], file: pa.NativeFile) -> None:
-    for text in texts:
-        file.write(text)
-
-
 def _write_parquet(batches: Iterator[pa.RecordBatch], file: pa.NativeFile) -> None:
     first = next(batches)
     with parquet.ParquetWriter(file, first.schema, use_dictionary=["label", "warnings"]) as writer:
@@ -53,6 +48,6 @@ def _write_parquet(batches: Iterator[pa.RecordBatch], file: pa.NativeFile) -> No
 
 
 WRITERS: dict[Format, Writer] = {
-    "csv": Writer(_csv_text, _write_csv),
+    "csv": Writer(_csv_text, lambda texts, file: file.writelines(texts)),
     "parquet": Writer(lambda batch, _first: batch, _write_parquet),
 }

@@ -39,9 +39,8 @@ class CommonLevels(Indicators, frozen=True, tag="common_levels"):
     def suits(self, variable: Variable) -> bool:
         return len(variable.shares) == self.levels
 
-    def names(self, variable: Variable) -> list[str]:
-        levels = [*(variable.levels[at] for at in self.kept), OTHER_LEVELS]
-        return super().names(variable._replace(levels=levels))
+    def labels(self, variable: Variable) -> list[str]:
+        return [*(variable.levels[at] for at in self.kept), OTHER_LEVELS]
 
     def entries(self, inputs: Inputs, ops: Operations) -> list[Entry]:
         return [(ops.take(self.position_of, inputs[self.column][self.variable]), ONE)]

@@ -1,5 +1,6 @@
 """The factors that take a variable as it is: a number, a level or the words of a text."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -56,8 +57,12 @@ class Indicators(Factor, frozen=True, tag="indicators"):
     def suits(self, variable: Variable) -> bool:
         return len(variable.shares) == len(self.shares)
 
+    def labels(self, variable: Variable) -> Sequence[str]:
+        """Of all its levels, the reference included."""
+        return variable.levels
+
     def names(self, variable: Variable) -> list[str]:
-        names = [f"{variable.name}={level}" for level in variable.levels]
+        names = [f"{variable.name}={level}" for level in self.labels(variable)]
         return names[: self.reference] + names[self.reference + self.drops_reference :]
 
     def entries(self, inputs: Inputs, ops: Operations) -> list[Entry]:

@@ -55,10 +55,10 @@ class Bins(Indicators, Transform, frozen=True, tag="bins"):
     def suits(self, variable: Variable) -> bool:
         return variable.kind == "number" and variable.flagged == self.flagged
 
-    def names(self, variable: Variable) -> list[str]:
+    def labels(self, variable: Variable) -> list[str]:
         ends = ["-inf", *map(shown, self.edges), "inf"]
         bands = [f"[{low}, {high})".replace("[-inf", "(-inf") for low, high in pairwise(ends)]
-        return super().names(variable._replace(levels=bands + [MISSING_LEVEL] * self.flagged))
+        return bands + [MISSING_LEVEL] * self.flagged
 
     def entries(self, inputs: Inputs, ops: Operations) -> list[Entry]:
         values = inputs[self.column]
