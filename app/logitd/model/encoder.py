@@ -105,8 +105,7 @@ class Encoder(Storable, frozen=True):
     @cached_property
     def standardized(self) -> Flags:
         """The columns of the matrix that hold measurements."""
-        terms, lines = enumerate(self.terms), self.lines
-        flags = [at in lines or any(f.standardized for f in term.factors) for at, term in terms]
+        flags = [any(factor.standardized for factor in term.factors) for term in self.terms]
         return self.repeat(flags)[self.matrix_order].astype(bool)
 
     def repeat(self, values: list[Any]) -> Floats:
@@ -223,8 +222,7 @@ class Encoder(Storable, frozen=True):
 
     @cached_property
     def _storages(self) -> list[Storage]:
-        lines = self.lines
-        return ["dense" if at in lines else term.storage for at, term in enumerate(self.terms)]
+        return [term.storage for term in self.terms]
 
     @cached_property
     def _stored(self) -> dict[Storage, list[Term]]:

@@ -13,7 +13,8 @@ from logitd.core.arrays import Floats, Integers
 from logitd.core.design.columns import CodedColumns, Columns, DenseColumns, spans
 
 MOST_SCORES = 5
-# With up to so many cells on an average side, one product beats counting the rows for each pair.
+# With up to so many cells on an average side, one product beats counting the rows for each pair:
+# threefold, for many columns of yes and no.
 FEW_CELLS = 6
 
 

@@ -62,6 +62,4 @@ def merge_spreads(parts: Sequence[Spread]) -> list[list[float]]:
 
 
 def _sums(values: Floats | Flags, weights: Floats | None) -> Floats:
-    if weights is None and values.dtype == bool:  # Summing would first make them integers.
-        return np.array([np.count_nonzero(column) for column in values], float)
     return np.asarray((values if weights is None else values * weights).sum(axis=1))

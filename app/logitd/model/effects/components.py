@@ -82,7 +82,7 @@ class Summand:
         return table.reshape(len(b), -1)
 
     def _monomial_table(self) -> list[float]:
-        """For a coefficient of 1. `degree` makes thousands of these, too small for arrays."""
+        """For a coefficient of 1. Arrays this small would add a quarter to a job with `degree`."""
         means = {axis: part.mean.item() for axis, part in self._parts.items()}
         table = [math.prod([mean for axis, mean in means.items() if axis not in self._axes])]
         for axis in self._axes if len(self._axes) > 1 else ():

@@ -9,9 +9,6 @@ from logitd.core.arrays import Csr
 from logitd.core.design.columns import spans
 from logitd.model.terms.factor import Entry
 
-# Columns become rows in runs that fit in the cache.
-RUN_ENTRIES = 2**15
-
 
 def sparse_columns(terms: Iterable[list[Entry]], widths: Sequence[int]) -> Csr:
     """Each term's entries are as `Factor.basis` gives them. Zeros are kept."""
@@ -25,11 +22,7 @@ def sparse_columns(terms: Iterable[list[Entry]], widths: Sequence[int]) -> Csr:
             values.append(np.broadcast_to(value, len(code)))
     rows = len(codes[0])
     kind = np.int32 if rows * len(codes) < 2**31 else np.int64
-    indices, data = np.empty((rows, len(codes)), kind), np.empty((rows, len(codes)))
-    step = max(RUN_ENTRIES // len(codes), 2048)
-    for at in (slice(start, start + step) for start in range(0, rows, step)):
-        indices[at] = np.array([each[at] for each in codes]).T
-        data[at] = np.array([each[at] for each in values]).T
+    indices, data = np.stack(codes, axis=1, dtype=kind), np.stack(values, axis=1, dtype=float)
     shape = rows, sum(widths)
     if whole:
         ends = np.arange(rows + 1, dtype=kind) * len(codes)

@@ -31,7 +31,6 @@ class BlockJacobi(DiagonalPreconditioner):
     """Outside the blocks it is the diagonal. All rows of theta share each block."""
 
     blocks: list[tuple[slice, Floats]]
-    _inverses: dict[int, tuple[Flags, Floats]] = field(default_factory=dict, repr=False)
     _last: list[tuple[Flags, list[Floats]]] = field(default_factory=list, repr=False)
 
     @staticmethod
@@ -43,14 +42,11 @@ class BlockJacobi(DiagonalPreconditioner):
         return BlockJacobi(plain.centre, plain.diagonal, blocks)
 
     def inverses(self, free: Flags) -> list[Floats]:
-        """Of each block's free part. Only those whose part has changed are inverted again."""
+        """Of each block's free part. They are kept until `free` changes."""
         if not (self._last and np.array_equal(self._last[0][0], free)):
             anywhere = np.logical_or.reduce(free)
-            for at, (span, block) in enumerate(self.blocks):
-                kept = anywhere[span]
-                if at not in self._inverses or (self._inverses[at][0] != kept).any():
-                    self._inverses[at] = kept, _inverse_on(block, kept)
-            self._last[:] = [(free.copy(), [inverse for _, inverse in self._inverses.values()])]
+            inverses = [_inverse_on(block, anywhere[span]) for span, block in self.blocks]
+            self._last[:] = [(free.copy(), inverses)]
         return self._last[0][1]
 
     def _solve_centred(self, vector: Floats, free: Flags) -> Floats:
