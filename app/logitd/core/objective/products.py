@@ -1,5 +1,6 @@
 """The Hessian of a wide problem, known only by its products: each is a pass over the data."""
 
+import math
 import uuid
 from collections.abc import Callable
 
@@ -15,6 +16,10 @@ REMEMBERED_SCORES = 2**25
 MOST_PRODUCTS = 250
 # Under a kinked penalty the model may be flat on an active set, and have no minimum there.
 MOST_PROXIMAL_PRODUCTS = 25
+# A direction that is still hidden in this share of the residual has only rounding for curvature.
+FINEST_ACCURACY = 1e-5
+# Under L1, a residual below this share of the penalty's slope is taken to hide nothing.
+SLOPE_SHARE = 0.01
 
 
 class HessianOperator:
@@ -38,6 +43,8 @@ class HessianOperator:
         """The share of the residual that a solve may leave."""
         smooth = objective.penalty.is_smooth or objective.penalty.blocks
         self.most_products = MOST_PRODUCTS if smooth else MOST_PROXIMAL_PRODUCTS
+        self.decisive_gain = math.inf
+        """A solution that gains less may end the fit, so it must not miss a larger gain."""
         self.products = 0
         self.fell_short = False
 
@@ -54,9 +61,9 @@ class HessianOperator:
         solution, residual = np.zeros(vector.shape), vector * free
         direction = self._precondition(residual, free)
         size = np.vdot(residual, direction)
-        enough = self.accuracy**2 * size
+        enough, finest = self.accuracy**2 * size, FINEST_ACCURACY**2 * size
         for _ in range(self.most_products):
-            if size <= enough:
+            if size <= finest or (size <= enough and self._is_sure(vector, solution, residual)):
                 return solution
             product = self.times(direction)
             if damping:
@@ -71,8 +78,21 @@ class HessianOperator:
             previous, size = size, np.vdot(residual, preconditioned)
             direction *= size / previous
             direction += preconditioned
-        self.fell_short = True
+        self.fell_short = bool(size > enough)
         return solution
+
+    def _is_sure(self, vector: Floats, solution: Floats, residual: Floats) -> bool:
+        """Between nearly equal columns there is far less curvature than a preconditioner assumes,
+        so a small residual can hide a large gain. Only the penalty limits that: no direction has
+        less curvature than the ridge, and none gains for long against a steeper slope."""
+        gain, penalty = np.vdot(vector, solution) / 2, self._objective.penalty
+        if not gain <= self.decisive_gain < math.inf:
+            return True
+        if not penalty.is_smooth:
+            slope = np.abs(penalty.slopes).min(axis=0)
+            return bool((np.abs(residual) <= SLOPE_SHARE * slope)[:, slope > 0].all())
+        ridge = np.where(penalty.diagonal > 0, penalty.diagonal, np.inf)
+        return bool(gain + np.vdot(residual, residual / ridge) / 2 <= self.decisive_gain)
 
 
 def _product(

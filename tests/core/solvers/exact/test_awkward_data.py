@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from logitd.core.design.matrix import Matrix
-from tests.core.problems import EXACT, fit, labels_for, probabilities, table
+from tests.core.problems import EXACT, assert_near_optimum, fit, labels_for, probabilities, table
 
 pytestmark = pytest.mark.parametrize("solver", EXACT)
 
@@ -157,6 +157,16 @@ def test_single_precision_does_not_move_the_optimum_of_a_wide_table(
     assert found.converged
     assert found.objective == pytest.approx(best.objective, rel=1e-6)
     assert_allclose(probabilities(x, found.theta), probabilities(x, best.theta), atol=0.005)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(("apart", "alpha"), [(1e-6, 1e-10), (1e-6, 1e-16)])
+def test_a_gain_between_nearly_equal_columns_is_not_overlooked(solver, apart, alpha, classes):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 40))
+    y = labels_for(rng, x[:, :3], classes)
+    x[:, 1] = x[:, 0] + apart * x[:, 1]
+    assert_near_optimum(x, fit(x, y, alpha, solver), fit(x, y, alpha, "newton", tol=1e-6))
 
 
 @pytest.mark.parametrize("scaled", [False, True])

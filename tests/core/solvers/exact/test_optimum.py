@@ -266,3 +266,13 @@ def test_a_fit_lets_go_of_its_rows_without_the_garbage_collector(solver):
         assert rows() is None
     finally:
         gc.enable()
+
+
+def test_l1_by_products_alone_finds_a_gain_between_nearly_equal_columns(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 40))
+    y = labels_for(rng, x[:, :3])
+    x[:, 1] = x[:, 0] + 1e-5 * x[:, 1]
+    best = fit(x, y, 1e-7, "newton", l1_ratio=1.0)
+    monkeypatch.setattr("logitd.core.solvers.exact.costs.LARGEST_HESSIAN", 0)
+    assert_near_optimum(x, fit(x, y, 1e-7, l1_ratio=1.0), best)

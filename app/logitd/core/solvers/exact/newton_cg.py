@@ -57,6 +57,8 @@ class NewtonCG:
         curvature = HessianOperator(
             objective, point.theta, held.diagonal.diagonal, held.solve, accuracy
         )
+        if accuracy < ROUGH:
+            curvature.decisive_gain = small
         step, solved = model_step(objective, curvature, point, most_sets, accuracy**2)
         self.reliable = solved and not curvature.fell_short
         self._decrement = newton_decrement(objective, point, step)
