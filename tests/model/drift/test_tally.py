@@ -1,3 +1,6 @@
+import gc
+import tracemalloc
+
 import msgspec
 import numpy as np
 import pandas as pd
@@ -8,6 +11,7 @@ from logitd.model.drift.report import drift_report
 from logitd.model.drift.tally import Tally
 from logitd.model.prediction.predictor import Predictor
 from logitd.model.storage import dump_model, load_model
+from logitd.schemas.predictions import PredictOptions
 from tests.support.training import fit, noisy_table
 
 KINDS = {
@@ -58,13 +62,35 @@ def test_rows_count_the_same_alone_and_together(gaps, classes, monkeypatch):
         assert odd == cells.count(ODD[item.column]) / len(rows)
 
 
-def test_so_do_the_rows_of_a_wide_model():
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(150, 70))).add_prefix("x")
+@pytest.fixture(scope="module")
+def wide():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 70))).add_prefix("x")
+    table.loc[0, "x2"] = None
     model = fit(table.assign(y=np.arange(150) % 2), alpha=0.1, validation="none").model
-    rows = (table * 2).to_dict("records")
-    rows[3]["x5"] = None
+    return model, (table[1:] * 2).to_dict("records")
+
+
+def test_so_do_the_rows_of_a_wide_model(wide):
+    model, rows = wide
+    rows = [*rows, rows[0] | {"x2": None, "x5": None}]
     assert counted(model, [[row] for row in rows]).tolist() == counted(model, [rows]).tolist()
+
+
+@pytest.mark.parametrize(("explain", "requests"), [(False, 500), (True, 25)])
+def test_the_rows_that_wait_are_bounded_by_their_cells(wide, explain, requests, monkeypatch):
+    monkeypatch.setattr("logitd.model.drift.tally.MOST_WAITING_CELLS", 5000)
+    (model, rows), options = wide, PredictOptions(explain=explain)
+    predictor, tally = Predictor(model), Tally(model)
+    predictor.one(rows[0], options, tally)
+    tally.counts()
+    tracemalloc.start()
+    for _ in range(requests):
+        predictor.one(rows[0], options, tally)
+    gc.collect()
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 2 * 8 * 5000
+    assert tally.counts()[0] == 1 + requests
 
 
 @pytest.fixture(scope="module")

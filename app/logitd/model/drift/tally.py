@@ -25,6 +25,10 @@ ScoredRow = tuple[list[Any] | Floats, RowWarnings, int, float]
 
 # Rows wait until they have this many cells: counting one costs as much as counting hundreds.
 WAITING_CELLS, FEWEST_WAITING = 2**18, 512
+# However wide the model, no more than 16 MB wait.
+MOST_WAITING_CELLS = 2**21
+# Each column of a waiting frame is an array, which takes this many cells' memory when it is empty.
+ARRAY_CELLS = 16
 
 
 class Tally:
@@ -34,7 +38,8 @@ class Tally:
         self.model, features = model, model.encoder.features
         self._names = _columns(model)
         self._counts = np.zeros(1 + sum(bins.size for bins in model.drift_bins), np.int64)
-        self._most_rows = max(WAITING_CELLS // len(features), FEWEST_WAITING)
+        cells = min(max(WAITING_CELLS, FEWEST_WAITING * len(features)), MOST_WAITING_CELLS)
+        self._most_rows = cells // len(features)
         self._rows = _PackedRows(model)
         self._parts: list[list[NDArray[Any]]] = []
         self._rows_in_parts = 0
@@ -49,7 +54,7 @@ class Tally:
             return
         with self._lock:
             self._parts.append(values)
-            self._rows_in_parts += frame.rows
+            self._rows_in_parts += frame.rows + ARRAY_CELLS
         if self._rows_in_parts >= self._most_rows:
             self._count_parts()
 
