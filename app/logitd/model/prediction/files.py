@@ -133,13 +133,14 @@ def labelled_frames(
 
     Arrays are in the order of the features of `arrays_of`, or else of the model.
     """
-    wanted = [*model.specs, model.target, model.weights, model.trials and model.trials.column]
+    trials = model.trials.column if model.trials else None
+    wanted = [*model.specs, model.target, model.weights, trials]
 
     def labelled(batch: pa.RecordBatch) -> pa.RecordBatch:
         batch = _named(batch, arrays_of or model)
         _require_column(model.target.name, batch.schema.names, "true class")
-        if model.trials:
-            _require_column(model.trials.column.name, batch.schema.names, "trials")
+        if trials:
+            _require_column(trials.name, batch.schema.names, "trials")
         return batch
 
     for batch, specs, first_row in _batches(model, source, read, limits, wanted, labelled):

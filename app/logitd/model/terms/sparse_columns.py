@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy import sparse
 
-from logitd.core.arrays import Csr
+from logitd.core.arrays import Csr, Integers
 from logitd.core.design.columns import spans
 from logitd.model.terms.factor import Entry
 
@@ -22,7 +22,8 @@ def sparse_columns(terms: Iterable[list[Entry]], widths: Sequence[int]) -> Csr:
             values.append(np.broadcast_to(value, len(code)))
     rows = len(codes[0])
     kind = np.int32 if rows * len(codes) < 2**31 else np.int64
-    indices, data = np.stack(codes, axis=1, dtype=kind), np.stack(values, axis=1, dtype=float)
+    indices: Integers = np.stack(codes, axis=1, dtype=kind)
+    data = np.stack(values, axis=1, dtype=float)
     shape = rows, sum(widths)
     if whole:
         ends = np.arange(rows + 1, dtype=kind) * len(codes)
