@@ -25,7 +25,6 @@ from logitd.tables.storage.table import Table
 from logitd.training import pipeline
 from logitd.training.fitting import fit
 from logitd.training.monitor import Monitor
-from logitd.training.report import findings
 
 LARGE = (500_000, 50)
 # Each shape of a default job, with how often it is timed.
@@ -115,7 +114,7 @@ def against_statsmodels(table: Table, x: np.ndarray, y: np.ndarray) -> None:
     def peer() -> None:
         errors.append(sm.Logit(y, design, check_rank=False).fit(disp=0).bse)
 
-    with timing("infer", module=findings) as times, timing("solve", module=fit) as solves:
+    with timing("infer") as times, timing("solve", module=fit) as solves:
         whole, theirs = median_seconds({"job": job, "peer": peer}).values()
     ours = sum(map(statistics.median, (times | solves).values()))
     print_table(
@@ -131,10 +130,9 @@ def against_statsmodels(table: Table, x: np.ndarray, y: np.ndarray) -> None:
 
 def overhead(size: tuple[int, int], path: Path, repeats: int) -> list[str]:
     write_table(path, *size)
-    steps = timing("diagnose", "measure_sets", "effects_of")
-    with steps as times, timing("margins", module=findings) as more:
+    with timing("diagnose", "measure_sets", "effects_of", "margins") as times:
         whole = statistics.median(seconds(lambda: train(read(path))) for _ in range(repeats))
-    return [shape(size), *shares(whole, times | more)]
+    return [shape(size), *shares(whole, times)]
 
 
 def tests_and_margins(size: tuple[int, int, int], repeats: int, path: Path) -> list[str]:
@@ -145,7 +143,7 @@ def tests_and_margins(size: tuple[int, int, int], repeats: int, path: Path) -> l
         return train(read(path), penalty="none", validation="none")
 
     method = job().report.tests.method.split(",")[0]
-    with timing("feature_tests", "margins", module=findings) as times:
+    with timing("feature_tests", "margins") as times:
         whole = statistics.median(seconds(job) for _ in range(repeats))
     return ["{:,} rows, {} numbers, {} categories".format(*size), method, *shares(whole, times)]
 

@@ -8,6 +8,7 @@ import msgspec
 
 from logitd.model.describe import feature_infos
 from logitd.model.effects.listing import effects_of
+from logitd.model.effects.rows import EffectRows
 from logitd.model.inference import Inference
 from logitd.model.model import Model, Trials
 from logitd.schemas.limits import Limits
@@ -26,9 +27,12 @@ from logitd.training.inputs.spill import Spill
 from logitd.training.inputs.trials import RepeatedShards
 from logitd.training.monitor import Monitor
 from logitd.training.report.baseline import learn_baseline
-from logitd.training.report.findings import findings_of
+from logitd.training.report.feature_tests import feature_tests
+from logitd.training.report.inference import infer
 from logitd.training.report.likelihoods import log_likelihood
+from logitd.training.report.margins import margins
 from logitd.training.report.notices import fit_notices
+from logitd.training.report.rows import AveragedRows
 from logitd.training.report.scorecard import make_scorecard
 from logitd.training.validation.held_out import validate
 from logitd.training.validation.metrics import measure_sets, no_skill
@@ -65,7 +69,12 @@ def train(
     final = fit_rows(data, outcomes.all_rows, monitor)
 
     monitor.stage("diagnosing")
-    found = findings_of(final)
+    inference, statistics, covariance = infer(final)
+    tests, rows = feature_tests(final, inference, covariance), AveragedRows(final)
+    average_effects = margins(final, rows, inference, covariance)
+    effect_rows = EffectRows(rows.inputs, rows.shares, rows.count)
+    root = covariance.user_root if covariance else None
+    del covariance, rows  # They hold the design matrix, whose memory validation needs.
     diagnostics, failed_checks = diagnose(final)
     warnings = roles.warnings + outcomes.warnings + fit_notices(final) + failed_checks
     scores, final = final.scores, final.without_matrix()
@@ -74,7 +83,7 @@ def train(
 
     held_out, not_validated = validate(final, monitor)
     threshold, unmet = choose_threshold(final, held_out)
-    model = _model(final, threshold, found.inference)
+    model = _model(final, threshold, inference)
     model = msgspec.structs.replace(model, drift_baseline=learn_baseline(model, data, held_out))
     metrics, curves = measure_sets(model, final, scores, held_out)
     summary = ModelSummary(
@@ -86,7 +95,7 @@ def train(
         request=request,
         fit=_fit_summary(final),
         metrics=metrics,
-        statistics=found.statistics,
+        statistics=statistics,
         warnings=warnings + not_validated + no_skill(metrics.validation) + unmet,
     )
     report = Report(
@@ -95,9 +104,9 @@ def train(
         path=final.path,
         curves=curves,
         diagnostics=diagnostics,
-        effects=effects_of(model, found.rows, found.root),
-        tests=found.tests,
-        margins=found.margins,
+        effects=effects_of(model, effect_rows, root),
+        tests=tests,
+        margins=average_effects,
     )
     return Trained(model, report)
 

@@ -79,8 +79,10 @@ def fit_rows(
         solution, loss = solve_with_early_stopping(design, controls, start, monitor.curve)
     seconds = time.perf_counter() - began
     shift = _shift(design, solution)
-    inherited = {field.name: getattr(design, field.name) for field in fields(Design)}
-    return Fitted(solution, shift, start, path, loss, seconds, **inherited)
+    own = {field.name: getattr(design, field.name) for field in fields(Design)}
+    return Fitted(
+        **own, solution=solution, shift=shift, start=start, path=path, loss=loss, seconds=seconds
+    )
 
 
 def _warm_start(final: Fitted) -> Start | None:

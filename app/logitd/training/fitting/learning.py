@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from logitd.core.arrays import Floats
-from logitd.core.design.blocks import Block, LocalBlocks
+from logitd.core.design.blocks import LocalBlocks
 from logitd.core.families.family import Family
 from logitd.core.penalties.elastic_net import ElasticNet
 from logitd.core.problem import FitProblem
@@ -44,24 +44,16 @@ class Structure:
     encoder: Encoder
     priors: list[Prior]
     """One for each term."""
-    theta: Floats | None
+    theta: Floats
     """[k, 1 + p], in the order of the terms: near the optimum under the priors."""
     sizes: Floats
     """Of each term, as `Learned.sizes`."""
 
     def keeping(self, kept: Sequence[bool]) -> "Structure":
-        assert self.theta is not None
         terms, at = self.encoder.terms, np.flatnonzero(kept)
         theta = self.theta[:, np.append(True, self.encoder.repeat(list(kept)))]
         encoder = Encoder(self.encoder.features, tuple(terms[each] for each in at))
         return Structure(encoder, [self.priors[each] for each in at], theta, self.sizes[at])
-
-    def adding(self, surfaces: Sequence[Term]) -> "Structure":
-        assert self.theta is not None
-        encoder = Encoder(self.encoder.features, (*self.encoder.terms, *surfaces))
-        priors = [prior_of(term, encoder.terms, True) for term in surfaces]
-        theta = np.pad(self.theta, [(0, 0), (0, encoder.width - self.encoder.width)])
-        return replace(self, encoder=encoder, priors=self.priors + priors, theta=theta)
 
 
 class Learner:
@@ -77,13 +69,12 @@ class Learner:
             prior_of(t, encoder.terms, bool(t.factors[1:]) and Smooth in map(type, t.factors))
             for t in encoder.terms
         ]
-        self._fit(Structure(encoder, priors, None, np.empty(0)), FIRST_UPDATES)
+        self._fit(encoder, priors, None, FIRST_UPDATES)
 
     def curves(self) -> Structure:
         """With the surfaces that help, if they are to be chosen."""
         if self._params.interactions == "auto":
             self._add_surfaces()
-        assert self._structure.theta is not None
         theta, rates = self._structure.theta.copy(), self._rows.log_rates
         if self._params.fit_intercept and not self._family.ordered:
             theta[:, 0] -= rates if len(theta) > 1 else np.diff(rates)
@@ -103,8 +94,11 @@ class Learner:
         for _ in range(ROUNDS):
             if not (pairs := self._pairs(sides, LEAST_Z)[: min(SURFACES_PER_ROUND, most)]):
                 break
-            surfaces = [surface([a.curve, b.curve]) for a, b in pairs]
-            self._fit(self._structure.adding(surfaces), LATER_UPDATES)
+            old, surfaces = self._structure, [surface([a.curve, b.curve]) for a, b in pairs]
+            encoder = Encoder(old.encoder.features, (*old.encoder.terms, *surfaces))
+            priors = old.priors + [prior_of(term, encoder.terms, True) for term in surfaces]
+            start = np.pad(old.theta, [(0, 0), (0, encoder.width - old.encoder.width)])
+            self._fit(encoder, priors, start, LATER_UPDATES)
         sizes = self._structure.sizes[given:]
         kept = (sizes >= LEAST_SIZE) & (np.argsort(np.argsort(-sizes)) < most)
         self._structure = self._structure.keeping([True] * given + kept.tolist())
@@ -122,9 +116,8 @@ class Learner:
             variances *= weights if self._params.weight_kind == "frequency" else np.square(weights)
         return best_pairs(sides, self._structure.encoder.terms, residuals, variances, least)
 
-    def _fit(self, structure: Structure, updates: int) -> None:
-        encoder, start = structure.encoder, structure.theta
-        block: Block = self._rows.block(encoder)
+    def _fit(self, encoder: Encoder, priors: list[Prior], start: Floats | None, steps: int) -> None:
+        block = self._rows.block(encoder)
         penalty, has_intercept = ElasticNet(1 / self._rows.observations), self._params.fit_intercept
         problem = FitProblem(
             LocalBlocks([block]), self._family, penalty, has_intercept, encoder.standardized
@@ -132,7 +125,7 @@ class Learner:
         order = np.append(0, 1 + encoder.matrix_order)
         start = None if start is None else start[:, order]
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-            found = learn_variances(problem, structure.priors, entries_of(encoder), start, updates)
+            found = learn_variances(problem, priors, entries_of(encoder), start, steps)
         self._scores = block.scores(found.theta)
         theta = found.theta[:, np.argsort(order)]
         self._structure = Structure(encoder, found.priors, theta, found.sizes)

@@ -97,7 +97,6 @@ def in_increments(encoder: Encoder, directions: Mapping[str, int]) -> Encoder:
 
 def structure_in_increments(structure: Structure, directions: Mapping[str, int]) -> Structure:
     """The same priors, and the same theta as far as it keeps to the directions."""
-    assert structure.theta is not None
     encoder, priors = in_increments(structure.encoder, directions), list(structure.priors)
     intercept, b = np.split(structure.theta, [1], axis=1)
     parts = [b[:, span] for span in structure.encoder.spans]
