@@ -46,11 +46,11 @@ class ClusterShards(Shards):
             self._shards.append(shards)
 
     def map(self, function: Callable[..., Result], shares: Shares, *args: Any) -> list[Result]:
-        calls = [("map", function, shares and shares[span], *args) for span in self._spans]
+        calls = [("map", function, shares[span], *args) for span in self._spans]
         return [result for results in self.round(self._shards, calls) for result in results]
 
     def blocks(self, function: Callable[..., Block], shares: Shares, *args: Any) -> Blocks:
-        calls = [("blocks", function, shares and shares[span], *args) for span in self._spans]
+        calls = [("blocks", function, shares[span], *args) for span in self._spans]
         pairs = zip(calls, self._shards, strict=True)
         return _ClusterBlocks(self, [self._submit(Resident.made_by, *pair) for pair in pairs])
 

@@ -19,7 +19,7 @@ from logitd.schemas.params import TrainParams
 from logitd.schemas.params.formula import FactorSpec, TermSpec
 from logitd.tables.cells.cells import quoted
 from logitd.training.encoding.listing import multiplied
-from logitd.training.encoding.products import check_degree, check_products, products
+from logitd.training.encoding.products import check_products, products
 from logitd.training.encoding.terms import ColumnReader, fit_terms
 
 # Solvers add up the squares of a column, which must stay finite.
@@ -73,7 +73,6 @@ def fit_encoder(
 
     if params.degree > 1:
         numbers, known = multiplied(listed, specs), {frozenset(term) for term in listed}
-        check_degree(len(numbers), params.degree, limits)
         flags = compress(numeric, np.all([spread.binary for spread in spreads], axis=0))
         added = products(numbers, {FactorSpec(each.spec.name) for each in flags}, params.degree)
         listed = [*listed, *(t for t in added if len(set(t)) < len(t) or frozenset(t) not in known)]

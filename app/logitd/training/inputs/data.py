@@ -1,8 +1,8 @@
 """Any selection of a table's rows as an encoder, as blocks, or as scores."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -23,13 +23,13 @@ from logitd.tables.cells.columns import is_text, texts
 from logitd.training.encoding.encoder import fit_encoder, summarize
 from logitd.training.inputs.outcomes import Outcomes, Selection
 from logitd.training.inputs.request import Roles
-from logitd.training.inputs.shards import SUMMARIES_SHARE, Result, Shard, Shards
+from logitd.training.inputs.shards import SUMMARIES_SHARE, Shard, Shards
 from logitd.training.inputs.spill import Spill
 from logitd.training.inputs.splits import Split, holdout, kfold
 
 
 @dataclass(frozen=True)
-class _Share:
+class Share:
     """One part's selected rows, and their values."""
 
     rows: Flags
@@ -59,7 +59,7 @@ class TrainingData:
         return split(self.outcomes, self.outcomes.all_rows, self.params)
 
     def encoder(self, rows: Selection) -> Encoder:
-        summaries = self.shards.map(_summarize, self._shares(rows), self.roles.features)
+        summaries = self.shards.map(_summarize, self.shares(rows), self.roles.features)
         read = partial(self.numbers, rows)
         terms, labels = self.roles.terms, self.outcomes.labels
         return fit_encoder(summaries, terms, self.params, self.limits, read, labels)
@@ -77,10 +77,6 @@ class TrainingData:
             ]
         return inputs
 
-    def map_frames(self, work: Callable[..., Result], rows: Selection, *more: Any) -> list[Result]:
-        """`work` gets each part's frame of features, labels and weights, and then `more`."""
-        return self.shards.map(_on_frame, self._shares(rows), self.roles.features, work, *more)
-
     def numbers(self, rows: Selection, spec: ColumnSpec) -> tuple[Floats, Floats]:
         """One column for a transform to learn from, as `TrainingColumn.read` gives it."""
         values = np.concatenate(self.shards.column(spec))
@@ -93,13 +89,11 @@ class TrainingData:
     def blocks(
         self, encoder: Encoder, rows: Selection, class_weights: Floats | None = None
     ) -> Blocks:
-        return self.shards.blocks(
-            _encode, self._shares(rows), self.roles.features, encoder, class_weights
-        )
+        return self.shards.blocks(_encode, self.shares(rows), encoder, class_weights)
 
     def score(self, encoder: Encoder, theta: Floats, rows: Selection, out: Floats) -> None:
         """As a prediction would. `theta` is in the order of the terms."""
-        score = partial(self.shards.map, _score, self._shares(rows), self.roles.features, encoder)
+        score = partial(self.shards.map, _score, self.shares(rows), encoder)
         self.spill.fill_scores(out, theta, score)
 
     def codes(self, column: str) -> Integers:
@@ -112,58 +106,38 @@ class TrainingData:
         )
         return codes
 
-    def _shares(self, selection: Selection) -> list[_Share]:
-        masks = self.shards.split(selection.rows)
-        outcomes = self.outcomes
-        vectors = [
-            [None] * len(masks)
-            if values is None
-            else list(map(_selected, self.shards.split(values), masks))
+    def shares(self, selection: Selection) -> list[Share]:
+        outcomes, masks = self.outcomes, self.shards.split(selection.rows)
+        parts = [Selection(mask, None) for mask in masks]
+        vectors: list[Any] = [
+            repeat(None) if values is None else map(Selection.of, parts, self.shards.split(values))
             for values in (outcomes.labels, selection.weights, outcomes.offset)
         ]
-        return list(map(_Share, masks, *vectors))
+        return list(map(Share, masks, *vectors))
 
 
-def _selected(values: Any, rows: Flags) -> Any:
-    return values if rows.all() else values.compress(rows)
-
-
-def _summarize(shard: Shard, share: _Share, features: tuple[ColumnSpec, ...]) -> Any:
+def _summarize(shard: Shard, share: Share, features: tuple[ColumnSpec, ...]) -> Any:
     summaries = summarize(shard.frame(features, share.rows), features, share.weights)
     # Only a text's counts of words grow with the part.
     return shard.hold(summaries, SUMMARIES_SHARE) if has_text(features) else summaries
 
 
-def _encode(
-    shard: Shard,
-    share: _Share,
-    features: tuple[ColumnSpec, ...],
-    encoder: Encoder,
-    class_weights: Floats | None,
-) -> Block:
+def _encode(shard: Shard, share: Share, encoder: Encoder, class_weights: Floats | None) -> Block:
     weights = share.weights
     if class_weights is not None:
         weights = class_weights[share.labels] * (1.0 if weights is None else weights)
-    matrix = encoder.encode(shard.frame(features, share.rows))
+    matrix = encoder.encode(shard.frame(encoder.specs, share.rows))
     return Block(matrix, share.labels, weights, share.offset)
 
 
-def _score(
-    shard: Shard, share: _Share, features: tuple[ColumnSpec, ...], encoder: Encoder, theta: Floats
-) -> Floats:
-    scores = encoder.bulk_scores(shard.frame(features, share.rows), theta[:, 1:], theta[:, 0])
+def _score(shard: Shard, share: Share, encoder: Encoder, theta: Floats) -> Floats:
+    scores = encoder.bulk_scores(shard.frame(encoder.specs, share.rows), theta[:, 1:], theta[:, 0])
     return scores if share.offset is None else scores + share.offset
 
 
 def _inputs(shard: Shard, rows: Flags, features: tuple[ColumnSpec, ...], others: Any) -> Any:
     frame = shard.frame(features, rows)
     return frame.numeric(numeric_names(features)), inputs_of(others, frame)
-
-
-def _on_frame(
-    shard: Shard, share: _Share, features: tuple[ColumnSpec, ...], work: Any, *more: Any
-) -> Any:
-    return work(shard.frame(features, share.rows), share.labels, share.weights, *more)
 
 
 def _joined(parts: tuple[Any, ...]) -> Any:

@@ -123,7 +123,7 @@ def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Lim
     reasons = {"no_target": np.concatenate([is_missing(part) for part in target])}
     if roles.trials and trials is not None:
         counts = Counts.of(np.concatenate(target), trials, (roles.target.name, roles.trials.name))
-        reasons = counts.unusable
+        reasons["no_trials"] = counts.trials == 0
     if weights is not None:
         reasons["zero_weight"] = weights == 0
     usable, gaps = leave_out(reasons)[0], Counter[str]()

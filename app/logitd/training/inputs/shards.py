@@ -18,7 +18,7 @@ from logitd.training.inputs.frames import column_frame, is_mapped, part_frame
 from logitd.training.inputs.spill import Spill
 
 Result = TypeVar("Result")
-Shares = Sequence[Any] | None
+Shares = Sequence[Any]
 
 # Shares of a job's memory: for the typed columns, their summaries, one design matrix, and the parts
 # that are being worked on. The rest is for the vectors with one number a row, and for the solver.
@@ -86,7 +86,7 @@ class Shards(ABC):
 
     def column(self, spec: ColumnSpec) -> list[Any]:
         """Each part's values of one column."""
-        return self.map(_read_column, None, spec)
+        return self.map(Shard.column, [spec] * len(self._parts))
 
     @abstractmethod
     def map(self, function: Callable[..., Result], shares: Shares, *args: Any) -> list[Result]:
@@ -108,7 +108,7 @@ class LocalShards(Shards):
         self._at_once = int(np.clip(WORK_SHARE * memory / WORK_FACTOR / max(sizes), 1, len(parts)))
 
     def map(self, function: Callable[..., Result], shares: Shares, *args: Any) -> list[Result]:
-        pairs = list(zip(self._shards, shares or [None] * len(self._shards), strict=True))
+        pairs = list(zip(self._shards, shares, strict=True))
         results: list[Result] = []
         for start in range(0, len(pairs), self._at_once):
             some = pairs[start : start + self._at_once]
@@ -120,7 +120,3 @@ class LocalShards(Shards):
             return shard.hold(function(shard, share, *args), BLOCKS_SHARE)
 
         return LocalBlocks(self.map(held_block, shares))
-
-
-def _read_column(shard: Shard, _: None, spec: ColumnSpec) -> Any:
-    return shard.column(spec)

@@ -15,6 +15,7 @@ from logitd.core.arrays import Flags, Floats, Integers
 from logitd.core.design.blocks import Block, Blocks
 from logitd.core.design.views import Stacked
 from logitd.errors import Refusal
+from logitd.model.columns.frame import ColumnSpec
 from logitd.tables.cells.cells import EXACT_INTEGERS, quoted
 from logitd.training.inputs.shards import Result, Shards, Shares
 
@@ -31,7 +32,6 @@ class Counts:
 
     successes: Floats
     trials: Floats
-    missing: Flags
     as_shares: bool
 
     @classmethod
@@ -61,12 +61,7 @@ class Counts:
                 f"{trials[at]:.15g} in {quoted(names[1])}. {fault} Correct the row."
             )
             raise Refusal("invalid_cell", detail, at + 1, names[0])
-        return cls(exact.round(), trials, missing, as_shares)
-
-    @property
-    def unusable(self) -> dict[str, Flags]:
-        """The rows to leave out, by reason."""
-        return {"no_target": self.missing, "no_trials": self.trials == 0}
+        return cls(exact.round(), trials, as_shares)
 
     def of_rows(self, used: Flags) -> tuple[Floats, Floats]:
         """The trials, and [2, n] the failures and successes. `used` is over both copies."""
@@ -103,9 +98,10 @@ class RepeatedShards(Shards):
     def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         return [part for copy in np.split(values, 2) for part in self._shards.split(copy)]
 
+    def column(self, spec: ColumnSpec) -> list[Any]:
+        return self._shards.column(spec) * 2
+
     def map(self, function: Callable[..., Result], shares: Shares, *args: Any) -> list[Result]:
-        if shares is None:
-            return self._shards.map(function, None, *args) * 2
         return [each for own in _halves(shares) for each in self._shards.map(function, own, *args)]
 
     def blocks(self, function: Callable[..., Block], shares: Shares, *args: Any) -> Blocks:
@@ -114,6 +110,4 @@ class RepeatedShards(Shards):
 
 
 def _halves(shares: Shares) -> tuple[Shares, Shares]:
-    if shares is None:
-        return None, None
     return shares[: len(shares) // 2], shares[len(shares) // 2 :]

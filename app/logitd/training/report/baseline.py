@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from logitd.core.arrays import Flags, Floats, stratified_rows
 from logitd.core.threads import map_threads
-from logitd.model.columns.frame import ColumnSpec
 from logitd.model.drift.baseline import Baseline, Distribution, Histogram
 from logitd.model.drift.bins import BINS, Binning, Intervals, TextBins, feature_bins, score_bins
 from logitd.model.drift.tally import outcomes_of, score_values
@@ -92,7 +91,7 @@ def learn_baseline(model: Model, data: TrainingData, held_out: HeldOut | None) -
     numeric = [feature for feature in watched if isinstance(feature, Numeric)]
     others = [f for f in watched if type(f) in BINS and not isinstance(f, Numeric)]
     names = tuple([feature.spec.name for feature in numeric])
-    parts = data.shards.map(_read, data.shards.split(chosen), specs, model, names, others)
+    parts = data.shards.map(_read, data.shards.split(chosen), model, names, others)
     numbers, *pieces = zip(*parts, strict=True)
     *columns, scores = (np.concatenate(each, axis=-1) for each in pieces)
     if outcomes.offset is not None:
@@ -115,14 +114,9 @@ def learn_baseline(model: Model, data: TrainingData, held_out: HeldOut | None) -
 
 
 def _read(
-    shard: Shard,
-    rows: Flags,
-    specs: tuple[ColumnSpec, ...],
-    model: Model,
-    numeric: tuple[str, ...],
-    others: Sequence[Feature],
+    shard: Shard, rows: Flags, model: Model, numeric: tuple[str, ...], others: Sequence[Feature]
 ) -> list[Any]:
-    frame = shard.frame(specs, rows)
+    frame = shard.frame(model.encoder.specs, rows)
     columns = [frame.numeric(numeric).values]
     for feature in others:
         bins, column = feature_bins(feature, ()), frame.columns[feature.spec.name]
@@ -193,7 +187,7 @@ def _score_histogram(
         found = scored_sample.distributions(score_bins(model.classes, edges), values)
     training, *others = found
     if held_out:
-        rows = _evenly(len(held_out.rows), size)
+        rows = _evenly(len(held_out.labels), size)
         values = _score_values(model, held_out.scores[:, rows])
         weights = None if held_out.weights is None else held_out.weights[rows]
         others += replace(sample, weights=weights).distributions(

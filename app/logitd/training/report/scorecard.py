@@ -4,21 +4,21 @@ import math
 
 import numpy as np
 
-from logitd.core.arrays import Floats, Integers
+from logitd.core.arrays import Floats
 from logitd.errors import Refusal
-from logitd.model.columns.frame import Frame
 from logitd.model.encoder import Encoder
 from logitd.model.scorecard import MOST_POINTS, FeatureCard, Scorecard
 from logitd.model.terms.operations import BATCH
 from logitd.schemas.params.values import PointScale
-from logitd.training.inputs.data import TrainingData
+from logitd.training.inputs.data import Share, TrainingData
+from logitd.training.inputs.shards import Shard
 
 
 def make_scorecard(
     data: TrainingData, encoder: Encoder, coefficients: Floats, intercept: float, scale: PointScale
 ) -> Scorecard:
     """Every feature averages the same points, so the card needs no line for the intercept."""
-    parts = data.map_frames(_class_weights, data.outcomes.all_rows, encoder)
+    parts = data.shards.map(_class_weights, data.shares(data.outcomes.all_rows), encoder)
     counts = [np.sum(each, axis=0) for each in zip(*parts, strict=True)]
     slope = -scale.double_every / math.log(2)
     located = zip(encoder.terms, encoder.spans, strict=True)
@@ -42,13 +42,11 @@ def _mean(table: Floats, counts: Floats) -> float:
     return float(np.average(table[:-1], weights=counts.sum(axis=0)))
 
 
-def _class_weights(
-    frame: Frame, labels: Integers, weights: Floats | None, encoder: Encoder
-) -> list[Floats]:
+def _class_weights(shard: Shard, share: Share, encoder: Encoder) -> list[Floats]:
     """For each term, [2, bands]."""
-    inputs, counts = encoder.inputs(frame), []
+    inputs, counts = encoder.inputs(shard.frame(encoder.specs, share.rows)), []
     for term in encoder.terms:
         [(bands, _)], size = term.entries(inputs, BATCH), term.factors[0].positions
-        cells = np.bincount(labels.astype(np.intp) * size + bands, weights, 2 * size)
+        cells = np.bincount(share.labels.astype(np.intp) * size + bands, share.weights, 2 * size)
         counts.append(cells.reshape(2, size)[:, :-1].astype(float))
     return counts

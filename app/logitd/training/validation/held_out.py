@@ -16,10 +16,8 @@ from logitd.training.monitor import Monitor
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The splits' held-out rows, one split after another."""
+    """The splits' held-out rows, one split after another. A counted row may come in each."""
 
-    rows: Integers
-    """Positions in the table. A row with a frequency weight may come once for each split."""
     labels: Integers
     weights: Floats | None
     scores: Floats
@@ -43,14 +41,14 @@ def validate(final: Fitted, monitor: Monitor) -> tuple[HeldOut | None, list[Noti
 
 def cross_validate(final: Fitted, splits: Sequence[Split], monitor: Monitor) -> HeldOut:
     data, progress = final.data, monitor.stage("validating")
-    rows = np.concatenate([np.flatnonzero(split.test.rows) for split in splits])
+    labels = np.concatenate([split.test.of(data.outcomes.labels) for split in splits])
     places = spans(tuple(split.test.count for split in splits))
-    scores, shifts = data.spill.empty_scores(len(final.shift), len(rows)), []
+    scores, shifts = data.spill.empty_scores(len(final.shift), len(labels)), []
     for split, span in zip(splits, places, strict=True):
-        progress(span.start / len(rows))
+        progress(span.start / len(labels))
         fitted = fit_rows(data, split.train, Monitor(), final).without_matrix()
         data.score(fitted.encoder, fitted.theta, split.test, out=scores[:, span])
         shifts.append(fitted.shift)
     own = [each for split in splits if (each := split.test.of(split.test.weights)) is not None]
     weights = np.concatenate(own) if own else None
-    return HeldOut(rows, data.outcomes.labels[rows], weights, scores, places, shifts)
+    return HeldOut(labels, weights, scores, places, shifts)
