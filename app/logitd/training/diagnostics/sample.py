@@ -22,7 +22,6 @@ MOST_ENTRIES = 2_000_000
 FEWEST_OF_A_CLASS = 10
 # Up to this rate, a long table needs no random number for each of its rows.
 LOW_RATE = 0.02
-CACHED_ENTRIES = 2**16
 
 
 @dataclass(frozen=True)
@@ -85,13 +84,10 @@ def _drawn(labels: Integers, rates: Floats, random: np.random.Generator) -> Inte
 
 def standardized(columns: Floats) -> Floats:
     """A copy of [d, n] in which each column has mean 0 and deviation 1, or is all zero."""
-    result, step = np.empty(columns.shape), max(CACHED_ENTRIES // columns.shape[1], 1)
-    for at in (slice(start, start + step) for start in range(0, len(columns), step)):
-        some, out = columns[at], result[at]
-        # Scaled first, so that no square overflows or vanishes.
-        sizes = np.maximum(some.max(axis=1), -some.min(axis=1)).clip(min=1e-300)
-        np.divide(some, sizes[:, None], out=out)
-        out -= out.mean(axis=1, keepdims=True)
-        deviations = np.sqrt(np.vecdot(out, out) / out.shape[1])
-        out *= 1 / np.where(deviations > 1e-15, deviations, np.inf)[:, None]
+    # Scaled first, so that no square overflows or vanishes.
+    sizes = np.maximum(columns.max(axis=1), -columns.min(axis=1)).clip(min=1e-300)
+    result: Floats = np.divide(columns, sizes[:, None], order="C")
+    result -= result.mean(axis=1, keepdims=True)
+    deviations = np.sqrt(np.vecdot(result, result) / result.shape[1])
+    result *= 1 / np.where(deviations > 1e-15, deviations, np.inf)[:, None]
     return result

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logitd.core.arrays import Flags, Floats, Integers, class_totals
-from logitd.core.threads import map_threads
 from logitd.errors import Refusal
 from logitd.model.columns.frame import ColumnSpec, is_missing
-from logitd.model.columns.level_counts import LevelCounts, count_levels, merge_levels
+from logitd.model.columns.level_counts import count_levels, merge_levels
 from logitd.model.columns.levels import Levels
 from logitd.schemas.base import Notice
 from logitd.schemas.limits import Limits
@@ -215,13 +214,9 @@ def _number_levels(
     parts: Sequence[Levels], used: Sequence[Flags]
 ) -> tuple[tuple[str, ...], Integers]:
     """The levels that the used rows have, in sort order, and each row's position among them."""
-
-    def count(at: int) -> LevelCounts:
-        return count_levels(parts[at] if used[at].all() else parts[at][used[at].nonzero()[0]], None)
-
-    found = merge_levels(map_threads(count, range(len(parts))))
-    index = found.index
-    return tuple(found.levels), np.concatenate(map_threads(lambda part: part.recode(index), parts))
+    kept = (p if rows.all() else p[rows.nonzero()[0]] for p, rows in zip(parts, used, strict=True))
+    found = merge_levels([count_levels(part, None) for part in kept])
+    return tuple(found.levels), np.concatenate([part.recode(found.index) for part in parts])
 
 
 def _groups(shards: Shards, spec: ColumnSpec, used: Flags) -> Integers:

@@ -5,14 +5,12 @@ Rows that the fit left out count too: callers will send rows with the same gaps.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from logitd.core.arrays import Flags, Floats, stratified_rows
-from logitd.core.threads import map_threads
 from logitd.model.drift.baseline import Baseline, Distribution, Histogram
 from logitd.model.drift.bins import BINS, Binning, Intervals, TextBins, feature_bins, score_bins
 from logitd.model.drift.tally import outcomes_of, score_values
@@ -136,16 +134,12 @@ def _number_histograms(
     """`parts` are [features, n] each."""
     low, high = np.array([(feature.low, feature.high) for feature in features]).reshape(-1, 2).T
     step = max(CHUNK_CELLS // sum(part.shape[1] for part in parts), 1)
-
-    def histograms(at: slice) -> list[Histogram]:
+    histograms = []
+    for at in (slice(start, start + step) for start in range(0, len(features), step)):
         binned = sample.of_numbers(np.hstack([part[at] for part in parts]), low[at], high[at])
-        return [
-            Histogram(feature.spec.name, edges, found[0], tuple(found[1:]))
-            for feature, (edges, found) in zip(features[at], binned, strict=True)
-        ]
-
-    chunks = [slice(start, start + step) for start in range(0, len(features), step)]
-    return list(chain.from_iterable(map_threads(histograms, chunks)))
+        for feature, (edges, found) in zip(features[at], binned, strict=True):
+            histograms.append(Histogram(feature.spec.name, edges, found[0], tuple(found[1:])))
+    return histograms
 
 
 def _feature_histogram(

@@ -4,7 +4,6 @@ import numpy as np
 
 from logitd.core.arrays import Floats, Integers
 from logitd.core.metrics.metrics import measure
-from logitd.core.threads import map_threads
 from logitd.model.model import Model
 from logitd.model.prediction.links import decide
 from logitd.schemas.base import Notice
@@ -57,10 +56,8 @@ def measure_sets(
 def _decide(
     model: Model, scores: Floats, threshold: float | None, shift: Floats | None
 ) -> Integers:
-    def labels(at: slice) -> Integers:
-        return decide(model.family, scores[:, at], threshold, shift).astype(np.int32)
-
-    return np.concatenate(map_threads(labels, row_chunks(scores)))
+    chunks = (decide(model.family, scores[:, at], threshold, shift) for at in row_chunks(scores))
+    return np.concatenate([labels.astype(np.int32) for labels in chunks])
 
 
 def no_skill(validation: Metrics | None) -> list[Notice]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from logitd.core.arrays import Flags, Floats
 from logitd.core.design.blocks import Block
-from logitd.core.design.matrix import Matrix
 from logitd.core.families.family import Family
 from logitd.core.inference.derivatives import ProbabilityDerivatives
 from logitd.model.terms.factor import ONE, Entry
@@ -21,8 +20,6 @@ from logitd.training.report.rows import AveragedRows
 CHUNK_ENTRIES = 2**17
 IMAGINARY_STEP = 1e-20
 SCORE_STEP = 1e-5
-# Up to this many columns for each number that a row stores, products are quicker written out.
-DENSE_WIDTH = 3
 
 
 class Averages(NamedTuple):
@@ -180,14 +177,8 @@ class Averager:
 
     def _transposed(self, values: Floats) -> Floats:
         """[1 X]' v, from [classes, k, settings, n] to [settings, classes, k, 1 + p]."""
-        sums = self._matrix.transposed_times(values.reshape(-1, values.shape[-1]))
+        sums = self._block.matrix.transposed_times(values.reshape(-1, values.shape[-1]))
         return np.moveaxis(sums[:, self._order].reshape(*values.shape[:3], -1), 2, 0)
-
-    @cached_property
-    def _matrix(self) -> Matrix:
-        matrix = self._block.matrix
-        is_narrow = matrix.rows * matrix.width <= DENSE_WIDTH * matrix.entries
-        return Matrix.of(matrix.to_dense()) if is_narrow else matrix
 
     @cached_property
     def _block(self) -> Block:
