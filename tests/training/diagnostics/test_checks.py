@@ -6,6 +6,7 @@ from scipy.special import expit
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from benchmarks.support.simulated import FAULTS, clean_table
+from logitd.training.diagnostics.leakage import _screen
 from tests.support.training import fit
 
 
@@ -210,6 +211,20 @@ def test_an_id_on_both_sides_of_the_split_is_named_until_it_is_the_group(random)
 def test_leaks_of_every_shape_are_found(random, leak):
     table = clean_table(random, 1_000)
     assert warned(table | {"z": leak(table["y"], random.normal(size=1_000))})["leakage"] == {"z"}
+
+
+def test_the_screen_for_leaks_does_not_depend_on_how_a_processor_sorts_ties(random, monkeypatch):
+    def with_ties_shuffled(values, kind=None, argsort=np.argsort):
+        if kind == "stable":
+            return argsort(values, kind=kind)
+        return np.lexsort([random.random(values.shape), values])
+
+    labels = np.arange(400) % 2
+    flags = list((labels ^ (random.random((50, 400)) < 0.15)).astype(float))  # Near its bound.
+    expected = _screen(flags, labels, np.array([0.5, 0.5])).tolist()
+    assert 0 < sum(expected) < 50
+    monkeypatch.setattr(np, "argsort", with_ties_shuffled)
+    assert _screen(flags, labels, np.array([0.5, 0.5])).tolist() == expected
 
 
 def test_a_leak_of_many_classes_is_found(random):

@@ -93,7 +93,7 @@ def _side(fitted: Fitted, sample: Sample, column: str) -> _Side:
     values, shares = sample.inputs[column][0], fitted.encoder.variables[column][0].shares
     if shares:
         size = min(len(shares), MOST_LEVELS)
-        ranks = np.argsort(np.argsort(shares)[::-1]).clip(max=size - 1)
+        ranks = np.argsort(np.argsort(shares, kind="stable")[::-1]).clip(max=size - 1)
         return _Side(column, Cells(ranks[values], np.eye(size)), None)
     ordered = np.sort(values)
     edges = ordered[(QUANTILES * len(ordered)).astype(int), None]
@@ -115,7 +115,8 @@ def _missed(
 ) -> Iterator[tuple[float, float, list[str]]]:
     """Each with its z and its gain."""
     z = _scores(pair, sides)[tuple(np.transpose(places))]
-    suspects = [places[at] for at in np.argsort(-z)[:MOST_SUSPECTS] if z[at] > least]
+    strongest = np.argsort(-z, kind="stable")[:MOST_SUSPECTS]
+    suspects = [places[at] for at in strongest if z[at] > least]
     if not suspects or not pair.base_loss:
         return
     shapes = [_main_effect(sides[at], pair.rows) for at in np.unique(suspects)]

@@ -67,12 +67,13 @@ def _screen(numbers: list[Floats], labels: Integers, totals: Floats) -> Flags:
     random = np.random.default_rng(0)
     picks = [
         random.permutation(np.flatnonzero(labels == label))[:SCREENED_ROWS]
-        for label in np.argsort(-totals)[:2]
+        for label in np.argsort(-totals, kind="stable")[:2]
     ]
-    # Shuffled, so that the order of tied rows says nothing.
+    # Shuffled, so that the order of tied rows says nothing. Only a stable sort keeps that order on
+    # every processor.
     rows = random.permutation(np.concatenate(picks))
     screened = np.reshape([values.take(rows) for values in numbers], (-1, len(rows)))
-    ordered = labels[rows][np.argsort(screened)]
+    ordered = labels[rows][np.argsort(screened, kind="stable")]
     by_chance = 2 * len(picks[0]) * len(picks[1]) / len(rows)
     return np.asarray(np.count_nonzero(np.diff(ordered), axis=1) <= by_chance / 2 + 1)
 
@@ -90,7 +91,8 @@ def _errors_by_cuts(ranks: Integers, labels: Integers, shares: Floats) -> float:
     """Put the classes in order along the column, with the best cut between each two."""
     counts = np.bincount(labels)
     present = np.flatnonzero(counts)
-    order = present[np.argsort(np.bincount(labels, ranks)[present] / counts[present])]
+    mean_ranks = np.bincount(labels, ranks)[present] / counts[present]
+    order = present[np.argsort(mean_ranks, kind="stable")]
     size = int(ranks.max()) + 1
     below = (np.bincount(ranks, shares * (labels == label), size).cumsum() for label in order)
     return float(sum((low[-1] - low + high).min() for low, high in pairwise(below)))

@@ -48,7 +48,7 @@ def linearity(fitted: Fitted, sample: Sample) -> Finding:
     level = LEVEL / len(columns) / len(pairs)
     if len(columns) > MOST_TESTED:
         statistics = np.max([_screening_statistics(pair, 1 + columns) for pair in pairs], axis=0)
-        columns = np.sort(columns[np.argsort(-statistics)[:MOST_TESTED]])
+        columns = np.sort(columns[np.argsort(-statistics, kind="stable")[:MOST_TESTED]])
     results = [_test_in_turn(pair, 1 + columns, level) for pair in pairs]
     p_values, gains = np.array(results).transpose(1, 0, 2)
     curved = ((p_values < level) & (gains > LEAST_GAIN)).any(axis=0)
@@ -60,7 +60,7 @@ def linearity(fitted: Fitted, sample: Sample) -> Finding:
     }
     if not curved.any():
         return passed("No numeric feature shows a curve that matters.", **figures)
-    worst = [index for index in np.argsort(-gains.max(axis=0)) if curved[index]]
+    worst = [index for index in np.argsort(-gains.max(axis=0), kind="stable") if curved[index]]
     return failed(
         f"The log-odds bend in {listed([names[index] for index in worst])} in a way that the "
         "model misses. Train with `transforms: smooth`, or with a spline or a log if you need "

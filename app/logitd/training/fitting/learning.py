@@ -100,7 +100,7 @@ class Learner:
             start = np.pad(old.theta, [(0, 0), (0, encoder.width - old.encoder.width)])
             self._fit(encoder, priors, start, LATER_UPDATES)
         sizes = self._structure.sizes[given:]
-        kept = (sizes >= LEAST_SIZE) & (np.argsort(np.argsort(-sizes)) < most)
+        kept = (sizes >= LEAST_SIZE) & (np.argsort(np.argsort(-sizes, kind="stable")) < most)
         self._structure = self._structure.keeping([True] * given + kept.tolist())
 
     def _sides(self, smooth: bool) -> list[Side]:

@@ -54,7 +54,8 @@ def best_pairs(
         return []
     z = pair_scores([side.cells for side in sides], residuals, variances)
     first, second = np.nonzero(np.triu(z > least, 1))
-    pairs = [(sides[first[at]], sides[second[at]]) for at in np.argsort(-z[first, second])]
+    order = np.argsort(-z[first, second], kind="stable")
+    pairs = [(sides[first[at]], sides[second[at]]) for at in order]
     taken = {_variables(term.factors) for term in known}
     return [pair for pair in pairs if _variables([side.factor for side in pair]) not in taken]
 
