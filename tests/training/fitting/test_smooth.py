@@ -100,6 +100,15 @@ def test_noise_scores_as_noise(transform):
     assert abs(metrics.validation.roc_auc - 0.5) < 0.06
 
 
+def test_chance_brings_few_surfaces_among_many_pairs():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(0, 2, (600, 30))).add_prefix("x")
+    table["y"] = (rng.logistic(size=600) < 2 * (table.x0 ^ table.x1) - 1).astype(int)
+    found = pairs(fit(table, **AUTO))
+    assert found[0] == {"x0", "x1"}
+    assert len(found) <= 3
+
+
 def test_a_sample_is_enough_to_learn_from(monkeypatch):
     monkeypatch.setattr(sample, "MOST_ROWS", 800)
     table = curved(3000)[0]

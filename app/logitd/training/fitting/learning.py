@@ -26,7 +26,7 @@ from logitd.training.inputs.outcomes import Selection
 FIRST_UPDATES = 6
 LATER_UPDATES = 4
 ROUNDS = 2
-# A surface that does not help is shrunk away, so many are tried.
+# A weak surface is shrunk, so many are tried.
 SURFACES_PER_ROUND = 20
 LEAST_Z = 1.5
 LEAST_SIZE = 0.5

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from logitd.core.arrays import Floats
 from logitd.core.smoothing.pair_scores import Cells, pair_scores
@@ -21,6 +22,8 @@ from logitd.training.fitting.sample import LearningRows
 MOST_SIDES = 50
 GRID_KNOTS = 9
 GRID_LEVELS = 16
+# A pair that chance put first is not shrunk away, since its variance is learned from the same rows.
+FALSE_DISCOVERY_RATE = 0.3
 
 
 class Side(NamedTuple):
@@ -49,15 +52,22 @@ def sides_of(
 def best_pairs(
     sides: Sequence[Side], known: Sequence[Term], residuals: Floats, variances: Floats, least: float
 ) -> list[tuple[Side, Side]]:
-    """Those that are not known and whose z is above `least`, the best first."""
+    """Those that are not known and whose z is above `least` and beyond chance, the best first."""
     if len(sides) < 2:
         return []
     z = pair_scores([side.cells for side in sides], residuals, variances)
-    first, second = np.nonzero(np.triu(z > least, 1))
+    first, second = np.nonzero(np.triu((z > least) & (z >= _least_discovery(z)), 1))
     order = np.argsort(-z[first, second], kind="stable")
     pairs = [(sides[first[at]], sides[second[at]]) for at in order]
     taken = {_variables(term.factors) for term in known}
     return [pair for pair in pairs if _variables([side.factor for side in pair]) not in taken]
+
+
+def _least_discovery(z: Floats) -> float:
+    """The lowest z that Benjamini and Hochberg's rule accepts, of those above the diagonal."""
+    falling = -np.sort(-z[np.triu_indices(len(z), 1)])
+    levels = FALSE_DISCOVERY_RATE * np.arange(1, len(falling) + 1) / len(falling)
+    return float(falling[ndtr(-falling) <= levels].min(initial=np.inf))
 
 
 def _variables(factors: Sequence[Factor]) -> frozenset[tuple[str, int]]:
