@@ -77,11 +77,12 @@ def flushing_ahead(first: Path, folder: Path) -> Iterator[None]:
     done = threading.Event()
 
     def keep_flushing() -> None:
-        flushed: set[Path] = set()
+        flushed: set[tuple[Path, int]] = set()
         while not done.wait(FLUSH_AHEAD_SECONDS):
-            fresh = {first, *folder.glob("*")} - flushed
-            flush(*fresh)
-            flushed |= fresh
+            # With its size, a file that was flushed while it was being written comes again.
+            sized = {(path, path.stat().st_size) for path in (first, *folder.glob("*"))}
+            flush(*(path for path, _ in sized - flushed))
+            flushed = sized
 
     with ThreadPoolExecutor(1) as pool:
         flusher = pool.submit(keep_flushing)
