@@ -47,12 +47,10 @@ class DenseColumns:
         return result
 
     def transposed_squares(self, values: Floats) -> Floats:
-        columns = self.values.T
-        by_column = columns.strides[1] == columns.itemsize
-        if not (by_column and len(values) == 1 and (values == 1).all()):
+        if not (len(values) == 1 and (values == 1).all()):
             return values @ np.square(self.values)
         # Storing no squares takes a sixth off a fit to a long table of numbers.
-        return np.asarray(np.einsum("ij,ij->i", columns, columns)[None])
+        return np.asarray(np.einsum("ij,ij->j", self.values, self.values)[None])
 
     def gram(self, weights: Floats) -> Floats:
         """In the precision of the weights."""
