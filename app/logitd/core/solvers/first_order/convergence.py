@@ -27,7 +27,8 @@ def has_converged(objective: Objective, point: Point, tol: float) -> bool:
     moving = objective.free & ((theta != 0) | (slope != 0) | np.equal(*penalty.slopes))
     diagonal = DiagonalPreconditioner.at(objective, theta)
     curvature = HessianOperator(objective, theta, diagonal.diagonal, diagonal.solve, STEP_ACCURACY)
+    curvature.decisive_gain = tol * point.value
     step = curvature.solve(-slope, moving, 0.0 if penalty.is_smooth else KINK_DAMPING)
-    if not -np.vdot(slope, step) / 2 <= tol * point.value:
+    if not -np.vdot(slope, step) / 2 <= curvature.decisive_gain:
         return False
     return objective.penalized or not objective.moves_a_row(theta, step, LARGEST_MOVE)
