@@ -89,8 +89,8 @@ class Files:
         with ExitStack() as stack:
             while not _hold(path, stack):
                 self._fetch(dataset, without)
+                self._trim_cache(keep=dataset)
             os.utime(path)
-            self._trim_cache(keep=dataset)
             yield path
 
     def some(self, dataset: str, names: list[str], scratch: Path) -> Path:
