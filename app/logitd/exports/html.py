@@ -58,7 +58,7 @@ STATISTICS = {
 def export_html(model: Model, report: Report, info: ModelInfo) -> bytes:
     curves, effects = first_classes(report.curves), _effects_by_name(model, report)
     page = _TEMPLATES.get_template("report.html.jinja").render(
-        title=f"{info.name}:{info.version}" if info.name else info.id,
+        title=info.ref,
         target=model.target.name,
         info=info,
         report=report,
