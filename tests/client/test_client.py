@@ -152,7 +152,9 @@ def test_releases_move_forward_and_back(client):
     assert client.rollback("client.v").model == first.id
     with pytest.raises(Conflict):
         client.delete_model(first)
-    client.delete_alias("client.v", "live")
+    with pytest.raises(Conflict, match="is version 1"):
+        client.delete_alias("client.v", "live", expected_version=2)
+    client.delete_alias("client.v", "live", expected_version=1)
     client.delete_model(first)
     assert [model.version for model in client.models(name="client.v")] == [2]
 

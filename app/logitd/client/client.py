@@ -333,8 +333,9 @@ class Client:
     def aliases(self, name: str) -> list[Alias]:
         return self._server.get(Page[Alias], "models", name, "aliases").items
 
-    def delete_alias(self, name: str, alias: str) -> None:
-        self._server.content("DELETE", "models", name, "aliases", alias)
+    def delete_alias(self, name: str, alias: str, *, expected_version: int | None = None) -> None:
+        condition = {} if expected_version is None else {"expected_version": expected_version}
+        self._server.content("DELETE", "models", name, "aliases", alias, params=condition)
 
     # Datasets
 

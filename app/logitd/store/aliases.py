@@ -59,9 +59,10 @@ def of_name(store: Store, name: str) -> list[Alias]:
         return [_alias(connection, name, alias) for alias in connection.scalars(query).all()]
 
 
-def delete(store: Store, name: str, alias: str) -> None:
+def delete(store: Store, name: str, alias: str, expected: int | None = None) -> None:
     with store.db.write("models") as connection:
         current = _existing(connection, name, alias)
+        _check_expected(name, alias, current, expected)
         for table in (aliases, alias_history):
             connection.execute(delete_from(table).where(is_alias(table, name, alias)))
         _announce(store, connection, name, alias, current, "deletion")
@@ -101,7 +102,7 @@ def _existing(connection: Connection, name: str, alias: str) -> AnyRow:
 def _check_expected(name: str, alias: str, current: AnyRow | None, expected: int | None) -> None:
     if expected not in (None, current.version if current else 0):
         state = f"is version {current.version}" if current else "is not set"
-        detail = f"{name}@{alias} {state}, which the move did not expect. Nothing was changed."
+        detail = f"{name}@{alias} {state}, which the request did not expect. Nothing was changed."
         raise Refusal("alias_moved", detail)
 
 

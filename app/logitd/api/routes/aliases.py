@@ -3,7 +3,7 @@
 from asyncio import to_thread
 from typing import Annotated
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Path, Query
 from starlette.requests import Request
 
 from logitd.api import openapi
@@ -26,6 +26,7 @@ _CONDITION = openapi.json_content(AliasCondition, {"expected_version": 1})
 
 ModelName = Annotated[str, Path(description="A model name.", examples=[EXAMPLE_NAME])]
 AliasName = Annotated[Name, Path(description="`live` serves the bare name.", examples=["live"])]
+Expected = Annotated[int | None, Query(ge=1, description="Only if the alias names this version.")]
 
 
 @router.get("")
@@ -59,9 +60,11 @@ def get_alias(service: Serving, name: ModelName, alias: AliasName) -> Alias:
 
 
 @router.delete("/{alias}", status_code=204)
-def delete_alias(service: Serving, name: ModelName, alias: AliasName) -> None:
+def delete_alias(
+    service: Serving, name: ModelName, alias: AliasName, expected_version: Expected = None
+) -> None:
     """Remove the alias. Its model stays."""
-    aliases.delete(service.store, name, alias)
+    aliases.delete(service.store, name, alias, expected_version)
 
 
 async def _fields(request: Request, schema: type[Schema]) -> Schema:

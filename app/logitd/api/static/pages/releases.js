@@ -59,14 +59,12 @@ async function checkUnchanged({ name, alias, version, rollback_version }) {
 }
 
 /** Resolves to whether it was removed. */
-async function removeAlias(shown, lead = "") {
-  const { name, alias } = shown;
+async function removeAlias({ name, alias, version }, lead = "") {
   const [latest] = await newest(name);
   const bare = ` Callers of ${name} will get its latest version, now ${latest.version}.`;
   const question = `${lead}Remove the alias ${name}@${alias}? Calls to it will fail.`;
   if (!confirm(question + (alias === LIVE ? bare : ""))) return false;
-  await checkUnchanged(shown);
-  await call("DELETE", aliasUrl(name, alias));
+  await call("DELETE", `${aliasUrl(name, alias)}?expected_version=${version}`);
   return true;
 }
 
