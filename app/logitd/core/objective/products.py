@@ -88,6 +88,8 @@ class HessianOperator:
         gain, penalty = np.vdot(vector, solution) / 2, self._objective.penalty
         if not gain <= self.decisive_gain < math.inf:
             return True
+        if not self._objective.penalized:
+            return False
         if not penalty.is_smooth:
             slope = np.abs(penalty.slopes).min(axis=0)
             return bool((np.abs(residual) <= SLOPE_SHARE * slope)[:, slope > 0].all())

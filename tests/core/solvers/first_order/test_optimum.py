@@ -113,13 +113,22 @@ def test_separated_classes_never_converge_though_the_gradient_is_tiny():
     assert solution.separation.columns == (0,)
 
 
-@pytest.mark.parametrize(("apart", "others"), [(1e-4, 0), (1e-6, 20)])
-def test_a_small_gradient_in_a_flat_valley_is_not_convergence(apart, others):
+@pytest.mark.parametrize(
+    ("apart", "others", "penalty"),
+    [
+        (1e-4, 0, {"alpha": 1e-12}),
+        (1e-6, 20, {"alpha": 1e-16}),
+        (1e-5, 20, {"alpha": 0.0}),
+        (1e-4, 20, {"alpha": 1e-6, "l1_ratio": 1.0}),
+        (1e-4, 20, {"alpha": 1e-9, "l1_ratio": 0.5}),
+    ],
+)
+def test_a_small_gradient_in_a_flat_valley_is_not_convergence(apart, others, penalty):
     rng = np.random.default_rng(0)
     common, difference, *rest = rng.normal(size=(2 + others, 500))
     y = draw_labels(np.array([0 * difference, 2 * difference]), rng)
     x = np.column_stack([common, common + apart * difference, *rest])
-    problem = problem_of(x, y, alpha=1e-4 * apart**2)
+    problem = problem_of(x, y, **penalty)
     solution, _ = fit(problem, solver="gd", learning_rate=1.0, max_iter=200)
     assert solution.gradient_norm < 1e-4
     assert solution.objective > 1.1 * solve(problem).objective
