@@ -195,7 +195,7 @@ def delete(store: Store, dataset: str) -> None:
 
 
 def sweep(store: Store) -> None:
-    """End the uploads and deletions that were cut short, and drop cached files that are dead."""
+    """End the uploads and deletions that were cut short, and drop dead or excess cached files."""
     unfinished = select(*datasets.c["id", "state", "created_at", "file_count"]).where(
         datasets.c.state.in_(["uploading", "deleting"])
     )
@@ -205,6 +205,7 @@ def sweep(store: Store) -> None:
         cached.difference_update(connection.scalars(select(datasets.c.id)))
     for dataset in cached:
         store.files.uncache(dataset)
+    store.files.trim_cache()
     for row in rows:
         if row.state == "deleting":
             _finish_deletion(store, row.id)

@@ -79,6 +79,8 @@ def test_a_full_cache_drops_what_no_job_is_using(machine):
     with verified.folder(store, first):
         third = add_dataset(store)
         assert cached(store) == {first, third}
+    datasets.sweep(store)
+    assert cached(store) == set()
 
 
 def test_the_cache_may_be_removed_at_any_time(machine):

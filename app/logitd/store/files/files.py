@@ -75,7 +75,7 @@ class Files:
             flush(*folder.iterdir(), folder)
             folder.rename(self._local / dataset)
             flush(self._local)
-        self._trim_cache(keep=dataset)
+        self.trim_cache(keep=dataset)
 
     @contextmanager
     def folder(self, dataset: str, without: str) -> Iterator[Path]:
@@ -87,10 +87,13 @@ class Files:
             yield path
             return
         with ExitStack() as stack:
+            fetched = False
             while not _hold(path, stack):
                 self._fetch(dataset, without)
-                self._trim_cache(keep=dataset)
+                fetched = True
             os.utime(path)
+            if fetched:
+                self.trim_cache()
             yield path
 
     def some(self, dataset: str, names: list[str], scratch: Path) -> Path:
@@ -152,6 +155,16 @@ class Files:
     def uncache(self, dataset: str) -> None:
         self._remove_unless_held(self._local / dataset)
 
+    def trim_cache(self, keep: str | None = None) -> None:
+        """Down to its size, but for the datasets in use."""
+        if not self._bucket:
+            return
+        total = 0
+        for path, _ in sorted(_entries(self._local), key=lambda entry: -entry[1].st_mtime):
+            total += sum(status.st_size for _, status in _entries(path))
+            if total > self._cache_size and path.name != keep:
+                self._remove_unless_held(path)
+
     def remove_abandoned_scratch(self) -> None:
         for path, status in _entries(self.temporary):
             if status.st_mtime < time.time() - UNLOCKED_SECONDS:
@@ -185,15 +198,6 @@ class Files:
             except OSError:
                 if not (self._local / dataset).exists():  # Else another process was quicker.
                     raise
-
-    def _trim_cache(self, keep: str) -> None:
-        if not self._bucket:
-            return
-        total = 0
-        for path, _ in sorted(_entries(self._local), key=lambda entry: -entry[1].st_mtime):
-            total += sum(status.st_size for _, status in _entries(path))
-            if total > self._cache_size and path.name != keep:
-                self._remove_unless_held(path)
 
     def _remove_unless_held(self, path: Path) -> None:
         with suppress(OSError, Refusal), locked(path, wait=0), self.scratch() as bin:
