@@ -32,6 +32,10 @@ def test_references_follow_versions_and_aliases_at_once(http):
     assert ok(http.get(f"/models/{name}/aliases"))["items"] == [ok(http.get(live))]
     refused(http.delete(f"/models/{name}:1"), 409, "in_use")
 
+    for place in ("params", "json"):
+        refused(
+            http.request("DELETE", live, **{place: {"expected_version": 2}}), 409, "alias_moved"
+        )
     ok(http.delete(live), 204)
     assert version_of(http, name) == 2
     refused(http.get(f"/models/{name}@live/predict", params=CUSTOMER), 404, "not_found")

@@ -26,7 +26,7 @@ _CONDITION = openapi.json_content(AliasCondition, {"expected_version": 1})
 
 ModelName = Annotated[str, Path(description="A model name.", examples=[EXAMPLE_NAME])]
 AliasName = Annotated[Name, Path(description="`live` serves the bare name.", examples=["live"])]
-Expected = Annotated[int | None, Query(ge=1, description="Only if the alias names this version.")]
+Expected = Annotated[int | None, Query(ge=0, description="Only if the alias names this version.")]
 
 
 @router.get("")
@@ -60,14 +60,19 @@ def get_alias(service: Serving, name: ModelName, alias: AliasName) -> Alias:
 
 
 @router.delete("/{alias}", status_code=204)
-def delete_alias(
-    service: Serving, name: ModelName, alias: AliasName, expected_version: Expected = None
+async def delete_alias(
+    request: Request,
+    service: Serving,
+    name: ModelName,
+    alias: AliasName,
+    expected_version: Expected = None,
 ) -> None:
     """Remove the alias. Its model stays."""
-    aliases.delete(service.store, name, alias, expected_version)
+    expected_version = (await _fields(request, AliasCondition)).expected_version
+    await to_thread(aliases.delete, service.store, name, alias, expected_version)
 
 
 async def _fields(request: Request, schema: type[Schema]) -> Schema:
-    """From the query too, where a condition must not go unseen."""
+    """From both the query and the body, so that no condition goes unseen."""
     fields, _ = split_json(await RequestBody(request, _LIMIT).small() or b"{}")
     return validate(schema, form_values(schema, query_pairs(request)) | fields)
