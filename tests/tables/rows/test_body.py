@@ -120,6 +120,12 @@ def test_labelled_subtotals(read, rows):
     assert contents(read(as_csv([HEADER, *rows])))["y"] == Y * 3
 
 
+@pytest.mark.parametrize("groups", [1, 5])
+def test_rows_added_under_the_last_total(read, groups):
+    table = read(as_csv([HEADER, *[*ROWS, TOTAL] * groups, *ROWS * 20]))
+    assert (contents(table)["y"], table.profile.source.total_rows) == (Y * (groups + 20), groups)
+
+
 def test_a_dear_product_named_total_stays(read):
     rows = [*ROWS[:5], ["Total Care", 50, 1]] * 9
     assert read(as_csv([HEADER, *rows])).profile.rows == 54

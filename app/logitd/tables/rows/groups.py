@@ -18,6 +18,7 @@ Flags = NDArray[np.bool_]
 _FEWEST_ROWS = 6
 # Under the last subtotal there may be a grand total, and a note.
 _CLOSING_ROWS = 3
+_LABEL_BYTES = 24
 
 
 def lone_words(batch: pa.RecordBatch, kept: Places) -> Places:
@@ -43,7 +44,7 @@ def lone_words(batch: pa.RecordBatch, kept: Places) -> Places:
 
 @np.errstate(all="ignore")
 def may_have_subtotals(batch: pa.RecordBatch, kept: Places) -> bool:
-    """A quick look at the table's ends."""
+    """A quick look at the labels, and at the closing rows."""
     return len(kept) >= _FEWEST_ROWS and (says_total(batch, kept) or _closes_with_one(batch, kept))
 
 
@@ -81,11 +82,17 @@ def subtotals(batch: pa.RecordBatch, kept: Places) -> Places:
 
 
 def says_total(batch: pa.RecordBatch, kept: Places) -> bool:
+    """In any label: rows may have been added under the last total. Of numbers, only at the ends."""
     ends = pa.array(np.append(kept[:1], kept[-SAMPLE_ROWS:]))
-    texts = (cells.take(ends) for cells in batch.columns[:3] if pa.types.is_string(cells.type))
-    return any(
-        TOTAL_WORDS.search(cell[:100]) for each in texts for cell in each.drop_null().to_pylist()
-    )
+    for cells in (cells for cells in batch.columns[:3] if pa.types.is_string(cells.type)):
+        seen = cells.take(ends).drop_null().to_pylist()
+        if any(TOTAL_WORDS.search(cell[:100]) for cell in seen):
+            return True
+        if not are_numbers(list(map(form_of, seen))):
+            labels = cells.filter(pc.less_equal(pc.binary_length(cells), _LABEL_BYTES)).unique()
+            if pc.any(pc.match_substring_regex(labels, TOTAL_WORDS.pattern)).as_py():
+                return True
+    return False
 
 
 def _closes_with_one(batch: pa.RecordBatch, kept: Places) -> bool:
