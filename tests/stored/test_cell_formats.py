@@ -61,3 +61,12 @@ def test_the_stored_dataset_trains_the_same_model(tmp_path):
     params = TrainParams(target="y", types={"version": "categorical"})
     trained = train(open_table(FOLDER / "dataset"), params, Limits(), Monitor(), tmp_path)
     assert predicted(trained.model, columns_of(TABLE))[1][:, 1] == pytest.approx(RECORDED, abs=1e-5)
+
+
+def test_a_file_that_is_not_unicode_is_read_by_the_code_page_of_that_time(model, tmp_path):
+    header, *rows = TABLE.read_text().splitlines()
+    lines = [f"{header},town", *(f"{row},Москва" for row in rows)]
+    (source := tmp_path / "table.csv").write_bytes("\n".join(lines).encode("cp1251"))
+    usual = {"read": ReadOptions(), "options": PredictOptions(), "limits": Limits()}
+    score_file(model, source, tmp_path / "scored", format="csv", keep=["town"], **usual)
+    assert set(columns_of(tmp_path / "scored")["town"]) == {"Ìîñêâà"}

@@ -56,6 +56,8 @@ class Model(Storable, frozen=True):
     drift_baseline: Baseline = ()
     """Empty in a model of format 1."""
     scorecard: Scorecard | None = None
+    code_page: str | None = None
+    """That of its training file. A file to score that is not Unicode is taken to have it too."""
 
     def __post_init__(self) -> None:
         count, binary = len(self.classes), len(self.classes) == 2

@@ -6,6 +6,7 @@ from typing import Any
 def upgrade(model: dict[str, Any]) -> None:
     """In format 1 each feature implied its terms, and products were listed apart."""
     model["family_name"] = "binary" if len(model["classes"]) == 2 else "softmax"
+    model["code_page"] = "cp1252"  # No other was guessed then.
     encoder, terms = model["encoder"], []
     for feature in encoder["features"]:
         feature["spec"] = feature.pop("plan")

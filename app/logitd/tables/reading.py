@@ -46,13 +46,18 @@ def read_table(
 
 
 def stream_batches(
-    source: Path, options: ReadOptions, limits: Limits, undecoded: frozenset[str] = frozenset()
+    source: Path,
+    options: ReadOptions,
+    limits: Limits,
+    undecoded: frozenset[str] = frozenset(),
+    code_page: str | None = None,
 ) -> Generator[pa.RecordBatch, None, None]:
     """At least one batch, whose columns are string or float64.
 
     Rows that are no data are emptied and kept, so that answers line up with the file.
     """
-    contents = open_skipping(File(source, options, limits, None, undecoded=undecoded))
+    file = File(source, options, limits, None, undecoded=undecoded, code_page=code_page)
+    contents = open_skipping(file)
 
     def tidy(batch: pa.RecordBatch, number: int, last: bool) -> tuple[pa.RecordBatch, int]:
         return find_body(batch, contents, options, number == 0, last).aligned(), batch.num_rows

@@ -114,6 +114,7 @@ def train(
 def _model(final: Fitted, threshold: float | None, inference: Inference) -> Model:
     params, roles, classes, theta = final.params, final.data.roles, final.classes, final.theta
     family, counts = final.problem.family, final.data.outcomes.counts
+    encoding = final.data.profile.source.encoding or "utf-8"
     encoder, coefficients = final.encoder, theta[:, 1:].copy()
     if params.monotone:
         encoder, coefficients = in_heights(encoder, coefficients)
@@ -139,6 +140,7 @@ def _model(final: Fitted, threshold: float | None, inference: Inference) -> Mode
         inference=inference,
         trials=Trials(roles.trials, counts.as_shares) if roles.trials and counts else None,
         scorecard=card,
+        code_page=None if encoding.startswith("utf") else encoding,
     )
 
 

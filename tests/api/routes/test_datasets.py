@@ -76,6 +76,17 @@ def test_a_dataset_in_use_stays(http):
     ok(http.delete(f"/datasets/{dataset}"), 204)
 
 
+def test_a_model_scores_files_by_the_code_page_that_it_was_trained_on(http):
+    towns = {"Łódź": 1, "Gdańsk": 0}
+    rows = [{"town": town, "y": y} for town, y in towns.items()] * 10
+    files, fields = {"file": as_csv(rows).encode("cp1250")}, {"target": "y", "encoding": "cp1250"}
+    job = ok(http.post("/train", files=files, data=fields, headers=WAIT))
+    for encoding in ("cp1250", "utf-8", "utf-16"):
+        files = {"file": as_csv(rows).encode(encoding)}
+        scored = http.post("/predict", files=files, data={"model": job["model"]})
+        assert [line.strip('"')[0] for line in scored.text.splitlines()[1:]] == ["1", "0"] * 10
+
+
 def test_a_files_warnings_reach_its_model_and_skip_rows_its_answers(http):
     rows = [row | {"plan": row["plan"] + "é"} for row in customers(60)]
     files = {"file": as_csv(rows).encode("cp1252") + b"Source: our own survey\n"}

@@ -158,7 +158,7 @@ def _batches(
     """With specs for those of the `wanted` columns that the file has."""
     undecoded = frozenset(s.name for s in (*model.specs, model.target) if not s.spelling.decoded)
     rows, specs = 0, None
-    with closing(stream_batches(source, read, limits, undecoded)) as batches:
+    with closing(stream_batches(source, read, limits, undecoded, model.code_page)) as batches:
         for batch in batches:
             batch = _with_all_features(prepare(batch), model)
             if specs is None:

@@ -60,6 +60,8 @@ class File:
     """It is being stored. Training will read its parts, and this file is seldom needed again."""
     undecoded: frozenset[str] = frozenset()
     """The columns of a model whose cell formats are not `decoded`."""
+    code_page: str | None = None
+    """A model's, which stands in for a guess."""
     warnings: dict[str, Notice] = field(default_factory=dict)
 
     def warn(self, notice: Notice) -> None:

@@ -15,7 +15,7 @@ from logitd.schemas.datasets import Source
 from logitd.tables.cells.cells import quoted
 from logitd.tables.formats.file import PIECE_BYTES, Contents, File, Piece, unreadable
 from logitd.tables.formats.header import unique_names
-from logitd.tables.formats.text.decoding import given_encoding
+from logitd.tables.formats.text.decoding import text_encoding
 from logitd.tables.formats.values import period_texts, value_column, value_text, widened
 
 # With more values than this that have no label, a column is a measurement with a few special codes.
@@ -81,7 +81,7 @@ class Package:
     def _load(self, file: File, **options: object) -> tuple[Columns, Any]:
         import pyreadstat
 
-        encoding = given_encoding(file)
+        encoding = text_encoding(file.options.encoding)
         try:
             loaded: tuple[Columns, Any] = getattr(pyreadstat, self.reader)(
                 file.seekable(),

@@ -22,7 +22,7 @@ _SAMPLE_BYTES = 2**15
 
 def text_blocks(file: File, size: int, source: Source) -> Iterator[bytes]:
     """Notes the encoding in `source`. Nothing shows it before the first byte that is not ASCII."""
-    encoding = given_encoding(file)
+    encoding = text_encoding(file.options.encoding)
     source.encoding = encoding or "utf-8"
     decoder = None
     for index, block in enumerate(file.blocks(size)):
@@ -38,8 +38,8 @@ def text_blocks(file: File, size: int, source: Source) -> Iterator[bytes]:
         yield _decode(decoder, b"", encoding)
 
 
-def given_encoding(file: File) -> str | None:
-    if not (name := file.options.encoding):
+def text_encoding(name: str | None) -> str | None:
+    if not name:
         return None
     try:
         "a".encode(name)  # Unlike a look-up, this refuses codecs such as zlib and base64.
@@ -66,6 +66,7 @@ def _guess(file: File, block: bytes) -> str:
     found = chardet.detect(prose, include_encodings=_ENCODINGS, prefer_superset=True)
     encoding = codecs.lookup(found["encoding"] or "utf-8").name
     if not encoding.startswith("utf"):
+        encoding = text_encoding(file.code_page) or encoding
         words = (word for cell in cells for word in cell.decode(encoding, "replace").split())
         shown = [quoted(word) for word in dict.fromkeys(words) if not word.isascii()]
         detail = (
