@@ -88,6 +88,23 @@ def test_a_target_may_say_yes_in_one_table_and_1_in_the_other(fit_stack):
     assert_as_one_file(trained, january, february)
 
 
+@pytest.mark.parametrize(
+    ("first", "later"), [(("no", "yes"), (0, 1)), (("in", "out"), ("IN", "OUT"))]
+)
+def test_classes_are_spelt_as_in_the_first_table(fit_stack, first, later):
+    january = month(1, y=[first[at % 3 == 0] for at in range(120)])
+    february = month(2, y=[later[at % 3 > 0] for at in range(120)])
+    assert set(fit_stack(january, february).model.classes) == set(first)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_table_s_missing_code_stays_a_number_where_another_has_it_as_one(fit_stack, order):
+    january = month(1, t=np.arange(120.0) % 30 - 15)
+    february = month(2, t=[at % 30 if at % 25 else -9 for at in range(120)])
+    trained = fit_stack(*[january, february][::order])
+    assert_as_one_file(trained, january, february.replace({"t": {-9: np.nan}}))
+
+
 def test_a_column_that_is_the_same_everywhere_is_left_out(fit_stack):
     trained = fit_stack(month(1, firm="A"), month(2, firm="A"))
     assert ["firm"] in [each.columns for each in trained.report.summary.warnings]

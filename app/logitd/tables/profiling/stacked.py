@@ -15,6 +15,7 @@ from logitd.tables.cells.cells import (
     FALSE_WORDS,
     TRUE_WORDS,
     USUAL_MARKERS,
+    plain_number,
     quoted,
     scalar_text,
     shown_key,
@@ -117,6 +118,13 @@ def _spelling(columns: list[ColumnProfile]) -> CellFormat:
         if column.type == "categorical" and not column.spelling.numeric:
             # NA is Namibia in every table, if it is in one.
             markers -= USUAL_MARKERS.difference(column.spelling.na_values)
+        elif isinstance(column.min, float) and isinstance(column.max, float):
+            # So is -9 a number, if it is within one table's range.
+            for marker in markers.difference(column.spelling.na_values):
+                if (
+                    number := plain_number(marker)
+                ) is not None and column.min <= number <= column.max:
+                    markers.remove(marker)
     common: dict[str, Any] = {
         "na_values": tuple(sorted(markers)),
         "numeric": all(each.numeric for each in formats),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, overload
 
 import numpy as np
@@ -154,7 +154,7 @@ def read_outcomes(shards: Shards, roles: Roles, params: TrainParams, limits: Lim
             CLASSES, used, labels, weights, offset, groups, order, left_out, warnings, counts
         )
 
-    classes, labels = _number_levels(target, shards.split(used))
+    classes, labels = _number_levels(shards, target, used)
     check_class_count(roles.target.name, len(classes), limits, why_fewer)
     rows = Selection(used, weights)
     if params.types.get(roles.target.name) != "categorical":
@@ -211,16 +211,23 @@ def _twice(values: NDArray[Any] | None) -> NDArray[Any] | None:
 
 
 def _number_levels(
-    parts: Sequence[Levels], used: Sequence[Flags]
+    shards: Shards, parts: Sequence[Levels], used: Flags
 ) -> tuple[tuple[str, ...], Integers]:
-    """The levels that the used rows have, in sort order, and each row's position among them."""
-    kept = (p if rows.all() else p[rows.nonzero()[0]] for p, rows in zip(parts, used, strict=True))
-    found = merge_levels([count_levels(part, None) for part in kept])
+    """The levels that the used rows have, in sort order, and each row's position among them.
+
+    Each is spelt as in the first dataset that has it, so that adding one renames no class.
+    """
+    pairs = zip(parts, shards.split(used), strict=True)
+    counts = [count_levels(p if rows.all() else p[rows.nonzero()[0]], None) for p, rows in pairs]
+    datasets = list(map(merge_levels, shards.by_dataset(counts)))
+    first = {key: each.levels[at] for each in reversed(datasets) for key, at in each.index.items()}
+    respelt = [replace(each, levels=[first[key] for key in each.keys]) for each in datasets]
+    found = merge_levels(respelt) if respelt[1:] else datasets[0]
     return tuple(found.levels), np.concatenate([part.recode(found.index) for part in parts])
 
 
 def _groups(shards: Shards, spec: ColumnSpec, used: Flags) -> Integers:
-    levels, groups = _number_levels(shards.column(spec), shards.split(used))
+    levels, groups = _number_levels(shards, shards.column(spec), used)
     alone = (groups < 0) & used
     groups[alone] = len(levels) + np.arange(alone.sum())
     return groups

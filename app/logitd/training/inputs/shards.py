@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -83,6 +84,11 @@ class Shards(ABC):
     def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         """Each part's share of a vector over the whole table."""
         return [values[part.first_row : part.first_row + part.rows] for part in self._parts]
+
+    def by_dataset(self, shares: Shares) -> list[list[Any]]:
+        """The parts' shares, in a list for each dataset of a stack."""
+        runs = groupby(zip(self._parts, shares, strict=True), lambda pair: pair[0].path.parent)
+        return [[share for _, share in run] for _, run in runs]
 
     def column(self, spec: ColumnSpec) -> list[Any]:
         """Each part's values of one column."""
