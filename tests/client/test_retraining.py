@@ -150,3 +150,21 @@ def test_a_release_must_beat_the_version_in_use(client, months, monkeypatch):
     with pytest.raises(Conflict):
         client.promote("proven", 2, if_better_on=months[1])
     assert client.alias("proven").version == 3
+
+
+def test_a_release_that_must_be_better_may_not_rename_classes(client):
+    table = noisy_table(200)
+    client.train(
+        table.assign(y=table["y"].map({0: "no", 1: "yes"})), name="renamed", alpha=100, **QUICK
+    )
+    client.promote("renamed", 1)
+    client.train(table, from_="renamed", alpha=0.01)
+    with pytest.raises(InvalidRequest, match=r"expect \['no', 'yes'\]"):
+        client.promote("renamed", 2, if_better_on=table)
+    assert client.alias("renamed").version == 1
+
+
+def test_features_cannot_take_a_column_out_of_an_earlier_formula(client, months):
+    before = client.train(months[0], formula="y ~ a + b", validation="none")
+    with pytest.raises(InvalidRequest, match="`features` contradicts `formula` about 'b'"):
+        client.submit(from_=before, features=["a"])

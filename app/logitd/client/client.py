@@ -20,7 +20,7 @@ from logitd.client.bodies import (
 )
 from logitd.client.connection import Connection
 from logitd.client.destinations import Destination, score_format, writing
-from logitd.client.errors import Conflict, JobFailed, NotBetter, WaitTimeout
+from logitd.client.errors import Conflict, InvalidRequest, JobFailed, NotBetter, WaitTimeout
 from logitd.client.frames import DataFrame, read_parquet
 from logitd.schemas.base import Page
 from logitd.schemas.bodies import SCORE_TYPES, ExportFormat, FileFormat, ScoreSummary
@@ -29,6 +29,7 @@ from logitd.schemas.jobs import Job, Status
 from logitd.schemas.keys import KeyInfo
 from logitd.schemas.models import Alias, Card, Coefficients, ModelInfo, TypicalRow
 from logitd.schemas.predictions import OnePrediction, Predictions
+from logitd.schemas.problems import Problem
 from logitd.schemas.reports.curves import AlphaPath, LossCurve
 from logitd.schemas.reports.drift import Drift
 from logitd.schemas.reports.effects import DEFAULT_EFFECTS, Effects, FeatureTests, Margins
@@ -298,6 +299,13 @@ class Client:
             if expected_version is None:
                 expected_version = self.alias(name, alias).version
             ours, theirs = f"{name}:{version}", f"{name}:{expected_version}"
+            new, old = (self.model(ref).classes for ref in (ours, theirs))
+            if set(new) != set(old):
+                detail = (
+                    f"{ours} has the classes {new}, and callers of {theirs} expect {old}. "
+                    "Once they are ready for that, promote it without a comparison."
+                )
+                raise InvalidRequest(Problem.of("invalid_parameter", detail))
             comparison = self.evaluate(ours, if_better_on, against=theirs, **options).against
             assert comparison is not None
             if not comparison.better:

@@ -153,7 +153,8 @@ def _from_formula(
     text: str, columns: dict[str, ColumnProfile], params: TrainParams, other_uses: list[str | None]
 ) -> tuple[tuple[ColumnSpec, ...], list[TermSpec], list[Notice]]:
     """`.` stands for the features that there would be without a formula."""
-    others, warnings = _features(columns, params, other_uses) if Formula(text).has_dot else ((), [])
+    has_dot = Formula(text).has_dot
+    others, warnings = _features(columns, params, other_uses) if has_dot else ((), [])
     try:
         terms = Formula(text, [spec.name for spec in others]).terms
     except ValueError as error:
@@ -161,9 +162,11 @@ def _from_formula(
     names = dict.fromkeys(factor.column for term in terms for factor in term)
     if not names:
         raise Refusal("no_features", "`formula` leaves no column to predict from.")
-    unused = [name for name in params.features or [] if name not in names]
-    for name in unused + [name for name in params.exclude if name in names]:
-        field = "features" if unused else "exclude"
+    disputed = [name for name in params.features or [] if name not in names]
+    if params.features and not has_dot:
+        disputed += [name for name in names if name not in params.features]
+    for name in disputed + [name for name in params.exclude if name in names]:
+        field = "features" if disputed else "exclude"
         detail = f"`{field}` contradicts `formula` about {quoted(name)}. Leave `{field}` out."
         raise Refusal("invalid_parameter", detail, column=name)
     specs = (_spec(columns[name], params.types.get(name, columns[name].type)) for name in names)
