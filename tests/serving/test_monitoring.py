@@ -143,3 +143,10 @@ def test_each_episode_raises_one_event_whichever_process_sees_it(store, served):
         assert len(await raised_after(BLANK * 100)) == 2
 
     asyncio.run(episodes())
+
+
+def test_drift_in_the_last_rows_before_a_stop_raises_its_event(store, served):
+    outbox.subscribe(store)
+    predict(monitor := DriftMonitor(store), served, BLANK * 5)
+    asyncio.run(monitor.close())
+    assert stored_rows(store, events) == 1

@@ -51,7 +51,7 @@ class DriftMonitor:
 
     async def flush_and_check(self) -> None:
         if await self.flush():
-            await _attempt(self._writer.check)
+            await _attempt(self._writer.check, _CHECK_SECONDS)
 
     async def flush(self) -> bool:
         """Whether all that was counted so far is now stored. Cancelling it loses nothing."""
@@ -70,6 +70,8 @@ class DriftMonitor:
                 _log.warning("stopped before the last counts of predictions were stored")
                 return
             await asyncio.sleep(_RETRY_SECONDS)
+        # No other process knows of these models, and their next prediction may be a month away.
+        await _attempt(self._writer.check, _CLOSING_SECONDS)
 
 
 async def _attempt(function: Callable[..., None], *args: object) -> bool:
@@ -107,8 +109,8 @@ class _Writer:
             drift.add(self._store, self._sent)
             self._sent = None
 
-    def check(self) -> None:
-        deadline = time.thread_time() + _CHECK_SECONDS
+    def check(self, seconds: float) -> None:
+        deadline = time.thread_time() + seconds
         while self._unchecked and time.thread_time() < deadline:
             model = next(iter(self._unchecked))
             baseline = self._unchecked.pop(model)
