@@ -105,6 +105,15 @@ def test_bad_data_fails_at_once_and_a_diverged_job_keeps_its_curve(open_store):
     assert jobs.loss(store, diverged.id).items
 
 
+def test_a_queued_request_that_is_no_longer_valid_fails_by_name(open_store):
+    store = open_store()
+    params = TrainParams(target="y").model_copy(update={"tol": 1e9})
+    queued = jobs.submit(store, params, [add_dataset(store)], None)
+    with dispatching(store, 1):
+        error = ended(store, queued).error
+    assert (error.code, error.detail[:5]) == ("invalid_parameter", "`tol`")
+
+
 def test_a_job_whose_lease_expires_is_taken_over(store, open_store, database_url):
     job = submit(store)
     queue.claim(open_store(database_url=database_url, lease_seconds=0.1))

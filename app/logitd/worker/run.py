@@ -1,5 +1,6 @@
 """A claimed job, from its inputs to the record of how it ended."""
 
+import json
 import logging
 import threading
 import time
@@ -11,6 +12,7 @@ from logitd.errors import Refusal
 from logitd.schemas.params import TrainParams
 from logitd.schemas.params.values import FIRST_ORDER
 from logitd.schemas.problems import Problem
+from logitd.serving.checks import validate
 from logitd.store import datasets, models, queue
 from logitd.store.files import verified
 from logitd.store.packed import Packed, Snapshot
@@ -161,7 +163,8 @@ class JobRun:
 
     def _prepare(self, folders: ExitStack) -> Task:
         store, claim = self._store, self._claim
-        params = TrainParams.model_validate_json(claim.params)
+        # An older version may have queued what this one refuses.
+        params = validate(TrainParams, json.loads(claim.params))
         scratch = folders.enter_context(store.files.scratch())
         address, tables = self._cluster_address(params), {}
         for id in claim.datasets:
