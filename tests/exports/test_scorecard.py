@@ -166,3 +166,11 @@ def test_an_import_with_another_models_card_is_refused(trained):
     document["model"]["scorecard"]["cards"].pop()
     with pytest.raises(Refusal, match="scorecard"):
         load_model(msgspec.json.encode(document))
+
+
+@pytest.mark.parametrize("usual", [0, 1])
+def test_a_missing_flag_scores_as_its_commoner_value(usual):
+    table = noisy_table(600).assign(flag=lambda t: np.where(t["a"] > 1, 1 - usual, usual))
+    card = fit(table, features=["flag"], scorecard={}, validation="none")
+    missing, common, rare = positive_probabilities(card, {"flag": [None, usual, 1 - usual]})
+    assert missing == common != rare

@@ -28,7 +28,8 @@ def scorecard_terms(
             raise Refusal("invalid_parameter", detail, column=name)
         is_plain = types[name] == "numeric" and factor.transform is None
         if is_plain and column.distinct in (1, 2) and isinstance(column.max, int | float):
-            factor = FactorSpec(name, "bins", (column.max,))
+            # Halfway, so that the mean, which stands in for a missing cell, is in the commoner's.
+            factor = FactorSpec(name, "bins", (float(column.min or 0) / 2 + column.max / 2,))
         if types[name] != "categorical" and factor.transform != "bins":
             detail = f"A `scorecard` needs bands or levels, and {quoted(name)} has none."
             raise Refusal("invalid_parameter", f"{detail} {_REMEDIES[types[name]]}.", column=name)
