@@ -9,7 +9,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
 from logitd.training.report import margins
-from tests.support.training import positive_probabilities
+from tests.support.training import fit, positive_probabilities
 from tests.training.report.births import COUNTED, TABLE, unpenalized
 
 CHANGES = {
@@ -163,3 +163,24 @@ def test_errors_include_that_of_the_sample(monkeypatch, formula):
         assert abs(estimate - whole[key][0]) < 3 * error
         if key[1] == "g":
             assert 2 * whole[key][1] < error < 10 * whole[key][1]
+
+
+@pytest.mark.parametrize("reference", "123")
+def test_a_margin_that_needs_an_empty_cell_has_no_estimate(reference):
+    table = TABLE[(TABLE.race != 3) | (TABLE.smoke == 0)]
+    params = {"penalty": "none", "validation": "none", "reference_levels": {"race": reference}}
+    trained = fit(table, target="low", formula="low ~ factor(race) * smoke + age", **params)
+    found = {item.term: item for item in trained.report.margins.items}
+    assert (found["smoke"].estimate, found["smoke"].reason) == (None, margins.NOT_ESTIMABLE)
+    assert found["age"].std_error > 0
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_sample_of_rows_misses_no_heavy_one(seed):
+    rng = np.random.default_rng(3)
+    x, n = np.append([4, 4.5, 5, 3.5], rng.normal(size=12_000)), np.repeat([12_000, 1], [4, 12_000])
+    table = {"x": x, "n": n, "y": rng.binomial(n, 1 / (1 + np.exp(-x)))}
+    trained = fit(table, trials="n", seed=seed, validation="none")
+    p, slope = positive_probabilities(trained, {"x": x}), trained.model.coefficients[0, 0]
+    expected = slope * np.average(p * (1 - p), weights=n)
+    assert trained.report.margins.items[0].estimate == pytest.approx(expected, rel=0.02)

@@ -59,9 +59,9 @@ class Margin(BaseModel, populate_by_name=True, serialize_by_alias=True):
     class_: str = Field(alias="class")
     term: str
     columns: list[str]
-    estimate: float = Field(
+    estimate: float | None = Field(
         description="The average change in the class's probability: for each unit of a number, or "
-        "from the reference level."
+        "from the reference level. Null if the training rows do not determine it."
     )
     std_error: float | None
     z: float | None

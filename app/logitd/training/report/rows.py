@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from logitd.core.arrays import Floats, stratified_rows
+from logitd.core.arrays import Floats, Integers, stratified_rows
 from logitd.model.terms.factor import Inputs
 from logitd.training.fitting.fit import Fitted
 from logitd.training.inputs.outcomes import Selection
@@ -23,15 +23,19 @@ class AveragedRows:
         if most is None:
             width = max(len(fitted.encoder.terms), SCORE_COPIES * len(fitted.shift))
             most = min(max(MOST_ENTRIES // width, FEWEST_ROWS), MOST_ROWS)
-        self._fitted, total = fitted, len(fitted.labels)
-        self.indices = stratified_rows(total, min(total, most), fitted.params.seed)[0]
+        self._fitted, total, weights = fitted, len(fitted.labels), fitted.weights
+        if weights is None or total <= most:
+            indices = stratified_rows(total, min(total, most), fitted.params.seed)[0]
+            counts = np.ones(len(indices)) if weights is None else weights
+            chances = np.full(len(indices), len(indices) / total)
+        else:
+            indices, counts = _drawn_by_weight(weights, most, fitted.params.seed)
+            chances = np.minimum(most * weights[indices] / weights.sum(), 1)
+        self.indices: Integers = indices
         """Among the fitted rows."""
-
-    @cached_property
-    def shares(self) -> Floats:
-        weights = self._fitted.weights
-        weights = np.ones(len(self.indices)) if weights is None else weights[self.indices]
-        return np.asarray(weights / weights.sum())
+        self.shares: Floats = counts / counts.sum()
+        self.chances: Floats = chances
+        """That each of them had of being taken."""
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -45,3 +49,12 @@ class AveragedRows:
     @cached_property
     def _selection(self) -> Selection:
         return self._fitted.selection.at(self.indices)
+
+
+def _drawn_by_weight(weights: Floats, size: int, seed: int) -> tuple[Integers, Floats]:
+    """One draw from each of `size` stretches of equal weight, so that no heavy row is missed.
+    Each row comes once, with the number of its draws."""
+    ends = weights.cumsum()
+    marks = (np.arange(size) + np.random.default_rng(seed).random(size)) * (ends[-1] / size)
+    indices, counts = np.unique(ends[:-1].searchsorted(marks), return_counts=True)
+    return indices, counts.astype(float)

@@ -12,7 +12,7 @@ from logitd.model.inference import Inference
 from logitd.schemas.reports.effects import Margins
 from logitd.training.fitting.fit import Fitted
 from logitd.training.fitting.monotone import in_heights
-from logitd.training.report.inference import SOME_CHOSEN, Covariance
+from logitd.training.report.inference import COLLINEAR, CONSTANT, SOME_CHOSEN, Covariance
 from logitd.training.report.margins.averages import Averager, Averages
 from logitd.training.report.margins.changes import Change, changes_of
 from logitd.training.report.rows import FEWEST_ROWS, AveragedRows
@@ -28,6 +28,10 @@ THREADED_WORK = 200_000
 NO_VARIABLE = "Margins are for numbers, dates and categories that vary, and this model has none."
 TOO_LARGE = "The model has too many levels or classes for margins. Use fewer."
 NARROW = "Robust errors do not hold for probabilities where a term has no error of its own."
+NOT_ESTIMABLE = (
+    "The training rows cannot tell this effect from others: terms determine each other, or a "
+    "combination of levels has no row."
+)
 _INFERRED = ("std_error", "z", "p_value", "ci_low", "ci_high")
 
 
@@ -118,7 +122,9 @@ def _items(
     if covariance and covariance.user_root is not None and gradients is not None:
         spreads = np.tensordot(gradients, covariance.user_root)
         errors = np.hypot(np.linalg.norm(spreads, axis=2), np.sqrt(sampling_variances))
-        for reason, marked in covariance.reasons.items():
+        known = covariance.reasons
+        aliased = known[CONSTANT] | known[COLLINEAR]
+        for reason, marked in (known | {NOT_ESTIMABLE: aliased}).items():
             reasons[np.asarray(moved) @ marked[:, covariance.order].any(axis=0)] = reason
         tests = wald_tests(estimates, errors)
         every = np.stack(
@@ -131,6 +137,7 @@ def _items(
     for (column, name), own, tested, reason in rows:
         for label, estimate, inferred in zip(labels, own, tested, strict=True):
             if math.isfinite(estimate):
-                item = {"class": label, "term": name, "columns": [column], "estimate": estimate}
+                shown = None if reason == NOT_ESTIMABLE else estimate
+                item = {"class": label, "term": name, "columns": [column], "estimate": shown}
                 item.update(zip(_INFERRED, inferred, strict=True), reason=reason)
                 yield item

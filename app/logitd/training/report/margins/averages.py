@@ -1,6 +1,7 @@
 """The average change in each class's probability, with its gradient for the delta method."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -73,7 +74,7 @@ class Averager:
         total, first, second = (
             fitted.problem.blocks.sum(_line_sums, *asked)
             if every_row
-            else _line_sums(self._block, *asked)
+            else _line_sums(replace(self._block, weights=self._rows.shares), *asked)
         )
         gradients = np.tensordot(slopes, second[..., self._order] / total, 1)
         gradients[np.arange(len(places)), :, :, 1 + places] += first / total
@@ -122,14 +123,14 @@ class Averager:
 
         With `slopes`, [effects, k], the parts are [classes, k, n], and each effect combines them.
         """
-        shares = self._rows.shares
-        if not (unsampled := 1 - len(shares) / len(self._fitted.labels)):
+        if not (unsampled := 1 - self._rows.chances).any():
             return 0.0
-        deviations = parts - parts.sum(axis=-1, keepdims=True) * shares
+        deviations = parts - parts.sum(axis=-1, keepdims=True) * self._rows.shares
+        deviations *= np.sqrt(unsampled)
         if slopes is None:
-            return np.asarray(unsampled * np.vecdot(deviations, deviations))
+            return np.asarray(np.vecdot(deviations, deviations))
         spread = deviations @ deviations.swapaxes(1, 2)
-        return np.asarray(unsampled * np.vecdot(slopes @ spread, slopes).T)
+        return np.asarray(np.vecdot(slopes @ spread, slopes).T)
 
     def _central_difference(self, moves: Floats) -> Floats:
         """[classes]. It needs no derivative for each class and score."""
