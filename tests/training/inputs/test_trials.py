@@ -159,3 +159,30 @@ def test_other_refusals_name_the_tables_own_row():
 def test_what_it_cannot_take_is_refused(params):
     with pytest.raises(ValidationError, match="`trials`"):
         fit_counts(**params)
+
+
+def test_a_row_s_successes_tie_with_its_failures(tmp_path):
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.normal(size=(5, 4)).round(2), columns=list("abcd"))
+        frame = frame.assign(n=[58, 115, 177, 157, 2000], k=[0, 50, 110, 95, 786])
+        trained = fit_counts(frame, features=list("abcd"))
+        own, scored = trained.report.summary.metrics.train, evaluated(trained, frame, tmp_path)
+        assert (own.roc_auc, own.ks) == pytest.approx((scored.roc_auc, scored.ks))
+
+
+def test_mcfadden_s_r2_is_that_of_the_trials_written_out():
+    grouped, single = fit_counts(), fit_counts(WRITTEN_OUT, trials=None)
+    found, expected = (each.report.summary.statistics.mcfadden_r2 for each in (grouped, single))
+    assert found == pytest.approx(expected, rel=1e-4)
+
+
+def test_evaluation_scores_no_row_that_it_leaves_out(tmp_path):
+    frame = FRAME.assign(size=FRAME.n)
+    frame.loc[[0, 3], ["n", "k", "size"]] = 0
+    trained = fit_counts(frame, features=["age", "size"], transforms={"size": "log"})
+    assert evaluated(trained, frame, tmp_path, trained).rows == np.count_nonzero(frame.n)
+    frame.loc[6, ["n", "k", "size"]] = 1, 1, -1
+    with pytest.raises(Refusal, match="Row 7 has -1") as caught:
+        evaluated(trained, frame, tmp_path)
+    assert caught.value.row == 7

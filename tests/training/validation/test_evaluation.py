@@ -41,6 +41,14 @@ def test_rows_with_no_target_are_counted(trained, tmp_path):
     assert (result.rows, result.rows_left_out) == (47, {"no_target": 3})
 
 
+@pytest.mark.parametrize("weightless", [1, 50])
+def test_rows_of_no_weight_may_have_any_class(trained, tmp_path, monkeypatch, weightless):
+    monkeypatch.setattr(spill, "CHUNK_SCORES", 20)
+    table = noisy_table(80).assign(w=1)
+    table.loc[: weightless - 1, ["y", "w"]] = 7, 0
+    assert evaluated(trained, table, tmp_path).rows_left_out == {"zero_weight": weightless}
+
+
 def test_a_class_that_the_model_lacks_is_refused_with_its_row(trained, tmp_path):
     table = noisy_table(50)
     table.loc[9, "y"] = 7

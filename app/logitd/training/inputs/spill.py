@@ -19,6 +19,7 @@ from logitd.core.arrays import Floats
 Value = TypeVar("Value")
 
 # The share of a job's memory for one array of classes x rows.
+SCORE_DECIMALS = 11
 SCORES_SHARE = 1 / 16
 CHUNK_SCORES = 2**18
 
@@ -69,6 +70,8 @@ class Spill:
         for start in range(0, len(theta), step):
             classes = slice(start, start + step)
             np.concatenate(score(theta[classes]), axis=1, out=scores[classes])
+            # BLAS may round equal rows differently, which would break their tie in ROC AUC.
+            scores[classes].round(SCORE_DECIMALS, out=scores[classes])
         return scores
 
     def _classes_at_once(self, rows: int) -> int:

@@ -47,7 +47,7 @@ def fit_statistics(
     found = FitStatistics(
         deviance=deviance,
         null_deviance=null,
-        mcfadden_r2=1 - deviance / null if null else None,
+        mcfadden_r2=1 - fitted.solution.log_likelihood / at_null if at_null else None,
         reason=reason,
     )
     if objective is None:

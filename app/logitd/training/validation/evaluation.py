@@ -16,7 +16,7 @@ from logitd.model.columns.frame import Frame
 from logitd.model.columns.levels import Levels, level_index
 from logitd.model.drift.report import drift_warnings
 from logitd.model.drift.tally import Tally
-from logitd.model.features.base import WarningCode
+from logitd.model.features.base import WarnedRows, WarningCode
 from logitd.model.model import Model
 from logitd.model.prediction.answers import decision_rule
 from logitd.model.prediction.files import labelled_frames
@@ -126,7 +126,7 @@ def evaluate(
         result.groups = [group_metrics(value, measured(rows)[0]) for value, rows in by.groups()]
     if rival:
         frames = _in_runs(labelled_frames(rival.model, source, read, limits, model), model)
-        others = (rival.model.scores(f, at)[:, used[at : at + f.rows]] for _, f, at in frames)
+        others = (_score_used(rival.model, f, used[at : at + f.rows], at)[1] for _, f, at in frames)
         shares = (rival.model.family.probabilities(each)[order] for each in others)
         theirs = _joined(spill, shares, len(order), len(labels) // copies)
         theirs = np.tile(theirs, copies) if model.trials else theirs
@@ -182,23 +182,36 @@ def _score(model: Model, frame: Frame, first_row: int, tally: Tally) -> _Scored:
         counts = np.array([target, frame.columns[model.trials.column.name]])
         labels = np.where(np.isnan(target), MISSING, 0)
     else:
-        labels = _labels(model, target, first_row)
+        labels = target.recode(level_index(model.classes, model.target.spelling), MISSING, UNSEEN)
     if model.weights and model.weights.name in frame.columns:
         weights = frame.columns[model.weights.name]
         check_weights(weights, labels != MISSING, model.weights.name, first_row)
     reasons = {"no_target": labels == MISSING, "zero_weight": weights == 0}
     used, left_out = leave_out(reasons | ({} if counts is None else {"no_trials": counts[1] == 0}))
-    scores, warnings = model.scores_with_warnings(frame, first_row)
-    tally.add_scores(frame, scores)
-    warned = Counter({warning: int(rows[used].sum()) for warning, rows in warnings.items()})
-    return _Scored(
-        counts, used, labels[used], scores[:, used], weights[used], Counter(left_out), warned
-    )
+    _refuse_unseen(model, target, (labels == UNSEEN) & used, first_row)
+    kept, scores, warnings = _score_used(model, frame, used, first_row)
+    tally.add_scores(kept, scores)
+    warned = Counter({warning: int(rows.sum()) for warning, rows in warnings.items()})
+    return _Scored(counts, used, labels[used], scores, weights[used], Counter(left_out), warned)
 
 
-def _labels(model: Model, cells: Levels, first_row: int) -> Integers:
-    labels = cells.recode(level_index(model.classes, model.target.spelling), MISSING, UNSEEN)
-    if (unseen := labels == UNSEEN).any():
+def _score_used(
+    model: Model, frame: Frame, used: Flags, first_row: int
+) -> tuple[Frame, Floats, WarnedRows]:
+    """A row that is left out need not have a score, as in training."""
+    places = np.flatnonzero(used)
+    kept = frame if used.all() else frame.take(places)
+    try:
+        return kept, *model.scores_with_warnings(kept)
+    except Refusal as refusal:
+        # Alone and in its place, the row is refused under its number in the file.
+        at = int(places[(refusal.row or 1) - 1])
+        model.scores(frame.take(slice(at, at + 1)), first_row + at)
+        raise
+
+
+def _refuse_unseen(model: Model, cells: Levels, unseen: Flags, first_row: int) -> None:
+    if unseen.any():
         index, column = int(unseen.argmax()), model.target.name
         detail = (
             f"Row {first_row + index + 1} has {quoted(cells.levels[cells.codes[index]])} in "
@@ -206,4 +219,3 @@ def _labels(model: Model, cells: Levels, first_row: int) -> Integers:
             "Correct it, or leave it empty to skip the row."
         )
         raise Refusal("invalid_cell", detail, first_row + index + 1, column)
-    return labels
