@@ -98,3 +98,28 @@ def test_drift_is_beside_a_live_model_with_both_histograms(page, server):
     expect(drift.get_by_role("link", name="Train it again")).to_be_visible()
     page.get_by_role("group", name="Alias staging").get_by_role("button", name="Remove").click()
     expect(page.locator("h1")).to_have_text(f"{name}:2")
+
+
+def test_moving_an_alias_keeps_a_typed_row_and_an_evaluation(page, server):
+    name = "console-kept"
+    for _ in range(2):
+        server.train(PENGUINS, target="sex", name=name)
+    server.http.put(f"/models/{name}/aliases/live", json={"version": 1})
+    page.goto(f"{server.url}/#/models/{name}:2")
+    mass = card(page, "Try a prediction").get_by_label("body_mass_g")
+    mass.fill("4321")
+    evaluation = card(page, "Evaluate a file")
+    evaluation.get_by_label("File", exact=True).set_input_files(PENGUINS)
+    evaluation.get_by_role("button", name="Evaluate").click()
+    expect(evaluation).to_contain_text(f"{name}:2 against {name}:1")
+    for button, title, versions in [
+        ("Promote to live", f"{name}:2live", "live is version 2"),
+        ("Roll back to version 1", f"{name}:2", "live is version 1"),
+        ("Remove the alias", f"{name}:2", "Nothing is live"),
+    ]:
+        page.get_by_role("button", name=button).click()
+        expect(page.locator("h1")).to_have_text(title)
+        expect(card(page, "Versions")).to_contain_text(versions)
+        expect(card(page, "Drift")).to_have_count(int("live" in title))
+        expect(mass).to_have_value("4321")
+        expect(evaluation).to_contain_text(f"{name}:2 against {name}:1")

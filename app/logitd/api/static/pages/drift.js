@@ -47,16 +47,15 @@ export function driftBadge({ id, aliases }) {
 const noBaseline = () => badge("no drift baseline");
 
 /** Of a model that an alias names, or that has been called. */
-export const driftCard = (model) =>
-  slot(async () => {
-    const week = await report(model.id);
-    if (!model.aliases.length && !week?.rows) return null;
-    if (!week) return card("Drift", noBaseline(), remedy(model));
-    const place = slot(() => driftFindings(week));
-    const onchange = ({ target }) =>
-      place.show(async () => driftFindings(await report(model.id, target.value)));
-    return card("Drift", select(PERIODS, { "aria-label": "Period", onchange }, "7"), place);
-  });
+export async function driftCard(model) {
+  const week = await report(model.id);
+  if (!model.aliases.length && !week?.rows) return null;
+  if (!week) return card("Drift", noBaseline(), remedy(model));
+  const place = slot(() => driftFindings(week));
+  const onchange = ({ target }) =>
+    place.show(async () => driftFindings(await report(model.id, target.value)));
+  return card("Drift", select(PERIODS, { "aria-label": "Period", onchange }, "7"), place);
+}
 
 const remedy = (model) =>
   h(

@@ -2,12 +2,13 @@
 
 import { trainAgainLink } from "../form/address.js";
 import { get } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { count, counted, fixed, path, percent, refOf, shown, when } from "../lib/format.js";
 import { allowed } from "../lib/key.js";
 import { go } from "../lib/navigation.js";
 import { action, facts, heading, slot, warning } from "../lib/widgets.js";
 import { worded } from "../lib/wording.js";
+import { driftCard } from "./drift.js";
 import { documentButton } from "./exports.js";
 import { aliasBadges } from "./lists.js";
 import { coefficientsCard } from "./model/coefficients.js";
@@ -16,7 +17,7 @@ import { isOrdinal } from "./model/parts.js";
 import { predictionCard } from "./model/prediction.js";
 import { checksCard, lossCard, qualityCards } from "./model/quality.js";
 import { marginsCard, scorecardCard, testsCard } from "./model/tables.js";
-import { releaseActions, releaseCards } from "./releases.js";
+import { releaseActions, versionsCard } from "./releases.js";
 import { fileCards } from "./scoring.js";
 
 const MOST_EFFECTS = 2000;
@@ -24,17 +25,36 @@ const SHOWN_WARNINGS = 3;
 
 export async function modelPage({ id, query }) {
   const model = await get(path`models/${id}?full=${query.has("full")}`);
-  const errors = slot();
-  const actions = allowed("train") && [documentButton(model, errors), trainAgain(model, errors)];
-  const title = [h("bdi", model.name ? refOf(model) : "Unnamed model"), aliasBadges(model)];
+  const [errors, drift, versions] = [slot(), slot(), slot()];
+  const showReleases = (now) =>
+    Promise.all([
+      drift.show(() => driftCard(now)),
+      versions.show(() => now.name && versionsCard(now, moved)),
+    ]);
+  // Only what an alias bears on is drawn anew, so a typed row and an evaluation stay.
+  async function moved() {
+    const now = { ...model, aliases: (await get(path`models/${model.id}`)).aliases };
+    await showReleases(now);
+    fill(header, [...headerOf(now, errors, moved).children]);
+  }
+  const header = headerOf(model, errors, moved);
+  if (allowed("train")) showReleases(model);
   return [
-    heading(title, summary(model), actions, releaseActions(model, errors)),
+    header,
     errors,
     tiles(model),
     warnings(model),
     model.omitted.length > 0 && omission(model),
-    allowed("train") ? sections(model) : [trying(model, { items: [] }), fileCards(model)],
+    allowed("train")
+      ? sections(model, [drift, versions])
+      : [trying(model, { items: [] }), fileCards(model)],
   ];
+}
+
+function headerOf(model, errors, moved) {
+  const actions = allowed("train") && [documentButton(model, errors), trainAgain(model, errors)];
+  const title = [h("bdi", model.name ? refOf(model) : "Unnamed model"), aliasBadges(model)];
+  return heading(title, summary(model), actions, releaseActions(model, errors, moved));
 }
 
 function trainAgain(model, errors) {
@@ -46,7 +66,7 @@ function trainAgain(model, errors) {
   );
 }
 
-function sections(model) {
+function sections(model, releases) {
   const effects = get(path`models/${model.id}/effects?points=false&limit=${MOST_EFFECTS}`);
   const estimates = h("div.columns", coefficientsCard(model), marginsCard(model));
   const parts = Object.entries({
@@ -54,7 +74,7 @@ function sections(model) {
     Try: trying(model, effects),
     Estimates: [scorecardCard(model), estimates, testsCard(model)],
     Quality: qualityCards(model),
-    Use: [releaseCards(model), fileCards(model)],
+    Use: [releases, fileCards(model)],
     Fit: [h("div.columns", lossCard(model), checksCard(model)), detailsCard(model)],
   }).map(([name, content]) => [name, h("div.part.stack", { tabindex: -1 }, content)]);
   const jump = ([name, part]) => {

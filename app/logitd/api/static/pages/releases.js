@@ -4,24 +4,21 @@ import { call, find, get, Problem } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { path, refOf, when } from "../lib/format.js";
 import { allowed } from "../lib/key.js";
-import { go, lastVisited, refresh } from "../lib/navigation.js";
+import { go, lastVisited } from "../lib/navigation.js";
 import { pagedList } from "../lib/paged.js";
 import { action, badge, card, empty, notice, slot } from "../lib/widgets.js";
-import { driftCard } from "./drift.js";
 import { MOST_COMPARED, comparison, modelColumns } from "./lists.js";
 
 const LIVE = "live";
 const PAGE_SIZE = 10;
 
-/** The buttons beside a model's title. */
-export const releaseActions = (model, errors) =>
+/** The buttons beside a model's title. Here and below, `moved()` shows the aliases anew. */
+export const releaseActions = (model, errors, moved) =>
   allowed("admin") && [
-    action("button.danger", "Delete", errors, () => remove(model.id)),
-    isCandidate(model) && action("button.primary", "Promote to live", errors, () => promote(model)),
+    action("button.danger", "Delete", errors, () => remove(model.id, moved)),
+    isCandidate(model) &&
+      action("button.primary", "Promote to live", errors, () => promote(model, moved)),
   ];
-
-export const releaseCards = (model) =>
-  allowed("train") && [driftCard(model), model.name && slot(() => versionsCard(model))];
 
 const isCandidate = ({ name, aliases }) => name !== null && !aliases.includes(LIVE);
 const aliasUrl = (name, alias) => path`models/${name}/aliases/${alias}`;
@@ -35,20 +32,20 @@ const confirmedMove = (name, alias, from, to) =>
       "Its callers get that model at once.",
   );
 
-async function promote({ name, version }) {
+async function promote({ name, version }, moved) {
   const { items } = await get(path`models/${name}/aliases`);
   const expected_version = items.find(({ alias }) => alias === LIVE)?.version ?? 0;
   if (!confirmedMove(name, LIVE, expected_version, version)) return;
   await call("PUT", aliasUrl(name, LIVE), { json: { version, expected_version } });
-  refresh();
+  await moved();
 }
 
-async function rollBack(shown) {
+async function rollBack(shown, moved) {
   const { name, alias, version, rollback_version } = shown;
   if (!confirmedMove(name, alias, version, rollback_version)) return;
   await checkUnchanged(shown);
   await call("POST", `${aliasUrl(name, alias)}/rollback`, { json: { expected_version: version } });
-  refresh();
+  await moved();
 }
 
 async function checkUnchanged({ name, alias, version, rollback_version }) {
@@ -68,15 +65,15 @@ async function removeAlias({ name, alias, version }, lead = "") {
   return true;
 }
 
-async function remove(id) {
+async function remove(id, moved) {
   const model = await get(path`models/${id}`);
   const lead = `${refOf(model)} cannot be deleted while an alias names it. `;
   for (const [at, alias] of model.aliases.entries()) {
     const named = await get(aliasUrl(model.name, alias));
-    if (named.model === id && !(await removeAlias(named, lead))) return at && refresh();
+    if (named.model === id && !(await removeAlias(named, lead))) return at && moved();
   }
   if (!confirm(`Delete ${refOf(model)}? ${await effectOnCallers(model)}This cannot be undone.`)) {
-    return model.aliases.length && refresh();
+    return model.aliases.length && moved();
   }
   await call("DELETE", path`models/${id}`);
   go(lastVisited("/models"));
@@ -89,13 +86,13 @@ async function effectOnCallers({ id, name }) {
   return `It is the version that callers of ${name} get. ${then}. `;
 }
 
-async function versionsCard({ id, name }) {
+export async function versionsCard({ id, name }, moved) {
   const [releases, compare, errors] = [h("div.stack"), h("a", "Compare"), slot()];
   let drawn;
 
   /** A refusal is likely to mean that someone else has moved an alias, so the card catches up. */
   const change = (selector, label, work) =>
-    action(selector, label, errors, () => work().finally(list.reload));
+    action(selector, label, errors, () => work(moved).finally(list.reload));
 
   async function load(query) {
     const url = path`models?name=${name}`;
@@ -120,7 +117,7 @@ async function versionsCard({ id, name }) {
     allowed("admin") &&
       isCandidate(model) &&
       Object.assign(
-        change("button.quiet", "Promote", () => promote(model)),
+        change("button.quiet", "Promote", (moved) => promote(model, moved)),
         { ariaLabel: `Promote ${refOf(model)}` },
       ),
   ];
@@ -145,9 +142,9 @@ function aliasLines(name, aliases, change) {
 function aliasLine(shown, change) {
   const { alias, model, version, set_at, rollback_version: earlier } = shown;
   const link = h("a", { href: path`#/models/${model}` }, `version ${version}`);
-  const drop = async () => (await removeAlias(shown)) && refresh();
+  const drop = async (moved) => (await removeAlias(shown)) && moved();
   const buttons = allowed("admin") && [
-    earlier && change("button", `Roll back to version ${earlier}`, () => rollBack(shown)),
+    earlier && change("button", `Roll back to version ${earlier}`, (moved) => rollBack(shown, moved)),
     change("button.danger", "Remove the alias", drop),
   ];
   const since = h("span.muted", ` since ${when(set_at)}`);
