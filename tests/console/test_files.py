@@ -4,6 +4,7 @@ import csv
 import random
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -116,3 +117,31 @@ def test_a_file_is_evaluated_by_group_and_against_the_live_model(page, server, m
     expect(form).to_contain_text("75.0% out of range")
     assert keyboard_faults(page) == []
     fits_a_phone(page)
+
+
+def test_a_refusal_of_a_files_form_is_beside_its_field(page, server, model, table):
+    page.goto(f"{server.url}/#/models/{model['id']}")
+    form = card(page, "Evaluate a file")
+    form.get_by_label("File", exact=True).set_input_files(table)
+    form.get_by_text("How to read it").click()
+    for label in ["By group", "Against", "Threshold", "Rows to skip"]:
+        control = form.get_by_label(label, exact=True)
+        control.fill("nonsense")
+        control.press("Enter")
+        expect(control.locator("..").get_by_role("alert")).to_be_in_viewport()
+        control.clear()
+    form.get_by_label("File", exact=True).set_input_files(PENGUINS)
+    form.get_by_role("button", name="Evaluate").click()
+    expect(form.locator("form > * > [role=alert]")).to_be_in_viewport()
+
+
+def test_an_evaluation_of_trials_asks_for_them_and_counts_them(page, server):
+    table = Path(__file__).parents[1] / "training" / "inputs" / "targets.csv"
+    model = server.train(table, formula="k ~ age + dose", trials="n")
+    page.goto(f"{server.url}/#/models/{model['id']}")
+    form = card(page, "Evaluate a file")
+    expect(form).to_contain_text("It needs the columns k and n")
+    form.get_by_label("File", exact=True).set_input_files(table)
+    form.get_by_role("button", name="Evaluate").click()
+    calibration = form.get_by_role("figure").filter(has_text="Calibration")
+    expect(calibration.locator("th").first).to_have_text("Trials")

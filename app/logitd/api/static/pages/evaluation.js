@@ -63,7 +63,9 @@ export const evaluationCard = (model) =>
       model.threshold !== null &&
         field("Threshold", h("input", threshold), "The probability from which a row is flagged."),
     );
-    const note = h("small", "It needs the column ", h("b", whole(model.params.target ?? "y")));
+    const { target, trials } = model.params;
+    const needed = [h("b", whole(target ?? "y")), trials && [" and ", h("b", whole(trials))]];
+    const note = h("small", `It needs the column${trials ? "s" : ""} `, needed);
     const form = fileForm("Evaluate", fields, (request) => evaluate(model, request));
     return card("Evaluate a file", note, form);
   });
@@ -81,7 +83,7 @@ async function evaluate(model, request) {
       ...known(METRICS, [result]).map(([key, [name, format]]) => [name, format(result[key])]),
     ]),
     result.groups && groupTable(request.form.get("by"), result.groups),
-    classTables(result.curves),
+    classTables(result.curves, unitOf(model.params)),
     model.classes.length > 0 &&
       h("div.labels", figure("Labels", null, confusionTable(model.classes, result))),
   ];
@@ -143,9 +145,11 @@ function groupTable(column, groups) {
   return [h("h3", `${counted(groups.length, "group")} by `, whole(column)), list];
 }
 
-function classTables(curves) {
+const unitOf = ({ weights, trials }) => (weights ? "Weight" : trials ? "Trials" : "Rows");
+
+function classTables(curves, unit) {
   const classes = Object.keys(curves);
-  const draw = (label) => h("div.columns", gains(curves[label]), calibration(curves[label]));
+  const draw = (label) => h("div.columns", gains(curves[label]), calibration(curves[label], unit));
   const place = slot(() => classes.length > 0 && draw(classes[0]));
   const onchange = ({ target }) => place.show(() => draw(target.value));
   const chooser = h("label.row", "For the class", select(classes, { onchange }));
@@ -165,8 +169,8 @@ function gains({ gains }) {
   return figure("Gains", "How much of the class the likeliest rows hold.", table(columns, gains));
 }
 
-function calibration({ calibration }) {
+function calibration({ calibration }, unit) {
   const bins = calibration.map((bin) => [count(bin.weight), bin.predicted, bin.observed]);
-  const bars = pairedBars(["Rows", "Predicted", "Observed"], bins);
+  const bars = pairedBars([unit, "Predicted", "Observed"], bins);
   return figure("Calibration", "Rows in bins of their probability.", bars);
 }

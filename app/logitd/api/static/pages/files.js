@@ -8,6 +8,7 @@ import { field, meter, select, sendingForm, slot } from "../lib/widgets.js";
 import { labelOf, worded } from "../lib/wording.js";
 
 const UNREAD = ["ambiguous_file", "unreadable_file"];
+const UNKNOWN_NAME = ["unknown_column", "not_found"];
 
 /** `work(request, file)` sends the request, and resolves to what is shown. */
 export function fileForm(verb, fields, work) {
@@ -27,6 +28,7 @@ export function fileForm(verb, fields, work) {
       answer = await work({ form: formOf([...given, ["file", file]]), onProgress }, file);
     } catch (error) {
       options.open ||= UNREAD.includes(error.code);
+      (causeOf(error, form)?.closest(".field") ?? form).append(errors);
       throw error;
     } finally {
       outcome.show(() => answer);
@@ -37,6 +39,13 @@ export function fileForm(verb, fields, work) {
   const content = [field("File", input), fields, options, button, errors];
   const form = sendingForm("form.stack", errors, submit, content);
   return [form, outcome];
+}
+
+/** The refusal of a name that does not exist quotes it, but does not give its field. */
+function causeOf({ field, code, detail }, form) {
+  const isCause = ({ name, value }) =>
+    field ? name === field : UNKNOWN_NAME.includes(code) && detail.includes(`'${value}'`);
+  return [...form.elements].find(isCause);
 }
 
 function control(name) {
