@@ -79,3 +79,30 @@ def test_ordered_classes_and_trials(page, server):
         expect(card(page, "Decision boundary").locator("svg")).to_be_visible()
         card(page, "Try a prediction").get_by_label("age").fill("70")
         expect(card(page, "Try a prediction")).to_contain_text(f"Log-odds towards {towards}")
+
+
+def test_users_names_are_whole_in_warnings_and_notes(page, server):
+    table = admissions().rename(columns={"gre": "owner`s `tol`"})
+    table["it's `alpha`"] = 2 * table["owner`s `tol`"]
+    table["admit"] = table["admit"].map({0: "no", 1: "`by`"})
+    # The warning about ids has the word "name" in it.
+    table["name"] = [f"P{at}x" for at in range(len(table))]
+    show(page, server, table, target="admit", positive_class="`by`", penalty="none")
+    expect(page.locator("main > .notice", has_text="Identifier")).to_contain_text("Columns: name")
+    for place in [
+        page.locator("main > .notice", has_text="Collinear"),
+        card(page, "Coefficients").locator(".scroll + small"),
+    ]:
+        expect(place).to_contain_text("owner`s `tol`")
+        expect(place).to_contain_text("it's `alpha`")
+    expect(card(page, "Try a prediction")).to_contain_text("The label is `by` from 50% up.")
+
+
+def test_a_margin_that_the_rows_do_not_determine_has_its_reason(page, server):
+    table = admissions().assign(high=lambda rows: rows["gpa"].gt(3.4).map({True: "a", False: "b"}))
+    table = table[(table["rank"] < 4) | (table["high"] == "a")]
+    show(page, server, table, **RANKS, interactions='[["rank", "high"]]', penalty="none")
+    expect(cells_of(page, "Marginal effects", "rank=4")).to_have_text(
+        ["rank=4", "\u2013", "\u2013"]
+    )
+    expect(card(page, "Marginal effects")).to_contain_text("a combination of levels has no row")

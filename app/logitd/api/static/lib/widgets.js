@@ -25,7 +25,8 @@ export function card(title, controls, ...content) {
 export const notice = (tone, title, ...text) => h(`p.notice.${tone}`, h("strong", title), text);
 
 export function warning({ code, detail, columns = [] }) {
-  const unnamed = columns.length && !detail.includes(columns[0]) ? columns : [];
+  const isNamed = ["'", '"'].some((quote) => detail.includes(quote + columns[0] + quote));
+  const unnamed = isNamed ? [] : columns;
   const names = unnamed.slice(0, SHOWN_COLUMNS).map((name) => [" ", h("code", name)]);
   const more = unnamed.length > SHOWN_COLUMNS && " …";
   const listed = names.length > 0 && [" Columns:", names, more];

@@ -42,10 +42,13 @@ const VALUES = new Map([
 
 export const labelOf = (field) => LABELS.get(field) ?? words(field);
 
+// The server quotes users' text as Python does, and a backtick in that is only a backtick.
+const QUOTED_OR_CODE = /(?<![\w`])('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)|`([^`]+)`/;
+
 /** The server puts fields and code in backticks. `name(label, field)` stands for each field. */
 export function worded(text, name = (label) => h("b", label)) {
-  return text.split(/`([^`]+)`/).map((part, index) => {
-    if (index % 2 === 0) return part;
+  return text.split(QUOTED_OR_CODE).map((part, index) => {
+    if (index % 3 < 2 || !part) return part;
     const [field, value] = part.split(": ");
     const isField = LABELS.has(field) || formFields("/train").has(field);
     if (!isField) return VALUES.get(part) ?? h("code", part);

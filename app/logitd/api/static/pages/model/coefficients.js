@@ -12,6 +12,7 @@ import {
   rowReasons,
   scoredClasses,
   searchField,
+  serverNote,
   signedBar,
   tall,
   withInterval,
@@ -46,8 +47,8 @@ function listing(model, { items, total, reason, method }) {
       scoredClasses(model).length > 0 &&
         `The odds are against ${reference_class ?? "the geometric mean of the classes"}`,
       JSON.stringify(transforms ?? "").includes('"smooth"') && "Smooth curves are under Effects",
-      method && `95% intervals: ${method}`,
-      reason,
+      serverNote(method, "95% intervals: "),
+      serverNote(reason),
       rowReasons(rows, (item) => item.term, reason),
     ),
   ];

@@ -37,17 +37,23 @@ export const searchField = (label, work) => searchBox(label, { oninput: afterTyp
 
 export const matches = (text, field) => text.toLowerCase().includes(field.value.toLowerCase());
 
-/** Each once, and with its full stop. */
+const stopped = (sentence) => sentence.replace(/\.?$/, ".");
+
+/** Each with its full stop. A text is shown as it is, since it may hold a user's. */
 export function notes(...sentences) {
-  const told = [...new Set(sentences.flat().filter(Boolean))];
-  return told.length > 0 && h("small", worded(told.map((s) => s.replace(/\.?$/, ".")).join(" ")));
+  const given = sentences.flat().filter(Boolean);
+  const told = given.map((each, at) => [at > 0 && " ", each instanceof Node ? each : stopped(each)]);
+  return told.length > 0 && h("small", told);
 }
+
+/** A sentence of the server's, if there is one, for `notes`. */
+export const serverNote = (text, lead = "") => text && h("span", lead, worded(stopped(text)));
 
 /** Why some rows have no inference, each reason after the first rows that it is for. */
 export function rowReasons(rows, nameOf, common) {
   const own = rows.filter(({ reason }) => reason && reason !== common);
   return [...Map.groupBy(own, ({ reason }) => reason)].map(
-    ([reason, some]) => `${firstOf(some.map(nameOf), NAMED_ROWS)}: ${reason}`,
+    ([reason, some]) => serverNote(reason, `${firstOf(some.map(nameOf), NAMED_ROWS)}: `),
   );
 }
 

@@ -11,6 +11,7 @@ import {
   notes,
   rowReasons,
   searchField,
+  serverNote,
   tall,
   withInterval,
 } from "./parts.js";
@@ -36,8 +37,8 @@ function tableCard(title, url, describe) {
         notes(
           found.length > rows.length && `The first ${rows.length} of ${count(found.length)}`,
           items.length > 0 && told,
-          answer.method,
-          answer.reason,
+          serverNote(answer.method),
+          serverNote(answer.reason),
           rowReasons(rows, nameOf, answer.reason),
         ),
       );
