@@ -16,6 +16,7 @@ from logitd.schemas.models import Fit, ModelSummary, Report
 from logitd.schemas.params import TrainParams
 from logitd.tables.storage.table import Table
 from logitd.training.diagnostics import diagnose
+from logitd.training.fitting.centring import uncentred
 from logitd.training.fitting.fit import Fitted, fit_rows
 from logitd.training.fitting.monotone import in_heights
 from logitd.training.inputs.data import TrainingData
@@ -112,10 +113,11 @@ def train(
 
 
 def _model(final: Fitted, threshold: float | None, inference: Inference) -> Model:
-    params, roles, classes, theta = final.params, final.data.roles, final.classes, final.theta
+    params, roles, classes = final.params, final.data.roles, final.classes
     family, counts = final.problem.family, final.data.outcomes.counts
     encoding = final.data.profile.source.encoding or "utf-8"
-    encoder, coefficients = final.encoder, theta[:, 1:].copy()
+    encoder, theta = uncentred(final.encoder, final.theta)
+    coefficients = theta[:, 1:].copy()
     if params.monotone:
         encoder, coefficients = in_heights(encoder, coefficients)
     card = None

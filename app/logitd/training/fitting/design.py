@@ -19,6 +19,7 @@ from logitd.model.encoder import Encoder
 from logitd.model.terms.term import Regressor, Term
 from logitd.schemas.params import TrainParams
 from logitd.training.encoding.terms import chooses_bands
+from logitd.training.fitting.centring import centred
 from logitd.training.fitting.learning import Learner
 from logitd.training.fitting.monotone import in_increments, signs_of, structure_in_increments
 from logitd.training.fitting.priors import LEVEL, entries_of
@@ -114,7 +115,7 @@ def _with_curves(
     data: TrainingData, rows: Selection, family: Family, factors: Floats | None
 ) -> Design:
     params = data.params
-    structure = Learner(data, rows, data.encoder(rows), family).curves()
+    structure = Learner(data, rows, centred(data.encoder(rows), params), family).curves()
     freedom = sum(prior.freedom for prior in structure.priors)
     structure = with_word_variance(structure, data, rows, family)
     if params.monotone:
@@ -136,6 +137,7 @@ def _without_curves(
     if params.interactions == "auto":
         products = Learner(data, rows, encoder, family).products()
         encoder, chosen = Encoder(encoder.features, (*encoder.terms, *products)), chosen + products
+    encoder = centred(encoder, params)
     if params.monotone:
         encoder = in_increments(encoder, params.directions)
     total = rows.weight if factors is None else float(_class_totals(data, rows) @ factors)

@@ -43,7 +43,7 @@ class Fitted(Design):
 
     @property
     def theta(self) -> Floats:
-        """[k, 1 + p], as a model holds it: in the order of the terms, with the shift."""
+        """[k, 1 + p], in the order of the terms, with the shift."""
         coefficients = self.encoder.from_matrix_order(self.solution.coefficients)
         return np.column_stack([self.solution.intercept + self.shift, coefficients])
 

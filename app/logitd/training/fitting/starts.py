@@ -9,6 +9,7 @@ from logitd.errors import Refusal
 from logitd.model.encoder import Encoder
 from logitd.model.model import Model
 from logitd.tables.cells.cells import quoted
+from logitd.training.fitting.centring import centred_theta
 from logitd.training.fitting.design import Design
 
 
@@ -20,14 +21,9 @@ class Start:
 
 
 def start_for(design: Design, start: Start | None) -> Floats | None:
-    """Terms are matched by name, and a new term starts at zero."""
     if start is None:
         return None
-    encoder, problem, theta = design.encoder, design.problem, start.theta
-    if encoder is not start.encoder and encoder.regressors != start.encoder.regressors:
-        known = {term: 1 + index for index, term in enumerate(start.encoder.regressors)}
-        padded = np.column_stack([theta, np.zeros(len(theta))])
-        theta = padded[:, [0, *(known.get(term, -1) for term in encoder.regressors)]]
+    encoder, problem, theta = design.encoder, design.problem, _matched(design.encoder, start)
     theta = np.column_stack(
         [theta[:, 0] * problem.fit_intercept, encoder.to_matrix_order(theta[:, 1:])]
     )
@@ -38,10 +34,21 @@ def start_for(design: Design, start: Start | None) -> Floats | None:
 
 def given_start(design: Design) -> Start | None:
     if (model := design.data.start_model) is not None:
-        return _from_model(model, design)
-    if isinstance(numbers := design.params.initial_weights, list):
-        return Start(design.encoder, _from_numbers(numbers, design))
-    return None
+        theta = _matched(design.encoder, _from_model(model, design))
+    elif isinstance(numbers := design.params.initial_weights, list):
+        theta = _from_numbers(numbers, design)
+    else:
+        return None
+    return Start(design.encoder, centred_theta(design.encoder, theta))
+
+
+def _matched(encoder: Encoder, start: Start) -> Floats:
+    """Terms are matched by name, and a new term starts at zero."""
+    if encoder is start.encoder or encoder.regressors == start.encoder.regressors:
+        return start.theta
+    known = {term: 1 + index for index, term in enumerate(start.encoder.regressors)}
+    padded = np.column_stack([start.theta, np.zeros(len(start.theta))])
+    return padded[:, [0, *(known.get(term, -1) for term in encoder.regressors)]]
 
 
 def _from_model(model: Model, design: Design) -> Start:
