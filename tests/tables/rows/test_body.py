@@ -126,6 +126,14 @@ def test_rows_added_under_the_last_total(read, groups):
     assert (contents(table)["y"], table.profile.source.total_rows) == (Y * (groups + 20), groups)
 
 
+@pytest.mark.parametrize("unit", [1e-6, 1e-9, 1e-30])
+def test_tiny_numbers_are_no_subtotals_of_each_other(read, unit):
+    for seed in range(4):
+        amounts = np.random.default_rng(seed).lognormal(size=200) * unit
+        rows = [[x, "yes" if x > unit else "no"] for x in amounts.tolist()]
+        assert read(as_csv([["conc", "y"], *rows])).profile.rows == 200
+
+
 def test_a_dear_product_named_total_stays(read):
     rows = [*ROWS[:5], ["Total Care", 50, 1]] * 9
     assert read(as_csv([HEADER, *rows])).profile.rows == 54

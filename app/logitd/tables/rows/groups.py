@@ -113,7 +113,10 @@ def _closes_with_one(batch: pa.RecordBatch, kept: Places) -> bool:
 
 def _is_sum_or_mean(cells: Floats, rows: Places, sums: Floats, counts: Floats) -> Flags:
     """As far as the digits of the cells in those rows go."""
-    decimals = 1 + sum(cells.round(places) != cells for places in range(1, 6))
+    zeros = np.clip(-np.floor(np.log10(np.where(cells == 0, 1, np.abs(cells)))) - 1, 0, 300)
+    digits = cells * 10.0**zeros  # A tiny number is as precise as its significant digits.
+    rounded = (np.isclose(digits.round(places), digits, 1e-13, 0) for places in range(1, 6))
+    decimals = zeros + 6 - sum(rounded)
     stated, rounding = cells[rows], np.asarray(0.51 * 10.0**-decimals)[rows]
     # The cells that were added up may have been rounded since.
     is_sum = np.abs(stated - sums) <= rounding + 1e-4 * np.abs(sums)
