@@ -173,3 +173,11 @@ def test_what_it_cannot_take_is_refused(params, words):
 def test_two_classes_are_refused():
     with pytest.raises(Refusal, match="three or more"):
         fit_grades(FRAME[FRAME.grade.isin(GRADES[:2])])
+
+
+def test_a_few_very_heavy_rows_do_not_cross_the_cut_points():
+    rng = np.random.default_rng(0)
+    table = {"a": rng.normal(size=200).round(2), "c": rng.choice(list("pqrstuvw"), 200)}
+    table["y"] = np.digitize(table["a"] + rng.logistic(size=200), [-2, -1, 0, 1, 2])
+    table["w"] = np.where(np.arange(200) < 5, 10**6, 1)
+    assert fit(table, ordinal=True, weights="w", validation="none").report.summary.fit.converged

@@ -79,6 +79,7 @@ class Ordinal(Family):
         with np.errstate(invalid="ignore", divide="ignore"):
             narrowness = _narrowness(width)
             losses += np.log1p(narrowness)
+        losses[width <= 0] = np.nan
         lower, upper = odds
         residuals = self._by_score(labels, upper - lower, lower + narrowness, -upper - narrowness)
         return losses, residuals
