@@ -127,6 +127,9 @@ def _first_fault(schema: type[BaseModel], given: Mapping[str, Any], error: Valid
     name = str(fault["loc"][0])
     if fault["type"] == "value_error":
         return f"`{name}` cannot be {shown(given[name])}: {fault['ctx']['error']}."
+    for inner in error.errors(include_url=False) if isinstance(given.get(name), dict) else ():
+        if inner["loc"][0] == name and (key := inner["loc"][-1]) in given[name]:
+            return f"`{name}` cannot have {shown(inner['input'])} for {shown(key)}. {inner['msg']}."
     # Pydantic reports a union once for each member; the schema says what would do in one go.
     document = json_schema(schema)
     wanted = accepted(document["properties"][name], document.get("$defs", {}))

@@ -194,3 +194,9 @@ def test_an_unknown_dataset_or_starting_model_is_named(http):
 def test_an_unknown_delimiter_is_hinted_at(http):
     response = http.post("/train", files={"file": b"a:y\nx:no\n"}, data={"target": "y"})
     assert "'a:y'. If that is several, set `delimiter`" in refused(response, 422, "unknown_column")
+
+
+def test_a_wrong_value_inside_an_object_is_named(http):
+    body = {"rows": customers(20), "target": "left", "scorecard": {"points": "abc"}}
+    detail = refused(http.post("/train", json=body), 422, "invalid_parameter")
+    assert detail.startswith("`scorecard` cannot have 'abc' for 'points'.")

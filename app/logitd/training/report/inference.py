@@ -82,9 +82,10 @@ def _why_invalid(fitted: Fitted) -> str | None:
     if params.monotone:
         return "`monotone` bounds the estimates, so the usual errors and tests do not hold."
     if params.penalized:
+        firth = ", or `penalty: firth`," if len(fitted.classes) == 2 else ""
         return (
             f"Penalty '{params.penalty}' shrinks the estimates, so the usual errors and tests do "
-            "not hold. Train with `penalty: none`, or `penalty: firth`, to get them."
+            f"not hold. Train with `penalty: none`{firth} to get them."
         )
     if params.class_weight is not None:
         return "`class_weight` distorts the likelihood. Leave it out to get errors and tests."

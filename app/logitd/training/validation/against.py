@@ -10,7 +10,7 @@ from logitd.errors import Refusal
 from logitd.model.columns.levels import level_index
 from logitd.model.model import Model
 from logitd.schemas.reports.statistics import Comparison
-from logitd.tables.cells.cells import quoted
+from logitd.tables.cells.cells import listed, quoted
 
 
 @dataclass(frozen=True)
@@ -50,4 +50,4 @@ def compare(rival: Rival, sample: Observations, ours: Floats, theirs: Floats) ->
 
 
 def _predicts(model: Model) -> str:
-    return f"{quoted(model.target.name)} as {quoted(list(model.classes))}"
+    return f"{quoted(model.target.name)} as {listed(model.classes, 5)}"
