@@ -7,6 +7,7 @@ A job is timed on a real server, from sending its CSV file to the answer, with n
 """
 
 import argparse
+import json
 import os
 import sys
 import tempfile
@@ -74,8 +75,10 @@ def compare(server, folder, name):
     path, test = folder / "train.csv", folder / "test.csv"
     x.assign(y=y).to_csv(path, index=False)
     x_test.assign(y=y_test).to_csv(test, index=False)
-    plain, _ = train(server, path)
-    models, times = zip(*(train(server, path, **SMOOTH) for _ in range(REPEATS)), strict=True)
+    types = json.dumps(dict.fromkeys(TABLES[name].categorical.split(), "categorical"))
+    plain, _ = train(server, path, types=types)
+    jobs = [train(server, path, types=types, **SMOOTH) for _ in range(REPEATS)]
+    models, times = zip(*jobs, strict=True)
     losses = [held_out_loss(server, model, test) for model in (plain, models[0])]
 
     ebm = ExplainableBoostingClassifier(n_jobs=-1)  # By default it leaves one core idle.
