@@ -1,7 +1,8 @@
 """As many predictions as a server takes, over 1,000 models: errors and memory as time passes.
 
 Most requests are a GET of one row, with a number and a level that the server has not seen before.
-One in fifty is a POST of 20 rows. Needs wrk. Exits with 1 on an error or a changed answer.
+One in fifty is a POST of 20 rows. Those levels are drift, which each model may report once. Needs
+wrk. Exits with 1 on an error, any other warning or a changed answer.
 """
 
 import argparse
@@ -82,8 +83,11 @@ def soak(server: Server, folder: Path, seconds: int) -> bool:
 
     changed = sum(old != new for old, new in zip(before, answers(server), strict=True))
     with (folder / "log").open() as log:
-        complaints = sum('"level": "info"' not in line for line in log)
-    print(f"\n{changed} models changed their answer. The log has {complaints} warnings or errors.")
+        logged = [json.loads(line) for line in log if '"level": "info"' not in line]
+    drifted = {entry["model"] for entry in logged if entry["message"] == "a model has drifted"}
+    complaints = len(logged) - len(drifted)
+    print(f"\n{changed} models changed their answer, and {len(drifted)} reported drift.")
+    print(f"The log has {complaints} other warnings or errors.")
     return not (failed or changed or complaints)
 
 
